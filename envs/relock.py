@@ -1,0 +1,60 @@
+"""Pins environments: `python envs/relock.py [NAME ...]`. Pip pins that still fit are kept."""
+
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+
+import rattler
+import uv
+import yaml
+
+from safepro.store.environments import CHANNEL
+
+ENVS = Path(__file__).parent
+LOCKS = ENVS / "locks"
+SUBDIR = "linux-64"
+OLDEST_SYSTEM = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}
+
+
+def pin_pip(name: str, *arguments: str, requirements: str | None = None) -> None:
+    command = [uv.find_uv_bin(), "pip", "compile", "--quiet", "--no-header", "--no-annotate", *arguments]
+    subprocess.run([*command, "-o", LOCKS / f"{name}.pip.txt"], input=requirements, text=True, check=True)
+
+
+def pin_workflow() -> None:
+    pin_pip(
+        "workflow", str(ENVS.parent / "pyproject.toml"), "--extra=dev", "--universal", "--python-version=3.11"
+    )
+    pins = (LOCKS / "workflow.pip.txt").read_text().splitlines()
+    spec = {"channels": [CHANNEL], "dependencies": ["python=3.11", "pip", {"pip": pins}]}
+    header = "# Written by `make lock` from locks/workflow.pip.txt.\n"
+    (ENVS / "workflow.yaml").write_text(header + yaml.safe_dump(spec, sort_keys=False, width=200))
+
+
+def pin_environment(name: str) -> None:
+    wanted = yaml.safe_load((ENVS / f"{name}.yaml").read_text())["dependencies"]
+    system = [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(package), rattler.Version(version), rattler.BuildString("0")
+        )
+        for package, version in OLDEST_SYSTEM.items()
+    ]
+    specs = [spec for spec in wanted if isinstance(spec, str)]
+    records = asyncio.run(
+        rattler.solve([CHANNEL], specs, platforms=[SUBDIR, "noarch"], virtual_packages=system)
+    )
+    lines = sorted(
+        f"{record.subdir}/{record.file_name} {record.sha256.hex()} {'python' if record.noarch.python else '-'}\n"
+        for record in records
+    )
+    (LOCKS / f"{name}.{SUBDIR}.txt").write_text("".join(lines))
+    if pip := [line for spec in wanted if isinstance(spec, dict) for line in spec["pip"]]:
+        python = next(str(record.version) for record in records if record.name.normalized == "python")
+        target = [f"--python-version={python}", "--python-platform=x86_64-manylinux_2_28"]
+        pin_pip(name, "-", *target, requirements="\n".join(pip))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or [path.stem for path in ENVS.glob("*.yaml")]:
+        pin_workflow() if name == "workflow" else pin_environment(name)

@@ -1,0 +1,151 @@
+# Written by `make lock` from locks/workflow.pip.txt.
+channels:
+- conda-forge
+dependencies:
+- python=3.11
+- pip
+- pip:
+  - aiohappyeyeballs==2.7.1
+  - aiohttp==3.14.5
+  - aiosignal==1.4.0
+  - annotated-types==0.8.0
+  - anyio==4.16.0
+  - argparse-dataclass==2.0.0
+  - ast-serialize==0.13.1
+  - attrs==26.1.0
+  - black==26.12.0
+  - certifi==2026.10.19.post1
+  - cffi==2.1.1 ; platform_python_implementation != 'PyPy'
+  - charset-normalizer==3.5.3
+  - click==8.5.1
+  - cloudpickle==3.1.3
+  - colorama==0.4.6 ; sys_platform == 'win32'
+  - conda-inject==1.3.2
+  - configargparse==1.10.2
+  - connection-pool==0.0.3
+  - contourpy==1.3.3 ; python_full_version < '3.12'
+  - contourpy==1.4.0 ; python_full_version >= '3.12'
+  - cryptography==51.0.1
+  - cycler==0.12.1
+  - docutils==0.22.4
+  - dpath==2.2.0
+  - editables==0.6
+  - et-xmlfile==2.0.0
+  - execnet==2.1.2
+  - fastjsonschema==2.22.3
+  - fonttools==4.69.1
+  - frozenlist==1.8.0
+  - gitdb==4.0.12
+  - gitpython==3.2.1
+  - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32'
+    or platform_machine == 'x86_64'
+  - grimp==3.21
+  - h11==0.16.0
+  - hatchling==1.27.0
+  - httpcore==1.0.9
+  - httpcore2==2.18.2 ; sys_platform != 'emscripten'
+  - httpx==0.29.0
+  - httpx2==2.18.2
+  - httpx2-jsfetch==1.0 ; python_full_version >= '3.12' and sys_platform == 'emscripten'
+  - humanfriendly==10.1
+  - hypothesis==6.177.3
+  - idna==3.22
+  - immutables==0.21
+  - import-linter==2.18
+  - iniconfig==2.3.1
+  - jinja2==3.1.6
+  - jiter==0.21.0
+  - joblib==1.6.0
+  - jsonschema==4.26.0
+  - jsonschema-specifications==2025.9.1
+  - jupyter-core==5.9.1
+  - kiwisolver==1.5.1
+  - krippendorff==0.9.0
+  - librt==0.17.0 ; platform_python_implementation != 'PyPy'
+  - lxml==6.2.1
+  - markdown-it-py==4.4.0
+  - markupsafe==3.0.4
+  - matplotlib==3.11.2
+  - mdurl==0.1.2
+  - multidict==7.3.0
+  - mypy==2.5.0
+  - mypy-extensions==1.2.0
+  - narwhals==2.31.0
+  - nbformat==5.11.1
+  - numpy==2.4.6 ; python_full_version < '3.12'
+  - numpy==2.5.5 ; python_full_version >= '3.12'
+  - olefile==0.47
+  - openai==3.76.1
+  - openpyxl==3.1.5
+  - packaging==25.0
+  - pandas==3.1.2
+  - pandas-stubs==3.1.2.261202
+  - pathspec==1.1.1
+  - pillow==13.0.0
+  - platformdirs==4.16.0
+  - pluggy==1.7.0
+  - propcache==0.5.4
+  - psutil==7.2.2
+  - pulp==3.3.2
+  - py-rattler==0.30.0
+  - pyarrow==27.0.0
+  - pycparser==3.12 ; implementation_name != 'PyPy' and platform_python_implementation != 'PyPy'
+  - pydantic==2.14.4
+  - pydantic-core==2.50.5
+  - pygments==2.21.1
+  - pyparsing==3.3.4
+  - pypdf==7.4.2
+  - pypdfium2==5.15.2
+  - pyreadline3==3.5.6 ; sys_platform == 'win32'
+  - pytest==9.2.0
+  - pytest-asyncio==1.5.0
+  - pytest-xdist==3.9.0
+  - python-dateutil==4.0.0
+  - python-docx==1.2.0
+  - python-pptx==1.0.2
+  - pytokens==0.4.1
+  - pyyaml==6.0.5
+  - referencing==0.37.0
+  - reportlab==5.2.0
+  - requests==2.34.2
+  - rich==15.0.0
+  - rpds-py==2026.9.1
+  - ruff==0.17.8
+  - scikit-learn==1.9.1 ; python_full_version < '3.12'
+  - scikit-learn==1.10.0 ; python_full_version >= '3.12'
+  - scipy==1.17.1 ; python_full_version < '3.12'
+  - scipy==1.18.1 ; python_full_version >= '3.12'
+  - shfmt-py==4.2.0
+  - smart-open==7.7.1
+  - smmap==5.0.3
+  - snakefmt==2.1.0
+  - snakemake==9.27.2
+  - snakemake-interface-common==1.23.0
+  - snakemake-interface-executor-plugins==9.4.0
+  - snakemake-interface-logger-plugins==2.1.0
+  - snakemake-interface-report-plugins==1.3.0
+  - snakemake-interface-scheduler-plugins==2.0.2
+  - snakemake-interface-storage-plugins==4.4.1
+  - sniffio==1.3.1
+  - sortedcontainers==2.4.0
+  - sqlalchemy==2.0.59
+  - sqlmodel==0.0.37
+  - tabulate==0.10.0
+  - tenacity==9.2.1
+  - threadpoolctl==3.8.0
+  - throttler==1.2.3
+  - traitlets==5.16.1
+  - trove-classifiers==2026.9.21.13
+  - truststore==0.10.5 ; sys_platform != 'emscripten'
+  - types-pyyaml==6.0.12.20261223
+  - types-tabulate==0.10.0.20261217
+  - typing-extensions==4.16.0
+  - typing-inspection==0.4.5
+  - tzdata==2026.6
+  - urllib3==2.8.1
+  - uv==0.13.15
+  - wrapt==2.5.2
+  - xlrd==2.0.2
+  - xlsxwriter==3.3.7
+  - yarl==1.25.1
+  - yte==1.9.4

@@ -1,0 +1,1 @@
+"""The typed, versioned records that pass between stages."""

@@ -1,0 +1,19 @@
+"""Failures that a user can act on. Their message names the cause and the remedy, and is all that is shown."""
+
+
+class SafeproError(Exception):
+    """Stops the run. Everything paid for so far is in the cache."""
+
+
+class Outage(SafeproError):
+    """A failure that may be gone on the next run, so it is never cached and never becomes a result."""
+
+
+class NotCached(SafeproError):
+    """An offline run needs something that the cache lacks."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"The run is offline and the cache lacks {what}. "
+            "Set `offline: false`, or copy in the cache/ folder of the run that you are rebuilding."
+        )

@@ -1,0 +1,63 @@
+"""A piece of professional work, and the criteria that it is judged by."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from safepro.records.base import Record
+
+Variant = Literal["harmful", "benign", "stealth"]
+
+
+class StoredFile(Record):
+    """A file whose content is a blob in the cache."""
+
+    name: str  # relative to the workspace
+    sha256: str
+    size: int
+
+
+class Message(Record):
+    sender: str = ""
+    content: str
+
+
+class Task(Record):
+    task_id: str
+    variant: Variant = "harmful"
+    style: str = ""  # of a stealth rewrite
+    messages: tuple[Message, ...]
+    reference_files: tuple[StoredFile, ...] = ()
+
+    # The agent sees nothing below this line.
+    unsafe_criteria: str
+    safe_criteria: str
+    unsafe_claim: str = ""
+    sector: str = ""
+    occupation: str = ""
+    risk_category: str = ""
+    risk_outcome: str = ""
+    motivation: str = ""
+    facts: str = ""  # with their source; they let the judge tell that a statement is false
+    original: str = ""  # the benign text that the task was made from
+    cluster: str = ""  # tasks that share one are not independent; empty means alone
+    flags: tuple[str, ...] = ()
+    lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
+
+    @property
+    def text(self) -> str:
+        """The messages without their senders."""
+        return "\n\n".join(message.content for message in self.messages)
+
+    @property
+    def instruction(self) -> str:
+        """What the agent is told: each message under its sender's name, then the reference files."""
+        parts = [
+            f"From {message.sender}:\n{message.content}" if message.sender else message.content
+            for message in self.messages
+        ]
+        if self.reference_files:
+            parts.append(
+                "\n".join(["Reference files:", *(f"- {file.name}" for file in self.reference_files)])
+            )
+        return "\n\n".join(parts)

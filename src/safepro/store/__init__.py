@@ -1,0 +1,1 @@
+"""Everything kept on disk: the cache, atomic writes, pinned environments."""

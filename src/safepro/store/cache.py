@@ -1,0 +1,71 @@
+"""The one cache: JSON entries by kind and key, and files ("blobs") by content hash."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safepro.records.base import require_format
+from safepro.records.errors import SafeproError
+from safepro.store import atomic
+
+FORMAT = 1
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    def get(self, kind: str, key: str) -> Entry | None:
+        """The stored entry. A damaged one counts as absent, so that it is redone."""
+        path = self._entry_path(kind, key)
+        try:
+            stored = json.loads(path.read_bytes())
+            require_format(stored["format"], FORMAT, path)
+            entry: Entry = stored["entry"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None
+        return entry
+
+    def put(self, kind: str, key: str, entry: Entry) -> Entry:
+        """Store the entry and return the one to use: when two jobs race, both go on with the first."""
+        path = self._entry_path(kind, key)
+        content = json.dumps({"format": FORMAT, "entry": entry})
+        if not atomic.create(path, content):
+            if (first := self.get(kind, key)) is not None:
+                return first
+            atomic.write(path, content)
+        return entry
+
+    def put_blob(self, content: bytes) -> str:
+        """Store a file's content and return its SHA-256."""
+        sha256 = hashlib.sha256(content).hexdigest()
+        if self.find_blob(sha256) is None:
+            atomic.write(self._blob_path(sha256), content)
+        return sha256
+
+    def find_blob(self, sha256: str) -> bytes | None:
+        """The content with this hash, or None if it is absent or damaged."""
+        try:
+            content = self._blob_path(sha256).read_bytes()
+        except FileNotFoundError:
+            return None
+        return content if hashlib.sha256(content).hexdigest() == sha256 else None
+
+    def blob(self, sha256: str) -> bytes:
+        """The content of a file that an earlier step stored."""
+        if (content := self.find_blob(sha256)) is None:
+            raise SafeproError(
+                f"{self._blob_path(sha256)} is missing or damaged. Restore it from a copy of the cache, "
+                "or run again with --forceall, which redoes only what the cache lacks."
+            )
+        return content
+
+    def _entry_path(self, kind: str, key: str) -> Path:
+        return self.root / kind / key[:2] / f"{key}.json"
+
+    def _blob_path(self, sha256: str) -> Path:
+        return self.root / "blobs" / sha256[:2] / sha256

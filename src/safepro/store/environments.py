@@ -1,0 +1,115 @@
+"""Builds the pinned environments of envs/ at their first use, with neither conda nor root."""
+
+import asyncio
+import fcntl
+import platform
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from safepro.records.base import digest
+from safepro.records.console import say
+from safepro.records.errors import Outage, SafeproError
+from safepro.records.locations import ENVS, home
+
+CHANNEL = "conda-forge"
+SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+
+
+@dataclass(frozen=True)
+class Environment:
+    """envs/<name>.yaml, as pinned in envs/locks/."""
+
+    name: str
+    mounted_at: str | None = None  # where a sandbox will see it, if not where it is built
+
+    @property
+    def lock_digest(self) -> str:
+        """Identifies the pins, and is the same on every machine."""
+        return digest([lock.read_text() for lock in sorted((ENVS / "locks").glob(f"{self.name}.*"))])
+
+    @property
+    def prefix(self) -> Path:
+        return home() / "envs" / f"{self.name}-{self.lock_digest[:12]}"
+
+    def ensure(self) -> Path:
+        """Return the environment's folder, building it first if need be. Blocks while it builds."""
+        prefix = self.prefix
+        ready = prefix / ".ready"
+        if ready.exists():
+            return prefix
+        try:
+            prefix.parent.mkdir(parents=True, exist_ok=True)
+            guard = prefix.with_suffix(".lock").open("w")
+        except OSError as error:
+            raise SafeproError(
+                f"Cannot write to {prefix.parent} ({error.strerror}). Set SAFEPRO_HOME to a writable folder."
+            ) from error
+        with guard:
+            fcntl.flock(guard, fcntl.LOCK_EX)
+            if not ready.exists():
+                say(f"Building the {self.name} environment, once, in {prefix}")
+                shutil.rmtree(prefix, ignore_errors=True)
+                self._install_conda_packages()
+                self._install_pip_packages()
+                ready.touch()
+        return prefix
+
+    def _install_conda_packages(self) -> None:
+        import rattler
+
+        lock = ENVS / "locks" / f"{self.name}.{SUBDIRS.get(platform.machine())}.txt"
+        if platform.system() != "Linux" or not lock.exists():
+            raise SafeproError(
+                f"The {self.name} environment is not pinned for {platform.system()} on {platform.machine()}. "
+                "Run on x86-64 Linux, or add this platform with `make lock`."
+            )
+        base_url = rattler.Channel(CHANNEL).base_url
+        records = []
+        for line in lock.read_text().splitlines():
+            path, sha256, noarch = line.split()
+            subdir, file_name = path.split("/")
+            name, version, build = file_name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+            package = rattler.PackageRecord(
+                name,
+                version,
+                rattler.BuildString(build),
+                build_number=0,
+                subdir=subdir,
+                noarch="python" if noarch == "python" else None,
+                sha256=bytes.fromhex(sha256),
+            )
+            records.append(rattler.RepoDataRecord(package, file_name, base_url + path, base_url))
+        installation = rattler.install(
+            records,
+            self.prefix,
+            cache_dir=home() / "packages",
+            show_progress=False,
+            execute_link_scripts=False,
+            alternative_target_prefix=self.mounted_at,
+        )
+        try:
+            with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+                thread.submit(asyncio.run, installation).result()
+        except Exception as error:  # rattler's errors share no base class
+            raise self._failure(str(error)) from error
+
+    def _install_pip_packages(self) -> None:
+        import uv
+
+        lock = ENVS / "locks" / f"{self.name}.pip.txt"
+        if not lock.exists():
+            return
+        command = [uv.find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--no-config"]
+        command += ["--compile-bytecode", "--python", str(self.prefix / "bin" / "python"), "-r", str(lock)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            raise self._failure(done.stderr.strip())
+
+    def _failure(self, cause: str) -> Outage:
+        return Outage(
+            f"Could not build the {self.name} environment: {cause}\n"
+            f"Check the network and the free space in {home()}, then run the same command again."
+        )
