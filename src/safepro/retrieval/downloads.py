@@ -1,0 +1,188 @@
+"""Pinned files: from the cache, else a mirror, else the network, and always checked against their hash."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NoReturn, Self
+from urllib.parse import quote, unquote, urlsplit
+
+from safepro.records.base import Record, digest
+from safepro.records.errors import NotCached, SafeproError
+from safepro.retrieval.clock import Clock
+from safepro.retrieval.service import Service, bearer, origin, status_of, without_login
+from safepro.store.cache import Cache
+
+if TYPE_CHECKING:
+    import httpx
+
+HUB = "https://huggingface.co"
+CONCURRENCY = 8  # for each host
+
+HashKind = Literal["sha256", "git-blob-sha1"]
+
+
+class Missing(SafeproError):
+    """The file definitely cannot be had, so a caller may go on without it. Never an outage."""
+
+
+class Pin(Record):
+    url: str
+    hash: str
+    hash_kind: HashKind = "sha256"
+    size: int | None = None
+
+    @property
+    def name(self) -> str:
+        return unquote(urlsplit(self.url).path).rpartition("/")[2]
+
+    def hash_of(self, content: bytes) -> str:
+        if self.hash_kind == "sha256":
+            return hashlib.sha256(content).hexdigest()
+        return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def hub_pin(
+    repo: str, revision: str, path: str, hash: str, hash_kind: HashKind = "sha256", size: int | None = None
+) -> Pin:
+    """A file of a Hugging Face dataset. `path` is as the repository spells it, not percent-encoded."""
+    url = f"{HUB}/datasets/{repo}/resolve/{quote(revision, safe='')}/{quote(path)}"
+    return Pin(url=url, hash=hash, hash_kind=hash_kind, size=size)
+
+
+def mirror_path(mirror: Path, pin: Pin) -> Path:
+    """Where a mirror keeps the file: under the URL's decoded path."""
+    parts = unquote(urlsplit(pin.url).path).split("/")
+    if ".." in parts:
+        raise SafeproError(f"The pin {pin.url} has `..` in its path. Pin the file's own address.")
+    return mirror.joinpath(*parts)
+
+
+class Downloader:
+    def __init__(
+        self,
+        cache: Cache,
+        *,
+        mirror: Path | None = None,
+        mirror_only: bool = False,
+        offline: bool = False,
+        clock: Clock | None = None,
+    ) -> None:
+        self._cache = cache
+        self._mirror = mirror
+        self._mirror_only = mirror_only
+        self._offline = offline
+        self._clock = clock or Clock()
+        self._hosts: dict[str, Service] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for host in list(self._hosts.values()):
+            await host.close()
+
+    async def fetch(self, pin: Pin) -> bytes:
+        entry = self._cache.get("downloads", _key(pin))
+        if entry is not None and (content := self._cache.find_blob(entry["sha256"])) is not None:
+            return content
+        if self._offline:
+            # Only an offline run trusts this note: online, the file may have turned up since.
+            if entry is None and (note := self._cache.get("missing", _key(pin))):
+                raise Missing(note["message"])
+            raise NotCached(f"the file {pin.name} ({pin.url})")
+        if (content := self._from_mirror(pin)) is not None:
+            return content
+        if self._mirror_only:
+            self._missing(
+                pin, f"the mirror lacks {pin.url}. Add it to the mirror, or set `mirror_only: false`."
+            )
+        return await self._from_network(pin)
+
+    def _from_mirror(self, pin: Pin) -> bytes | None:
+        if self._mirror is None:
+            if self._mirror_only:
+                raise SafeproError(
+                    "`mirror_only: true` needs a `mirror:` folder. Set one, or remove the line."
+                )
+            return None
+        path = mirror_path(self._mirror, pin)
+        try:
+            if not self._mirror.is_dir():
+                raise SafeproError(
+                    f"The mirror {self._mirror} is not a folder. Correct `mirror:`, or remove it."
+                )
+            content = path.read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise SafeproError(f"Cannot read {path} ({error.strerror}). Repair the mirror.") from error
+        _check(pin, content, str(path), "Replace it with the pinned file, or delete it from the mirror.")
+        return self._keep(pin, content, source="mirror")
+
+    async def _from_network(self, pin: Pin) -> bytes:
+        url, headers = pin.url, {}
+        if on_hub := url.startswith(f"{HUB}/"):
+            url = (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/") + url.removeprefix(HUB)
+            headers = bearer("HF_TOKEN")
+        host = origin(url)
+        if host not in self._hosts:
+            self._hosts[host] = Service(
+                "the download server",
+                clock=self._clock,
+                concurrency=CONCURRENCY,
+                remedy="Check the network or set `mirror:` to a folder that holds the files",
+            )
+        response = await self._hosts[host].request(
+            "GET", url, headers=headers, flaw=lambda response: _cut_short(pin, response)
+        )
+        source = without_login(url)
+        if response.status_code in (404, 410):
+            self._missing(pin, f"{source} answers {_refusal(response)}. Put a copy in a `mirror:` folder.")
+        if response.status_code != 200:
+            check = "HF_TOKEN, your access to the dataset and any proxy" if on_hub else "any proxy"
+            raise SafeproError(
+                f"Cannot download {pin.name}: {source} answers {_refusal(response)}. "
+                f"Check {check}, or put a copy in a `mirror:` folder."
+            )
+        remedy = (
+            "A proxy may have replaced it: check the network, or put the pinned file in a `mirror:` folder."
+        )
+        _check(pin, response.content, source, remedy)
+        return self._keep(pin, response.content, source=source)
+
+    def _keep(self, pin: Pin, content: bytes, *, source: str) -> bytes:
+        entry = {"url": pin.url, "source": source, "date": self._clock.today()}
+        self._cache.put("downloads", _key(pin), entry | {"sha256": self._cache.put_blob(content)})
+        return content
+
+    def _missing(self, pin: Pin, why: str) -> NoReturn:
+        message = f"{pin.name} cannot be had: {why}"
+        self._cache.put(
+            "missing", _key(pin), {"url": pin.url, "message": message, "date": self._clock.today()}
+        )
+        raise Missing(message)
+
+
+def _key(pin: Pin) -> str:
+    return digest(pin.url, pin.hash_kind, pin.hash.lower())
+
+
+def _check(pin: Pin, content: bytes, source: str, remedy: str) -> None:
+    if (found := pin.hash_of(content)) != pin.hash.lower():
+        raise SafeproError(
+            f"{pin.name} from {source} is not the pinned file: its {pin.hash_kind} is {found}, "
+            f"and the pin's is {pin.hash}. {remedy}"
+        )
+
+
+def _cut_short(pin: Pin, response: "httpx.Response") -> str | None:
+    """httpx notices a cut only when the server states a length or sends chunks; else the pin's size shows it."""
+    framed = "content-length" in response.headers or "transfer-encoding" in response.headers
+    if response.status_code == 200 and not framed and len(response.content) < (pin.size or 0):
+        return f"{pin.name} ended after {len(response.content)} of {pin.size} bytes"
+    return None
+
+
+def _refusal(response: "httpx.Response") -> str:
+    code = response.headers.get("x-error-code")
+    return f"{status_of(response)} ({code})" if code else status_of(response)
