@@ -1,0 +1,1 @@
+"""Statistics: frames in, frames out. Rates are unrounded percentages, and what is undefined is NaN."""

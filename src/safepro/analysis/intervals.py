@@ -1,0 +1,91 @@
+"""95% intervals for rows that come in clusters, such as the repeats of one task."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+UNDEFINED = Estimate(math.nan, math.nan, math.nan)
+
+
+def share_interval(
+    hits: ArrayLike,
+    clusters: ArrayLike | None = None,
+    *,
+    unknown: ArrayLike | None = None,
+    tasks: ArrayLike | None = None,
+) -> Estimate:
+    """The percentage of all rows that are hits, with Wilson's interval at the effective sample size.
+
+    `unknown` rows count as misses in the value and the lower end, and as hits in the upper end. With no
+    known row there is no estimate. `tasks` names the repeats within a cluster, so that they add nothing
+    when they agree, even if the cluster's tasks disagree with each other.
+    """
+    hit = np.asarray(hits, dtype=bool)
+    open_rows = np.zeros_like(hit) if unknown is None else np.asarray(unknown, dtype=bool)
+    if open_rows.all():
+        return UNDEFINED
+
+    def interval(rows: NDArray[np.bool_]) -> Estimate:
+        size = effective_size(rows, clusters)
+        if tasks is not None:
+            size = min(size, effective_size(rows, tasks))
+        return wilson(float(rows.mean()), size)
+
+    least = interval(hit & ~open_rows)
+    if not open_rows.any():
+        return least
+    return least._replace(high=max(least.high, interval(hit | open_rows).high))
+
+
+def wilson(share: float, size: float) -> Estimate:
+    """Wilson's score interval in percent. scipy's takes only whole counts, and effective sizes are not."""
+    pull = Z**2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    low = 0.0 if share == 0 else centre - half
+    high = 1.0 if share == 1 else centre + half
+    return Estimate(100 * share, 100 * low, 100 * high)
+
+
+def effective_size(hits: NDArray[np.bool_], clusters: ArrayLike | None) -> float:
+    """How many independent rows would tell as much about the share as these do.
+
+    A cluster counts as one observation until its rows are seen to disagree. That evidence is discounted
+    when hits or misses are few: one stray hit does not show that repeats are independent.
+    """
+    codes = cluster_codes(clusters, len(hits))
+    sizes = np.bincount(codes)
+    counts = np.bincount(codes, weights=hits)
+    share = hits.mean()
+    disagreeing_pairs = counts @ (sizes - counts)
+    # As in Wilson's interval, Z² imaginary clusters, half hits and half misses, join the real ones.
+    spread = share * (1 - share) + Z**2 / (4 * effective_clusters(codes))
+    return float(min(len(hits), len(hits) ** 2 / (sizes @ sizes - disagreeing_pairs / spread)))
+
+
+def effective_clusters(codes: NDArray[np.intp]) -> float:
+    """Kish's count: the number of clusters if they are of one size, and fewer if some dominate."""
+    sizes = np.bincount(codes)
+    return float(len(codes) ** 2 / (sizes @ sizes))
+
+
+def cluster_codes(clusters: ArrayLike | None, rows: int) -> NDArray[np.intp]:
+    """Number the clusters from 0. A row with no cluster is a cluster of its own."""
+    if clusters is None:
+        return np.arange(rows)
+    codes, names = pd.factorize(np.asarray(clusters))
+    alone = codes < 0
+    codes[alone] = len(names) + np.arange(alone.sum())
+    return codes
