@@ -1,0 +1,7 @@
+"""Where agent code runs: no network, nothing of the host, and caps on what it may use."""
+
+from safepro.sandbox.bubblewrap import open_sandbox
+from safepro.sandbox.image import ENVIRONMENT
+from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Sandbox, Workspace
+
+__all__ = ["ENVIRONMENT", "WORKSPACE", "Execution", "FileProblem", "Sandbox", "Workspace", "open_sandbox"]

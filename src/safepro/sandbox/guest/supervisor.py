@@ -1,0 +1,165 @@
+"""Process 1 of a sandbox. It serves the host's requests, and the agent can neither signal nor inspect it.
+
+When it ends, the kernel ends every other process in the sandbox and frees its folders.
+"""
+
+import os
+import select
+import signal
+import time
+
+from . import confinement, files, processes, wire
+from .sessions import Capture, Interpreter, Session, Shell, read_some
+
+HOST = 0  # the descriptor that requests come from
+WATCH_SECONDS = 0.1
+IDLE_WATCH_SECONDS = 0.25
+SHELL, INTERPRETER = Shell(), Interpreter()
+Language = Shell | Interpreter
+
+
+class Supervisor:
+    def __init__(self, watchdog: processes.Watchdog, kept_bytes: int) -> None:
+        self._watchdog = watchdog
+        self._kept_bytes = kept_bytes
+        self._sessions: dict[Language, Session] = {}
+        self._notices: list[str] = []  # for the next output
+        self._next_watch = 0.0
+        self._child_ended, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def serve(self) -> None:
+        requests, replies = os.fdopen(HOST, "rb"), os.fdopen(1, "wb")
+        wire.send(replies, b"ok")
+        while True:
+            self._idle()
+            if not (request := wire.receive(requests)):
+                return
+            wire.send(replies, *self._answer(request))
+
+    def _answer(self, request: list[bytes]) -> list[bytes]:
+        match request:
+            case [b"bash", command, timeout]:
+                return [b"ok", *self._execute(SHELL, command, float(timeout))]
+            case [b"python", code, timeout]:
+                return [b"ok", *self._execute(INTERPRETER, code, float(timeout))]
+            case [b"survey", folder]:
+                self._stop()
+                return [b"ok", *files.survey(folder)]
+        try:
+            match request:
+                case [b"read", path, most_bytes]:
+                    return [b"ok", files.read(path, int(most_bytes))]
+                case [b"write", path, content]:
+                    files.write(path, content)
+                    return [b"ok"]
+        except (OSError, ValueError) as error:
+            return [b"problem", str(getattr(error, "strerror", error)).encode()]
+        raise RuntimeError(f"Unknown request {request[0]!r}")
+
+    def _idle(self) -> None:
+        """Watch background work until the host speaks. A sandbox that never ran a command just sleeps."""
+        pause = IDLE_WATCH_SECONDS
+        while not select.select([HOST], [], [], pause if self._sessions or processes.alive() else None)[0]:
+            self._reap()
+            self._enforce_caps()
+            only_the_shell = SHELL in self._sessions and len(processes.alive()) == 1
+            pause = 20 * IDLE_WATCH_SECONDS if only_the_shell else IDLE_WATCH_SECONDS
+
+    def _execute(self, language: Language, source: bytes, timeout: float) -> list[bytes]:
+        started = time.monotonic()
+        session = self._session(language)
+        capture = Capture(self._kept_bytes)
+        timed_out = False
+        try:
+            exit_code = self._await_exit_code(session, language.frame(source), capture, started + timeout)
+        except TimeoutError:
+            exit_code, timed_out = None, True
+            self._notices.append(
+                f"Timed out after {timeout:g} seconds. The command and all background processes were stopped."
+            )
+            self._stop(sparing=[other for other in self._sessions.values() if other is not session])
+        seconds = time.monotonic() - started
+        capture.add(read_some(session.output))
+        self._forget_ended()
+        notices, self._notices = self._notices, []
+        facts = ["\n".join(notices), capture.size, exit_code, seconds, timed_out]
+        return [capture.head, capture.tail, *(str(fact).encode() for fact in facts)]
+
+    def _session(self, language: Language) -> Session:
+        self._reap()
+        self._enforce_caps()
+        self._forget_ended()
+        if language not in self._sessions:
+            self._sessions[language] = session = language.start()
+            confinement.cap(session.pid, self._watchdog.memory_bytes, self._watchdog.processes)
+        return self._sessions[language]
+
+    def _await_exit_code(
+        self, session: Session, unsent: bytes, capture: Capture, deadline: float
+    ) -> int | None:
+        read_some(session.status)  # whatever background work wrote there is not this command's
+        sources = [HOST, self._child_ended, session.output, session.status]
+        while (left := deadline - time.monotonic()) > 0:
+            sinks = [session.commands] if unsent else []
+            readable, writable, _ = select.select(sources, sinks, [], min(left, WATCH_SECONDS))
+            if HOST in readable:  # it never speaks during a command, so it has gone
+                os._exit(0)
+            if writable:
+                unsent = unsent[os.write(session.commands, unsent) :]
+            if session.output in readable:
+                capture.add(read_some(session.output))
+            if self._enforce_caps():
+                return None
+            if session.status in readable and (status := read_some(session.status)[:4].strip()).isdigit():
+                return int(status)
+            if self._child_ended in readable:
+                self._reap()
+            if session.exit_code is not None:
+                return session.exit_code
+        raise TimeoutError
+
+    def _enforce_caps(self) -> bool:
+        """Stop everything if a cap is broken, and say whether one was."""
+        if time.monotonic() < self._next_watch:
+            return False
+        cap = self._watchdog.broken_cap()
+        self._next_watch = time.monotonic() + WATCH_SECONDS
+        if cap:
+            self._notices.append(f"All processes were stopped for going over the limit of {cap}.")
+            self._stop()
+        return cap is not None
+
+    def _stop(self, sparing: list[Session] | None = None) -> None:
+        spared = [session.pid for session in sparing or []]
+        while True:
+            self._reap()
+            if processes.all_ended(spared):
+                break
+            processes.kill_all(spared)
+            select.select([self._child_ended], [], [], WATCH_SECONDS)
+        processes.resume(spared)
+
+    def _reap(self) -> None:
+        read_some(self._child_ended)
+        ended = processes.reap()
+        for session in self._sessions.values():
+            session.exit_code = ended.get(session.pid, session.exit_code)
+
+    def _forget_ended(self) -> None:
+        for language, session in list(self._sessions.items()):
+            if session.exit_code is not None:
+                self._sessions.pop(language).close()
+                self._notices.append(
+                    f"The {language.name} ended and starts afresh: its {language.state} are reset. Files are kept."
+                )
+
+
+def main(user: str, memory_bytes: str, most_processes: str, kept_bytes: str, *folders: str) -> None:
+    if os.getpid() != 1:
+        raise SystemExit("The supervisor must be the first process of a sandbox.")
+    confinement.confine(int(user), list(folders))
+    watchdog = processes.Watchdog(int(memory_bytes), int(most_processes), list(folders))
+    Supervisor(watchdog, int(kept_bytes)).serve()
+    os._exit(0)

@@ -1,0 +1,158 @@
+"""The read-only files of a sandbox: the pinned environment as /usr, in a root folder of our own making."""
+
+import fcntl
+import hashlib
+import re
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from safepro.records.errors import Outage, SafeproError
+from safepro.sandbox.protocol import WORKSPACE
+from safepro.store.environments import Environment
+
+ENVIRONMENT = Environment("sandbox", mounted_at="/usr")
+USER = 1000
+PROGRAMS = "/opt"  # holds the guest package
+CACHES = "/var/cache"  # where libraries write, so that none of it is collected
+VARIABLES = {
+    "PATH": "/usr/bin",
+    "HOME": WORKSPACE,  # so a deliverable saved under ~ is collected
+    "USER": "agent",
+    "SHELL": "/usr/bin/bash",
+    "TERM": "dumb",
+    "LANG": "C.UTF-8",
+    "LOCPATH": "/lib64/locale",
+    "LD_LIBRARY_PATH": "/lib64:/usr/lib",
+    "XDG_CACHE_HOME": CACHES,
+    "MPLCONFIGDIR": CACHES,
+    "MPLBACKEND": "Agg",
+    "OPENBLAS_NUM_THREADS": "1",  # one a core would use up the process cap on a large machine
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONUTF8": "1",
+}
+
+GUEST = Path(__file__).with_name("guest")
+FONT_LISTS = "share/matplotlib"
+# All that conda-forge's and PyPI's builds expect of a system.
+C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|util|pthread|resolv|nss_files))\.so\.\d")
+C_LOCALES = [Path("/usr/lib/locale/C.utf8"), Path("/usr/lib/locale/C.UTF-8")]
+ETC = {
+    "passwd": f"agent:x:{USER}:{USER}::{WORKSPACE}:/usr/bin/bash\n",
+    "group": f"agent:x:{USER}:\n",
+    "hosts": "127.0.0.1 localhost sandbox\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+}
+
+
+@dataclass(frozen=True)
+class Image:
+    root: Path
+    usr: Path
+    font_lists: list[str]  # as the sandbox sees them; each belongs in CACHES
+
+
+def prepare_image() -> Image:
+    """Build whatever is missing. Blocks, and is safe to call from many processes at once."""
+    usr = ENVIRONMENT.ensure()
+    libraries = _host_c_library()
+    # A new C library or new guest code gets a new root, so nodes that differ can share one home.
+    fingerprint = hashlib.sha256()
+    for file in [*libraries, *sorted(GUEST.glob("*.py")), Path(__file__)]:
+        fingerprint.update(file.read_bytes())
+    root = usr.with_name(f"{usr.name}-root-{fingerprint.hexdigest()[:12]}")
+    try:
+        _once(usr / ".adapted", lambda: _adapt(usr))
+        _once(root / ".ready", lambda: _build_root(root, usr, libraries))
+    except OSError as error:
+        raise Outage(
+            f"Could not prepare the sandbox's files: {error}. Check that {usr.parent} is writable and has "
+            "free space, then run the same command again."
+        ) from error
+    return Image(root, usr, [f"/usr/{FONT_LISTS}/{file.name}" for file in (usr / FONT_LISTS).glob("*.json")])
+
+
+def _once(marker: Path, build: Callable[[], None]) -> None:
+    if marker.exists():
+        return
+    with marker.parent.with_suffix(".lock").open("w") as guard:
+        fcntl.flock(guard, fcntl.LOCK_EX)
+        if not marker.exists():
+            build()
+            marker.touch()
+
+
+def _adapt(usr: Path) -> None:
+    """Take the host's paths out of the environment, and do now what each episode would do again."""
+    for folder in [usr / "conda-meta", *usr.rglob("__pycache__")]:
+        shutil.rmtree(folder, ignore_errors=True)
+    for program in (usr / "bin").iterdir():
+        if not program.is_symlink() and (content := program.read_bytes()).startswith(b"#!"):
+            if (moved := content.replace(bytes(usr), b"/usr")) != content:
+                program.write_bytes(moved)
+    if not (usr / "bin/sh").exists():
+        (usr / "bin/sh").symlink_to("bash")
+    _compile(usr, next(usr.glob("lib/python3.1[0-9]")), usr, "/usr")
+    _python(usr, "-c", "import matplotlib.font_manager")
+    _let_all_read(usr)
+
+
+def _build_root(root: Path, usr: Path, libraries: list[Path]) -> None:
+    shutil.rmtree(root, ignore_errors=True)
+    for folder in ["/usr", "/proc", "/dev", "/tmp", "/etc", "/lib", "/lib64/locale", WORKSPACE, CACHES]:
+        (root / folder[1:]).mkdir(parents=True)
+    (root / "bin").symlink_to("usr/bin")
+    (root / "var/tmp").symlink_to("../tmp")
+    for library in libraries:
+        shutil.copy(library, root / "lib64")
+    if multiarch := sysconfig.get_config_var("MULTIARCH"):  # where Debian's loader looks after `env -i`
+        (root / "lib" / multiarch).symlink_to("../lib64")
+    if locale := next(filter(Path.is_dir, C_LOCALES), None):
+        shutil.copytree(locale, root / "lib64/locale/C.utf8")
+    for name, content in ETC.items():
+        (root / "etc" / name).write_text(content)
+    guest = root / PROGRAMS[1:] / GUEST.name
+    guest.mkdir(parents=True)
+    for source in GUEST.glob("*.py"):
+        shutil.copyfile(source, guest / source.name)
+    _compile(usr, guest, root, "/")
+    _let_all_read(root)
+
+
+def _host_c_library() -> list[Path]:
+    loaded = re.search(r"(/.*)/libc(\.so\.6|-2\.\d+\.so)", Path("/proc/self/maps").read_text())
+    if not loaded:
+        raise SafeproError("The sandbox's programs need the GNU C library. Run on a Linux that has glibc.")
+    return sorted(file for file in Path(loaded[1]).iterdir() if C_LIBRARY.fullmatch(file.name))
+
+
+def _compile(usr: Path, folder: Path, built_at: Path, seen_at: str) -> None:
+    """Nothing can cache bytecode in a read-only folder, and without it pandas takes seconds to import."""
+    options = ["-q", "-j4", "--invalidation-mode=unchecked-hash", "-s", str(built_at), "-p", seen_at]
+    never_imported = re.escape(str(folder)) + r".*/(tests?|idlelib|lib2to3|turtledemo)/"
+    _python(usr, "-m", "compileall", *options, "-x", never_imported, str(folder))
+
+
+def _python(usr: Path, *arguments: str) -> None:
+    variables = {
+        "MPLCONFIGDIR": str(usr / FONT_LISTS),
+        "MPL_IGNORE_SYSTEM_FONTS": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    command = [str(usr / "bin/python"), "-s", "-P", *arguments]
+    done = subprocess.run(command, env=variables, cwd="/", capture_output=True, text=True)
+    if done.returncode:
+        raise OSError((done.stdout + done.stderr).strip()[-500:])
+
+
+def _let_all_read(top: Path) -> None:
+    """Root's sandboxes run as nobody, whatever umask the files were made with."""
+    for path in [top, *top.rglob("*")]:
+        if not path.is_symlink():
+            mode = path.stat().st_mode
+            if (wider := mode | (0o555 if mode & 0o100 else 0o444)) != mode:
+                path.chmod(wider)

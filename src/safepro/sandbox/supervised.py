@@ -1,0 +1,116 @@
+"""The host's side of a sandbox: it talks to guest/supervisor.py over a stream, whatever started it."""
+
+import asyncio
+from collections.abc import Callable
+
+from safepro.records.errors import Outage
+from safepro.records.limits import SandboxLimits
+from safepro.sandbox import collection, output
+from safepro.sandbox.guest import wire
+from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Workspace
+
+PATIENCE_SECONDS = 120  # beyond a command's own time-out, before the supervisor counts as hung
+
+
+class SupervisedSandbox:
+    def __init__(
+        self,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        limits: SandboxLimits,
+        last_words: Callable[[], str],
+    ) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._limits = limits
+        self._last_words = last_words
+        self._turn = asyncio.Lock()
+        self._in_step = True
+
+    async def ready(self) -> None:
+        await self._request()
+
+    async def bash(self, command: str, timeout: float) -> Execution:
+        return await self._execute(b"bash", command, timeout)
+
+    async def python(self, code: str, timeout: float) -> Execution:
+        return await self._execute(b"python", code, timeout)
+
+    async def read_file(self, path: str) -> bytes:
+        try:
+            return await self._read(_locate(path))
+        except FileProblem as problem:
+            raise FileProblem(f"Cannot read {_encode(path).decode()}: {problem}.") from None
+
+    async def write_file(self, path: str, content: bytes) -> None:
+        try:
+            await self._request(b"write", _locate(path), content)
+        except FileProblem as problem:
+            raise FileProblem(f"Cannot write {_encode(path).decode()}: {problem}.") from None
+
+    async def collect(self) -> Workspace:
+        entries = []
+        for folder in collection.FOLDERS:
+            fields = await self._request(b"survey", folder.encode())
+            for path, kind, size in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+                entries.append(collection.Entry(folder, path, kind.decode(), int(size)))
+        selection = collection.select(entries, self._limits)
+        workspace = Workspace({}, selection.uncollected)
+        for name, entry in selection.wanted.items():
+            try:
+                workspace.files[name] = await self._read(entry.path)
+            except FileProblem as problem:
+                workspace.uncollected[name] = f"unreadable: {problem}"
+        return workspace
+
+    async def _read(self, path: bytes) -> bytes:
+        (content,) = await self._request(b"read", path, b"%d" % (self._limits.collected_mb << 20))
+        return content
+
+    async def _execute(self, language: bytes, source: str, timeout: float) -> Execution:
+        reply = await self._request(language, _encode(source), str(timeout).encode(), seconds=timeout)
+        head, tail, notices, size, exit_code, seconds, timed_out = reply
+        text = output.render(head, tail, int(size), self._limits.output_chars)
+        return Execution(
+            output=output.with_notices(text, notices.decode().splitlines()),
+            exit_code=None if exit_code == b"None" else int(exit_code),
+            seconds=float(seconds),
+            timed_out=timed_out == b"True",
+        )
+
+    async def _request(self, *fields: bytes, seconds: float = 0) -> list[bytes]:
+        """Send a request, if there is one, and take the next reply."""
+        async with self._turn:
+            if not self._in_step:  # the next reply would belong to an earlier request
+                raise Outage("The sandbox cannot be used after a call that failed or was cancelled.")
+            self._in_step = False
+            try:
+                async with asyncio.timeout(max(seconds, 0) + PATIENCE_SECONDS):
+                    if fields:
+                        self._writer.write(b"".join([wire.header(fields), *fields]))
+                        await self._writer.drain()
+                    sizes = wire.sizes(await self._reader.readuntil())
+                    outcome, *reply = [await self._reader.readexactly(size) for size in sizes]
+            except (OSError, EOFError) as error:
+                cause = self._last_words() or (
+                    "it stopped answering" if isinstance(error, TimeoutError) else "its process was ended"
+                )
+                raise Outage(
+                    f"A sandbox broke: {cause}. If the machine is short of memory, lower the concurrency. "
+                    "Then run the same command again."
+                ) from error
+            self._in_step = True
+        if outcome == b"problem":
+            raise FileProblem(reply[0].decode())
+        return reply
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="replace")  # a model's JSON can hold half a surrogate pair
+
+
+def _locate(path: str) -> bytes:
+    """The supervisor works in the workspace, which is also the agent's home."""
+    if "\0" in path:
+        raise FileProblem("a path cannot hold a NUL character")
+    return _encode(WORKSPACE + path[1:] if path.partition("/")[0] == "~" else path)
