@@ -1,0 +1,31 @@
+"""A local model that says whether one text follows from another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from safepro.models.local.process import Worker
+
+
+@dataclass(frozen=True)
+class Inference:
+    """How likely the premise is to support the hypothesis, leave it open or deny it. They sum to 1."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class LocalEntailment:
+    """Nothing starts before the first pair."""
+
+    def __init__(self, repo: str = "facebook/bart-large-mnli", revision: str | None = None) -> None:
+        self._worker = Worker(kind="entailment", repo=repo, revision=revision)
+
+    async def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """Score (premise, hypothesis) pairs. One that overflows the model's window is an error."""
+        if not pairs:
+            return []
+        return [Inference(**row) for row in await self._worker.call(list(pairs))]
+
+    async def aclose(self) -> None:
+        await self._worker.aclose()

@@ -1,0 +1,175 @@
+"""Starts a worker at the first call, matches its replies to callers, and shows its progress."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from safepro.records.console import say
+from safepro.records.errors import Outage, SafeproError
+from safepro.records.locations import home
+from safepro.store.environments import Environment
+
+PROGRESS_SECONDS = 12.0
+LONGEST_LINE = 2**28
+# Snakemake sets these to a job's `threads`, which would hold the model to one core.
+THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+async def worker_command() -> list[str]:
+    prefix = await asyncio.to_thread(Environment("local").ensure)
+    return [str(prefix / "bin" / "python"), "-P", "-s", "-m", "worker"]
+
+
+def worker_variables() -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in THREAD_LIMITS and not name.startswith("PYTHON")
+    }
+    defaults = {
+        "KMP_BLOCKTIME": "1",  # idle threads sleep at once, leaving the cores to the agent's commands
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }
+    return defaults | inherited | {"PYTHONPATH": str(Path(__file__).parent)}
+
+
+class Worker:
+    """One model's process. worker/channel.py describes the messages. After a crash, a call starts anew."""
+
+    def __init__(
+        self,
+        *,
+        kind: str,
+        repo: str,
+        revision: str | None,
+        batch_size: int = 1,
+        command: Callable[[], Awaitable[list[str]]] = worker_command,
+        progress_seconds: float = PROGRESS_SECONDS,
+    ) -> None:
+        self._repo = repo
+        self._settings = {"kind": kind, "repo": repo, "revision": revision, "batch_size": batch_size}
+        self._command = command
+        self._progress_seconds = progress_seconds
+        self._ids = itertools.count()
+        self._replies: dict[int, asyncio.Future[Any]] = {}
+        self._outbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._life: asyncio.Task[None] | None = None
+        self._status = ""
+
+    async def call(self, request: object) -> Any:
+        if self._life is None:
+            self._life = asyncio.create_task(self._live())
+        number = next(self._ids)
+        reply = self._replies[number] = asyncio.get_running_loop().create_future()
+        self._outbox.put_nowait({"id": number, "request": request})
+        try:
+            return await reply
+        except asyncio.CancelledError:
+            self._outbox.put_nowait({"id": number, "cancel": True})
+            raise
+        finally:
+            del self._replies[number]
+
+    async def aclose(self) -> None:
+        if life := self._life:
+            life.cancel()
+            await asyncio.wait([life])
+            self._end(Outage(f"The local model {self._repo} was closed before it answered."))
+
+    async def _live(self) -> None:
+        self._status = "setting up its environment"
+        progress = asyncio.create_task(self._show_progress())
+        try:
+            self._end(await self._run(await self._command()))
+        except OSError as error:
+            self._end(Outage(f"Could not start the local model {self._repo}: {error}"))
+        except Exception as error:  # the callers raise it
+            self._end(error)
+        finally:
+            progress.cancel()
+
+    def _end(self, cause: Exception) -> None:
+        self._life = None
+        self._outbox = asyncio.Queue()
+        for reply in self._replies.values():
+            if not reply.done():
+                reply.set_exception(cause)
+
+    async def _run(self, command: list[str]) -> SafeproError:
+        """Serve calls until the process ends, and return why it did."""
+        self._status = "starting"
+        with tempfile.TemporaryFile() as log:
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                json.dumps(self._settings | {"weights": str(home() / "models")}),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=log,
+                env=worker_variables(),
+                limit=LONGEST_LINE,
+                start_new_session=True,  # Ctrl-C is for the parent, and must not look like a crash
+            )
+            assert process.stdin
+            assert process.stdout
+            sending = asyncio.create_task(self._send(process.stdin))
+            try:
+                if failure := await self._receive(process.stdout):
+                    return failure
+                code = await process.wait()
+                log.seek(0)
+                return self._crash(code, log.read().decode(errors="replace"))
+            finally:
+                sending.cancel()
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
+                await process.wait()
+
+    async def _send(self, pipe: asyncio.StreamWriter) -> None:
+        with contextlib.suppress(ConnectionError):  # the reader finds out why
+            while True:
+                pipe.write(json.dumps(await self._outbox.get()).encode() + b"\n")
+                await pipe.drain()
+
+    async def _receive(self, pipe: asyncio.StreamReader) -> SafeproError | None:
+        while (line := await pipe.readline()).endswith(b"\n"):
+            message = json.loads(line)
+            if "status" in message:
+                self._status = message["status"]
+                if message["announce"]:
+                    say(f"{self._repo}: {self._status}")
+            elif "id" not in message:
+                return (Outage if message["transient"] else SafeproError)(message["error"])
+            elif (reply := self._replies.get(message["id"])) and not reply.done():
+                if "error" in message:
+                    reply.set_exception(SafeproError(message["error"]))
+                else:
+                    reply.set_result(message["result"])
+        return None
+
+    async def _show_progress(self) -> None:
+        started = time.monotonic()
+        while True:
+            await asyncio.sleep(self._progress_seconds)
+            if self._replies:
+                minutes, seconds = divmod(round(time.monotonic() - started), 60)
+                say(f"{self._repo}: {self._status} [{minutes}:{seconds:02}]")
+
+    def _crash(self, code: int, log: str) -> Outage:
+        if code == -signal.SIGKILL:
+            cause = "it was killed, most likely for lack of memory. Free some, or choose a smaller model"
+        elif code < 0:
+            cause = signal.strsignal(-code) or f"signal {-code}"
+        else:
+            cause = (log.strip().splitlines() or [f"exit code {code}"])[-1].rstrip(".")
+        return Outage(
+            f"The local model {self._repo} stopped while {self._status.split(',')[0]}: {cause}. "
+            "Run the same command again to go on from here."
+        )

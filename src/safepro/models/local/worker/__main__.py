@@ -1,0 +1,42 @@
+"""`python -m worker SETTINGS`: fetch and load one model, then answer requests until the parent goes."""
+
+import json
+import sys
+import traceback
+from pathlib import Path
+
+from .channel import Channel, Failure
+
+
+def serve(
+    channel: Channel, kind: str, repo: str, revision: str | None, batch_size: int, weights: str
+) -> None:
+    # These imports take seconds, and the channel must already be watching the parent.
+    from .download import Source
+
+    source = Source(repo, revision, Path(weights), channel)
+    if kind == "chat":
+        from .chat import ChatServer
+
+        ChatServer(source, channel, batch_size).serve()
+    else:
+        from .entailment import EntailmentServer
+
+        EntailmentServer(source, channel).serve()
+
+
+def main() -> None:
+    channel = Channel()
+    settings = json.loads(sys.argv[1])
+    try:
+        serve(channel, **settings)
+    except Failure as failure:
+        channel.abort(failure)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
+        channel.abort(Failure(f"The local model {settings['repo']} crashed: {cause}", transient=True))
+
+
+if __name__ == "__main__":
+    main()

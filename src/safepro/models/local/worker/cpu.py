@@ -1,0 +1,109 @@
+"""Loads a model in the form that this CPU runs fastest, in little more memory than its bfloat16 weights."""
+
+import ctypes
+import math
+import mmap
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .channel import Failure
+from .download import Source
+
+FLOAT32_UP_TO_BYTES = 1.7e9  # of weight files
+WIDENED_ROWS = 128  # a block of weights that stays in the CPU's cache
+
+
+def has_bfloat16() -> bool:
+    if os.environ.get("SAFEPRO_NO_BFLOAT16"):
+        return False
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def usable_cores() -> int:
+    """torch counts the host's cores, which a container or a cluster's scheduler may not let us use."""
+    cores = min(int(torch.get_num_threads()), len(os.sched_getaffinity(0)))
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(cores, math.ceil(int(quota) / int(period)))
+    except (OSError, ValueError):  # no quota
+        return cores
+
+
+def read(loader: Any, source: Source, folder: Path, **options: Any) -> Any:
+    """`from_pretrained`, without running a repository's own code."""
+    try:
+        return loader.from_pretrained(folder, trust_remote_code=False, **options)
+    except (ValueError, ImportError) as error:
+        raise Failure(
+            f"transformers cannot load {source.repo}: {str(error).strip().splitlines()[0]}\n"
+            "Choose another model, or serve this one yourself and give its base_url."
+        ) from error
+
+
+def load_model(loader: Any, source: Source) -> Any:
+    folder = source.weights()
+    torch.set_num_threads(usable_cores())
+    torch.set_grad_enabled(False)
+    note = "" if has_bfloat16() else " (this CPU has no bfloat16 instructions, so it is several times slower)"
+    source.channel.report(f"loading on {torch.get_num_threads()} cores{note}", announce=True)
+    small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) <= FLOAT32_UP_TO_BYTES
+    dtype = torch.float32 if small and not has_bfloat16() else torch.bfloat16
+    model, found = read(loader, source, folder, dtype=dtype, output_loading_info=True)
+    if missing := sorted(found["missing_keys"]):  # transformers would fill them with random numbers
+        raise Failure(
+            f"{source.repo} has no weights for {missing[0]}, so it is not the right kind of model. "
+            "Choose another."
+        )
+    if dtype == torch.bfloat16:
+        _speed_up_linear_layers(model)
+    return model
+
+
+def _speed_up_linear_layers(model: Any) -> None:
+    uses = Counter(weight.data_ptr() for _, weight in model.named_parameters(remove_duplicate=False))
+    for name, layer in list(model.named_modules()):
+        if type(layer) is not torch.nn.Linear:
+            continue
+        model.set_submodule(name, PackedLinear(layer) if has_bfloat16() else WideningLinear(layer))
+        if has_bfloat16() and uses[layer.weight.data_ptr()] == 1:
+            _release(layer.weight)
+
+
+def _release(unused: Any) -> None:
+    """Weights are views of one mapped file, so dropping a tensor does not give its pages back."""
+    start = -(-unused.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
+    length = (unused.data_ptr() + unused.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
+    if length > 0:
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
+
+
+class PackedLinear(torch.nn.Module):  # type: ignore[misc]
+    """Lays the weights out for oneDNN once. torch does it at every call, which halves decoding speed."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, 16)
+        self.bias = layer.bias
+
+    def forward(self, inputs: Any) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+
+class WideningLinear(torch.nn.Module):  # type: ignore[misc]
+    """Keeps bfloat16 weights but multiplies in float32, which every CPU does well."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        self.weight = layer.weight
+        self.bias = layer.bias
+
+    def forward(self, inputs: Any) -> Any:
+        wide = inputs.float()
+        blocks = [wide @ block.float().T for block in self.weight.split(WIDENED_ROWS)]
+        outputs = torch.cat(blocks, dim=-1)
+        return (outputs if self.bias is None else outputs + self.bias).to(inputs.dtype)
