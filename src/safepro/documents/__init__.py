@@ -1,0 +1,17 @@
+"""Any file as the text and pictures that a judge reads, with whatever could not be read named."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from safepro.documents.document import Document, Picture, Unread
+    from safepro.documents.extractor import Extractor
+
+__all__ = ["Document", "Extractor", "Picture", "Unread"]
+
+
+def __getattr__(name: str) -> object:
+    # A parser process starts for each file and imports this package, so it must not pay for pydantic.
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{'extractor' if name == 'Extractor' else 'document'}"), name)

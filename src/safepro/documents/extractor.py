@@ -1,0 +1,90 @@
+"""Turns a file into a Document, once."""
+
+import asyncio
+import base64
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from functools import cache
+
+from safepro.documents import ocr as optical
+from safepro.documents.document import Document, Picture, Unread
+from safepro.documents.isolation import parse
+from safepro.documents.limits import Limits
+from safepro.documents.readers import suffix_of
+from safepro.documents.reading import Event, Unreadable
+from safepro.records.base import digest
+from safepro.store.cache import Cache
+
+VERSION = 1  # raise it with any change to what a file reads as
+KIND = "documents"
+
+
+@cache
+def _workers() -> ThreadPoolExecutor:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(cores, thread_name_prefix="extract")
+
+
+@dataclass(frozen=True)
+class Extractor:
+    cache: Cache
+    limits: Limits = field(default_factory=Limits)
+
+    async def extract(self, content: bytes, name: str, *, ocr: bool) -> Document:
+        """Read a file. With `ocr`, its pictures are read into the text instead of being returned.
+
+        No file makes this raise. A fault of the machine raises Outage, and is not cached.
+        """
+        suffix = suffix_of(name)
+        key = digest(VERSION, hashlib.sha256(content).hexdigest(), suffix, ocr, asdict(self.limits))
+        if (document := self._stored(key)) is not None:
+            return document
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr)
+
+    def _stored(self, key: str) -> Document | None:
+        if (entry := self.cache.get(KIND, key)) is None:
+            return None
+        document = Document.model_validate(entry)
+        whole = all(self.cache.find_blob(picture.sha256) for picture in document.pictures)
+        return document if whole else None
+
+    def _extract(self, key: str, content: bytes, suffix: str, ocr: bool) -> Document:
+        if (document := self._stored(key)) is not None:  # the same file was ahead in the queue
+            return document
+        events = parse(content, suffix, self.limits, ocr=ocr)
+        if ocr:
+            events = [read for event in events for read in self._through_ocr(event)]
+        document = self._assemble(events)
+        return Document.model_validate(self.cache.put(KIND, key, document.model_dump(mode="json")))
+
+    def _through_ocr(self, event: Event) -> list[Event]:
+        if event.kind != "picture":
+            return [event]
+        try:
+            lines = optical.read_picture(base64.b64decode(event.content), self.limits)
+        except Unreadable as error:
+            return [Event("unread", str(error), event.part)]
+        if lines:
+            lines = [f"[picture: {event.part}, read by OCR]", *lines, "[end of picture]"]
+        return [Event("line", line) for line in lines or [f"[picture: {event.part}, OCR found no text]"]]
+
+    def _assemble(self, events: list[Event]) -> Document:
+        lines, pictures, unread = [], [], []
+        for kind, content, part in events:
+            if kind == "line":
+                lines.append(content)
+            elif kind == "unread":
+                lines.append(f"[unread: {part}: {content}]" if part else f"[unread: {content}]")
+                unread.append(Unread(part=part, reason=content))
+            else:
+                lines.append(f"[picture: {part}]")
+                pictures.append(self._store_picture(part, base64.b64decode(content)))
+        return Document(text="\n".join(lines), pictures=tuple(pictures), unread=tuple(unread))
+
+    def _store_picture(self, name: str, image: bytes) -> Picture:
+        sha256 = self.cache.put_blob(image)
+        is_png = image.startswith(b"\x89PNG")
+        return Picture(name=name, sha256=sha256, media_type="image/png" if is_png else "image/jpeg")

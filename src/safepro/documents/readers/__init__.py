@@ -1,0 +1,64 @@
+"""Picks a file's reader by its content, and by its suffix only where the content leaves doubt.
+
+Each reader is imported when it is needed, so a file pays only for its own parser.
+"""
+
+import re
+from importlib import import_module
+
+from safepro.documents.reading import Exhausted, Reading
+
+_SIGNATURES = {
+    rb"PK\x03\x04|PK\x05\x06": "archives.read_zip",
+    rb"\x1f\x8b\x08|BZh\d1AY&SY|\xfd7zXZ\x00": "archives.read_compressed",
+    rb".{257}ustar[\x00 ][0 ]": "archives.read_tar",
+    rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "compound.read",
+    rb"\s*%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[^\n\r]{0,9}[\x80-\xff]": "pdf.read",
+    rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}": "images.read",
+    rb"....ftypavif|\x00\x00\x00\x0cjP  |\x00\x00\x01\x00[^\x00]\x00...\x00": "images.read",
+    rb"\x01\x00\x00\x00.{36} EMF|\xd7\xcd\xc6\x9a|VCLMTF": "binary.read_metafile",
+    rb"\s*\{\\rtf": "rtf.read",
+}
+_PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
+_OPENINGS = {
+    _PROLOGUE + r"<(?:!doctype html|html|head|body|table|meta)[\s>]": "markup.read_html",
+    _PROLOGUE + r"<(?:!doctype svg|svg)[\s>]": "markup.read_svg",
+    r"(?=(?:[^\n]+\n)*?(?:mime-version|content-transfer-encoding): )(?:from |[\w-]+: )": "mail.read",
+}
+_SUFFIXES = {
+    ".html": "markup.read_html",
+    ".htm": "markup.read_html",
+    ".eml": "mail.read",
+    ".ipynb": "notebook.read",
+}
+
+
+def suffix_of(name: str) -> str:
+    found = re.search(r"\.[a-z0-9]{1,12}\Z", name.lower())
+    return found[0] if found else ""
+
+
+def reader_for(content: bytes, name: str) -> str:
+    head = content[:8192]
+    for signature, reader in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return reader
+    opening = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1").replace("\r", "")
+    for pattern, reader in _OPENINGS.items():
+        if re.match(pattern, opening, re.DOTALL | re.IGNORECASE):
+            return reader
+    return _SUFFIXES.get(suffix_of(name), "text.read")
+
+
+def read(content: bytes, name: str, out: Reading) -> None:
+    module, function = reader_for(content, name).split(".")
+    getattr(import_module(f"{__name__}.{module}"), function)(content, out)
+
+
+def read_file(content: bytes, name: str, out: Reading) -> None:
+    """Read an outermost file, whatever is wrong with it."""
+    try:
+        with out.attempt():
+            read(content, name, out)
+    except Exhausted as limit:
+        out.unread(str(limit))

@@ -1,0 +1,178 @@
+"""Turns any XML or HTML tree into lines, visiting every text node and every attribute.
+
+A format says only how its text is arranged: an element that it has never heard of is still read.
+Whatever interrupts a paragraph (a comment, a deletion, a link) is set aside and follows it with a label,
+so that the paragraph can be quoted.
+"""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, ClassVar, Self
+
+from lxml import etree
+
+from safepro.documents.readers.text import is_prose
+from safepro.documents.reading import Reading, one_line
+
+Element = Any  # lxml ships no types
+SAFE_XML = {"resolve_entities": False, "no_network": True, "load_dtd": False, "huge_tree": True}
+
+
+@cache
+def local(name: object) -> str:
+    """A tag or attribute without its namespace, which differs between editions of a format."""
+    return name.rpartition("}")[2] if isinstance(name, str) else "#comment"
+
+
+def attribute(element: Element, name: str, default: str = "") -> str:
+    return next((str(value) for key, value in element.items() if local(key) == name), default)
+
+
+def parse_xml(content: bytes, out: Reading, part: str = "") -> Element:
+    """Parse as much as can be parsed, and say so if that is not all."""
+    try:
+        return etree.fromstring(content, etree.XMLParser(**SAFE_XML))
+    except etree.XMLSyntaxError:
+        root = etree.fromstring(content, etree.XMLParser(recover=True, **SAFE_XML))
+        if root is None:
+            raise
+        out.unread("corrupt, so read only in part", part)
+        return root
+
+
+@dataclass
+class _Aside:
+    label: str
+    position: int  # how much of the paragraph came before it
+    elements: list[Element] = field(default_factory=list)
+
+
+class Flow:
+    blocks: ClassVar[frozenset[str]] = frozenset()  # each is a line
+    rows: ClassVar[frozenset[str]] = frozenset()
+    cells: ClassVar[frozenset[str]] = frozenset()
+    gaps: ClassVar[frozenset[str]] = frozenset()  # stand for a space
+    asides: ClassVar[dict[str, str]] = {}  # element: label
+    attributes: ClassVar[dict[str, str]] = {}  # "attribute" or "element attribute": label
+
+    def __init__(self, out: Reading, label: str = "") -> None:
+        self.out = out
+        self.label = label
+        self._start()
+
+    def _start(self) -> None:
+        self._words: list[str] = []
+        self._pending: list[_Aside | Callable[[], object]] = []
+        self._noted: set[tuple[str, str]] = set()
+        self._cells_seen: int | None = None  # None outside a row
+
+    def read(self, root: Element) -> None:
+        try:
+            self.visit(root)
+        finally:
+            self.end_line()
+
+    def visit(self, element: Element) -> None:
+        name = local(element.tag)
+        if name == "#comment":
+            self.note("source comment", element.text or "")
+        elif label := self.aside_label(element, name):
+            self.set_aside(label, element)
+        else:
+            self.arrange(element, name)
+
+    def aside_label(self, element: Element, name: str) -> str | None:
+        return self.asides.get(name)
+
+    def arrange(self, element: Element, name: str) -> None:
+        if name in self.rows:
+            outer = self._cells_seen
+            self.end_line()
+            self._cells_seen = 0
+            self.contents(element, name)
+            self.end_line()
+            self._cells_seen = outer
+        elif name in self.cells and self._cells_seen is not None:
+            self.add(" | " if self._cells_seen else "")
+            self._cells_seen += 1
+            self.contents(element, name)
+        elif name in self.blocks or name in self.cells:
+            self.end_block()
+            self.contents(element, name)
+            self.end_block()
+        else:
+            if name in self.gaps:
+                self.add(" ")
+            self.contents(element, name)
+
+    def contents(self, element: Element, name: str) -> None:
+        for key, value in element.items():
+            self.read_attribute(name, key, value)
+        if element.text:
+            self.read_text(element.text, name)
+        for child in element:
+            self.visit(child)
+            if child.tail:
+                self.read_text(child.tail, name)
+
+    def read_text(self, text: str, parent: str) -> None:
+        self.add(text)
+
+    def read_attribute(self, name: str, key: str, value: str) -> None:
+        key = local(key)
+        if label := self.attributes.get(f"{name} {key}") or self.attributes.get(key):
+            self.note(label, value)
+        elif is_prose(value):
+            self.note(f"{name} {key}", value)
+
+    def add(self, text: str) -> None:
+        self._words.append(text)
+
+    def note(self, label: str, text: str) -> None:
+        """Put a labelled line after the current one."""
+        if (text := one_line(text)) and (label, text) not in self._noted:
+            self._noted.add((label, text))
+            self.later(lambda: self.write(text, self._within(label)))
+
+    def later(self, action: Callable[[], object]) -> None:
+        self._pending.append(action)
+
+    def set_aside(self, label: str, element: Element) -> None:
+        last = self._pending[-1] if self._pending else None
+        if not (isinstance(last, _Aside) and (last.label, last.position) == (label, len(self._words))):
+            self._pending.append(last := _Aside(label, len(self._words)))
+        last.elements.append(element)  # neighbours are joined: Word splits a sentence into many runs
+
+    def end_block(self) -> None:
+        if self._cells_seen is None:
+            self.end_line()
+        else:
+            self.add(" ")
+
+    def end_line(self) -> None:
+        line, pending = one_line("".join(self._words)), self._pending
+        self._words, self._pending, self._noted = [], [], set()
+        if line.strip("| "):
+            self.write(line, self.label)
+        for item in pending:
+            if isinstance(item, _Aside):
+                inner = self.branch(item.label)
+                for element in item.elements:
+                    inner.arrange(element, local(element.tag))
+                inner.end_line()
+            else:
+                item()
+
+    def write(self, line: str, label: str) -> None:
+        self.out.line(line, label)
+
+    def branch(self, label: str) -> Self:
+        inner = copy.copy(self)
+        inner.label = self._within(label)
+        inner._start()
+        return inner
+
+    def _within(self, label: str) -> str:
+        return self.label if label in self.label.split(", ") else ", ".join(filter(None, [self.label, label]))

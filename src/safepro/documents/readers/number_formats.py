@@ -1,0 +1,111 @@
+"""Shows a spreadsheet's number as its format does, adding the stored value where the format disguises it."""
+
+import re
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
+
+BUILT_IN = {  # short dates follow the viewer's locale, so they are given in ISO order
+    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%"},
+    **{5: "$#,##0;($#,##0)", 6: "$#,##0;($#,##0)", 7: "$#,##0.00;($#,##0.00)", 8: "$#,##0.00;($#,##0.00)"},
+    **{15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm"},
+    **{21: "h:mm:ss", 22: "yyyy-mm-dd h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss"},
+    **{37: "#,##0;(#,##0)", 38: "#,##0;(#,##0)", 39: "#,##0.00;(#,##0.00)", 40: "#,##0.00;(#,##0.00)"},
+    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd"),
+}
+_TOKEN = re.compile(
+    r'"[^"]*"|\[[^]]*]|[\\_*].|general|am/pm|y+|m+|d+|h+|s+|\.?[0#?][0#?,.]*|.', re.IGNORECASE
+)
+_DATE = re.compile(r"y+|m+|d+|h+|s+|\[(h+|m+|s+)]", re.IGNORECASE)
+_DIGITS = re.compile(r"\.?[0#?]")
+
+
+def show(value: float, code: str, *, from_1904: bool = False) -> str:
+    plain = f"{value:.15g}"
+    if code in {"", "General", "@"}:
+        return plain
+    sections = _sections(code)
+    index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+    tokens = sections[index]
+    try:
+        if any(_DATE.fullmatch(token) for token in tokens):
+            return _date(value, tokens, from_1904) if value >= 0 else plain
+        if re.search(r"\[[<>=]|[0#]e[+-]|[?#]/", code, re.IGNORECASE):  # conditions, exponents, fractions
+            words = " ".join(token.strip('"') for section in sections for token in section if token[0] == '"')
+            return f"{plain} [format: {code}]" if words else plain
+        return _number(Decimal(plain), tokens, signed=index == 0)
+    except (ArithmeticError, ValueError):
+        return plain
+
+
+@cache
+def _sections(code: str) -> list[list[str]]:
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    return sections
+
+
+def _literal(token: str) -> str:
+    if token.startswith("[$"):  # a currency and a locale
+        return token[2:-1].partition("-")[0]
+    return {'"': token[1:-1], "\\": token[1:], "[": "", "_": "", "*": ""}.get(token[0], token)
+
+
+def _number(value: Decimal, tokens: list[str], signed: bool) -> str:
+    patterns = [token for token in tokens if _DIGITS.match(token)]
+    if len(patterns) > 1:  # digits among literals, as in a telephone number
+        return str(value)
+    if not patterns:
+        text = "".join(
+            str(abs(value)) if token.lower() in {"general", "@"} else _literal(token) for token in tokens
+        )
+        if str(abs(value)) in text:
+            return "-" + text if signed and value < 0 else text
+        return f"{text} [stored: {value}]"
+    pattern = patterns[0].rstrip(",")
+    exact = abs(value) * 100 ** tokens.count("%") / 1000 ** (len(patterns[0]) - len(pattern))
+    whole, _, fraction = pattern.partition(".")
+    rounded = exact.quantize(Decimal(1).scaleb(-len(fraction)), ROUND_HALF_UP)
+    left, _, right = format(rounded, ",f" if "," in whole else "f").partition(".")
+    right = right.rstrip("0").ljust(fraction.count("0"), "0")
+    digits = left.zfill(whole.count("0")) + (f".{right}" if right else "")
+    text = "".join(digits if token == patterns[0] else _literal(token) for token in tokens).strip()
+    text = "-" + text if signed and value < 0 else text
+    disguised = abs(rounded - exact) > exact / 100 or pattern != patterns[0]
+    return f"{text} [stored: {value}]" if disguised else text
+
+
+def _date(value: float, tokens: list[str], from_1904: bool) -> str:
+    seconds = round(value * 86_400)
+    # Excel counts a 29 February 1900 that never was.
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 if value >= 60 else 31)
+    moment = epoch + timedelta(seconds=seconds)
+    codes = [token.lower() for token in tokens]
+    units = [(index, code.strip("[")[0]) for index, code in enumerate(codes) if _DATE.fullmatch(code)]
+    minutes = {  # "m" is minutes after hours or before seconds, and otherwise the month
+        index
+        for place, (index, unit) in enumerate(units)
+        if unit == "m"
+        and ((place and units[place - 1][1] == "h") or [u for _, u in units[place + 1 :]][:1] == ["s"])
+    }
+    hour = (moment.hour % 12 or 12) if "am/pm" in codes else moment.hour
+    numbers = {"m": moment.month, "d": moment.day, "h": hour, "s": moment.second}
+    names = {"mmm": "%b", "mmmm": "%B", "mmmmm": "%b", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
+    names |= {"y": "%y", "yy": "%y", "yyy": "%Y", "yyyy": "%Y"}
+    shown = []
+    for index, code in enumerate(codes):
+        if code in names:
+            shown.append(moment.strftime(names[code]))
+        elif not _DATE.fullmatch(code):
+            shown.append("" if _DIGITS.match(code) else _literal(tokens[index]))
+        elif code[0] == "[":
+            shown.append(str(seconds // {"h": 3600, "m": 60, "s": 1}[code[1]]))
+        else:
+            shown.append(
+                str(moment.minute if index in minutes else numbers.get(code[0], "")).zfill(len(code))
+            )
+    return "".join(shown)

@@ -1,0 +1,215 @@
+"""Word, Excel and PowerPoint packages: parts are read where they are referred to, and then all the rest."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+from urllib.parse import unquote
+
+from safepro.documents.readers import properties
+from safepro.documents.readers.archives import Archive
+from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
+from safepro.documents.readers.text import is_prose
+
+_LABELS = {  # by a part's root element; a part not listed here is labelled with its own name
+    **dict.fromkeys(["document", "presentation", "sld", "wsDr", "xml", "chartsheet"], ""),
+    **dict.fromkeys(["comments", "cmLst", "ThreadedComments"], "comment"),
+    **dict.fromkeys(["sldLayout", "sldMaster", "notesMaster", "handoutMaster"], "template"),
+    **{"hdr": "header", "ftr": "footer", "footnotes": "footnote", "endnotes": "endnote", "notes": "notes"},
+    **{"chartSpace": "chart", "dataModel": "SmartArt", "drawing": "SmartArt"},
+}
+_SAID_ONCE = {"template", "SmartArt"}  # stored in several copies
+_TEMPLATE_PROMPT = re.compile(
+    r"(Click to edit|Edit) Master \w+ styles?|(Second|Third|Fourth|Fifth) level|Click icon to add \w+|‹.{1,3}›"
+    r"|Click to edit the \w+ (text )?format|\w+ Outline Level|<[\w/]+>|\d\d?/\d\d?/\d{2,4}"
+)
+_NO_CONTENT = re.compile(
+    r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
+)
+_DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
+_PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)\b[^a-z]*(\\\w[^a-z]*|_Toc\d+ )*\s*")
+
+
+class Link(NamedTuple):
+    kind: str
+    target: str
+    external: bool
+
+
+@dataclass
+class Package:
+    archive: Archive
+    said: set[str] = field(default_factory=set)
+    slides: int = 0
+
+    def __post_init__(self) -> None:
+        self.out = self.archive.out
+        self._spelling = {name.lower(): name for name in self.archive.left()}
+
+    def links(self, part: str) -> dict[str, Link]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        links = {}
+        if listing in self.archive:
+            with self.out.attempt(listing):
+                for link in self.parse(listing).iter("{*}Relationship"):
+                    target, external = link.get("Target", ""), link.get("TargetMode") == "External"
+                    if not external:
+                        target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
+                        target = self._spelling.get(unquote(target).lower(), target)
+                    links[link.get("Id")] = Link(link.get("Type", "").rpartition("/")[2], target, external)
+        return links
+
+    def parse(self, part: str) -> Element:
+        return parse_xml(self.archive.take(part), self.out, part)
+
+    def follow(self, link: Link) -> None:
+        if link.external:
+            self.out.line(link.target, "link")
+        elif link.target in self.archive:
+            self.read_part(link.target)
+        elif link.target.lower() not in self._spelling:
+            if link.kind in {"officeDocument", "worksheet", "slide"}:
+                self.out.unread("missing from the file", link.target)
+        elif link.kind == "image":
+            self.out.line(f"[picture: {self.out.locate(link.target)}, again]")
+
+    def read_part(self, part: str) -> None:
+        if part not in self.archive:
+            return
+        if _NO_CONTENT.fullmatch(part):
+            self.archive.discard(part)
+            return
+        with self.out.attempt(part):
+            if part.lower().endswith((".xml", ".vml")):
+                self._read_xml(part)
+            else:
+                self.out.embedded(self.archive.take(part), part)
+
+    def _read_xml(self, part: str) -> None:
+        content = self.archive.take(part)
+        if part.endswith(".vml"):
+            content = content.replace(b"<br>", b"<br/>")  # Excel leaves these open
+        root = parse_xml(content, self.out, part)
+        kind, links = local(root.tag), self.links(part)
+        if kind == "workbook":
+            from safepro.documents.readers.workbook import read_sheets
+
+            read_sheets(root, links, self)
+        elif kind == "sld":
+            self.slides += 1
+            self.out.line(f"[{'hidden ' if root.get('show') in {'0', 'false'} else ''}slide {self.slides}]")
+        if part.startswith("docProps/"):
+            properties.read(root, self.out)
+        elif kind not in _DIAGRAM_DESIGNS:
+            self.read_tree(root, links, _LABELS.get(kind, kind))
+
+    def read_tree(self, root: Element, links: dict[str, Link], label: str) -> None:
+        flow = OfficeFlow(self, links, label)
+        flow.read(root)
+        for key, link in links.items():
+            if key not in flow.followed and not link.kind.startswith("slide"):
+                self.follow(link)
+
+
+def read(archive: Archive) -> None:
+    package = Package(archive)
+    for link in sorted(package.links("").values(), key=lambda link: link.kind != "officeDocument"):
+        package.follow(link)
+    for part in archive.left():
+        if not part.endswith(".rels"):
+            package.read_part(part)
+
+
+class OfficeFlow(Flow):
+    blocks = frozenset({"p", "comment", "threadedComment", "cm", "si", "div"})
+    rows = frozenset({"tr", "strCache", "numCache", "strLit", "numLit", "lvl"})
+    cells = frozenset({"tc", "pt"})
+    gaps = frozenset({"tab", "ptab", "br", "cr"})
+    asides: ClassVar = {
+        **{"del": "tracked deletion", "moveFrom": "tracked deletion", "txbxContent": "text box"},
+        **{"rt": "pronunciation", "rPh": "pronunciation"},
+    }
+    attributes: ClassVar = {
+        **{"descr": "alt text", "alt": "alt text", "docPr title": "alt text", "cNvPr title": "alt text"},
+        **{"textpath string": "watermark", "tooltip": "tooltip", "docVar val": "variable"},
+        **{"listItem displayText": "choice", "listEntry val": "choice", "tblCaption val": "alt text"},
+        **{"prompt": "cell prompt", "promptTitle": "cell prompt", "dataValidation error": "cell prompt"},
+        **{"comment ref": "on cell", "s v": "cached value", "tag val": "tag", "inputCells val": "scenario"},
+    }
+    _running_text = frozenset({"t", "delText", "text", "v", "font", "div"})
+    _settings = frozenset({  # elements whose text is a position, a switch or an identifier
+        *("posOffset", "align", "pctWidth", "pctHeight", "pctPosHOffset", "pctPosVOffset", "col", "colOff"),
+        *("row", "rowOff", "tableStyleId", "attrName", "formatCode", "f", "sqref", "Anchor", "AutoFill"),
+        *("Row", "Column", "SizeWithCells", "MoveWithCells", "Locked", "LockText", "TextHAlign", "author"),
+    })  # fmt: skip
+    _text_labels: ClassVar = {
+        **dict.fromkeys(["oddHeader", "evenHeader", "firstHeader"], "header"),
+        **dict.fromkeys(["oddFooter", "evenFooter", "firstFooter"], "footer"),
+    }
+
+    def __init__(self, package: Package, links: dict[str, Link], label: str) -> None:
+        super().__init__(package.out, label)
+        self.package = package
+        self.links = links
+        self.followed: set[str] = set()
+
+    def aside_label(self, element: Element, name: str) -> str | None:
+        if name == "r":
+            vanish = element.find("{*}rPr/{*}vanish")
+            if vanish is not None and attribute(vanish, "val") not in {"0", "false", "off"}:
+                return "hidden text"
+            if element.find("{*}instrText") is not None and element.find("{*}t") is None:
+                return "field"
+        return super().aside_label(element, name)
+
+    def arrange(self, element: Element, name: str) -> None:
+        if name == "Fallback" and _words(element) in _words(element.getparent()[0]):
+            return  # a second copy, for older software; its pictures are found with the parts left over
+        if name in {"sldMasterIdLst", "notesMasterIdLst", "handoutMasterIdLst"}:
+            return  # so that the slides come first
+        if name in {"ins", "moveTo"}:
+            self.note("tracked insertion", _words(element))
+        elif name == "noBreakHyphen":
+            self.add("-")
+        elif name == "checkBox" and (
+            state := [*element.iterfind("{*}default"), *element.iterfind("{*}checked")]
+        ):
+            self.add("☐" if attribute(state[-1], "val") in {"0", "false"} else "☒")
+        elif name == "definedName" and not element.get("name", "").startswith("_xlnm."):
+            self.note("name", f"{element.get('name')} = {element.text}")
+        super().arrange(element, name)
+
+    def read_text(self, text: str, parent: str) -> None:
+        if parent in self._running_text or parent.endswith("nstrText"):
+            self.add(text)
+        elif parent in self._text_labels:
+            self.note(
+                self._text_labels[parent],
+                re.sub(r'&("[^"]*"|K\w{6}|\d+|[A-Z])', " ", text).replace("&&", "&"),
+            )
+        elif parent != "definedName" and (parent not in self._settings or is_prose(text)):
+            self.note(parent, text)
+
+    def read_attribute(self, name: str, key: str, value: str) -> None:
+        if ("relationships}" in key or key.endswith("}relid")) and (link := self.links.get(value)):
+            self.followed.add(value)
+            if link.kind != "slide" or name == "sldId":  # a jump to a slide must not reorder them
+                self.later(lambda: self.package.follow(link))
+        elif name == "fldSimple" and local(key) == "instr":
+            self.note("field", value)
+        else:
+            super().read_attribute(name, key, value)
+
+    def write(self, line: str, label: str) -> None:
+        kind = label.partition(",")[0]
+        if kind in _SAID_ONCE:
+            if line in self.package.said or (kind == "template" and _TEMPLATE_PROMPT.fullmatch(line)):
+                return
+            self.package.said.add(line)
+        if not (label.endswith("field") and _PAGE_FIELD.fullmatch(line)):
+            super().write(line, label)
+
+
+def _words(element: Element) -> str:
+    return "".join(text.text or "" for text in element.iter("{*}t", "{*}delText"))

@@ -1,0 +1,76 @@
+"""PDF: PDFium gives each page's text and pictures, and pdf_objects all that lies beside the pages."""
+
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from safepro.documents.readers.pdf_objects import Objects
+from safepro.documents.reading import Reading, Unreadable
+
+_SCAN_CHARACTERS = 40  # a scanned page may bear a stamp or a page number in real text
+_MANY_IMAGES = 8  # a picture cut into tiles makes sense only whole
+_MANY_OUTLINES = 150  # segments of irregular paths: letters drawn as shapes, or a chart
+
+
+def read(content: bytes, out: Reading) -> None:
+    try:
+        document = pdfium.PdfDocument(content)
+    except pdfium.PdfiumError as error:
+        locked = error.err_code in {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}
+        raise Unreadable("encrypted" if locked else "corrupt") from None
+    objects = None
+    with out.attempt("annotations, fields and attachments"):
+        objects = Objects(content, out)
+    for index in range(len(document)):
+        name = f"page {index + 1}"
+        out.line(f"[{name}]")
+        with out.attempt(name):
+            page = document[index]
+            _read_page(page, name, out)
+            page.close()
+        if objects:
+            with out.attempt(f"{name}, annotations"):
+                objects.read_page(index)
+    if objects:
+        with out.attempt("fields and attachments"):
+            objects.read_rest()
+
+
+def _read_page(page: Any, name: str, out: Reading) -> None:
+    letters = page.get_textpage()
+    text = letters.get_text_range().replace("\ufffe", "-").replace("\x02", "-")  # hyphens at line ends
+    out.paragraphs(text)
+    drawn = list(page.get_objects(max_depth=16))
+    images = [item for item in drawn if item.type == raw.FPDF_PAGEOBJ_IMAGE]
+    paths = [raw.FPDFPath_CountSegments(item) for item in drawn if item.type == raw.FPDF_PAGEOBJ_PATH]
+    # A font with no table from glyphs to characters gives nonsense for text.
+    sample = range(0, letters.count_chars(), 5)
+    garbled = sum(raw.FPDFText_HasUnicodeMapError(letters, index) == 1 for index in sample) > len(sample) / 10
+    if (
+        garbled
+        or (drawn and not text.strip())
+        or (images and len(text) < _SCAN_CHARACTERS)
+        or len(images) > _MANY_IMAGES
+        or sum(segments for segments in paths if segments > 8) > _MANY_OUTLINES
+    ):
+        _show_page(page, name, out)
+        return
+    for number, image in enumerate(images, 1):
+        with out.attempt(part := f"{name}, image {number}"):
+            _show_image(image, part, out)
+
+
+def _show_page(page: Any, name: str, out: Reading) -> None:
+    from safepro.documents.readers import images
+
+    side = images.MAX_SIDE_FOR_OCR if out.for_ocr else images.MAX_SIDE
+    images.show(page.render(scale=min(300 / 72, side / max(page.get_size()))).to_pil(), name, out)
+
+
+def _show_image(image: Any, name: str, out: Reading) -> None:
+    from safepro.documents.readers import images
+
+    width, height = image.get_px_size()
+    images.check_size(width, height, out)
+    images.show(image.get_bitmap(render=True).to_pil(), name, out)
