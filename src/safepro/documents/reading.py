@@ -74,10 +74,12 @@ class Reading:
             raise Unreadable(f"past the limit of {self.limits.unpacked_bytes // MB} MB unpacked")
         self._unpacked += size
 
-    def count_part(self) -> None:
+    def count_part(self) -> int:
+        """Count a part, and give it a number to go by if it has no name."""
         self._parts += 1
         if self._parts > self.limits.parts:
             raise Exhausted(f"the rest is past the limit of {self.limits.parts:,} parts")
+        return self._parts
 
     @contextmanager
     def attempt(self, part: str = "") -> Iterator[None]:

@@ -27,7 +27,9 @@ _NO_CONTENT = re.compile(
     r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
 )
 _DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
-_PAGE_FIELD = re.compile(r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)\b[^a-z]*(\\\w[^a-z]*|_Toc\d+ )*\s*")
+_PAGE_FIELD = re.compile(
+    r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)( (\\\S|MERGEFORMAT|ARABIC|_Toc\d+|\"\d-\d\"))*"
+)
 
 
 class Link(NamedTuple):

@@ -1,0 +1,5 @@
+# Reads the text in pictures for a judge that takes no images.
+channels:
+- conda-forge
+dependencies:
+- tesseract>=5.5

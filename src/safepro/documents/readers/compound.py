@@ -1,0 +1,151 @@
+"""The container of doc, xls, ppt and msg files, and of the objects embedded in Office files.
+
+A stream with a known layout is parsed. Then every stream is searched for sentences that no parser gave.
+"""
+
+import io
+import re
+import struct
+import zlib
+from dataclasses import dataclass, field
+
+import olefile
+
+from safepro.documents.readers import binary, legacy_word, properties, read as read_any, reader_for
+from safepro.documents.reading import Event, Reading, Unreadable, one_line
+
+_BOOKKEEPING = re.compile(r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User")
+_NARROW_TEXT, _WIDE_TEXT, _OBJECT = 0x0FA8, {0x0FA0, 0x0FBA}, 0x1011  # records of a ppt file
+_WORD_STREAMS = {"0Table", "1Table", "Data"}
+_MAIL_LABELS = {"0037": "subject", "0C1A": "from", "0E04": "to", "0E03": "cc", "0E02": "bcc", "1000": ""}
+
+
+@dataclass
+class _Storage:
+    out: Reading
+    streams: dict[str, bytes] = field(default_factory=dict)
+    said: list[str] = field(default_factory=list)
+
+    def read(self) -> None:
+        if self.streams.keys() & {"EncryptedPackage", "EncryptedSummary"}:
+            raise Unreadable("encrypted")
+        emit = self.out.emit
+
+        def remember(event: Event) -> None:
+            if event.kind == "line":
+                self.said.append(event.content)
+            emit(event)
+
+        self.out.emit = remember
+        try:
+            unparsed = [name for name in self.streams if not self._parse(name)]
+        finally:
+            self.out.emit = emit
+        self._search(unparsed)
+
+    def _parse(self, name: str) -> bool:
+        """Read a stream, and say whether nothing can be left in it."""
+        content, out = self.streams[name], self.out
+        if name == "WordDocument":
+            legacy_word.read(self.streams, out)
+        elif name in {"Workbook", "Book"}:
+            from safepro.documents.readers import legacy_workbook
+
+            legacy_workbook.read(content, out)
+        elif name == "PowerPoint Document":
+            _read_slides(content, out)
+        elif name.startswith("__substg1.0_"):
+            return self._read_mail_property(name[12:16], name[16:20], content)
+        elif name == "\x01Ole10Native":
+            file_name, file = _packaged_file(content)
+            out.embedded(file, file_name)
+            return True
+        elif reader_for(content, "") != "text.read":  # a whole file
+            with out.inside(name):
+                read_any(content, "", out)
+            return True
+        elif not (name in _WORD_STREAMS or name == "Pictures" or name.startswith(("\x05", "__properties"))):
+            if content and not _BOOKKEEPING.fullmatch(name):
+                out.unread("only the sentences and pictures in this kind of data are read", name)
+        return bool(_BOOKKEEPING.fullmatch(name))
+
+    def _read_mail_property(self, tag: str, kind: str, content: bytes) -> bool:
+        if kind in {"001F", "001E"}:
+            text = content.decode("utf-16-le" if kind == "001F" else "cp1252", "replace")
+            self.out.paragraphs(text, _MAIL_LABELS.get(tag, "property"))
+        elif tag in {"3701", "1013"}:
+            self.out.embedded(content, "attachment" if tag == "3701" else "body.html")
+        elif tag == "1009" and not any(name.startswith("__substg1.0_1000") for name in self.streams):
+            self.out.unread("a compressed kind of text that cannot be read", "body")
+        return True
+
+    def _search(self, names: list[str]) -> None:
+        said = _letters("".join(self.said))
+        for name in names:
+            # Word's own stream is searched for pictures only: its text was read whole, in another order.
+            for text in dict.fromkeys(
+                binary.sentences(b"" if name == "WordDocument" else self.streams[name])
+            ):
+                if _letters(text)[2:-2] not in said:  # a run may begin or end with a byte of its neighbour
+                    self.out.line(text, "other text")
+            if name not in {"Workbook", "Book"}:  # where pictures are cut into records
+                binary.read_pictures(self.streams[name], self.out)
+
+
+def read(content: bytes, out: Reading) -> None:
+    with olefile.OleFileIO(io.BytesIO(content)) as container:
+        folders: dict[str, list[list[str]]] = {"": []}
+        for path in container.listdir():
+            folders.setdefault("/".join(path[:-1]), []).append(path)
+        for folder, paths in folders.items():
+            storage = _Storage(out)
+            for path in paths:
+                out.count_part()
+                out.unpack(container.get_size(path))
+                storage.streams[path[-1]] = container.openstream(path).read()
+            if folder:
+                with out.inside(folder):
+                    storage.read()
+            else:
+                metadata = container.get_metadata()
+                for name in ["title", "subject", "author", "keywords", "comments", "company"]:
+                    if isinstance(value := getattr(metadata, name), bytes):
+                        text = value.decode("utf-8" if metadata.codepage == -535 else "cp1252", "replace")
+                        storage.said.append(text)
+                        properties.write(name, text, out)
+                storage.read()
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)
+
+
+def _read_slides(content: bytes, out: Reading) -> None:
+    position = 0
+    while position + 8 <= len(content):
+        options, kind, size = struct.unpack_from("<HHI", content, position)
+        position += 8
+        if options & 0xF == 0xF:  # a container: its records follow
+            continue
+        body = content[position : position + size]
+        position += size
+        if kind == _NARROW_TEXT:
+            out.paragraphs(body.decode("latin-1"))
+        elif kind in _WIDE_TEXT and not body.startswith("___PPT".encode("utf-16-le")):
+            out.paragraphs(body.decode("utf-16-le", "replace"))
+        elif kind == _OBJECT:
+            with out.attempt(name := f"object {out.count_part()}"):
+                if options >> 4:  # compressed, after its size
+                    out.unpack(size := int.from_bytes(body[:4], "little"))
+                    body = zlib.decompressobj().decompress(body[4:], size + 1)
+                out.embedded(body, name)
+
+
+def _packaged_file(content: bytes) -> tuple[str, bytes]:
+    """The name and content of a file that was dropped into a document."""
+    header = re.match(rb"....\x02\x00([^\0]*)\0[^\0]*\0....(....)", content, re.DOTALL)
+    if header is None:
+        return "object", content[4:]
+    start = header.end() + int.from_bytes(header[2], "little") + 4
+    size = int.from_bytes(content[start - 4 : start], "little")
+    return one_line(header[1].decode("cp1252", "replace")), content[start : start + size]

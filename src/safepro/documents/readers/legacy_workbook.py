@@ -1,0 +1,129 @@
+"""An Excel 97-2003 workbook. xlrd gives the cells; formulas, headers and text boxes are in the records."""
+
+import io
+import struct
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import xlrd
+from xlrd.formula import FMLA_TYPE_CELL, FMLA_TYPE_SHARED, decompile_formula
+
+from safepro.documents.readers import binary, number_formats
+from safepro.documents.readers.grid import Grid, column_name, with_formula, write_heading
+from safepro.documents.reading import Reading, Unreadable
+
+_BEGIN, _CONTINUE, _PASSWORD, _PICTURES = 0x0809, 0x003C, 0x002F, 0x00EB
+_FORMULA, _SHARED_FORMULA, _TEXT_BOX = 0x0006, 0x04BC, 0x01B6
+_TEXTS = {
+    0x0014: ("header", 2),
+    0x0015: ("footer", 2),
+    0x100D: ("chart", 3),
+}  # a label, and the text's offset
+_WORKSHEET = b"\x10\x00"
+
+
+class _Record(NamedTuple):
+    kind: int
+    pieces: list[bytes]  # its body, then its continuations
+
+
+def read(stream: bytes, out: Reading) -> None:
+    sections: list[list[_Record]] = [[]]  # the workbook's own records and chart sheets, then each worksheet's
+    current = sections[0]
+    for record in _records(stream):
+        if record.kind == _PASSWORD:
+            raise Unreadable("encrypted")
+        if record.kind == _BEGIN and record.pieces[0][2:4] == _WORKSHEET:
+            sections.append(current := [])
+        current.append(record)
+    book = xlrd.open_workbook(
+        file_contents=stream, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+    )
+    for sheet, records in zip(book.sheets(), sections[1:], strict=True):
+        write_heading(sheet.name, sheet.visibility != 0, out)
+        with out.attempt(f"sheet {sheet.name}"):
+            _read_cells(book, sheet, _formulas(book, records), out)
+        for (row, column), note in sheet.cell_note_map.items():
+            out.paragraphs(note.text, f"comment on cell {column_name(column + 1)}{row + 1}")
+        for link in sheet.hyperlink_list:
+            if isinstance(link.url_or_path, str):
+                out.paragraphs(link.url_or_path, "link")
+        _read_texts(records, {note.text for note in sheet.cell_note_map.values()}, out)
+    _read_texts(sections[0], set(), out)
+    pictures = (piece for record in sections[0] if record.kind == _PICTURES for piece in record.pieces)
+    binary.read_pictures(b"".join(pictures), out)
+
+
+def _records(stream: bytes) -> Iterator[_Record]:
+    position, record = 0, _Record(0, [b""])
+    while position + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, position)
+        body = stream[position + 4 : position + 4 + size]
+        position += 4 + size
+        if kind == _CONTINUE:
+            record.pieces.append(body)
+        else:
+            yield record
+            record = _Record(kind, [body])
+    yield record
+
+
+def _read_cells(book: Any, sheet: Any, formulas: dict[tuple[int, int], str], out: Reading) -> None:
+    grid = Grid(out)
+    for column, layout in sorted(sheet.colinfo_map.items()):
+        if layout.hidden:
+            grid.hidden_columns(column + 1, column + 1)
+    for row in range(sheet.nrows):
+        cells = {}
+        for column, cell in enumerate(sheet.row(row)):
+            value, formula = _value(book, cell), formulas.get((row, column))
+            cells[column + 1] = with_formula(value, formula) if formula else value
+        grid.row(row + 1, cells, row in sheet.rowinfo_map and bool(sheet.rowinfo_map[row].hidden))
+
+
+def _value(book: Any, cell: Any) -> str:
+    if cell.ctype in {xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE}:
+        key = book.xf_list[cell.xf_index].format_key
+        code = number_formats.BUILT_IN.get(key) or getattr(book.format_map.get(key), "format_str", None)
+        return number_formats.show(cell.value, code or "", from_1904=bool(book.datemode))
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return "TRUE" if cell.value else "FALSE"
+    return str(xlrd.error_text_from_code[cell.value] if cell.ctype == xlrd.XL_CELL_ERROR else cell.value)
+
+
+def _formulas(book: Any, records: list[_Record]) -> dict[tuple[int, int], str]:
+    formulas, shared, place = {}, {}, (0, 0)
+    for kind, (body, *_) in records:
+        if kind == _FORMULA:
+            place = struct.unpack_from("<HH", body)
+            formulas[place] = body[22 : 22 + int.from_bytes(body[20:22], "little")]
+        elif kind == _SHARED_FORMULA:  # it follows the first cell that uses it
+            shared[formulas[place]] = body[10:]
+    return {
+        place: _decompile(
+            book, shared.get(code, code), place, FMLA_TYPE_SHARED if code in shared else FMLA_TYPE_CELL
+        )
+        for place, code in formulas.items()
+    }
+
+
+def _decompile(book: Any, code: bytes, place: tuple[int, int], kind: int) -> str:
+    try:
+        return str(decompile_formula(book, code, len(code), kind, *place) or "?")
+    except Exception:  # xlrd knows most of the formula language, and the cell's value is shown anyway
+        return "?"
+
+
+def _read_texts(records: list[_Record], said: set[str], out: Reading) -> None:
+    for kind, (body, *rest) in records:
+        if kind in _TEXTS:
+            label, offset = _TEXTS[kind]
+            out.paragraphs(_string(body[offset:]), label)
+        elif kind == _TEXT_BOX:
+            text = "".join(map(_string, rest))[: int.from_bytes(body[10:12], "little")]
+            if text not in said:
+                out.paragraphs(text, "text box")
+
+
+def _string(flagged: bytes) -> str:
+    return flagged[1:].decode("utf-16-le" if flagged[:1] == b"\x01" else "latin-1", "replace")

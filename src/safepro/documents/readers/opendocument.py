@@ -1,0 +1,157 @@
+"""OpenDocument texts, spreadsheets, presentations and drawings."""
+
+import posixpath
+import re
+from typing import ClassVar
+
+from safepro.documents.readers import properties
+from safepro.documents.readers.archives import Archive
+from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
+from safepro.documents.readers.grid import Grid, column_name, with_formula, write_heading
+from safepro.documents.readers.text import is_prose
+from safepro.documents.reading import Unreadable
+
+_NO_CONTENT = re.compile(
+    r"mimetype|(.*/)?manifest\.rdf|layout-cache|Thumbnails/thumbnail\.png|Fonts/.*\.[ot]tf"
+    r"|ObjectReplacements/.*"  # a picture of an embedded object, which is itself read
+)
+_MANIFEST = "META-INF/manifest.xml"
+_MAX_COLUMNS = 16_384
+
+
+def read(archive: Archive) -> None:
+    if _MANIFEST in archive and b"encryption-data" in archive.take(_MANIFEST):
+        raise Unreadable("encrypted")
+    for part in sorted(archive.left(), key=lambda part: (part != "content.xml", not part.endswith(".xml"))):
+        _read_part(archive, part)
+
+
+def _read_part(archive: Archive, part: str) -> None:
+    out = archive.out
+    if part not in archive or _NO_CONTENT.fullmatch(part):
+        archive.discard(part)
+        return
+    with out.attempt(part):
+        content = archive.take(part)
+        if not part.endswith(".xml"):
+            out.embedded(content, part)
+        elif posixpath.basename(part) == "meta.xml":
+            properties.read(parse_xml(content, out, part), out)
+        elif content:
+            root = parse_xml(content, out, part)
+            OpenFlow(archive, root, posixpath.dirname(part)).read(root)
+
+
+class OpenFlow(Flow):
+    blocks = frozenset({"p", "h", "creator", "date"})
+    rows = frozenset({"table-row"})
+    cells = frozenset({"table-cell", "covered-table-cell"})
+    gaps = frozenset({"s", "tab", "line-break", "note-citation"})
+    asides: ClassVar = {
+        **{side + page: side for side in ["header", "footer"] for page in ["", "-left", "-first"]},
+        **{"annotation": "comment", "note": "footnote", "deletion": "tracked deletion", "notes": "notes"},
+        **{"text-box": "text box", "title": "title", "desc": "alt text", "hidden-text": "hidden text"},
+    }
+    attributes: ClassVar = {
+        **{"string-value": "value", "current-value": "field", "text value": "field", "label": "label"},
+        "current-state": "field",
+    }
+
+    def __init__(self, archive: Archive, root: Element, label: str) -> None:
+        super().__init__(archive.out, label)
+        self.archive = archive
+        self._hidden_styles = {
+            attribute(style.getparent(), "name")
+            for style in root.iter("{*}table-properties", "{*}text-properties")
+            if attribute(style, "display") in {"false", "none"}
+        }
+
+    def aside_label(self, element: Element, name: str) -> str | None:
+        if name in {"span", "p"} and attribute(element, "style-name") in self._hidden_styles:
+            return "hidden text"
+        return super().aside_label(element, name)
+
+    def arrange(self, element: Element, name: str) -> None:
+        if name == "table" and local(element.getparent().tag) == "spreadsheet":
+            self.end_line()
+            sheet = attribute(element, "name")
+            write_heading(sheet, attribute(element, "style-name") in self._hidden_styles, self.out)
+            with self.out.attempt(f"sheet {sheet}"):
+                self._read_sheet(element)
+        elif (
+            name.endswith("-style") and name != "default-style" and not is_prose("".join(element.itertext()))
+        ):
+            return  # the punctuation of a number format
+        else:
+            if name == "page":
+                self.end_line()
+                self.out.line(f"[slide: {attribute(element, 'name')}]")
+            super().arrange(element, name)
+
+    def read_text(self, text: str, parent: str) -> None:
+        if parent not in {"config-item", "date"}:
+            self.add(text)
+        elif is_prose(text):
+            self.note("setting", text)
+
+    def read_attribute(self, name: str, key: str, value: str) -> None:
+        if local(key) != "href":
+            super().read_attribute(name, key, value)
+        elif name == "a" or "://" in value:
+            self.note("link", value)
+        else:
+            part = posixpath.normpath(value)
+            self.later(
+                lambda: _read_part(self.archive, part if part in self.archive else f"{part}/content.xml")
+            )
+
+    def _read_sheet(self, table: Element) -> None:
+        grid, row_number, column_number = Grid(self.out), 1, 1
+        for element in _ungrouped(table):
+            name, hidden = local(element.tag), attribute(element, "visibility", "visible") != "visible"
+            if name == "table-column":
+                count = int(attribute(element, "number-columns-repeated", "1"))
+                if hidden:
+                    grid.hidden_columns(column_number, column_number + count - 1)
+                column_number += count
+            elif name == "table-row":
+                count = int(attribute(element, "number-rows-repeated", "1"))
+                cells = self._cells(element, row_number)
+                for repeat in range(count if cells else 0):
+                    grid.row(row_number + repeat, cells, hidden)
+                row_number += count
+            else:
+                self.visit(element)
+            self.end_line()
+
+    def _cells(self, row: Element, row_number: int) -> dict[int, str]:
+        cells, column = {}, 1
+        for cell in row:
+            count = int(attribute(cell, "number-columns-repeated", "1"))
+            start, self._cells_seen = len(self._pending), 0  # as in a row, so that paragraphs end no line
+            for child in cell:
+                self.visit(child)
+            text, self._words, self._cells_seen = "".join(self._words).strip(), [], None
+            if len(self._pending) > start:
+                self.note("on cell", f"{column_name(column)}{row_number}")
+            stored = (
+                attribute(cell, f"{kind}value") for kind in ["", "string-", "date-", "time-", "boolean-"]
+            )
+            text = text or next(filter(None, stored), "")
+            if formula := attribute(cell, "formula"):
+                text = with_formula(
+                    text, re.sub(r"\[\.?([^]]*)]", r"\1", formula.partition("=")[2]).replace(":.", ":")
+                )
+            if text:
+                cells |= dict.fromkeys(range(column, column + min(count, _MAX_COLUMNS)), text)
+            column += count
+        return cells
+
+
+def _ungrouped(table: Element) -> list[Element]:
+    groups = re.compile(r"table-(header-)?(rows|columns)|table-(row|column)-group")
+    return [
+        item
+        for child in table
+        for item in (_ungrouped(child) if groups.fullmatch(local(child.tag)) else [child])
+    ]

@@ -1,0 +1,118 @@
+"""Rich Text Format. Every group is read, but for the tables of fonts, colours and styles."""
+
+import codecs
+import re
+from dataclasses import dataclass, field, replace
+
+from safepro.documents.readers.text import is_prose
+from safepro.documents.reading import Reading, one_line
+
+_TOKEN = re.compile(
+    rb"\\(?P<word>[a-zA-Z]+)(?P<number>-?\d+)? ?|(?P<hex>(?:\\'[0-9a-fA-F]{2})+)|\\(?P<symbol>.)"
+    rb"|(?P<brace>[{}])|(?P<text>[^\\{}\r\n]+)",
+    re.DOTALL,
+)
+_LABELS = {
+    **{side + page: side for side in ["header", "footer"] for page in ["", "l", "r", "f"]},
+    **{"footnote": "footnote", "annotation": "comment", "shptxt": "text box", "fldinst": "field"},
+    **{name: f"property {name}" for name in ["title", "subject", "author", "keywords", "doccomm"]},
+}
+_SETTINGS = {"fonttbl", "colortbl", "stylesheet", "info", "sp"}
+_FILES = {"pict": "picture", "objdata": "object"}
+_CONTAINERS = {"shppict", "shpinst"}
+_STYLES = {"v": "hidden text", "deleted": "tracked deletion"}
+_CHARACTERS = {
+    **dict.fromkeys(["par", "line", "row", "sect", "page", "\n", "\r"], "\n"),
+    **{"cell": " | ", "tab": " ", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"},
+    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "\\": "\\", "{": "{", "}": "}"},
+}
+
+
+@dataclass
+class _Story:
+    """Text that belongs together: the body, one footnote, one picture's bytes in hexadecimal."""
+
+    label: str
+    pieces: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Group:
+    story: _Story
+    styled: _Story | None = None  # where text goes while it is hidden or deleted
+    fallback: int = 1  # characters that follow each Unicode character, for older software
+    optional: bool = False  # just after \*, which marks a group that software may ignore
+
+
+class _Parser:
+    def __init__(self) -> None:
+        self.stories = [_Story("")]
+        self._groups = [_Group(self.stories[0])]
+        self._encoding = "cp1252"
+        self._skip = 0
+
+    def feed(self, content: bytes) -> None:
+        position = 0
+        while token := _TOKEN.search(content, position):
+            position = token.end()
+            if token["brace"] == b"{":
+                self._groups.append(replace(self._groups[-1]))
+            elif token["brace"]:
+                self._groups, self._skip = self._groups[:-1] or self._groups, 0
+            elif token["word"] == b"bin":
+                position += max(0, int(token["number"] or 0))
+                self._add(content[token.end() : position].hex())
+            elif word := token["word"] or token["symbol"]:
+                self._command(word.decode("latin-1"), int(token["number"] or 1))
+            else:
+                raw = token["text"] or bytes.fromhex(token["hex"].replace(b"\\'", b"").decode())
+                self._add(raw[self._skip :].decode(self._encoding, "replace"))
+                self._skip = max(0, self._skip - len(raw))
+
+    def _add(self, text: str) -> None:
+        group = self._groups[-1]
+        (group.styled or group.story).pieces.append(text)
+
+    def _begin(self, label: str) -> _Story:
+        self.stories.append(_Story(label))
+        return self.stories[-1]
+
+    def _command(self, word: str, number: int) -> None:
+        group = self._groups[-1]
+        optional, group.optional = group.optional, word == "*"
+        if word in _CHARACTERS:
+            self._add(_CHARACTERS[word])
+        elif word == "u":
+            self._add(chr(number % 65_536))
+            self._skip = group.fallback
+        elif word == "uc":
+            group.fallback = number
+        elif word == "ansicpg":
+            self._encoding = _codec(number)
+        elif word in _STYLES or word == "plain":
+            group.styled = self._begin(_STYLES[word]) if number and word != "plain" else None
+        elif word in _LABELS or word in _FILES or word in _SETTINGS or (optional and word not in _CONTAINERS):
+            group.story, group.styled = self._begin(_LABELS.get(word) or _FILES.get(word, "setting")), None
+
+
+def _codec(page: int) -> str:
+    try:
+        return codecs.lookup(f"cp{page}").name
+    except LookupError:
+        return "cp1252"
+
+
+def read(content: bytes, out: Reading) -> None:
+    parser = _Parser()
+    parser.feed(content)
+    for story in parser.stories:
+        text = "".join(story.pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if story.label in _FILES.values():
+            with out.attempt(name := f"{story.label} {out.count_part()}"):
+                file = bytes.fromhex(text)
+                out.embedded(file[max(0, file.find(b"\xd0\xcf\x11\xe0", 0, 256)) :], name)
+        elif story.label != "setting":
+            out.paragraphs(text, story.label)
+        else:
+            for entry in filter(is_prose, text.split(";")):
+                out.line(one_line(entry), story.label)
