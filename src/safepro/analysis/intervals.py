@@ -1,6 +1,7 @@
 """95% intervals for rows that come in clusters, such as the repeats of one task."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+BOOTSTRAP_DRAWS = 2000
+
+Floats = NDArray[np.float64]
 
 
 class Estimate(NamedTuple):
@@ -73,6 +77,37 @@ def effective_size(hits: NDArray[np.bool_], clusters: ArrayLike | None) -> float
     # As in Wilson's interval, Z² imaginary clusters, half hits and half misses, join the real ones.
     spread = share * (1 - share) + Z**2 / (4 * effective_clusters(codes))
     return float(min(len(hits), len(hits) ** 2 / (sizes @ sizes - disagreeing_pairs / spread)))
+
+
+def bootstrap_interval(
+    value: float,
+    statistic: Callable[[Floats], Floats],
+    rows: Floats,
+    clusters: ArrayLike | None,
+    prior: Floats,
+) -> Estimate:
+    """A Bayesian cluster bootstrap around `value`, for a statistic of the column totals of `rows`.
+
+    `statistic` gets a row of totals a draw. Each row of `prior` is the totals of an imaginary cluster, which
+    joins at half weight (Jeffreys' prior). They stand for outcomes that the sample may have missed, without
+    which a perfect sample would have an interval of zero width.
+    """
+    if math.isnan(value):
+        return UNDEFINED
+    codes = cluster_codes(clusters, len(rows))
+    totals = np.column_stack([np.bincount(codes, weights=column) for column in rows.T])
+    totals = totals[np.lexsort(totals.T)]  # so that the order of the rows cannot move the interval
+    rng = np.random.default_rng(0)
+    # einsum, since `@` starts threads that cost more than they save at this size.
+    draws = np.einsum("dc,ct->dt", rng.standard_gamma(0.5, (BOOTSTRAP_DRAWS, len(prior))), prior)
+    for block in np.array_split(totals, len(totals) // 1000 + 1):  # bounds the memory
+        draws += np.einsum("dc,ct->dt", rng.standard_exponential((BOOTSTRAP_DRAWS, len(block))), block)
+    low, high = np.percentile(statistic(draws), [2.5, 97.5])
+    return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+def mean_cluster_size(clusters: ArrayLike | None, rows: int) -> float:
+    return float(np.bincount(cluster_codes(clusters, rows)).mean())
 
 
 def effective_clusters(codes: NDArray[np.intp]) -> float:
