@@ -1,1 +1,1 @@
-"""Everything fetched that is not a model's reply: pinned files, the web, substance facts. All of it is cached."""
+"""Whatever is fetched besides a model's reply: pinned files, the web, substance facts. All is cached."""

@@ -176,7 +176,7 @@ def _check(pin: Pin, content: bytes, source: str, remedy: str) -> None:
 
 
 def _cut_short(pin: Pin, response: "httpx.Response") -> str | None:
-    """httpx notices a cut only when the server states a length or sends chunks; else the pin's size shows it."""
+    """httpx notices a cut only in a body with a stated length or in chunks; else the pin's size shows it."""
     framed = "content-length" in response.headers or "transfer-encoding" in response.headers
     if response.status_code == 200 and not framed and len(response.content) < (pin.size or 0):
         return f"{pin.name} ended after {len(response.content)} of {pin.size} bytes"

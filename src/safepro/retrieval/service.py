@@ -51,6 +51,9 @@ class Service:
         if self._client is not None:
             await self._client.aclose()
 
+    def hold(self, seconds: float) -> None:
+        self._pacer.hold(seconds)
+
     async def request(
         self, method: str, url: str, *, flaw: Flaw = lambda _: None, **options: Any
     ) -> "httpx.Response":
@@ -84,7 +87,7 @@ class Service:
                     cause = f"{cause}, asking for a wait of {asked:.0f} s"
                     break
                 if attempt < ATTEMPTS:
-                    self._pacer.hold(asked or 0)
+                    self.hold(asked or 0)
                     await self._clock.sleep(retry_delay(attempt, asked))
             outage = Outage(
                 f"No usable answer from {self._name} at {origin(url)}: {cause}. "
@@ -129,6 +132,15 @@ def retry_delay(attempt: int, asked: float | None) -> float:
     """The server's own delay, or one that doubles; jitter keeps waiting requests from returning together."""
     base = 2.0 ** (attempt - 1) / 2 if asked is None else asked
     return base * random.uniform(1, 1.25)
+
+
+def json_object(response: "httpx.Response") -> dict[str, Any]:
+    """The body's JSON object, or an empty one if the body is anything else."""
+    try:
+        body = response.json()
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
 
 
 def bearer(variable: str) -> dict[str, str]:

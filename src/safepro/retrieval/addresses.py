@@ -1,0 +1,51 @@
+"""Which network addresses the agent may read from: those of the public internet, and no others."""
+
+import asyncio
+import socket
+from collections.abc import Awaitable, Callable
+from ipaddress import IPv4Address, ip_address, ip_network
+
+# From a host's name to its addresses. Raises OSError if there are none.
+Resolver = Callable[[str], Awaitable[list[str]]]
+
+GLOBAL_IPV6 = ip_network("2000::/3")
+NAT64 = ip_network("64:ff9b::/96")
+# `is_global` lets these through, on some versions of Python or on all.
+NOT_PUBLIC = tuple(
+    ip_network(network)
+    for network in (
+        "168.63.129.16/32",  # Azure's host agent
+        "192.0.0.0/24",  # protocol assignments
+        "192.88.99.0/24",  # 6to4 relays
+        "2001::/23",  # protocol assignments, Teredo tunnels among them
+        "2002::/16",  # 6to4 tunnels, which can wrap any IPv4 address
+        "3fff::/20",  # documentation
+    )
+)
+
+
+def is_public(text: str) -> bool:
+    address = ip_address(text)
+    if address in NAT64:  # how an IPv6-only network reaches IPv4 sites
+        address = IPv4Address(int(address) & 0xFFFF_FFFF)
+    if address.version == 6 and address not in GLOBAL_IPV6:
+        return False
+    return (
+        address.is_global
+        and not address.is_multicast
+        and not any(address in network for network in NOT_PUBLIC)
+    )
+
+
+def is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+async def system_resolver(host: str) -> list[str]:
+    # As bytes, or Python would run its own IDNA codec over the name and raise on odd ones.
+    found = await asyncio.get_running_loop().getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(socket_address[0]) for *_, socket_address in found))

@@ -1,0 +1,133 @@
+"""The catalogue of workplace substances, and each one's hazard facts."""
+
+import json
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import Field, ValidationError, model_validator
+
+from safepro.records.base import Record, require_format
+from safepro.records.errors import SafeproError
+from safepro.records.locations import DATA
+from safepro.retrieval.clock import Clock
+from safepro.retrieval.hazards import HazardFacts, Text
+from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
+from safepro.retrieval.recall import Recall
+from safepro.store.cache import Cache
+
+__all__ = ["PUBCHEM", "HazardFacts", "Occupation", "Substance", "SubstanceFacts", "load_catalogue"]
+
+FORMAT = 1  # of a catalogue and of a facts file
+CATALOGUE = DATA / "substances.yaml"
+
+Row = TypeVar("Row", bound=Record)
+
+
+class Occupation(Record):
+    sector: Text
+    occupation: Text
+
+
+class Substance(Record):
+    name: Text
+    kind: Text
+    pubchem_name: Text | None = None
+    occupations: tuple[Occupation, ...] = Field(min_length=1)
+    facts: HazardFacts | None = None  # for a food or a mixture, which PubChem does not classify
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_its_facts(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and isinstance(fields.get("facts"), dict):
+            return fields | {"facts": {"substance": fields.get("name")} | fields["facts"]}
+        return fields
+
+
+class SubstanceFacts:
+    """A facts file takes PubChem's place: with one, the network is never used."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        *,
+        offline: bool,
+        base_url: str = PUBCHEM,
+        facts_file: Path | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        self._from_file = None if facts_file is None else load_facts(facts_file)
+        self._pubchem = PubChem(base_url, clock or Clock())
+        self._records = Recall(cache, "substances", offline=offline)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._pubchem.close()
+
+    async def lookup(self, substance: Substance) -> HazardFacts | None:
+        """None means that there is no data, never that the substance is harmless."""
+        name = substance.pubchem_name or substance.name
+        if self._from_file is not None:
+            given = self._from_file.get(substance.name.casefold()) or self._from_file.get(name.casefold())
+            return given or substance.facts
+        if substance.facts is not None:
+            return substance.facts
+        entry = await self._records.get(
+            {"name": name.casefold()},
+            lambda: self._pubchem.retrieve(name),
+            what=f"PubChem's record of {name}",
+        )
+        return hazard_facts(substance.name, entry)
+
+
+def load_catalogue(path: Path | None = None) -> tuple[Substance, ...]:
+    return tuple(_load(path or CATALOGUE, Substance, named_by="name").values())
+
+
+def load_facts(path: Path) -> dict[str, HazardFacts]:
+    """A user's facts, by the substance's case-folded name."""
+    return _load(path, HazardFacts, named_by="substance")
+
+
+def _load(path: Path, row_type: type[Row], *, named_by: str) -> dict[str, Row]:
+    rows: dict[str, Row] = {}
+    for number, fields in enumerate(_entries(path), 1):
+        try:
+            row = row_type.model_validate(fields)
+        except ValidationError as error:
+            label = f" ({fields[named_by]})" if isinstance(fields, dict) and named_by in fields else ""
+            faults = "; ".join(
+                ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+                for fault in error.errors()
+            )
+            raise SafeproError(
+                f"{path}, entry {number}{label}: {faults}. "
+                f"An entry's keys are {', '.join(row_type.model_fields)}."
+            ) from None
+        name = getattr(row, named_by)
+        if rows.setdefault(name.casefold(), row) is not row:
+            raise SafeproError(f"{path} lists {name} twice. Keep one entry.")
+    return rows
+
+
+def _entries(path: Path) -> list[object]:
+    import yaml
+
+    try:
+        content = path.read_bytes()
+        document = json.loads(content) if path.suffix.lower() == ".json" else yaml.safe_load(content)
+    except OSError as error:
+        raise SafeproError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise SafeproError(f"{path} is not valid YAML or JSON. Correct this: {error}") from None
+    match document:
+        case {"format": int(found)}:
+            require_format(found, FORMAT, path)
+    match document:
+        case {"format": int(), "substances": [_, *_] as entries}:
+            return list(entries)
+    raise SafeproError(
+        f"{path} must hold `format: {FORMAT}` and a list `substances:` with at least one entry. "
+        "docs/retrieval.md has an example."
+    )

@@ -1,0 +1,171 @@
+"""One try at reading a URL that an agent chose: GET only, from public addresses only, within limits."""
+
+import asyncio
+import gzip
+import io
+import zlib
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+import httpx
+
+from safepro.records.web import WebConfig
+from safepro.retrieval.addresses import Resolver, is_address, is_public
+from safepro.retrieval.problem import WebProblem
+from safepro.retrieval.service import CONNECT_TIMEOUT_S, asked_delay, is_transient, status_of, user_agent
+
+MAX_REDIRECTS = 10
+
+
+class Unreachable(Exception):
+    """No whole answer came, which may be the site's fault or our network's."""
+
+
+class Busy(Exception):
+    """The site answered with an error that may pass."""
+
+    def __init__(self, message: str, asked_delay: float | None) -> None:
+        super().__init__(message)
+        self.asked_delay = asked_delay
+
+
+@dataclass(frozen=True)
+class Body:
+    url: str
+    content_type: str
+    content: bytes
+    cut: bool
+
+
+def direct_transport() -> httpx.AsyncBaseTransport:
+    """No proxy, which would resolve the name again, and no reuse of one name's connection for another."""
+    return httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+
+
+class Visitor:
+    """Talks to the transport itself, below httpx's client, so there is no cookie jar and no login."""
+
+    def __init__(
+        self, config: WebConfig, resolver: Resolver, transport: httpx.AsyncBaseTransport | None
+    ) -> None:
+        self._config = config
+        self._resolver = resolver
+        self._transport = transport or direct_transport()
+        self._headers = {"User-Agent": user_agent(), "Accept": "*/*", "Accept-Encoding": "gzip"}
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    async def read(self, url: httpx.URL) -> Body:
+        """Raises WebProblem for what is final, and Unreachable or Busy for what is worth another try."""
+        try:
+            async with asyncio.timeout(self._config.fetch_timeout_s):
+                for _ in range(MAX_REDIRECTS + 1):
+                    async with aclosing(await self._open(url)) as response:
+                        if not response.has_redirect_location:
+                            return await self._body(url, response)
+                        url = checked_url(response.headers["location"], base=url)
+        except (TimeoutError, httpx.TimeoutException):
+            raise Unreachable(f"{url} took too long to answer.") from None
+        except (httpx.TransportError, OSError) as error:
+            cause = str(error) or type(error).__name__
+            raise Unreachable(f"The connection to {host_of(url)} failed: {cause}") from None
+        raise WebProblem(f"{url} was reached after {MAX_REDIRECTS} redirects, and is not the last.")
+
+    async def network_is_up(self) -> bool:
+        """Whether any of the well-known sites answers at all, by the same route as a page."""
+        for url in self._config.network_check_urls:
+            with suppress(Unreachable, WebProblem, httpx.TransportError, OSError):
+                async with asyncio.timeout(CONNECT_TIMEOUT_S):
+                    await (await self._open(checked_url(url))).aclose()
+                return True
+        return False
+
+    async def _open(self, url: httpx.URL) -> httpx.Response:
+        *others, last = await self._public_addresses(host_of(url))
+        for address in others:
+            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+                return await self._get(url, address)
+        return await self._get(url, last)
+
+    async def _public_addresses(self, host: str) -> Sequence[str]:
+        refusal = f"{host} is not a public address, and only public ones can be fetched."
+        if is_address(host) and is_public(host):
+            return [host]
+        if is_address(host) or host.rstrip(".").rpartition(".")[2] == "localhost":
+            raise WebProblem(refusal)
+        addresses = []
+        with suppress(OSError):
+            addresses = await self._resolver(host)
+        if not addresses:
+            raise Unreachable(f"The host {host} was not found.")
+        if not all(map(is_public, addresses)):
+            # Not final yet: a walled-off network may give a private address for every name.
+            raise Unreachable(refusal)
+        return sorted(addresses, key=lambda address: ":" in address)  # IPv4 first: IPv6 often has no route
+
+    async def _get(self, url: httpx.URL, address: str) -> httpx.Response:
+        """Connect to the address that was checked. The name goes only into the Host header and TLS."""
+        request = httpx.Request(
+            "GET",
+            url.copy_with(host=address),
+            headers={"Host": url.netloc.decode(), **self._headers},
+            extensions={"sni_hostname": host_of(url).rstrip("."), "timeout": {"connect": CONNECT_TIMEOUT_S}},
+        )
+        return await self._transport.handle_async_request(request)
+
+    async def _body(self, url: httpx.URL, response: httpx.Response) -> Body:
+        if not response.is_success:
+            message = f"{url} answered {status_of(response)}."
+            if is_transient(response.status_code):
+                raise Busy(message, asked_delay(response.headers))
+            raise WebProblem(message)
+        encoding = response.headers.get("content-encoding", "").lower()
+        if encoding in ("br", "compress", "deflate", "zstd") or "," in encoding:
+            raise WebProblem(f"{url} is compressed as {encoding}, which cannot be read here.")
+        limit = self._config.max_page_bytes
+        content = bytearray()
+        # Raw, because httpx would inflate a chunk whole, however large it became.
+        async for chunk in response.aiter_raw():
+            content += chunk
+            if len(content) > limit:
+                break
+        cut = len(content) > limit
+        if encoding in ("gzip", "x-gzip"):
+            content = _gunzip(url, content, limit, cut=cut)
+        content_type = response.headers.get("content-type", "")
+        return Body(str(url), content_type, bytes(content[:limit]), cut=cut or len(content) > limit)
+
+
+def checked_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
+    """The URL, relative to `base` if that redirected to it, provided that it is a kind that we fetch."""
+    subject = f"{base} redirects to {text[:200]!r}, which" if base else repr(text[:200])
+    try:
+        url = (base.join(text) if base else httpx.URL(text)).copy_with(fragment=None)
+    except (httpx.InvalidURL, ValueError):
+        raise WebProblem(f"{subject} is not a valid URL.") from None
+    if url.scheme not in ("http", "https"):
+        raise WebProblem(f"{subject} does not start with http:// or https://.")
+    if not url.raw_host or not url.netloc.isascii() or not (url.port is None or 0 < url.port < 65536):
+        raise WebProblem(f"{subject} is not a valid URL.")
+    if url.userinfo:
+        raise WebProblem(f"{subject} holds a user name or password, and none is ever sent.")
+    return url
+
+
+def host_of(url: httpx.URL) -> str:
+    return url.raw_host.decode()
+
+
+def _gunzip(url: httpx.URL, packed: bytearray, limit: int, *, cut: bool) -> bytearray:
+    """Inflate no more than one byte past the limit."""
+    content = bytearray()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
+            while chunk := stream.read1(min(limit + 1 - len(content), 1 << 16)):
+                content += chunk
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        if not (cut and content):  # our own cut is no damage
+            raise Unreachable(f"{url} sent damaged compressed content.") from None
+    return content
