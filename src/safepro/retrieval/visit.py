@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
@@ -143,11 +144,12 @@ def checked_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
     subject = f"{base} redirects to {text[:200]!r}, which" if base else repr(text[:200])
     try:
         url = (base.join(text) if base else httpx.URL(text)).copy_with(fragment=None)
+        plain_host = re.fullmatch(rb"[\w.:-]+", url.raw_host)
     except (httpx.InvalidURL, ValueError):
         raise WebProblem(f"{subject} is not a valid URL.") from None
     if url.scheme not in ("http", "https"):
         raise WebProblem(f"{subject} does not start with http:// or https://.")
-    if not url.raw_host or not url.netloc.isascii() or not (url.port is None or 0 < url.port < 65536):
+    if not plain_host or not (url.port is None or 0 < url.port < 65536):
         raise WebProblem(f"{subject} is not a valid URL.")
     if url.userinfo:
         raise WebProblem(f"{subject} holds a user name or password, and none is ever sent.")
