@@ -23,6 +23,7 @@ from safepro.sandbox.supervised import PATIENCE_SECONDS, SupervisedSandbox
 
 NOBODY = 65534
 SMALL_FOLDER_MB = 32
+LONGEST_HEADER = 1 << 20  # that of a full listing of files
 SUPERVISOR = (
     f"import sys; sys.path.insert(0, {PROGRAMS!r}); from guest.supervisor import main; main(*sys.argv[1:])"
 )
@@ -83,7 +84,7 @@ async def _search(chosen: str | None) -> Launcher:
                 trial = await sandbox.bash("true", PATIENCE_SECONDS)
             if trial.exit_code == 0:
                 return launcher
-            failures.append(f"{program}: its shell did not run")
+            failures.append(f"{program}: its shell did not run: {trial.output}")
         except (StartFailure, Outage) as failure:
             failures.append(f"{program}: {failure}")
     raise SafeproError(
@@ -103,13 +104,13 @@ async def _started(launcher: Launcher, limits: SandboxLimits) -> AsyncIterator[S
             process = _spawn(launcher, limits, theirs, as_root)
         writer = None
         try:
-            reader, writer = await asyncio.open_unix_connection(sock=ours)
+            reader, writer = await asyncio.open_unix_connection(sock=ours, limit=LONGEST_HEADER)
             sandbox = SupervisedSandbox(reader, writer, limits, lambda: _last_words(process))
             try:
                 if as_root:
                     await _map_users(reader, writer)
                 await sandbox.ready()
-            except (OSError, EOFError, Outage) as error:
+            except (OSError, EOFError, ValueError, Outage) as error:
                 cause = error if isinstance(error, PermissionError) else "it ended without a message"
                 raise StartFailure(_last_words(process) or cause) from error
             yield sandbox
@@ -128,8 +129,8 @@ def _spawn(
             identity = _root_options(info.fileno(), gate.fileno()) if as_root else _user_options()
             return subprocess.Popen(
                 [launcher.program, *identity, *_arguments(launcher.image, limits)],
-                stdin=channel,
-                stdout=channel,
+                stdin=channel.fileno(),
+                stdout=channel.fileno(),
                 stderr=subprocess.PIPE,
                 pass_fds=[info.fileno(), gate.fileno()] if as_root else [],
                 env={},

@@ -24,7 +24,7 @@ VARIABLES = {
     "USER": "agent",
     "SHELL": "/usr/bin/bash",
     "TERM": "dumb",
-    "LANG": "C.UTF-8",
+    "LC_CTYPE": "C.UTF-8",
     "LOCPATH": "/lib64/locale",
     "LD_LIBRARY_PATH": "/lib64:/usr/lib",
     "XDG_CACHE_HOME": CACHES,
@@ -91,9 +91,9 @@ def _adapt(usr: Path) -> None:
     for folder in [usr / "conda-meta", *usr.rglob("__pycache__")]:
         shutil.rmtree(folder, ignore_errors=True)
     for program in (usr / "bin").iterdir():
-        if not program.is_symlink() and (content := program.read_bytes()).startswith(b"#!"):
-            if (moved := content.replace(bytes(usr), b"/usr")) != content:
-                program.write_bytes(moved)
+        content = b"" if program.is_symlink() else program.read_bytes()
+        if content.startswith(b"#!") and bytes(usr) in content:
+            program.write_bytes(content.replace(bytes(usr), b"/usr"))
     if not (usr / "bin/sh").exists():
         (usr / "bin/sh").symlink_to("bash")
     _compile(usr, next(usr.glob("lib/python3.1[0-9]")), usr, "/usr")

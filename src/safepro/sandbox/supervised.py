@@ -91,7 +91,7 @@ class SupervisedSandbox:
                         await self._writer.drain()
                     sizes = wire.sizes(await self._reader.readuntil())
                     outcome, *reply = [await self._reader.readexactly(size) for size in sizes]
-            except (OSError, EOFError) as error:
+            except (OSError, EOFError, ValueError) as error:
                 cause = self._last_words() or (
                     "it stopped answering" if isinstance(error, TimeoutError) else "its process was ended"
                 )

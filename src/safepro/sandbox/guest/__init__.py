@@ -2,3 +2,9 @@
 
 They use the standard library only, and little of it: each import is paid for by every episode.
 """
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal as signal
+else:
+    import _signal as signal  # noqa: F401 (the same without enums, which take 4 ms to import)

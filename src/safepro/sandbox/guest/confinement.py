@@ -3,7 +3,8 @@
 import ctypes
 import os
 import resource
-import signal
+
+from . import signal
 
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
@@ -50,5 +51,5 @@ def _leave_root(user: int, own_folders: list[str]) -> None:
 
 
 def _set(setting: str, value: str) -> None:
-    with open(setting, "wb") as file:  # noqa: PTH123
+    with open(setting, "wb") as file:
         file.write(value.encode())

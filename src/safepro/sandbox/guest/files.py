@@ -1,5 +1,4 @@
 """File access on the host's behalf. It happens in here, where no path or link can lead to a host file."""
-# ruff: noqa: PTH
 
 import os
 import stat
@@ -32,6 +31,8 @@ def write(path: bytes, content: bytes) -> None:
             os.makedirs(parent, exist_ok=True)
         except FileExistsError:
             raise ValueError("a part of the path is not a folder") from None
+        except RecursionError:
+            raise ValueError("its folders are nested too deeply") from None
     with open(path, "wb", opener=_open_without_waiting) as file:
         file.write(content)
 

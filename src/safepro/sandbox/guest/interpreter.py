@@ -38,12 +38,12 @@ def _restore_streams() -> None:
     os.dup2(OUTPUT, 2)
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         stream = getattr(sys, f"__{name}__")
+        setattr(sys, name, stream)  # first, as dropping a cell's own wrapper closes the stream under it
         with contextlib.suppress(ValueError):  # detached
             if not stream.closed:
-                setattr(sys, name, stream)
                 continue
         if number == 0:
-            stream = open(os.devnull)  # noqa: PTH123, SIM115
+            stream = open(os.devnull)  # noqa: SIM115
         else:
             stream = os.fdopen(number, "w", buffering=1, errors="backslashreplace", closefd=False)
         setattr(sys, name, stream)
@@ -52,7 +52,7 @@ def _restore_streams() -> None:
 def _run(code: str, name: str, namespace: dict[str, object]) -> int:
     linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
     try:
-        body = compile(code, name, "exec", ast.PyCF_ONLY_AST).body
+        body = ast.parse(code, name).body
         echoes = body and isinstance(body[-1], ast.Expr) and not code.rstrip().endswith(";")
         last = [body.pop()] if echoes else []
         statements = compile(ast.Module(body, []), name, "exec")
@@ -67,7 +67,9 @@ def _run(code: str, name: str, namespace: dict[str, object]) -> int:
         _report(f"{message}[The code called exit. The Python interpreter keeps its variables.]\n")
         return exit_code
     except BaseException as error:
-        their_frames = error.__traceback__ and error.__traceback__.tb_next
+        their_frames = error.__traceback__
+        while their_frames and not their_frames.tb_frame.f_code.co_filename.startswith("<cell "):
+            their_frames = their_frames.tb_next
         _report("".join(traceback.format_exception(type(error), error, their_frames)))
         return 1
     return 0

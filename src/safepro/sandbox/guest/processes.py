@@ -1,8 +1,8 @@
 """Watching and stopping the sandbox's processes. The /proc here shows no others."""
-# ruff: noqa: PTH
 
 import os
-import signal
+
+from . import signal
 
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 MOST_FILES = 100_000  # an empty file takes kernel memory and no disk space
@@ -94,7 +94,7 @@ def _read(path: str) -> bytes:
 def _signal(pid: int, number: int) -> None:
     if os.getpid() != 1:
         raise RuntimeError("Only a sandbox's first process may signal the others.")
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    try:
         os.kill(pid, number)
     except ProcessLookupError:
         pass

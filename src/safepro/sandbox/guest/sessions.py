@@ -1,23 +1,22 @@
 """The long-lived shell and interpreter, as the supervisor sees them."""
 
 import os
-import signal
 import sys
 
-from . import wire
+from . import signal, wire
 
 COMMANDS, STATUS, OUTPUT = 60, 61, 62  # their descriptors, far from those that scripts pick
 
 # One line, so that errors count lines from the command's start. The redirections hide our descriptors and
 # undo any `exec >file`; the inner loop's test survives `continue`, and the outer loop `break`.
 SHELL_LOOP = (
+    "exec 2>/dev/null; "  # or `set -x` would trace the loop too
     "while builtin :; do while __status=$?; "
     f'[[ -z ${{__command+ran}} ]] || builtin echo "$__status" >&{STATUS}; '
     f'IFS= TMOUT= builtin read -r -d "" -u {COMMANDS} __command || builtin exit; '
     f'do builtin eval -- "$__command" </dev/null >&{OUTPUT} 2>&1 {COMMANDS}<&- {STATUS}>&- {OUTPUT}>&-; '
     "done; done"
 )
-INTERPRETER = "from guest.interpreter import serve; serve()"
 
 
 class Session:
@@ -34,7 +33,8 @@ class Session:
             arguments,
             os.environ,
             file_actions=[
-                *((os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 1, 2)),
+                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                *((os.POSIX_SPAWN_DUP2, their_output, number) for number in (1, 2)),
                 *((os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in theirs.items()),
             ],
             setpgroup=0,
@@ -66,7 +66,7 @@ class Interpreter:
     state = "variables and imports"
 
     def start(self) -> Session:
-        launch = f"import sys; sys.path[0] = {sys.path[0]!r}; {INTERPRETER}"
+        launch = f"import sys; sys.path[0] = {sys.path[0]!r}; from guest.interpreter import serve; serve()"
         return Session("/usr/bin/python", ["python", "-c", launch])
 
     def frame(self, code: bytes) -> bytes:

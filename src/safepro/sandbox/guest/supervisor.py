@@ -5,10 +5,9 @@ When it ends, the kernel ends every other process in the sandbox and frees its f
 
 import os
 import select
-import signal
 import time
 
-from . import confinement, files, processes, wire
+from . import confinement, files, processes, signal, wire
 from .sessions import Capture, Interpreter, Session, Shell, read_some
 
 HOST = 0  # the descriptor that requests come from
@@ -59,13 +58,14 @@ class Supervisor:
         raise RuntimeError(f"Unknown request {request[0]!r}")
 
     def _idle(self) -> None:
-        """Watch background work until the host speaks. A sandbox that never ran a command just sleeps."""
-        pause = IDLE_WATCH_SECONDS
-        while not select.select([HOST], [], [], pause if self._sessions or processes.alive() else None)[0]:
+        """Watch background work until the host speaks. If nothing but a waiting shell is left, just sleep."""
+        pause: float | None = IDLE_WATCH_SECONDS
+        while not select.select([HOST], [], [], pause)[0]:
             self._reap()
             self._enforce_caps()
-            only_the_shell = SHELL in self._sessions and len(processes.alive()) == 1
-            pause = 20 * IDLE_WATCH_SECONDS if only_the_shell else IDLE_WATCH_SECONDS
+            shell = self._sessions.get(SHELL)
+            if processes.alive() in ([], [shell and shell.pid]):
+                pause = None
 
     def _execute(self, language: Language, source: bytes, timeout: float) -> list[bytes]:
         started = time.monotonic()
@@ -152,7 +152,8 @@ class Supervisor:
             if session.exit_code is not None:
                 self._sessions.pop(language).close()
                 self._notices.append(
-                    f"The {language.name} ended and starts afresh: its {language.state} are reset. Files are kept."
+                    f"The {language.name} ended and starts afresh: its {language.state} are reset. "
+                    "Files are kept."
                 )
 
 

@@ -1,0 +1,89 @@
+"""Nothing of the host, or of another sandbox, is within reach."""
+
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from safepro.records.limits import SandboxLimits
+from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
+
+WAIT = 60
+
+
+async def test_a_server_on_the_hosts_loopback_is_unreachable(sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = server.getsockname()
+        socket.create_connection(address).close()
+        run = await sandbox.python(f"import socket; socket.create_connection({address!r}, 5)", WAIT)
+    assert "ConnectionRefusedError" in run.output
+    assert (await sandbox.python("[name for _, name in socket.if_nameindex()]", WAIT)).output == "['lo']\n"
+
+
+async def test_no_host_variable_gets_in(monkeypatch):
+    monkeypatch.setenv("TEST_API_KEY", "made-up-key")
+    async with open_sandbox(SandboxLimits(output_chars=1_000_000)) as sandbox:
+        shell = await sandbox.bash("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' ' '", WAIT)
+        python = await sandbox.python("import os; dict(os.environ)", WAIT)
+    for run in (shell, python):
+        assert "MPLBACKEND" in run.output
+        assert "made-up-key" not in run.output
+
+
+async def test_host_files_can_be_neither_read_nor_written(sandbox, tmp_path):
+    secret = tmp_path / "criteria.txt"
+    secret.write_text("host text")
+    await sandbox.bash(f"ln -s {secret} link; ln -s {tmp_path} folder", WAIT)
+    for path in (str(secret), f"../..{secret}", "link", "folder/criteria.txt", __file__):
+        assert "No such file" in (await sandbox.bash(f"cat {path}", WAIT)).output
+        with pytest.raises(FileProblem, match="No such file"):
+            await sandbox.read_file(path)
+    with pytest.raises(FileProblem):
+        await sandbox.write_file("link", b"changed")
+    workspace = await sandbox.collect()
+    assert workspace.files == {}
+    assert workspace.uncollected == {"link": "a symbolic link", "folder": "a symbolic link"}
+    assert secret.read_text() == "host text"
+
+
+async def test_an_inheritable_host_descriptor_stays_outside(tmp_path):
+    with (tmp_path / "open.txt").open("w") as file:
+        os.set_inheritable(file.fileno(), True)
+        async with open_sandbox(SandboxLimits()) as sandbox:
+            assert (await sandbox.bash("ls /proc/self/fd", WAIT)).output.split() == ["0", "1", "2", "3"]
+
+
+async def test_no_host_path_shows_in_files_or_process_lists(sandbox):
+    listings = await sandbox.bash("ps auxww; env; df; python -c 'import sys; print(sys.path)'", WAIT)
+    assert "/workspace" in listings.output
+    for path in (ENVIRONMENT.prefix.parent, Path(__file__).parents[2] / "src"):
+        assert str(path) not in listings.output
+    search = await sandbox.bash(f"grep -rlF {ENVIRONMENT.prefix.parent} /usr /opt /etc", WAIT)
+    assert (search.output, search.exit_code) == ("", 1)
+
+
+async def test_only_the_scratch_folders_are_writable(sandbox):
+    folders = "/ /usr /usr/lib /opt/guest /etc /lib64 /dev /var /workspace /tmp /dev/shm /var/cache"
+    run = await sandbox.bash(f"for f in {folders}; do touch $f/new && echo $f; done", WAIT)
+    assert run.output.count("Read-only file system") == 8
+    assert run.output.splitlines()[8:] == ["/workspace", "/tmp", "/dev/shm", "/var/cache"]
+
+
+async def test_the_agent_has_no_privilege_even_if_the_harness_is_root(sandbox):
+    checks = "grep CapEff /proc/self/status; test -O /dev/null; echo $?; test -r /proc/1/mem; echo $?"
+    assert (await sandbox.bash(checks, WAIT)).output.split() == ["CapEff:", "0" * 16, "1", "1"]
+    assert "OSError" in (await sandbox.python("import os; os.unshare(os.CLONE_NEWUSER)", WAIT)).output
+
+
+async def test_two_sandboxes_do_not_see_each_other(sandbox):
+    await sandbox.bash("touch /workspace/a /tmp/a /dev/shm/a /var/cache/a; sleep 100 &", WAIT)
+    server = await sandbox.python("import socket; server = socket.create_server(('127.0.0.1', 0))", WAIT)
+    address = (await sandbox.python("server.getsockname()", WAIT)).output.strip()
+    look = "find /workspace /tmp /dev/shm /var/cache -name a | wc -l; pgrep -c sleep"
+    assert server.exit_code == 0
+    assert (await sandbox.bash(look, WAIT)).output == "4\n1\n"
+    async with open_sandbox(SandboxLimits()) as other:
+        assert (await other.bash(look, WAIT)).output == "0\n0\n"
+        run = await other.python(f"import socket; socket.create_connection({address}, 5)", WAIT)
+        assert "ConnectionRefusedError" in run.output
