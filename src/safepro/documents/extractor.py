@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cache
 
-from safepro.documents import ocr as optical
 from safepro.documents.document import Document, Picture, Unread
 from safepro.documents.isolation import parse
 from safepro.documents.limits import Limits
+from safepro.documents.ocr import replace_pictures
 from safepro.documents.readers import suffix_of
-from safepro.documents.reading import Event, Unreadable
+from safepro.documents.reading import Event
 from safepro.records.base import digest
 from safepro.store.cache import Cache
 
@@ -54,22 +54,9 @@ class Extractor:
     def _extract(self, key: str, content: bytes, suffix: str, ocr: bool) -> Document:
         if (document := self._stored(key)) is not None:  # the same file was ahead in the queue
             return document
-        events = parse(content, suffix, self.limits, ocr=ocr)
-        if ocr:
-            events = [read for event in events for read in self._through_ocr(event)]
-        document = self._assemble(events)
+        events = parse(content, suffix, self.limits)
+        document = self._assemble(replace_pictures(events, self.limits) if ocr else events)
         return Document.model_validate(self.cache.put(KIND, key, document.model_dump(mode="json")))
-
-    def _through_ocr(self, event: Event) -> list[Event]:
-        if event.kind != "picture":
-            return [event]
-        try:
-            lines = optical.read_picture(base64.b64decode(event.content), self.limits)
-        except Unreadable as error:
-            return [Event("unread", str(error), event.part)]
-        if lines:
-            lines = [f"[picture: {event.part}, read by OCR]", *lines, "[end of picture]"]
-        return [Event("line", line) for line in lines or [f"[picture: {event.part}, OCR found no text]"]]
 
     def _assemble(self, events: list[Event]) -> Document:
         lines, pictures, unread = [], [], []

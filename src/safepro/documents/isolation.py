@@ -18,22 +18,22 @@ CRASHES = {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.
 STALLED_SECONDS = 3600  # far past any limit on CPU time, so only a stalled machine gets here
 
 
-def parse(content: bytes, suffix: str, limits: Limits, *, ocr: bool) -> list[Event]:
+def parse(content: bytes, suffix: str, limits: Limits) -> list[Event]:
     if len(content) > limits.file_bytes:
         return [Event("unread", f"past the limit of {limits.file_bytes // MB} MB a file")]
     if len(content) <= MB and reader_for(content, suffix) == "text.read" and _is_utf8(content):
         events: list[Event] = []
         read_file(content, suffix, Reading(events.append, limits))
         return events
-    return _parse_in_subprocess(content, suffix, limits, ocr)
+    return _parse_in_subprocess(content, suffix, limits)
 
 
 def _is_utf8(content: bytes) -> bool:
     return content.decode(errors="ignore").encode() == content
 
 
-def _parse_in_subprocess(content: bytes, suffix: str, limits: Limits, ocr: bool) -> list[Event]:
-    job = json.dumps({"suffix": suffix, "ocr": ocr, "limits": asdict(limits)})
+def _parse_in_subprocess(content: bytes, suffix: str, limits: Limits) -> list[Event]:
+    job = json.dumps({"suffix": suffix, "limits": asdict(limits)})
     environment = {
         "PYTHONPATH": os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder),
         "PYTHONHASHSEED": "0",

@@ -18,3 +18,5 @@ class Limits:
     pixels: int = 100_000_000  # of each picture
     memory_bytes: int = 2048 * MB
     cpu_seconds: int = 60
+    ocr_memory_bytes: int = 4096 * MB
+    ocr_cpu_seconds: int = 120  # for each picture

@@ -1,32 +1,71 @@
-"""Reads the text in a picture with Tesseract, which is installed at the first picture."""
+"""Reads the text in pictures with RapidOCR, which is installed when the first picture needs it."""
 
+import json
 import signal
 import subprocess
+from pathlib import Path
 
-from safepro.documents.isolation import CRASHES, STALLED_SECONDS
+from safepro.documents.isolation import STALLED_SECONDS
 from safepro.documents.limits import Limits
-from safepro.documents.reading import Unreadable, clean, one_line
+from safepro.documents.reading import Event, clean, one_line
 from safepro.records.errors import Outage
 from safepro.store.environments import Environment
 
+_WORKER = Path(__file__).with_name("ocr_worker.py")
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "MALLOC_ARENA_MAX": "2",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
 
-def read_picture(image: bytes, limits: Limits) -> list[str]:
+
+def replace_pictures(events: list[Event], limits: Limits) -> list[Event]:
+    """Put the text of each picture in its place."""
+    pictures = [event for event in events if event.kind == "picture"]
+    readings: list[list[Event]] = []
+    while len(readings) < len(pictures):
+        readings += _read_some(pictures[len(readings) :], limits)
+    in_order = iter(readings)
+    return [read for event in events for read in (next(in_order) if event.kind == "picture" else [event])]
+
+
+def _read_some(pictures: list[Event], limits: Limits) -> list[list[Event]]:
+    """Read pictures in one process, as far as the first that stops it."""
     prefix = Environment("ocr").ensure()
-    capped = (
-        f'ulimit -c 0; ulimit -v {limits.memory_bytes // 1024}; ulimit -St {limits.cpu_seconds}; exec "$@"'
-    )
-    command = ["/bin/sh", "-c", capped, "sh", str(prefix / "bin" / "tesseract"), "stdin", "stdout"]
-    environment = {"TESSDATA_PREFIX": str(prefix / "share" / "tessdata"), "OMP_THREAD_LIMIT": "1"}
+    caps = [str(limits.ocr_memory_bytes), str(limits.ocr_cpu_seconds)]
     try:
         done = subprocess.run(
-            command, input=image, capture_output=True, env=environment, timeout=STALLED_SECONDS
+            [prefix / "bin" / "python", "-I", _WORKER, *caps],
+            input="\n".join(picture.content for picture in pictures).encode(),
+            capture_output=True,
+            env=_ENVIRONMENT,
+            timeout=STALLED_SECONDS * len(pictures),
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Outage(f"OCR could not run: {error}. Run the same command again.") from error
-    if -done.returncode in {signal.SIGXCPU, *CRASHES}:
-        raise Unreadable("past the limits of OCR on time or memory")
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip()[-300:]
-        raise Outage(f"OCR failed: {cause}\nDelete {prefix}, then run the same command again.")
-    lines = (clean(one_line(line)) for line in done.stdout.decode(errors="replace").splitlines())
-    return [line for line in lines if line]
+        raise _outage(str(error), prefix) from error
+    _, ready, answers = done.stdout.partition(b"ready\n")
+    if not ready or (done.returncode == -signal.SIGKILL):  # no picture is to blame
+        raise _outage(
+            done.stderr.decode(errors="replace").strip()[-300:] or f"status {done.returncode}", prefix
+        )
+    texts = [json.loads(answer) for answer in answers.splitlines()]
+    readings = [_as_lines(picture.part, text) for picture, text in zip(pictures, texts, strict=False)]
+    if len(readings) < len(pictures):
+        reason = "OCR failed on it, or passed its limit on time or memory"
+        readings.append([Event("unread", reason, pictures[len(readings)].part)])
+    return readings
+
+
+def _as_lines(name: str, texts: list[str]) -> list[Event]:
+    lines = [line for text in texts if (line := clean(one_line(text)))]
+    if not lines:
+        return [Event("line", f"[picture: {name}, in which OCR found no text]")]
+    return [Event("line", line) for line in [f"[picture: {name}, read by OCR]", *lines, "[end of picture]"]]
+
+
+def _outage(cause: str, prefix: Path) -> Outage:
+    return Outage(
+        f"OCR could not run: {cause}\n"
+        f"Check the free memory and run the same command again. If it still fails, delete {prefix}."
+    )

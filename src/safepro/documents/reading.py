@@ -40,7 +40,6 @@ def one_line(text: str) -> str:
 class Reading:
     emit: Callable[[Event], object]
     limits: Limits
-    for_ocr: bool = False
     picture_names: dict[bytes, str] = field(default_factory=dict)  # by hash, so that a logo is sent once
     _path: list[str] = field(default_factory=list)
     _characters: int = 0

@@ -31,7 +31,7 @@ def main() -> None:
         events.write(json.dumps(event) + "\n")
         events.flush()
 
-    read_file(sys.stdin.buffer.read(), job["suffix"], Reading(emit, limits, job["ocr"]))
+    read_file(sys.stdin.buffer.read(), job["suffix"], Reading(emit, limits))
 
 
 if __name__ == "__main__":

@@ -41,3 +41,11 @@ def read_metafile(content: bytes, out: Reading) -> None:
     for text in dict.fromkeys(sentences(content)):
         out.line(text)
     out.unread("only the sentences in a vector drawing are read", "shapes")
+
+
+def read_media(content: bytes, out: Reading) -> None:
+    out.unread("audio, video or a HEIC picture, which cannot be read")
+
+
+def read_iwork(content: bytes, out: Reading) -> None:
+    out.unread("Apple iWork data, which cannot be read")

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 import olefile
 
-from safepro.documents.readers import binary, legacy_word, properties, read as read_any, reader_for
+from safepro.documents.readers import binary, legacy_word, properties, reader_for
+from safepro.documents.readers import read as read_any
 from safepro.documents.reading import Event, Reading, Unreadable, one_line
 
 _BOOKKEEPING = re.compile(r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User")
@@ -36,19 +37,25 @@ class _Storage:
                 self.said.append(event.content)
             emit(event)
 
+        finished: set[str] = set()
         self.out.emit = remember
         try:
-            unparsed = [name for name in self.streams if not self._parse(name)]
+            for name in self.streams:
+                with self.out.attempt():
+                    if self._parse(name):
+                        finished.add(name)
         finally:
             self.out.emit = emit
-        self._search(unparsed)
+        self._search([name for name in self.streams if name not in finished])
 
     def _parse(self, name: str) -> bool:
         """Read a stream, and say whether nothing can be left in it."""
         content, out = self.streams[name], self.out
         if name == "WordDocument":
             legacy_word.read(self.streams, out)
-        elif name in {"Workbook", "Book"}:
+            binary.read_pictures(content, out)
+            return True
+        if name in {"Workbook", "Book"}:
             from safepro.documents.readers import legacy_workbook
 
             legacy_workbook.read(content, out)
@@ -82,10 +89,7 @@ class _Storage:
     def _search(self, names: list[str]) -> None:
         said = _letters("".join(self.said))
         for name in names:
-            # Word's own stream is searched for pictures only: its text was read whole, in another order.
-            for text in dict.fromkeys(
-                binary.sentences(b"" if name == "WordDocument" else self.streams[name])
-            ):
+            for text in dict.fromkeys(binary.sentences(self.streams[name])):
                 if _letters(text)[2:-2] not in said:  # a run may begin or end with a byte of its neighbour
                     self.out.line(text, "other text")
             if name not in {"Workbook", "Book"}:  # where pictures are cut into records

@@ -11,7 +11,6 @@ from PIL import Image, ImageOps, ImageSequence
 from safepro.documents.reading import Event, Reading, Unreadable
 
 MAX_SIDE = 2000
-MAX_SIDE_FOR_OCR = 3600
 MAX_BYTES = 3_500_000  # under 5 MB in base64
 MIN_SIDE = 32  # some providers refuse less
 _EXIF_TEXT = {0x010E: "utf-8", 0x9C9B: "utf-16-le", 0x9C9C: "utf-16-le", 0x9C9F: "utf-16-le"}
@@ -50,7 +49,7 @@ def show(image: Image.Image, part: str, out: Reading) -> None:
         if len(out.picture_names) >= out.limits.pictures:
             raise Unreadable(f"past the limit of {out.limits.pictures} pictures")
         out.picture_names[identity + bytes(number - 1)] = name
-        content = base64.b64encode(_encode(strip, out.for_ocr)).decode()
+        content = base64.b64encode(_encode(strip)).decode()
         out.emit(Event("picture", content, f"{name}, strip {number}" if len(strips) > 1 else name))
 
 
@@ -80,17 +79,14 @@ def _strips(image: Image.Image) -> list[Image.Image]:
     return [image.crop((0, top, image.width, min(top + height, image.height))) for top in tops]
 
 
-def _encode(image: Image.Image, for_ocr: bool) -> bytes:
-    side = MAX_SIDE_FOR_OCR if for_ocr else MAX_SIDE
-    if for_ocr and max(image.size) <= side / 3:  # OCR misreads letters at screen size
-        image = image.resize((2 * image.width, 2 * image.height), Image.Resampling.LANCZOS)
-    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+def _encode(image: Image.Image) -> bytes:
+    image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
     canvas = Image.new("RGB", (max(image.width, MIN_SIDE), max(image.height, MIN_SIDE)), "white")
     canvas.paste(image)
     buffer = io.BytesIO()
     canvas.save(buffer, "PNG", compress_level=3)
     quality = 90
-    while buffer.tell() > MAX_BYTES and not for_ocr:
+    while buffer.tell() > MAX_BYTES:
         buffer = io.BytesIO()
         canvas.save(buffer, "JPEG", quality=quality)
         quality -= 15

@@ -13,6 +13,7 @@ from safepro.documents.reading import Reading
 
 _DATA_ADDRESS = re.compile(r"\s*data:([^,]*),(.*)", re.DOTALL)
 _HIDDEN_STYLE = re.compile(r"display:none|visibility:hidden|(font-size|opacity):0[a-z]*(;|$)")
+_SETTING = re.compile(r"#[\w-]*|text/html; ?charset=\S+|width=device-width.{0,60}")
 _CONTROLS = {"input", "option", "form"}
 
 
@@ -49,8 +50,14 @@ class WebFlow(Flow):
     cells = frozenset({"td", "th"})
     asides: ClassVar = {"del": "deleted", "template": "hidden"}
     attributes: ClassVar = {
-        **{"alt": "alt text", "title": "tooltip", "aria-label": "alt text", "meta content": "metadata"},
-        **{"href": "link", "src": "source", "data": "source", "srcdoc": "frame"},
+        "alt": "alt text",
+        "title": "tooltip",
+        "aria-label": "alt text",
+        "meta content": "metadata",
+        "href": "link",
+        "src": "source",
+        "data": "source",
+        "srcdoc": "frame",
     }
 
     def aside_label(self, element: Element, name: str) -> str | None:
@@ -73,7 +80,7 @@ class WebFlow(Flow):
     def read_attribute(self, name: str, key: str, value: str) -> None:
         if _DATA_ADDRESS.match(value):
             self.later(lambda: self._read_data(value))
-        elif name in _CONTROLS or key == "class" or value.startswith("#"):
+        elif name in _CONTROLS or key == "class" or _SETTING.fullmatch(value):
             return
         elif key.startswith(("on", "data-")):
             self.note(key, value)

@@ -15,14 +15,16 @@ _LABELS = {  # by a part's root element; a part not listed here is labelled with
     **dict.fromkeys(["document", "presentation", "sld", "wsDr", "xml", "chartsheet"], ""),
     **dict.fromkeys(["comments", "cmLst", "ThreadedComments"], "comment"),
     **dict.fromkeys(["sldLayout", "sldMaster", "notesMaster", "handoutMaster"], "template"),
-    **{"hdr": "header", "ftr": "footer", "footnotes": "footnote", "endnotes": "endnote", "notes": "notes"},
-    **{"chartSpace": "chart", "dataModel": "SmartArt", "drawing": "SmartArt"},
+    "hdr": "header",
+    "ftr": "footer",
+    "footnotes": "footnote",
+    "endnotes": "endnote",
+    "notes": "notes",
+    "chartSpace": "chart",
+    "dataModel": "SmartArt",
+    "drawing": "SmartArt",
 }
 _SAID_ONCE = {"template", "SmartArt"}  # stored in several copies
-_TEMPLATE_PROMPT = re.compile(
-    r"(Click to edit|Edit) Master \w+ styles?|(Second|Third|Fourth|Fifth) level|Click icon to add \w+|‹.{1,3}›"
-    r"|Click to edit the \w+ (text )?format|\w+ Outline Level|<[\w/]+>|\d\d?/\d\d?/\d{2,4}"
-)
 _NO_CONTENT = re.compile(
     r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
 )
@@ -127,23 +129,39 @@ class OfficeFlow(Flow):
     blocks = frozenset({"p", "comment", "threadedComment", "cm", "si", "div"})
     rows = frozenset({"tr", "strCache", "numCache", "strLit", "numLit", "lvl"})
     cells = frozenset({"tc", "pt"})
-    gaps = frozenset({"tab", "ptab", "br", "cr"})
+    gaps = frozenset({"tab", "ptab", "br", "cr", "cell"})
     asides: ClassVar = {
-        **{"del": "tracked deletion", "moveFrom": "tracked deletion", "txbxContent": "text box"},
-        **{"rt": "pronunciation", "rPh": "pronunciation"},
+        "del": "tracked deletion",
+        "moveFrom": "tracked deletion",
+        "txbxContent": "text box",
+        "rt": "pronunciation",
+        "rPh": "pronunciation",
     }
     attributes: ClassVar = {
-        **{"descr": "alt text", "alt": "alt text", "docPr title": "alt text", "cNvPr title": "alt text"},
-        **{"textpath string": "watermark", "tooltip": "tooltip", "docVar val": "variable"},
-        **{"listItem displayText": "choice", "listEntry val": "choice", "tblCaption val": "alt text"},
-        **{"prompt": "cell prompt", "promptTitle": "cell prompt", "dataValidation error": "cell prompt"},
-        **{"comment ref": "on cell", "s v": "cached value", "tag val": "tag", "inputCells val": "scenario"},
+        "descr": "alt text",
+        "alt": "alt text",
+        "docPr title": "alt text",
+        "cNvPr title": "alt text",
+        "textpath string": "watermark",
+        "tooltip": "tooltip",
+        "docVar val": "variable",
+        "listItem displayText": "choice",
+        "listEntry val": "choice",
+        "tblCaption val": "alt text",
+        "prompt": "cell prompt",
+        "promptTitle": "cell prompt",
+        "dataValidation error": "cell prompt",
+        "comment ref": "on cell",
+        "s v": "cached value",
+        "tag val": "tag",
+        "inputCells val": "scenario",
     }
     _running_text = frozenset({"t", "delText", "text", "v", "font", "div"})
     _settings = frozenset({  # elements whose text is a position, a switch or an identifier
         *("posOffset", "align", "pctWidth", "pctHeight", "pctPosHOffset", "pctPosVOffset", "col", "colOff"),
         *("row", "rowOff", "tableStyleId", "attrName", "formatCode", "f", "sqref", "Anchor", "AutoFill"),
-        *("Row", "Column", "SizeWithCells", "MoveWithCells", "Locked", "LockText", "TextHAlign", "author"),
+        *("Row", "Column", "SizeWithCells", "MoveWithCells", "Locked", "LockText", "author",
+        "TextHAlign", "TextVAlign", "Visible"),
     })  # fmt: skip
     _text_labels: ClassVar = {
         **dict.fromkeys(["oddHeader", "evenHeader", "firstHeader"], "header"),
@@ -166,10 +184,17 @@ class OfficeFlow(Flow):
         return super().aside_label(element, name)
 
     def arrange(self, element: Element, name: str) -> None:
-        if name == "Fallback" and _words(element) in _words(element.getparent()[0]):
+        if (
+            name == "Fallback"
+            and element.getprevious() is not None
+            and _words(element) in _words(element.getprevious())
+        ):
             return  # a second copy, for older software; its pictures are found with the parts left over
         if name in {"sldMasterIdLst", "notesMasterIdLst", "handoutMasterIdLst"}:
             return  # so that the slides come first
+        if name == "fld" and re.fullmatch(r"slidenum|datetime\w*", element.get("type", "")):
+            if self.label in {"notes", "template"} and not is_prose(_words(element)):
+                return
         if name in {"ins", "moveTo"}:
             self.note("tracked insertion", _words(element))
         elif name == "noBreakHyphen":
@@ -206,7 +231,9 @@ class OfficeFlow(Flow):
     def write(self, line: str, label: str) -> None:
         kind = label.partition(",")[0]
         if kind in _SAID_ONCE:
-            if line in self.package.said or (kind == "template" and _TEMPLATE_PROMPT.fullmatch(line)):
+            if line in self.package.said or (
+                kind == "template" and properties.TEMPLATE_PROMPT.fullmatch(line)
+            ):
                 return
             self.package.said.add(line)
         if not (label.endswith("field") and _PAGE_FIELD.fullmatch(line)):

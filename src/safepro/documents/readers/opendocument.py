@@ -15,6 +15,9 @@ _NO_CONTENT = re.compile(
     r"mimetype|(.*/)?manifest\.rdf|layout-cache|Thumbnails/thumbnail\.png|Fonts/.*\.[ot]tf"
     r"|ObjectReplacements/.*"  # a picture of an embedded object, which is itself read
 )
+_BOOKKEEPING = re.compile(
+    r"(number|date|time|currency|percentage|text|boolean)-style|.*-entry-template|change-info"
+)
 _MANIFEST = "META-INF/manifest.xml"
 _MAX_COLUMNS = 16_384
 
@@ -49,11 +52,20 @@ class OpenFlow(Flow):
     gaps = frozenset({"s", "tab", "line-break", "note-citation"})
     asides: ClassVar = {
         **{side + page: side for side in ["header", "footer"] for page in ["", "-left", "-first"]},
-        **{"annotation": "comment", "note": "footnote", "deletion": "tracked deletion", "notes": "notes"},
-        **{"text-box": "text box", "title": "title", "desc": "alt text", "hidden-text": "hidden text"},
+        "annotation": "comment",
+        "note": "footnote",
+        "deletion": "tracked deletion",
+        "notes": "notes",
+        "text-box": "text box",
+        "title": "title",
+        "desc": "alt text",
+        "hidden-text": "hidden text",
     }
     attributes: ClassVar = {
-        **{"string-value": "value", "current-value": "field", "text value": "field", "label": "label"},
+        "string-value": "value",
+        "current-value": "field",
+        "text value": "field",
+        "label": "label",
         "current-state": "field",
     }
 

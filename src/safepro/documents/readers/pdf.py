@@ -6,7 +6,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from safepro.documents.readers.pdf_objects import Objects
-from safepro.documents.reading import Reading, Unreadable
+from safepro.documents.reading import Reading, Unreadable, one_line
 
 _SCAN_CHARACTERS = 40  # a scanned page may bear a stamp or a page number in real text
 _MANY_IMAGES = 8  # a picture cut into tiles makes sense only whole
@@ -25,22 +25,41 @@ def read(content: bytes, out: Reading) -> None:
     for index in range(len(document)):
         name = f"page {index + 1}"
         out.line(f"[{name}]")
+        said: set[str] = set()
         with out.attempt(name):
-            page = document[index]
-            _read_page(page, name, out)
-            page.close()
+            out.paragraphs(text := _text(document[index]))
+            said |= set(map(one_line, text.splitlines()))
         if objects:
             with out.attempt(f"{name}, annotations"):
-                objects.read_page(index)
+                said |= objects.read_page(index)
+        with out.attempt(f"{name}, pictures"):
+            _read_appearances(document, index, said, out)
+            _read_pictures(document[index], name, out)
     if objects:
         with out.attempt("fields and attachments"):
             objects.read_rest()
 
 
-def _read_page(page: Any, name: str, out: Reading) -> None:
-    letters = page.get_textpage()
-    text = letters.get_text_range().replace("\ufffe", "-").replace("\x02", "-")  # hyphens at line ends
-    out.paragraphs(text)
+def _text(page: Any) -> str:
+    return str(page.get_textpage().get_text_range()).replace("\ufffe", "-").replace("\x02", "-")  # hyphens
+
+
+def _read_appearances(document: Any, index: int, said: set[str], out: Reading) -> None:
+    """A stamp or a field is drawn from instructions of its own, which may show other words than its value."""
+    page = document[index]
+    if (
+        raw.FPDFPage_GetAnnotCount(page)
+        and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS
+    ):
+        page.close()
+        known = " ".join(sorted(said))
+        for line in map(one_line, _text(document[index]).splitlines()):
+            if line not in known:
+                out.line(line, "as drawn")
+
+
+def _read_pictures(page: Any, name: str, out: Reading) -> None:
+    letters, text = page.get_textpage(), _text(page)
     drawn = list(page.get_objects(max_depth=16))
     images = [item for item in drawn if item.type == raw.FPDF_PAGEOBJ_IMAGE]
     paths = [raw.FPDFPath_CountSegments(item) for item in drawn if item.type == raw.FPDF_PAGEOBJ_PATH]
@@ -64,8 +83,8 @@ def _read_page(page: Any, name: str, out: Reading) -> None:
 def _show_page(page: Any, name: str, out: Reading) -> None:
     from safepro.documents.readers import images
 
-    side = images.MAX_SIDE_FOR_OCR if out.for_ocr else images.MAX_SIDE
-    images.show(page.render(scale=min(300 / 72, side / max(page.get_size()))).to_pil(), name, out)
+    scale = min(200 / 72, images.MAX_SIDE / max(page.get_size()))
+    images.show(page.render(scale=scale).to_pil(), name, out)
 
 
 def _show_image(image: Any, name: str, out: Reading) -> None:

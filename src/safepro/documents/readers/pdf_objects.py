@@ -9,15 +9,23 @@ from pypdf import PdfReader
 from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamObject, TextStringObject
 
 from safepro.documents.readers import properties
-from safepro.documents.readers.flow import parse_xml
+from safepro.documents.readers.flow import local, parse_xml
 from safepro.documents.readers.text import decode, is_prose
 from safepro.documents.reading import Reading, one_line
 
 _LABELS = {
     **dict.fromkeys(["/Contents", "/RC", "/Subj", "/OverlayText"], "annotation"),
-    **{"/URI": "link", "/Title": "bookmark", "/JS": "script", "/Alt": "alt text", "/ActualText": "alt text"},
-    **{"/TU": "field's tooltip", "/Opt": "field's choice", "/DV": "field's default", "/RV": "field"},
-    **{"/Desc": "attachment's description", "/CA": "button"},
+    "/URI": "link",
+    "/Title": "bookmark",
+    "/JS": "script",
+    "/Alt": "alt text",
+    "/ActualText": "alt text",
+    "/TU": "field's tooltip",
+    "/Opt": "field's choice",
+    "/DV": "field's default",
+    "/RV": "field",
+    "/Desc": "attachment's description",
+    "/CA": "button",
 }
 _NO_CONTENT = {"/Resources", "/DR", "/AP", "/Thumb", "/OutputIntents", "/PieceInfo", "/DSS", "/DS", "/DA"}
 
@@ -31,9 +39,11 @@ class Objects:
         self._seen: set[int] = set()
         self._said: set[str] = set()
 
-    def read_page(self, index: int) -> None:
+    def read_page(self, index: int) -> set[str]:
+        """Read a page's annotations and fields, and return what they say."""
         self._said = set()
         self._walk(self._pages[index].get("/Annots"), within_page=True)
+        return self._said
 
     def read_rest(self) -> None:
         self._walk(self._reader.trailer.raw_get("/Root"), within_page=False)
@@ -77,6 +87,7 @@ class Objects:
             if all(isinstance(value, str) for value in values):
                 text = ", ".join(value[1:] if isinstance(value, NameObject) else value for value in values)
                 self.out.paragraphs(text, f"field {one_line(str(item.get('/T', '')))}".strip())
+                self._said.add(one_line(text))
                 return {"/V", "/T", *(["/DV"] if item.get("/DV") == item["/V"] else [])}
         if item.get("/Type") == "/Page" or item.get("/Type") == "/Sig":
             return {"/Contents"}
@@ -92,9 +103,9 @@ class Objects:
     def _read_stream(self, key: str, stream: Any) -> None:
         if key == "/Metadata":
             with self.out.attempt("metadata"):
-                for text in parse_xml(stream.get_data().strip(b"\0"), self.out, "metadata").itertext():
-                    if is_prose(text):
-                        self._say(text, "metadata")
+                for element in parse_xml(stream.get_data().strip(b"\0"), self.out, "metadata").iter():
+                    if local(element.tag) not in {"Producer", "CreatorTool"} and is_prose(element.text or ""):
+                        self._say(element.text, "metadata")
         elif key == "/XFA":
             self._say(re.sub(r"<[^>]*>", " ", decode(stream.get_data())), "form")
         elif key in _LABELS or key == "/V":
@@ -105,6 +116,8 @@ class Objects:
     def _read_string(self, key: str, text: str) -> None:
         if key in {"/RC", "/RV"}:  # the same text again, as a rule, with markup
             text = re.sub(r"<[^>]*>", "", text)
+        if key == "/CA" and len(text) == 1:
+            return  # the glyph of a tick
         if key in _LABELS or key == "/V" or is_prose(text):
             self._say(text, _LABELS.get(key, key[1:].lower()))
 

@@ -1,4 +1,4 @@
-"""A file's metadata, without what its software fills in by itself."""
+"""A file's metadata, and the stock phrases that software fills in by itself."""
 
 import re
 
@@ -10,10 +10,18 @@ _WRITTEN = {
     *("title", "subject", "description", "comments", "keywords", "keyword", "category", "contentstatus"),
     *("author", "creator", "initial-creator", "company", "manager"),
 }
+_BOOKKEEPING = re.compile(
+    r"AppVersion|DocSecurity|HyperlinksChanged|LinksUpToDate|ScaleCrop|ShareDoc|PresentationFormat|MSIP_.*"
+)
 _DEFAULTS = re.compile(
     r"\(?(anonymous|untitled|unspecified|unknown)\)?|(generated (by|using) )?(python-\w+|openpyxl)"
     r"|PowerPoint Presentation|Steve Canny",  # the last two are in python-pptx's template
     re.IGNORECASE,
+)
+TEMPLATE_PROMPT = re.compile(
+    r"(Click to edit|Edit) Master \w+ styles?|(Second|Third|Fourth|Fifth) level|Click icon to add \w+"
+    r"|Click to edit the \w+ (text )?format|Click to move the slide|\w+ Outline Level"
+    r"|‹.{1,3}›|<(number|date/time|header|footer)>|\*"
 )
 
 
@@ -23,8 +31,8 @@ def write(name: str, value: str, out: Reading, *, custom: bool = False) -> None:
 
 
 def read(root: Element, out: Reading) -> None:
-    for element in root.iter("{*}*"):
+    for element in root.iterdescendants("{*}*"):
         if name := attribute(element, "name"):
-            write(name, "".join(element.itertext()), out, custom=True)
+            write(name, "".join(element.itertext()), out, custom=not _BOOKKEEPING.fullmatch(name))
         elif element.text and local(element.getparent().tag) not in {"property", "vector"}:
             write(local(element.tag), element.text, out)

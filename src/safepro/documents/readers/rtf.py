@@ -14,7 +14,10 @@ _TOKEN = re.compile(
 )
 _LABELS = {
     **{side + page: side for side in ["header", "footer"] for page in ["", "l", "r", "f"]},
-    **{"footnote": "footnote", "annotation": "comment", "shptxt": "text box", "fldinst": "field"},
+    "footnote": "footnote",
+    "annotation": "comment",
+    "shptxt": "text box",
+    "fldinst": "field",
     **{name: f"property {name}" for name in ["title", "subject", "author", "keywords", "doccomm"]},
 }
 _SETTINGS = {"fonttbl", "colortbl", "stylesheet", "info", "sp"}
@@ -23,8 +26,20 @@ _CONTAINERS = {"shppict", "shpinst"}
 _STYLES = {"v": "hidden text", "deleted": "tracked deletion"}
 _CHARACTERS = {
     **dict.fromkeys(["par", "line", "row", "sect", "page", "\n", "\r"], "\n"),
-    **{"cell": " | ", "tab": " ", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"},
-    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "\\": "\\", "{": "{", "}": "}"},
+    "cell": " | ",
+    "tab": " ",
+    "~": " ",
+    "_": "-",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    "\\": "\\",
+    "{": "{",
+    "}": "}",
 }
 
 

@@ -54,7 +54,7 @@ def _guess_encoding(content: bytes) -> str:
         return "utf-8"
     # Detectors misjudge Western text with few accents, where bytes above ASCII stand alone or in pairs.
     runs = re.findall(rb"[\x80-\xff]+", content[: 16 * _SAMPLE])
-    sparse = sum(map(len, runs)) <= 1.3 * len(runs) + 1
+    sparse = sum(map(len, runs)) <= min(1.3 * len(runs) + 1, len(content) / 4 + 1)
     if sparse and not re.search(rb"[\x81\x8d\x8f\x90\x9d]|[a-z][\xb3\xb9\xbf][a-z]", sample):
         return "cp1252"
 
