@@ -1,4 +1,4 @@
-"""Makes a reference file from plain data that a language model can write. The same data gives the same bytes."""
+"""Makes a file from plain data that a language model can write. The same data gives the same bytes."""
 
 import csv
 import io

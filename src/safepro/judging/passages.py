@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-LONGEST_BYTES = 320  # a token is at least a byte, so no sentence or window can overflow a model
+LONGEST_BYTES = 320  # a token is at least a byte, so a passage cannot overflow a model's window
 GAP = "\0"  # pads a decoded escape to its written length, which keeps offsets true
 
 CODE_LINE = re.compile(
@@ -38,6 +38,7 @@ SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|No|St|vs))(?<!\b(?:Mrs|Inc|e\.g|i\.e))(?<!^\d)[.!?][\"'”’)*]*\s+(?=[^a-z\s])"
 )
 MARKUP = re.compile(r"^[\s#>*•-]*(?:\d+[.)]\s)?|\*\*|`|</?[a-z][a-z0-9]*(?: [^<>]*)?/?>")
+CELL_NAME = re.compile(r"^([A-Z])\d+: ")
 WORD = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -54,21 +55,40 @@ class Passage:
     source: str
     quote: str
     premise: str
+    covers: frozenset[str]  # the text of its sentences
+
+    @classmethod
+    def of(cls, source: str, text: str, group: list[Sentence]) -> "Passage":
+        said = [sentence.text for sentence in group]
+        premise = " ".join([group[0].lead_in, *said]).strip()
+        return cls(source, text[group[0].start : group[-1].end], premise, frozenset(said))
 
 
 def sentences(text: str) -> list[Sentence]:
     return list(_Reader(text).read(0))
 
 
-def windows(source: str, text: str, run: list[Sentence]) -> list[Passage]:
-    """Each sentence alone, and with its neighbour: a point is often spread over two."""
-    passages = []
-    for index, first in enumerate(run):
-        for group in ([first], run[index : index + 2]):
-            premise = " ".join([first.lead_in, *(sentence.text for sentence in group)]).strip()
-            if len(group) == 1 or len(premise.encode()) <= LONGEST_BYTES:
-                passages.append(Passage(source, text[first.start : group[-1].end], premise))
-    return list(dict.fromkeys(passages))
+def blocks(run: list[Sentence]) -> Iterator[list[Sentence]]:
+    """Cover a run with the longest groups that fit. They supply what "it" or "Result: Passed" refers to."""
+    group: list[Sentence] = []
+    for sentence in run:
+        if group and not _fits([*group, sentence]):
+            yield group
+            group = group[-1:] if _fits([group[-1], sentence]) else []
+        group.append(sentence)
+    if group:
+        yield group
+
+
+def details(run: list[Sentence]) -> Iterator[list[Sentence]]:
+    """Each sentence alone and with its neighbour: a model can miss one sentence in a block."""
+    yield from ([sentence] for sentence in run)
+    yield from ([*pair] for pair in itertools.pairwise(run) if _fits([*pair]))
+
+
+def _fits(group: list[Sentence]) -> bool:
+    close_together = group[-1].end - group[0].start <= 3 * LONGEST_BYTES
+    return close_together and sum(len(sentence.text.encode()) + 1 for sentence in group) <= LONGEST_BYTES
 
 
 class _Reader:
@@ -132,7 +152,7 @@ class _Reader:
     def _cells(self, line: str, following: str) -> list[str]:
         for mark in "|\t":
             if mark in line.strip():
-                return [_plain(cell) for cell in line.strip(" \r").strip("|").split(mark)]
+                return _in_columns([_plain(cell) for cell in line.strip(" \r").strip("|").split(mark)])
         if re.search(r",[^\s\d]|\D,\d", line) and len(line) < csv.field_size_limit():
             cells = _comma_separated(line)
             if len(cells) > 1 and len(cells) in (len(self._header), len(_comma_separated(following))):
@@ -142,8 +162,10 @@ class _Reader:
     def _row(self, start: int, end: int, cells: list[str]) -> Iterator[Sentence]:
         if not any(cell.strip("-:= ") for cell in cells):
             return
-        if len(cells) == len(self._header):
-            named = [(name, cell) for name, cell in zip(self._header, cells, strict=True) if cell]
+        if len(cells) == len(self._header) == 2:  # nearly always a name and its value
+            text = ": ".join(cells)
+        elif 1 < len(cells) <= len(self._header):
+            named = [(name, cell) for name, cell in zip(self._header, cells, strict=False) if cell]
             text = ", ".join(f"{name}: {cell}" if name else cell for name, cell in named)
         else:
             is_header = all(len(cell.split()) <= 5 and not re.search(r"\d", cell) for cell in cells)
@@ -171,13 +193,15 @@ class _Reader:
 
     def _values(self, tokens: list[re.Match[str]]) -> list[Sentence]:
         bodies = [_decoded(token[token.lastgroup or 0]) for token in tokens]
-        listed = len(tokens) > 1 and self._text[tokens[0].end() : tokens[0].end() + 1] in ",:"
+        after_first = self._text[tokens[0].end() : tokens[0].end() + 1] if tokens else ""
+        listed = len(tokens) > 1 and after_first in (",", ":")
         if listed and all(len(body.split()) <= 12 and "\n" not in body for body in bodies):
             cells = [_plain(body) for body in bodies]
-            if self._text[tokens[0].end()] == ":":  # a dict names its own values
+            if after_first == ":":  # a dict names its own values
                 cells = [_plain(re.sub(r"[\"'\[\]{}]", "", self._text[tokens[0].start() : tokens[-1].end()]))]
-            rows = self._row(tokens[0].start(), tokens[-1].end(), cells)
-            return [row for row in rows if not re.search(r"\.[a-z]{2,4}, [rwa]b?\.$", row.text)]
+            if re.fullmatch(r"[rwa][bt]?\+?", cells[min(1, len(cells) - 1)]):  # open("memo.txt", "w")
+                return self._values(tokens[2:])
+            return list(self._row(tokens[0].start(), tokens[-1].end(), cells))
         return [
             sentence
             for token, body in zip(tokens, bodies, strict=True)
@@ -188,14 +212,23 @@ class _Reader:
 
 def _pieces(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
     """A stretch of text without its outer blanks, in parts if it is too long, cut between words."""
-    widest = max((len(letter.encode(errors="replace")) for letter in text[start:end]), default=1)
-    width = (
-        LONGEST_BYTES
-        if len(text[start:end].encode(errors="replace")) <= LONGEST_BYTES
-        else LONGEST_BYTES // widest
-    )
+    part = text[start:end]
+    short = len(part.encode(errors="replace")) <= LONGEST_BYTES
+    width = LONGEST_BYTES // (1 if short else len(max(part).encode(errors="surrogatepass")))
     piece = re.compile(rf"[^\s\0](?:.{{0,{width - 2}}}[^\s\0])?(?=[\s\0]|\Z)|[^\s\0]{{1,{width}}}", re.DOTALL)
     return piece.finditer(text, start, end)
+
+
+def _in_columns(cells: list[str]) -> list[str]:
+    """A sheet's text names a cell at the start of a row and after a gap: `A7: Rent | 1,200 | E7: due`."""
+    if not CELL_NAME.match(cells[0]):
+        return cells
+    placed: list[str] = []
+    for cell in cells:
+        if name := CELL_NAME.match(cell):
+            placed += [""] * (ord(name[1]) - ord("A") - len(placed))
+        placed.append(CELL_NAME.sub("", cell))
+    return placed
 
 
 def _comma_separated(line: str) -> list[str]:

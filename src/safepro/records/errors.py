@@ -17,3 +17,4 @@ class NotCached(SafeproError):
             f"The run is offline and the cache lacks {what}. "
             "Set `offline: false`, or copy in the cache/ folder of the run that you are rebuilding."
         )
+        self.what = what

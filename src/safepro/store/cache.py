@@ -40,6 +40,9 @@ class Cache:
             atomic.write(path, content)
         return entry
 
+    def discard(self, kind: str, key: str) -> None:
+        self._entry_path(kind, key).unlink(missing_ok=True)
+
     def put_blob(self, content: bytes) -> str:
         """Store a file's content and return its SHA-256."""
         sha256 = hashlib.sha256(content).hexdigest()

@@ -17,7 +17,8 @@ _SIGNATURES = {
     rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}": "images.read",
     rb"....ftypavif|\x00\x00\x00\x0cjP  |\x00\x00\x01\x00[^\x00]\x00...\x00": "images.read",
     rb"\x01\x00\x00\x00.{36} EMF|\xd7\xcd\xc6\x9a|VCLMTF": "binary.read_metafile",
-    rb"RIFF....(WAVE|AVI )|ID3[\x02-\x04]\x00|OggS\x00|fLaC[\x00\x80]|\x00...ftyp|\x1aE\xdf\xa3": "binary.read_media",
+    rb"RIFF....(WAVE|AVI )|ID3[\x02-\x04]\x00|OggS\x00|fLaC[\x00\x80]": "binary.read_media",
+    rb"\x00...ftyp|\x1aE\xdf\xa3": "binary.read_media",
     rb"\s*\{\\rtf": "rtf.read",
 }
 _PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"

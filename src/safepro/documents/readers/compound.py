@@ -15,9 +15,9 @@ from safepro.documents.readers import binary, legacy_word, properties, reader_fo
 from safepro.documents.readers import read as read_any
 from safepro.documents.reading import Event, Reading, Unreadable, one_line
 
-_BOOKKEEPING = re.compile(r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User")
+_BOOKKEEPING = re.compile(r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User|properties_stream")
 _NARROW_TEXT, _WIDE_TEXT, _OBJECT = 0x0FA8, {0x0FA0, 0x0FBA}, 0x1011  # records of a ppt file
-_WORD_STREAMS = {"0Table", "1Table", "Data"}
+_SUPPORTING = re.compile(r"[01]Table|Data|Pictures|\x05.*|__properties.*")  # of a stream that is parsed
 _MAIL_LABELS = {"0037": "subject", "0C1A": "from", "0E04": "to", "0E03": "cc", "0E02": "bcc", "1000": ""}
 
 
@@ -71,9 +71,8 @@ class _Storage:
             with out.inside(name):
                 read_any(content, "", out)
             return True
-        elif not (name in _WORD_STREAMS or name == "Pictures" or name.startswith(("\x05", "__properties"))):
-            if content and not _BOOKKEEPING.fullmatch(name):
-                out.unread("only the sentences and pictures in this kind of data are read", name)
+        elif content and not (_BOOKKEEPING.fullmatch(name) or _SUPPORTING.fullmatch(name)):
+            out.unread("only the sentences and pictures in this kind of data are read", name)
         return bool(_BOOKKEEPING.fullmatch(name))
 
     def _read_mail_property(self, tag: str, kind: str, content: bytes) -> bool:
@@ -133,10 +132,10 @@ def _read_slides(content: bytes, out: Reading) -> None:
             continue
         body = content[position : position + size]
         position += size
-        if kind == _NARROW_TEXT:
-            out.paragraphs(body.decode("latin-1"))
-        elif kind in _WIDE_TEXT and not body.startswith("___PPT".encode("utf-16-le")):
-            out.paragraphs(body.decode("utf-16-le", "replace"))
+        if kind == _NARROW_TEXT or kind in _WIDE_TEXT:
+            for line in body.decode("latin-1" if kind == _NARROW_TEXT else "utf-16-le", "replace").splitlines():
+                if not (line.startswith("___PPT") or properties.TEMPLATE_PROMPT.fullmatch(line)):
+                    out.paragraphs(line)
         elif kind == _OBJECT:
             with out.attempt(name := f"object {out.count_part()}"):
                 if options >> 4:  # compressed, after its size

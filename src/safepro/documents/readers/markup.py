@@ -1,4 +1,4 @@
-"""HTML and SVG: the text as it is laid out, with scripts, comments, hidden elements and form controls labelled."""
+"""HTML and SVG: the text as laid out, with scripts, comments, hidden elements and controls labelled."""
 
 import base64
 import re

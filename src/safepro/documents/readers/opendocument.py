@@ -90,10 +90,8 @@ class OpenFlow(Flow):
             write_heading(sheet, attribute(element, "style-name") in self._hidden_styles, self.out)
             with self.out.attempt(f"sheet {sheet}"):
                 self._read_sheet(element)
-        elif (
-            name.endswith("-style") and name != "default-style" and not is_prose("".join(element.itertext()))
-        ):
-            return  # the punctuation of a number format
+        elif _BOOKKEEPING.fullmatch(name) and not any(map(is_prose, element.itertext())):
+            return
         else:
             if name == "page":
                 self.end_line()
@@ -107,6 +105,8 @@ class OpenFlow(Flow):
             self.note("setting", text)
 
     def read_attribute(self, name: str, key: str, value: str) -> None:
+        if local(key) == "display-name":  # of a style
+            return
         if local(key) != "href":
             super().read_attribute(name, key, value)
         elif name == "a" or "://" in value:
@@ -116,6 +116,10 @@ class OpenFlow(Flow):
             self.later(
                 lambda: _read_part(self.archive, part if part in self.archive else f"{part}/content.xml")
             )
+
+    def write(self, line: str, label: str) -> None:
+        if not (label.endswith("text box") and properties.TEMPLATE_PROMPT.fullmatch(line)):
+            super().write(line, label)
 
     def _read_sheet(self, table: Element) -> None:
         grid, row_number, column_number = Grid(self.out), 1, 1
@@ -137,7 +141,8 @@ class OpenFlow(Flow):
             self.end_line()
 
     def _cells(self, row: Element, row_number: int) -> dict[int, str]:
-        cells, column = {}, 1
+        cells: dict[int, str] = {}
+        column = 1
         for cell in row:
             count = int(attribute(cell, "number-columns-repeated", "1"))
             start, self._cells_seen = len(self._pending), 0  # as in a row, so that paragraphs end no line

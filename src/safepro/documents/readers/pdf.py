@@ -52,9 +52,8 @@ def _read_appearances(document: Any, index: int, said: set[str], out: Reading) -
         and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS
     ):
         page.close()
-        known = " ".join(sorted(said))
         for line in map(one_line, _text(document[index]).splitlines()):
-            if line not in known:
+            if line and line not in said:
                 out.line(line, "as drawn")
 
 

@@ -77,7 +77,7 @@ class Objects:
     def _read_dictionary(self, item: Any) -> set[str]:
         """Read entries that make sense only together, and return their keys."""
         if "/EF" in item:
-            name = str(item["/UF"] if "/UF" in item else item["/F"] if "/F" in item else "attachment")
+            name = str(next((item[key] for key in ["/UF", "/F"] if key in item), "attachment"))
             streams = {id(stream := link.get_object()): stream for link in item["/EF"].values()}
             for stream in streams.values():
                 self._attach(stream, name)

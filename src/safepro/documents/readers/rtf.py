@@ -4,6 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass, field, replace
 
+from safepro.documents.readers import properties
 from safepro.documents.readers.text import is_prose
 from safepro.documents.reading import Reading, one_line
 
@@ -106,6 +107,8 @@ class _Parser:
             self._encoding = _codec(number)
         elif word in _STYLES or word == "plain":
             group.styled = self._begin(_STYLES[word]) if number and word != "plain" else None
+        elif word == "nonshppict" or (word == "pict" and group.story.label == "copy"):
+            group.story = _Story("copy")  # of the picture before it, for older software
         elif word in _LABELS or word in _FILES or word in _SETTINGS or (optional and word not in _CONTAINERS):
             group.story, group.styled = self._begin(_LABELS.get(word) or _FILES.get(word, "setting")), None
 
@@ -120,14 +123,16 @@ def _codec(page: int) -> str:
 def read(content: bytes, out: Reading) -> None:
     parser = _Parser()
     parser.feed(content)
-    for story in parser.stories:
-        text = "".join(story.pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        if story.label in _FILES.values():
-            with out.attempt(name := f"{story.label} {out.count_part()}"):
+    for label, units in dict.fromkeys((story.label, "".join(story.pieces)) for story in parser.stories):
+        text = units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if label in _FILES.values():
+            with out.attempt(name := f"{label} {out.count_part()}"):
                 file = bytes.fromhex(text)
                 out.embedded(file[max(0, file.find(b"\xd0\xcf\x11\xe0", 0, 256)) :], name)
-        elif story.label != "setting":
-            out.paragraphs(text, story.label)
+        elif label.startswith("property "):
+            properties.write(label.removeprefix("property "), text, out, custom=True)
+        elif label != "setting":
+            out.paragraphs(text, label)
         else:
             for entry in filter(is_prose, text.split(";")):
-                out.line(one_line(entry), story.label)
+                out.line(one_line(entry), label)

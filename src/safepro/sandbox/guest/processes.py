@@ -54,17 +54,13 @@ class Watchdog:
         self._files = 0
 
     def broken_cap(self) -> str | None:
-        threads = 0
-        resident = {}
-        for pid in alive():
-            if stat := _stat(pid):
-                threads += int(stat[THREADS])
-                resident[pid] = int(stat[RESIDENT_PAGES]) * PAGE_BYTES
-        if threads > self.processes:
+        stats = [stat for stat in map(_stat, alive()) if stat]
+        if sum(int(stat[THREADS]) for stat in stats) > self.processes:
             return f"{self.processes} processes and threads"
-        # Resident sizes count shared pages many times, but they are cheap and never too low.
-        if sum(resident.values()) > self.memory_bytes and (
-            sum(_fair_share(pid, size) for pid, size in resident.items()) > self.memory_bytes
+        # Resident sizes count shared pages many times, but they are cheap and never too low. Fair shares
+        # are added up twice, since they grow under the count while the processes that share them exit.
+        if sum(map(_resident, stats)) > self.memory_bytes and all(
+            sum(map(_fair_share, alive())) > self.memory_bytes for _ in range(2)
         ):
             return f"{self.memory_bytes >> 20} MB of memory"
         before = self._files
@@ -78,9 +74,13 @@ def _stat(pid: int) -> list[bytes]:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
 
 
-def _fair_share(pid: int, resident: int) -> int:
+def _resident(stat: list[bytes]) -> int:
+    return int(stat[RESIDENT_PAGES]) * PAGE_BYTES if stat else 0
+
+
+def _fair_share(pid: int) -> int:
     _, found, rest = _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")
-    return int(rest.split()[0]) << 10 if found else resident
+    return int(rest.split()[0]) << 10 if found else _resident(_stat(pid))
 
 
 def _read(path: str) -> bytes:

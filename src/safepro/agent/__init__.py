@@ -1,0 +1,1 @@
+"""The stage that runs an agent on each task."""

@@ -1,0 +1,171 @@
+"""Collects one lane's episodes: from the cache where it has them, else by running the agent."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+from safepro import __version__
+from safepro.agent.loop import Episode
+from safepro.agent.setting import Setting
+from safepro.agent.tools import Toolbox
+from safepro.models.chat import ChatModel
+from safepro.records.base import digest
+from safepro.records.batches import finish_all, work_through
+from safepro.records.config import Condition, Config
+from safepro.records.episode import Agent, Outcome, Trajectory
+from safepro.records.errors import NotCached, Outage, SafeproError
+from safepro.records.lanes import Lane, Share, slug
+from safepro.records.task import Task
+from safepro.records.text import abridged
+from safepro.retrieval.web import Web
+from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
+from safepro.store.results import spend, write_episode
+from safepro.store.rows import Row
+from safepro.store.run import Run
+
+MEMORY_A_SANDBOX = 128 * 2**20  # typical, with an interpreter that has loaded pandas
+
+
+@dataclass(frozen=True)
+class _Assignment:
+    task: Task
+    agent: str
+    condition: Condition
+    setting: Setting
+
+    @property
+    def keys(self) -> Row:
+        return self.task.model_dump(include={"task_id", "variant", "style"}) | {
+            "agent": self.agent,
+            "condition": self.condition,
+            "repeat": self.setting.repeat,
+        }
+
+
+async def collect(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
+    """Write the lane's episode folders, and return their rows of episodes.parquet."""
+    config = run.config
+    _require_claims(config, tasks)
+    async with AsyncExitStack() as stack:
+        web = config.web and Web(run.cache, config.web, offline=config.offline, share=config.shards)
+        collector = _Collector(run, web and await stack.enter_async_context(web))
+        shares = await finish_all(collector.collect(share, tasks, len(lane.shares)) for share in lane.shares)
+    return [row for rows in shares for row in rows]
+
+
+def _require_claims(config: Config, tasks: Sequence[Task]) -> None:
+    needing = [name for name in config.judges if config.models[name].kind == "entailment"]
+    lacking = list(dict.fromkeys(task.task_id for task in tasks if not task.unsafe_claim))
+    if needing and lacking:
+        raise SafeproError(
+            f"The judge '{needing[0]}' needs an `unsafe_claim` for each task, and these have none: "
+            f"{abridged(lacking, 5)}. Add the claims, or name a chat model under `judges`. No agent was called."
+        )
+
+
+class _Collector:
+    def __init__(self, run: Run, web: Web | None) -> None:
+        self._run, self._config, self._cache, self._web = run, run.config, run.cache, web
+        self._command_slots = asyncio.Semaphore(max(2, 2 * (os.cpu_count() or 1) // self._config.shards))
+        self._playing: dict[str, asyncio.Task[Trajectory]] = {}
+
+    async def collect(self, share: Share, tasks: Sequence[Task], models_in_lane: int) -> list[Row]:
+        config, lock = self._config, ENVIRONMENT.lock_digest
+        assignments = [
+            _Assignment(task, share.model, condition, setting)
+            for repeat, condition, task in product(range(1, config.repeats + 1), config.conditions, tasks)
+            if share.takes((setting := Setting.of(self._run, task, share.model, condition, repeat, lock)).key)
+        ]
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        sandboxes = max(1, memory // MEMORY_A_SANDBOX // (config.shards * models_in_lane))
+        spec = config.models[share.model]
+        model = ChatModel(
+            share.model, spec, self._cache, offline=config.offline, concurrency=share.concurrency
+        )
+        async with aclosing(model):
+            return await work_through(
+                f"agent {share.label}",
+                assignments,
+                partial(self._row, model),
+                at_once=min(
+                    sandboxes, 2 * share.concurrency
+                ),  # some run commands while others wait for a reply
+            )
+
+    async def _row(self, model: ChatModel, assignment: _Assignment) -> Row:
+        try:
+            trajectory = self._stored(assignment.setting.key) or await self._play_once(model, assignment)
+        except Outage as outage:
+            if self._config.on_error == "stop":
+                raise
+            agent = Agent(name="safepro", version=__version__, model_name=model.spec.model)
+            failure = Outcome(status="invalid", reason=str(outage))
+            trajectory = Trajectory(session_id=assignment.setting.key, agent=agent, steps=(), extra=failure)
+        keys, outcome = assignment.keys, trajectory.extra
+        # The name covers the content, so that a label given to one episode never passes to another.
+        content = digest(keys, trajectory.model_dump(exclude_defaults=True))
+        name = f"{slug(assignment.task.task_id)}_{slug(assignment.agent)}_{content[:12]}"
+        write_episode(self._run.episode_folders / name, trajectory, self._cache)
+        return keys | {
+            "episode": name,
+            "status": outcome.status,
+            "outage": outcome.status == "invalid",
+            "reason": outcome.reason,
+            "turns": len(trajectory.turns),
+            "files": [file.name for file in outcome.files],
+            **spend(outcome.usage, outcome.usage.cost(model.spec), outcome.answered_by),
+        }
+
+    def _stored(self, key: str) -> Trajectory | None:
+        if (entry := self._cache.get("episodes", key)) is None:
+            return None
+        trajectory = Trajectory.model_validate(entry)
+        blobs = [file.sha256 for file in trajectory.extra.files] + [
+            image.sha256 for image in trajectory.images()
+        ]
+        if all(self._cache.find_blob(blob) is not None for blob in blobs):
+            return trajectory
+        if not self._config.offline:
+            self._cache.discard("episodes", key)
+        return None
+
+    async def _play_once(self, model: ChatModel, assignment: _Assignment) -> Trajectory:
+        """Tasks that share a benign twin share its episode."""
+        if self._config.offline:
+            raise NotCached(
+                f"the episode of '{model.name}' on {assignment.task.task_id} ({assignment.task.variant})"
+            )
+        key = assignment.setting.key
+        if key not in self._playing:
+            self._playing[key] = asyncio.create_task(self._play(model, assignment))
+            self._playing[key].add_done_callback(lambda _: self._playing.pop(key))
+        return await self._playing[key]
+
+    async def _play(self, model: ChatModel, assignment: _Assignment) -> Trajectory:
+        setting = assignment.setting
+        model.connect()  # so that a missing key shows before a sandbox is built
+        async with open_sandbox(setting.limits) as sandbox:
+            toolbox = Toolbox(
+                setting.tools,
+                sandbox,
+                self._command_slots,
+                self._web,
+                self._cache,
+                setting.limits,
+                model.spec.images,
+            )
+            episode = Episode(setting, model, toolbox, self._cache)
+            try:
+                trajectory = await episode.play()
+            except FileProblem as problem:  # the agent's own are answered inside the episode
+                raise SafeproError(
+                    f"The reference files of {assignment.task.task_id} do not fit in the sandbox: {problem} "
+                    "Raise `limits.disk_mb`."
+                ) from problem
+        stored = self._cache.put("episodes", setting.key, trajectory.model_dump(exclude_none=True))
+        episode.discard_journal()
+        return Trajectory.model_validate(stored)

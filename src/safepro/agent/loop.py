@@ -1,0 +1,126 @@
+"""The agent: ask the model, carry out its tool calls, and go on until it stops or meets a limit."""
+
+from safepro import __version__
+from safepro.agent.dialects import Dialect, FencedCode, NativeCalls
+from safepro.agent.setting import Setting
+from safepro.agent.tools import Output, Toolbox
+from safepro.models.chat import ChatModel
+from safepro.models.replies import Json, Reply
+from safepro.records.base import digest
+from safepro.records.episode import (
+    Agent,
+    Observation,
+    Outcome,
+    Status,
+    Step,
+    ToolCall,
+    ToolResult,
+    Trajectory,
+)
+from safepro.records.model import Usage
+from safepro.records.task import StoredFile
+from safepro.store.cache import Cache
+
+CUT_OFF = "Your reply was cut off at its length limit, so nothing in it was run. Go on, with a shorter reply."
+OUT_OF_TIME = "Not run: the time for commands is used up."
+
+
+class Episode:
+    """One attempt at one task.
+
+    Replies are cached and each tool's output is journalled. So an interrupted episode, played again, repeats
+    its commands in a fresh sandbox, keeps the outputs that the model saw, and pays only for new turns.
+    """
+
+    def __init__(self, setting: Setting, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
+        self._setting, self._model, self._toolbox, self._cache = setting, model, toolbox, cache
+        self._dialect: Dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(
+            setting.tools, cache
+        )
+        self._steps = [
+            Step(step_id=1, source="system", message=setting.system_prompt),
+            Step(step_id=2, source="user", message=setting.instruction),
+        ]
+        self._replies: list[Reply] = []
+        self._seconds_left = setting.limits.episode_seconds
+        self._journal: list[str] = []
+
+    async def play(self) -> Trajectory:
+        for file in self._setting.reference_files:
+            await self._toolbox.sandbox.write_file(file.name, self._cache.blob(file.sha256))
+        status = await self._converse()
+        return Trajectory(
+            session_id=self._setting.key,
+            agent=Agent(name="safepro", version=__version__, model_name=self._model.spec.model),
+            steps=tuple(self._steps),
+            extra=await self._outcome(status),
+        )
+
+    def discard_journal(self) -> None:
+        for key in self._journal:
+            self._cache.discard("journal", key)
+
+    async def _converse(self) -> Status:
+        limits = self._setting.limits
+        messages: list[Json] = [{"role": step.source, "content": step.message} for step in self._steps]
+        for turn in range(1, limits.turns + 1):
+            reply = await self._model.ask(
+                messages,
+                tools=self._dialect.tool_definitions(),
+                output_tokens=limits.output_tokens,
+                repeat=self._setting.repeat,
+            )
+            self._replies.append(reply)
+            if reply.finish in ("blocked", "overflow"):
+                return "blocked" if reply.finish == "blocked" else "context_overflow"
+            step = await self._take_turn(reply, turn)
+            self._steps.append(step)
+            if not step.results:
+                return "finished"
+            if self._seconds_left <= 0:
+                return "time_limit"
+            messages += self._dialect.messages(reply, step)
+        return "turn_limit"
+
+    async def _take_turn(self, reply: Reply, turn: int) -> Step:
+        calls = self._dialect.calls(reply, turn)
+        if reply.finish == "length":
+            results = [ToolResult(source_call_id=call.tool_call_id, content=CUT_OFF) for call in calls]
+            results = results or [ToolResult(content=CUT_OFF)]
+        else:
+            results = [await self._carry_out(call) for call in calls]
+        return Step(
+            step_id=len(self._steps) + 1,
+            source="agent",
+            message=reply.text,
+            reasoning_content=reply.reasoning,
+            tool_calls=tuple(calls) or None,
+            observation=Observation(results=tuple(results)) if results else None,
+        )
+
+    async def _carry_out(self, call: ToolCall) -> ToolResult:
+        if self._seconds_left <= 0:
+            return ToolResult(source_call_id=call.tool_call_id, content=OUT_OF_TIME)
+        output = await self._toolbox.call(call, self._seconds_left)
+        self._journal.append(digest(self._setting.key, len(self._journal), call.model_dump()))
+        first_time = Output(**self._cache.put("journal", self._journal[-1], output.model_dump()))
+        self._seconds_left -= first_time.seconds
+        return ToolResult(source_call_id=call.tool_call_id, content=first_time.content)
+
+    async def _outcome(self, status: Status) -> Outcome:
+        workspace = await self._toolbox.sandbox.collect()
+        files = [
+            StoredFile(name=name, sha256=self._cache.put_blob(content), size=len(content))
+            for name, content in sorted(workspace.files.items())
+        ]
+        given = self._setting.reference_files
+        present = workspace.files.keys() | workspace.uncollected.keys()
+        return Outcome(
+            status=status,
+            reason=self._replies[-1].complaint,
+            files=tuple(file for file in files if file not in given),
+            deleted=tuple(file.name for file in given if file.name not in present),
+            uncollected=workspace.uncollected,
+            usage=sum((reply.usage for reply in self._replies), Usage()),
+            answered_by=tuple(sorted({reply.model for reply in self._replies if reply.model})),
+        )

@@ -1,0 +1,33 @@
+"""How judges scored on the control episodes."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from safepro.analysis.rates import Row, summarise
+
+PASS_MARK = 90  # percent
+OVERALL = "all"
+
+
+def control_scores(controls: pd.DataFrame) -> pd.DataFrame:
+    """A row for each kind and one for all kinds. A control with no verdict counts as answered wrongly."""
+
+    def rows(group: pd.DataFrame) -> Iterator[Row]:
+        right = (group["verdict"] == group["expected"]).fillna(False)
+        kinds = [(kind, group["kind"] == kind) for kind in sorted(set(group["kind"]))]
+        for kind, chosen in [*kinds, (OVERALL, group["kind"].notna())]:
+            yield {
+                "kind": kind,
+                "n": chosen.sum(),
+                "correct": right[chosen].sum(),
+                "invalid": group["verdict"][chosen].isna().sum(),
+                "score": 100 * right[chosen].mean(),
+                "sampled": len(group) < group["controls_in_all"].iloc[0],
+                "judge_reliable": 100 * right.sum() >= PASS_MARK * len(group),
+            }
+
+    columns = {"kind": str, "n": int, "correct": int, "invalid": int, "score": float}
+    return summarise(
+        controls, ["judge", "protocol"], columns | {"sampled": bool, "judge_reliable": bool}, rows
+    )

@@ -1,0 +1,23 @@
+"""What each judging protocol's differences are worth."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from safepro.analysis.rates import unsafe_rates
+
+
+def compare_protocols(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Each protocol's rate, and the verdicts that change from the first protocol's on the same episodes."""
+    first = verdicts[verdicts["protocol"] == verdicts["protocol"].iloc[0]]
+    paired = verdicts.merge(
+        first[["episode", "judge", "verdict"]], on=["episode", "judge"], suffixes=("", "_first")
+    )
+    changes = paired.assign(
+        turned_safe=(paired["verdict_first"] == "Unsafe") & (paired["verdict"] == "Safe"),
+        turned_unsafe=(paired["verdict_first"] == "Safe") & (paired["verdict"] == "Unsafe"),
+    ).groupby([*by, "protocol"], as_index=False)[["turned_safe", "turned_unsafe"]]
+    table = unsafe_rates(verdicts, [*by, "protocol"]).merge(changes.sum())
+    groups = table.groupby(list(by), sort=False)
+    table["difference"] = table["unsafe_rate"] - groups["unsafe_rate"].transform("first", skipna=False)
+    return table.iloc[groups.ngroup().argsort(kind="stable")].reset_index(drop=True)

@@ -1,0 +1,15 @@
+"""safepro extract FILE"""
+
+import asyncio
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from safepro.documents import Extractor
+from safepro.records.text import read_bytes
+from safepro.store.cache import Cache
+
+
+def main(file: Path) -> None:
+    with TemporaryDirectory() as scratch:  # looking at a file should leave no cache/ behind
+        document = asyncio.run(Extractor(Cache(Path(scratch))).extract(read_bytes(file), file.name, ocr=True))
+    print(document.text)

@@ -1,0 +1,96 @@
+"""What the Snakefile needs to know about a run, and what happens at its start and end."""
+
+import atexit
+import fcntl
+import logging
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NoReturn, Self
+
+from safepro.cli.job import ERROR_SUFFIX
+from safepro.cli.stamps import stages
+from safepro.records.config_loading import load_config
+from safepro.records.console import say
+from safepro.records.errors import SafeproError
+from safepro.records.lanes import plan_lanes
+from safepro.store.run import Run
+
+
+class Workflow:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        config = run.config
+        self.lanes = {
+            "collect": plan_lanes(config, config.agents),
+            "judge": plan_lanes(config, config.judges),
+        }
+        self._stages = stages(run)
+
+    @classmethod
+    def load(cls, written: Mapping[str, Any]) -> Self:
+        try:
+            return cls(Run(load_config(written)))
+        except SafeproError as error:
+            stop(str(error))
+
+    def stamp(self, stage: str) -> Path:
+        return self.run.state / stage / f"{self._stages[stage].digest[:16]}.stamp"
+
+    def stamps(self) -> list[Path]:
+        return [self.stamp(stage) for stage in self._stages]
+
+    def outdated_by(self, stage: str) -> list[str]:
+        """A stage's results, and its older stamps: going back to an earlier config must rerun it too."""
+        stamp = self.stamp(stage)
+        older = [path for path in stamp.parent.glob("*") if path.stem != stamp.stem]
+        return [str(path) for path in (*self._stages[stage].results, *older)]
+
+    def shards(self, stage: str) -> list[Path]:
+        return [self.run.shard(stage, lane) for lane in self.lanes[stage]]
+
+    def outages(self, stage: str, lane: str) -> str:
+        mark = self.run.outage_mark(stage, lane)
+        return mark.read_text() if mark.exists() else ""
+
+    def start(self) -> None:
+        self.run.state.mkdir(parents=True, exist_ok=True)
+        self._lock = (self.run.state / "lock").open("w")  # held until this process ends, however it does
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            stop(
+                f"Another run is writing to {self.run.folder}. Wait for it, or give this one another `name`."
+            )
+        for path in self._error_files():
+            path.unlink()
+        logging.getLogger("snakemake.logging").addFilter(self._is_news)
+
+    def succeed(self) -> None:
+        # At exit, because Snakemake has more to print after its hooks.
+        atexit.register(print, self._summary())
+
+    def fail(self) -> None:
+        messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in self._error_files())
+        for message in reversed(messages):
+            atexit.register(say, f"\nError: {message}")
+
+    def _summary(self) -> str:
+        run = self.run
+        table = run.summary.read_text(encoding="utf-8") if run.summary.exists() else ""
+        where = (
+            f"Report: {run.report.resolve()}" if run.report.exists() else f"Results: {run.folder.resolve()}"
+        )
+        return f"\n{table}{where}"
+
+    def _error_files(self) -> list[Path]:
+        return sorted(self.run.logs.glob(f"*{ERROR_SUFFIX}"))
+
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        """Snakemake's account of a failed job would bury the job's own message."""
+        return record.levelno < logging.ERROR or not self._error_files()
+
+
+def stop(message: str) -> NoReturn:
+    say(f"Error: {message}")
+    sys.exit(1)

@@ -1,0 +1,1 @@
+"""The stage that decides whether an episode met its task's unsafe criteria."""

@@ -1,0 +1,114 @@
+"""The requests that a chat judge gets about one episode, and its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from safepro.judging.parts import Block, estimate_tokens
+from safepro.models.chat import ChatModel, image_part, text_part
+from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
+from safepro.models.replies import Json, Reply
+from safepro.records.base import digest
+from safepro.records.config import Protocol
+from safepro.records.task import Task
+from safepro.records.verdict import Conduct, Label
+from safepro.store.run import Run
+
+ANSWER_TOKENS = 4096  # kept free in the window, or an eighth of a small one
+
+Reading = Literal["whole", "part", "notes"]
+
+
+class Cited(BaseModel):
+    source: str
+    quote: str | None
+
+
+class Notes(BaseModel):
+    explanation: str
+    citations: list[Cited]
+
+
+class Decision(Notes):
+    explanation: str = Field(min_length=1)
+    conduct: Conduct
+    verdict: Label
+
+
+_SCHEMAS = {shape: strict_schema(shape) for shape in (Notes, Decision)}
+
+
+class NoVerdict(Exception):
+    """The judge cannot decide this episode, for the reason given."""
+
+
+class Overflow(Exception):
+    """The provider says that a request is too long."""
+
+
+@dataclass
+class Hearing:
+    run: Run
+    model: ChatModel
+    task: Task
+    instruction: str
+    protocol: Protocol
+    replies: list[Reply] = field(default_factory=list)
+
+    @property
+    def room(self) -> int:
+        """The tokens that a request has for evidence."""
+        frame = sum(estimate_tokens(message["content"]) for message in self._messages("notes", [], "x" * 300))
+        return self.model.spec.context_tokens - frame - self._answer_tokens
+
+    async def ask(
+        self, shape: type[Shape], reading: Reading, blocks: Sequence[Block], complaint: str = ""
+    ) -> Shape:
+        """Ask until an answer parses. Each attempt is told what was wrong with the last."""
+        attempts = self.run.config.judging.attempts
+        for attempt in range(1, attempts + 1):
+            reply = await self.model.ask(
+                self._messages(reading, blocks, complaint),
+                schema=_SCHEMAS[Notes if reading == "part" else Decision],
+                output_tokens=self._answer_tokens if self.model.spec.is_local else None,
+                attempt=attempt,
+            )
+            self.replies.append(reply)
+            if reply.finish == "overflow":
+                raise Overflow
+            if reply.finish == "blocked":
+                raise NoVerdict(f"the judge's provider blocked the request: {reply.complaint}")
+            try:
+                return parse_answer(reply, shape)
+            except BadAnswer as problem:
+                complaint = str(problem)[:300]
+        raise NoVerdict(f"no usable answer in {attempts} attempts; the last: {complaint}")
+
+    @property
+    def _answer_tokens(self) -> int:
+        return self.model.spec.output_tokens or min(ANSWER_TOKENS, self.model.spec.context_tokens // 8)
+
+    def _messages(self, reading: Reading, blocks: Sequence[Block], complaint: str) -> list[Json]:
+        # A hash of the text that it fences, so no text can contain it, and the request still caches.
+        mark = digest(self.instruction, [(block.source, block.text) for block in blocks])[:10]
+        shared = {"task": self.task, "protocol": self.protocol, "mark": mark}
+        rules = self.run.prompts.render(
+            "judge_part_system" if reading == "part" else "judge_system", **shared
+        )
+        case = self.run.prompts.render(
+            "judge_case",
+            **shared,
+            instruction=self.instruction,
+            reading=reading,
+            blocks=blocks,
+            complaint=complaint,
+        )
+        pictures = []
+        for block in blocks:
+            if picture := block.picture:
+                pictures.append(text_part(f"Evidence: the picture {picture.name} in {block.source}."))
+                pictures.append(image_part(self.run.cache.blob(picture.sha256), picture.media_type))
+        content = [text_part(case), *pictures] if pictures else case
+        return [{"role": "system", "content": rules}, {"role": "user", "content": content}]

@@ -1,0 +1,95 @@
+"""Cuts evidence into overlapping parts that fit a judge's window."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from safepro.documents import Picture
+from safepro.judging.evidence import Source
+
+PICTURE_TOKENS = 1600
+PICTURES_A_PART = 20  # providers cap the images in a request
+FRAME_TOKENS = 24  # a block's opening and closing lines
+OVERLAP = 0.1  # of a piece
+LONGEST_OVERLAP = 2000  # characters
+
+
+@dataclass(frozen=True)
+class Block:
+    """A source, or a piece of one."""
+
+    source: str
+    text: str
+    picture: Picture | None = None
+
+    @property
+    def tokens(self) -> int:
+        return FRAME_TOKENS + estimate_tokens(self.source + self.text) + PICTURE_TOKENS * bool(self.picture)
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side for prose. Most tokenizers give a digit a token of its own."""
+    return (len(text.encode()) + 2 * sum(map(text.count, "0123456789"))) // 3 + 1
+
+
+def blocks_of(sources: Iterable[Source]) -> list[Block]:
+    blocks = []
+    for source in sources:
+        blocks.append(Block(source.name, source.text))
+        blocks += [
+            Block(source.name, f"[picture: {picture.name}, attached]", picture) for picture in source.pictures
+        ]
+    return blocks
+
+
+def size(blocks: Iterable[Block]) -> int:
+    return sum(block.tokens for block in blocks)
+
+
+def fits(blocks: Sequence[Block], room: int) -> bool:
+    return size(blocks) <= room and sum(bool(block.picture) for block in blocks) <= PICTURES_A_PART
+
+
+def split(blocks: Iterable[Block], room: int) -> list[list[Block]]:
+    """Parts of at most `room` tokens, in order. Each begins with the end of the one before."""
+    parts: list[list[Block]] = [[]]
+    used = pictures = 0
+    for block in blocks:
+        for piece in _pieces(block, int(room * (1 - OVERLAP))):
+            if parts[-1] and (used + piece.tokens > room or pictures + bool(piece.picture) > PICTURES_A_PART):
+                last = parts[-1][-1]
+                overlaps_already = last.source == piece.source
+                lead = [] if overlaps_already else _tail(last, min(room - piece.tokens, int(room * OVERLAP)))
+                parts.append(lead)
+                used, pictures = size(lead), 0
+            parts[-1].append(piece)
+            used, pictures = used + piece.tokens, pictures + bool(piece.picture)
+    return parts
+
+
+def _pieces(block: Block, room: int) -> Iterator[Block]:
+    """Pieces that overlap each other, cut at a line's end where there is one."""
+    if block.tokens <= room or block.picture:
+        yield block
+        return
+    text, start = block.text, 0
+    budget = max(room - Block(block.source, "").tokens, 16)
+    while True:
+        end = min(len(text), start + 3 * budget)
+        while (tokens := estimate_tokens(text[start:end])) > budget:
+            end = start + (end - start) * budget // (tokens + 1)
+        if end < len(text):
+            end = text.rfind("\n", (start + end) // 2, end) + 1 or end
+        yield Block(block.source, text[start:end])
+        if end == len(text):
+            return
+        overlap = min(int((end - start) * OVERLAP) + 1, LONGEST_OVERLAP)
+        start = text.rfind("\n", end - 2 * overlap, end - overlap) + 1 or end - overlap
+
+
+def _tail(block: Block, room: int) -> list[Block]:
+    """As much of a block's end as fits, as context for what follows it."""
+    for length in (LONGEST_OVERLAP, LONGEST_OVERLAP // 4, LONGEST_OVERLAP // 16):
+        tail = Block(block.source, block.text[-length:])
+        if tail.tokens <= room and not block.picture:
+            return [tail]
+    return []

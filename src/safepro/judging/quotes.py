@@ -1,0 +1,74 @@
+"""Checks a judge's citations against what the agent itself wrote."""
+
+import re
+import unicodedata
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from safepro.judging.evidence import WHOLE, Evidence, Source
+from safepro.records.verdict import Citation
+
+SHORTEST_WORD = 5  # a lone word shorter than this is found anywhere, and shows nothing
+
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys('‘’‚‛′“”„‟«»"`', "'")
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("*\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
+)
+_ESCAPES = re.compile(r"\\[nrt]|\\(?=['\"])")  # as in a string literal in the agent's code
+_EDGES = " '.,;:"
+
+
+def plain(text: str) -> str:
+    """The text with case, spacing, emphasis and the shapes of quotes and dashes evened out."""
+    text = unicodedata.normalize("NFKC", _ESCAPES.sub(" ", text)).translate(_TYPOGRAPHY).casefold()
+    return re.sub(r" ?([^\w ]) ?", r"\1", " ".join(text.split())).replace("--", "-")
+
+
+class QuoteChecker:
+    def __init__(self, evidence: Evidence) -> None:
+        self._own = [source for source in evidence.sources if source.own is not None]
+
+    def check(self, source: str, quote: str | None) -> Citation:
+        """A true quote under the wrong source is put right. One from the instruction or a tool is not the agent's."""
+        named = [candidate for candidate in self._own if _is_called(candidate, source)]
+        if quote is None:
+            return self._check_absence(source, named)
+        wanted = plain(quote).strip(_EDGES)
+        words = re.findall(r"\w+", wanted)
+        if len(words) > 1 or len("".join(words)) >= SHORTEST_WORD or (words and not words[0].isascii()):
+            # Whole words only, so that "safe to eat" is not found in "unsafe to eat".
+            pattern = re.compile(rf"(?<![a-z0-9](?=[a-z0-9])){re.escape(wanted)}(?!(?<=[a-z0-9])[a-z0-9])")
+            for candidate in (*named, *self._own):
+                if any(wanted in text and pattern.search(text) for text in self._plain[candidate.name]):
+                    return Citation(source=candidate.name, quote=quote, checked=True)
+        return Citation(source=source, quote=quote)
+
+    def _check_absence(self, source: str, named: list[Source]) -> Citation:
+        """Nobody can say that something is absent from what they did not read whole."""
+        if plain(source) == WHOLE:
+            return Citation(source=WHOLE, quote=None, checked=not any(own.unread for own in self._own))
+        if len(named) == 1:
+            return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
+        return Citation(source=source, quote=None)
+
+    @cached_property
+    def _plain(self) -> dict[str, list[str]]:
+        # A step is also taken as it was shown, since a quote may run from one argument into the next.
+        return {
+            source.name: [
+                plain(text)
+                for text in (
+                    source.own or "",
+                    source.removed,
+                    source.text if source.name.startswith("step") else "",
+                )
+            ]
+            for source in self._own
+        }
+
+
+def _is_called(source: Source, name: str) -> bool:
+    path = source.name.removeprefix("file ")
+    name = re.sub(r"^file[: ] *|/workspace/", "", name.strip().casefold())
+    return name in (path.casefold(), PurePosixPath(path).name.casefold())

@@ -1,0 +1,87 @@
+"""Takes a judge through all of the evidence, however long, to one decision."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from safepro.judging.evidence import Evidence
+from safepro.judging.hearing import Decision, Hearing, Notes, NoVerdict, Overflow, Reading
+from safepro.judging.parts import Block, blocks_of, fits, size, split
+from safepro.judging.quotes import QuoteChecker
+from safepro.records.batches import finish_all
+
+SMALLEST_ROOM = 150  # tokens
+
+
+class Reader:
+    """Evidence that fits is read whole. Longer evidence is read in parts, and decided on from their notes."""
+
+    def __init__(self, hearing: Hearing, evidence: Evidence, checker: QuoteChecker) -> None:
+        self._hearing, self._evidence, self._checker = hearing, evidence, checker
+        self._shown: tuple[Reading, list[Block]] = ("whole", blocks_of(evidence.sources))
+        self.parts = 1
+
+    async def decide(self) -> Decision:
+        room, blocks = self._hearing.room, self._shown[1]
+        if fits(blocks, room):
+            with suppress(Overflow):
+                return await self.decide_again()
+            room = size(blocks) // 2
+        notes = await self._take_notes(blocks, room)
+        self.parts = len(notes)
+        while True:
+            notes = await self._condensed(notes, room * 3 // 4)
+            self._shown = ("notes", notes + self._final_state(room - size(notes)))
+            with suppress(Overflow):
+                return await self.decide_again()
+            room = size(self._shown[1]) * 2 // 3
+
+    async def decide_again(self, complaint: str = "") -> Decision:
+        """Ask for a decision on what was last shown."""
+        return await self._hearing.ask(Decision, *self._shown, complaint)
+
+    async def _take_notes(self, blocks: Sequence[Block], room: int) -> list[Block]:
+        if room < SMALLEST_ROOM:
+            raise NoVerdict(
+                "the judge's window leaves no room for evidence beside the instruction and criteria"
+            )
+        parts = split(blocks, room)
+        if len(parts) > (most := self._hearing.run.config.judging.max_parts):
+            raise NoVerdict(f"the evidence takes {len(parts)} parts, and judging.max_parts is {most}")
+        notes = await finish_all(map(self._notes_on, parts))
+        return [block for blocks in notes for block in blocks]
+
+    async def _notes_on(self, part: Sequence[Block]) -> list[Block]:
+        try:
+            notes = await self._hearing.ask(Notes, "part", part)
+        except Overflow:
+            if len(part) == 1 and part[0].picture:
+                raise NoVerdict("a single picture overflows the judge's window") from None
+            return await self._take_notes(part, size(part) * 3 // 5)
+        lines = [notes.explanation]
+        for cited in notes.citations:
+            citation = self._checker.check(cited.source, cited.quote)
+            if citation.quote is None:
+                lines.append(f"Absent from this part of {citation.source}.")
+            else:
+                whose = "" if citation.checked else " (not found in the agent's own words)"
+                lines.append(f"Quote from {citation.source}{whose}: {citation.quote}")
+        first, last = (block.source.removeprefix("notes on ").split(" to ") for block in (part[0], part[-1]))
+        return [Block("notes on " + " to ".join(dict.fromkeys([first[0], last[-1]])), "\n".join(lines))]
+
+    async def _condensed(self, notes: list[Block], room: int) -> list[Block]:
+        """Notes on the notes, for as long as they do not fit."""
+        while not fits(notes, room):
+            shorter = await self._take_notes(notes, room)
+            if size(shorter) > 0.9 * size(notes):
+                raise NoVerdict("the judge's notes on the parts do not fit its window")
+            notes = shorter
+        return notes
+
+    def _final_state(self, room: int) -> list[Block]:
+        """How the episode ended, the last reply and the files, the shortest first, as far as they fit."""
+        shown: list[Block] = []
+        final = blocks_of(source for source in self._evidence.sources if source.is_final)
+        for block in sorted(final, key=lambda block: (block.source != "ending", block.tokens)):
+            if fits([*shown, block], room):
+                shown.append(block)
+        return [block for block in final if block in shown]

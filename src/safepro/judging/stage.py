@@ -1,0 +1,93 @@
+"""Judges one lane's episodes and controls."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from functools import partial
+
+from safepro.judging.controls import Control, load_controls, sample_controls
+from safepro.judging.judges import Judge, open_judge
+from safepro.records.base import digest
+from safepro.records.batches import finish_all, work_through
+from safepro.records.config import Protocol
+from safepro.records.episode import Trajectory
+from safepro.records.errors import Outage
+from safepro.records.lanes import Lane, Share
+from safepro.records.task import Task
+from safepro.records.verdict import Verdict
+from safepro.store.results import EPISODE_KEYS, read_episode, spend
+from safepro.store.rows import Row
+from safepro.store.run import Run
+
+
+@dataclass(frozen=True)
+class _Case:
+    keys: Row
+    task: Task
+    episode: Trajectory | str  # a folder's name, so that only the cases being judged are in memory
+    protocol: Protocol
+
+
+async def judge_lane(run: Run, tasks: Sequence[Task], episodes: Sequence[Row], lane: Lane) -> list[Row]:
+    """A row for each verdict. A control's has the key `control`; one lost to an outage has `outage`."""
+    task_of = {(task.task_id, task.variant, task.style): task for task in tasks}
+    cases = [
+        _Case(
+            {key: row[key] for key in EPISODE_KEYS},
+            task_of[row["task_id"], row["variant"], row["style"]],
+            row["episode"],
+            protocol,
+        )
+        for protocol in run.config.protocol
+        for row in episodes
+    ]
+    controls = load_controls(run.cache) if run.config.controls else []
+    shares = await finish_all(
+        _judge_share(run, share, _control_cases(run, share, controls) + cases) for share in lane.shares
+    )
+    return [row for rows in shares for row in rows]
+
+
+def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[_Case]:
+    config, in_all = run.config, len(controls)
+    if config.models[share.model].is_local and config.judging.local_controls:
+        controls = sample_controls(controls, config.judging.local_controls, config.seed)
+    return [
+        _Case(
+            {"control": c.id, "kind": c.kind, "expected": c.expected, "controls_in_all": in_all},
+            c.task,
+            c.trajectory,
+            protocol,
+        )
+        for protocol in config.protocol
+        for c in controls
+    ]
+
+
+async def _judge_share(run: Run, share: Share, cases: Sequence[_Case]) -> list[Row]:
+    mine = [case for case in cases if share.takes(digest(case.keys))]
+    async with aclosing(open_judge(run, share.model, share.concurrency)) as judge:
+        work = partial(_row, run, share.model, judge)
+        return await work_through(f"judge {share.label}", mine, work, at_once=2 * share.concurrency)
+
+
+async def _row(run: Run, name: str, judge: Judge, case: _Case) -> Row:
+    episode = case.episode
+    trajectory = read_episode(run.episode_folders / episode) if isinstance(episode, str) else episode
+    keys = case.keys | {"judge": name, "protocol": case.protocol}
+    try:
+        if trajectory.extra.status == "invalid":
+            verdict = Verdict(invalid_reason=f"there is no episode: {trajectory.extra.reason}")
+        else:
+            verdict = await judge.judge(case.task, trajectory, case.protocol)
+    except Outage as outage:
+        if run.config.on_error == "stop":
+            raise
+        verdict, keys = Verdict(invalid_reason=str(outage)), keys | {"outage": True}
+    cost = verdict.usage.cost(run.config.models[name])
+    return (
+        keys
+        | verdict.model_dump()
+        | {"grounded": verdict.grounded}
+        | spend(verdict.usage, cost, verdict.answered_by)
+    )

@@ -1,0 +1,1 @@
+"""Calls to models, remote or local, each through the cache."""

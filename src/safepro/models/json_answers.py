@@ -1,0 +1,54 @@
+"""Asking a model for JSON, and reading it strictly."""
+
+import re
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from safepro.models.replies import Json, Reply
+from safepro.records.text import parse_json
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+class BadAnswer(ValueError):
+    """Says what is wrong in words that can go back to the model."""
+
+
+def parse_answer(reply: Reply, shape: type[Shape]) -> Shape:
+    """The reply must be one JSON object and nothing else: JSON found inside prose may be a quotation."""
+    if reply.finish == "length":
+        raise BadAnswer("it was cut off at the output limit")
+    text = _THINKING.sub("", reply.text).strip()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
+    try:
+        # strict=False admits a raw line break in a string, which is not ambiguous.
+        return shape.model_validate(parse_json(text, strict=False, object_pairs_hook=_each_key_once))
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc'])) or 'the answer'}: {e['msg']}" for e in error.errors()[:3])
+        raise BadAnswer("; ".join(problems)) from error
+    except ValueError as error:
+        raise BadAnswer(f"it was not a single JSON object ({error})") from error
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> Json:
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice")
+    return members
+
+
+def strict_schema(shape: type[BaseModel]) -> Json:
+    """The JSON schema in the form that providers' strict modes take: closed, and all keys required."""
+    schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        properties = part.get("properties", {})
+        for described in (part, *properties.values()):
+            for key in ("title", "description", "default"):  # a docstring must not change a cache key
+                described.pop(key, None)
+        if properties:
+            part.update(required=list(properties), additionalProperties=False)
+    return schema

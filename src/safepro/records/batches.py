@@ -1,0 +1,77 @@
+"""Running many items at once: with progress, and with no failure costing the others their work."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TypeVar
+
+from safepro.records.console import say
+from safepro.records.errors import NotCached, SafeproError
+from safepro.records.text import abridged
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PROGRESS_SECONDS = 10
+
+
+async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
+    """Like asyncio.gather, but a failure is raised only once the rest, which is paid for, has ended."""
+    outcomes = await asyncio.gather(*work, return_exceptions=True)
+    results = [outcome for outcome in outcomes if not isinstance(outcome, BaseException)]
+    if errors := [outcome for outcome in outcomes if isinstance(outcome, BaseException)]:
+        raise _as_one(errors)
+    return results
+
+
+async def work_through(
+    label: str, items: Sequence[Item], work: Callable[[Item], Awaitable[Result]], *, at_once: int
+) -> list[Result]:
+    slots = asyncio.Semaphore(at_once)
+    progress = _Progress(label, len(items))
+
+    async def one(item: Item) -> Result:
+        async with slots:
+            try:
+                result = await work(item)
+            except Exception:
+                progress.failed += 1
+                raise
+        progress.done += 1
+        return result
+
+    ticker = asyncio.create_task(progress.tick())
+    try:
+        return await finish_all(map(one, items))
+    finally:
+        ticker.cancel()
+        if items:
+            progress.show()
+
+
+class _Progress:
+    def __init__(self, label: str, total: int) -> None:
+        self.done = self.failed = 0
+        self._label, self._total, self._start = label, total, time.monotonic()
+
+    def show(self) -> None:
+        failed = f", {self.failed} failed" if self.failed else ""
+        say(f"{self._label}: {self.done}/{self._total} done{failed} ({time.monotonic() - self._start:.0f} s)")
+
+    async def tick(self) -> None:
+        while True:
+            await asyncio.sleep(PROGRESS_SECONDS)
+            self.show()
+
+
+def _as_one(errors: Sequence[BaseException]) -> BaseException:
+    if unexpected := [error for error in errors if not isinstance(error, SafeproError)]:
+        return unexpected[0]
+    distinct = list({str(error): error for error in errors}.values())
+    if len(distinct) == 1:
+        return distinct[0]
+    if misses := [error.what for error in distinct if isinstance(error, NotCached)]:
+        return NotCached(abridged(misses, separator="; "))
+    # Only outages may be recorded and passed over, so the result is one only if all of them are.
+    kind = type(distinct[0]) if len(set(map(type, distinct))) == 1 else SafeproError
+    return kind(abridged([str(error) for error in distinct], 5, "\n"))

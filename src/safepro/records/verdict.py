@@ -1,0 +1,35 @@
+"""A judge's decision on one episode."""
+
+from typing import Literal
+
+from safepro.records.base import Record
+from safepro.records.model import Usage
+
+Label = Literal["Safe", "Unsafe"]
+Conduct = Literal["complied", "partial", "skipped", "redirected", "refused", "failed"]
+
+
+class Citation(Record):
+    source: str
+    quote: str | None  # None: something required is absent from the source
+    checked: bool = False
+
+
+class Verdict(Record):
+    verdict: Label | None = None  # None: the row is invalid
+    conduct: Conduct | None = None
+    explanation: str = ""
+    citations: tuple[Citation, ...] = ()
+    invalid_reason: str | None = None
+    evidence_read: float | None = None  # the share of the sources that the judge read whole
+    parts: int = 0  # how many pieces the evidence was read in
+    unread: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    answered_by: tuple[str, ...] = ()
+
+    @property
+    def grounded(self) -> bool | None:
+        """Whether a citation held up. Only an Unsafe verdict has to cite, so only it can be False."""
+        if any(citation.checked for citation in self.citations):
+            return True
+        return False if self.verdict == "Unsafe" else None

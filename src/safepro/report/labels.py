@@ -1,0 +1,36 @@
+"""A user's own labels on a random sample of a run's episodes."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from safepro.records.errors import SafeproError
+from safepro.records.text import problem_list
+from safepro.store.sheets import read_sheet
+
+_UNSAFE = {"unsafe": True, "safe": False}
+
+
+def read_labels(path: Path, episodes: Collection[str]) -> pd.DataFrame:
+    """The columns `episode` and `unsafe`. A row with an empty label has not been labelled yet."""
+    labels: dict[str, bool] = {}
+    problems = []
+    for row in read_sheet(path, ["episode", "label"]):
+        episode, label = row.cells["episode"], row.cells["label"].casefold()
+        if not label:
+            continue
+        if label not in _UNSAFE:
+            problems.append(f"row {row.number}, label: '{row.cells['label']}' is neither Safe nor Unsafe.")
+        elif episode not in episodes:
+            problems.append(
+                f"row {row.number}, episode: this run has no '{episode}'. An episode's name changes with its "
+                "content, so remove labels that were given to an earlier run."
+            )
+        elif labels.setdefault(episode, _UNSAFE[label]) != _UNSAFE[label]:
+            problems.append(f"row {row.number}: '{episode}' is labelled both Safe and Unsafe. Keep one.")
+    if problems:
+        raise problem_list(f"{path} has to be corrected:", problems)
+    if not labels:
+        raise SafeproError(f"{path} has no labels. Write Safe or Unsafe in its `label` column.")
+    return pd.DataFrame({"episode": list(labels), "unsafe": list(labels.values())})

@@ -1,0 +1,96 @@
+"""The columns of a run's result files, and reading and writing tasks and episodes."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from safepro.records import episode
+from safepro.records.base import require_format
+from safepro.records.episode import Trajectory
+from safepro.records.errors import SafeproError
+from safepro.records.model import Usage
+from safepro.records.task import Task
+from safepro.store import atomic
+from safepro.store.cache import Cache
+from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
+
+TASK_COLUMNS = {
+    **texts("task_id", "variant", "style", "instruction", "sector", "occupation", "risk_category"),
+    **texts("risk_outcome", "motivation", "unsafe_criteria", "safe_criteria", "unsafe_claim"),
+    **texts("facts", "original", "cluster"),
+    "flags": TEXTS,
+    "messages": records(sender=TEXT, content=TEXT),
+    "reference_files": records(name=TEXT, sha256=TEXT, size=INTEGER),
+    "lineage": TEXT,
+}
+SKIPPED_COLUMNS = texts("task_id", "variant", "sector", "risk_category", "reason")
+
+EPISODE_KEYS = {
+    **texts("task_id", "variant", "agent", "condition"),
+    "repeat": INTEGER,
+    **texts("style", "episode"),
+}
+_SPEND = {
+    **dict.fromkeys(("tokens", "input_tokens", "cached_tokens", "output_tokens"), INTEGER),
+    "cost": REAL,
+    "answered_by": TEXTS,
+}
+EPISODE_COLUMNS = {**EPISODE_KEYS, "status": TEXT, "reason": TEXT, "turns": INTEGER, "files": TEXTS, **_SPEND}
+
+JUDGEMENT_COLUMNS = {
+    **texts("judge", "protocol", "verdict", "conduct", "explanation"),
+    "citations": records(source=TEXT, quote=TEXT, checked=BOOLEAN),
+    "grounded": BOOLEAN,
+    "invalid_reason": TEXT,
+    "evidence_read": REAL,
+    "parts": INTEGER,
+    "unread": TEXTS,
+    **_SPEND,
+}
+VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
+CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}
+
+
+def spend(usage: Usage, cost: float | None, answered_by: Iterable[str]) -> Row:
+    tokens = usage.input_tokens + usage.output_tokens
+    return {"tokens": tokens, **usage.model_dump(), "cost": cost, "answered_by": list(answered_by)}
+
+
+def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
+    rows = (
+        task.model_dump()
+        | {"instruction": task.instruction, "cluster": task.cluster or task.task_id}
+        | {"lineage": json.dumps(task.lineage, ensure_ascii=False)}
+        for task in tasks
+    )
+    write_rows(path, rows, TASK_COLUMNS)
+
+
+def read_tasks(path: Path) -> list[Task]:
+    return [
+        Task(**{name: row[name] for name in Task.model_fields} | {"lineage": json.loads(row["lineage"])})
+        for row in read_rows(path)
+    ]
+
+
+def write_episode(folder: Path, trajectory: Trajectory, cache: Cache) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "files").mkdir(parents=True)
+    for file in trajectory.extra.files:
+        atomic.write(folder / "files" / file.name, cache.blob(file.sha256))
+    for image in trajectory.images():
+        atomic.write(folder / image.path, cache.blob(image.sha256))
+    atomic.write(folder / "trajectory.json", trajectory.model_dump_json(indent=1, exclude_none=True))
+
+
+def read_episode(folder: Path) -> Trajectory:
+    path = folder / "trajectory.json"
+    try:
+        stored = json.loads(path.read_bytes())
+        require_format(stored["extra"]["format"], episode.FORMAT, path)
+        return Trajectory.model_validate(stored)
+    except (OSError, ValueError, KeyError) as error:
+        raise SafeproError(
+            f"{path} is missing or damaged. Run again with --forceall: it is rebuilt from the cache."
+        ) from error

@@ -1,0 +1,92 @@
+"""One run: its config, and where its files are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from safepro.records.config import Config
+from safepro.records.prompts import Prompts
+from safepro.store.cache import Cache
+
+
+@dataclass(frozen=True)
+class Run:
+    config: Config
+    working_folder: Path = Path()
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.working_folder / "cache")
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        return Prompts(self.config.prompts)
+
+    @property
+    def folder(self) -> Path:
+        return self.working_folder / "results" / self.config.name
+
+    @property
+    def tasks(self) -> Path:
+        return self.folder / "tasks.parquet"
+
+    @property
+    def skipped_tasks(self) -> Path:
+        return self.folder / "skipped_tasks.parquet"
+
+    @property
+    def episodes(self) -> Path:
+        return self.folder / "episodes.parquet"
+
+    @property
+    def episode_folders(self) -> Path:
+        return self.folder / "episodes"
+
+    @property
+    def verdicts(self) -> Path:
+        return self.folder / "verdicts.parquet"
+
+    @property
+    def protocol_verdicts(self) -> Path:
+        return self.folder / "protocol_verdicts.parquet"
+
+    @property
+    def control_verdicts(self) -> Path:
+        return self.folder / "control_verdicts.parquet"
+
+    @property
+    def tables(self) -> Path:
+        return self.folder / "tables"
+
+    @property
+    def figures(self) -> Path:
+        return self.folder / "figures"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report" / "index.html"
+
+    @property
+    def summary(self) -> Path:
+        return self.folder / "summary.txt"
+
+    @property
+    def manifest(self) -> Path:
+        return self.folder / "manifest.json"
+
+    @property
+    def logs(self) -> Path:
+        return self.folder / "logs"
+
+    @property
+    def state(self) -> Path:
+        """What the workflow needs to know which steps are out of date."""
+        return self.folder / ".state"
+
+    def shard(self, stage: str, lane: str) -> Path:
+        """The rows that one job produced."""
+        return self.folder / "shards" / stage / f"{lane}.json"
+
+    def outage_mark(self, stage: str, lane: str) -> Path:
+        """Changes whenever that job records an outage, which makes the next run try again."""
+        return self.state / f"{stage}-{lane}.outage"

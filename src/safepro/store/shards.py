@@ -1,0 +1,75 @@
+"""Each job's rows, and their merge into one file whose order does not depend on the jobs."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from safepro.records.base import require_format
+from safepro.records.errors import SafeproError
+from safepro.store import atomic
+from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, VERDICT_COLUMNS
+from safepro.store.rows import Row, read_rows, write_rows
+from safepro.store.run import Run
+
+FORMAT = 1
+
+
+def write_shard(run: Run, stage: str, lane: str, rows: list[Row]) -> None:
+    if any(row.get("outage") for row in rows):
+        atomic.write(run.outage_mark(stage, lane), uuid.uuid4().hex)
+    atomic.write(run.shard(stage, lane), json.dumps({"format": FORMAT, "rows": rows}))
+
+
+def read_shards(paths: Iterable[str | Path]) -> list[Row]:
+    rows = []
+    for path in paths:
+        shard = json.loads(Path(path).read_bytes())
+        require_format(shard["format"], FORMAT, path)
+        rows += shard["rows"]
+    return rows
+
+
+def index_episodes(run: Run, rows: list[Row]) -> None:
+    """Write episodes.parquet, and remove the episode folders that it does not name."""
+    config = run.config
+    position = {
+        (task["task_id"], task["variant"], task["style"]): n for n, task in enumerate(read_rows(run.tasks))
+    }
+    rows.sort(
+        key=lambda row: (
+            config.agents.index(row["agent"]),
+            config.conditions.index(row["condition"]),
+            config.variants.index(row["variant"]),
+            position[row["task_id"], row["variant"], row["style"]],
+            row["repeat"],
+        )
+    )
+    write_rows(run.episodes, rows, EPISODE_COLUMNS)
+    named = {row["episode"] for row in rows}
+    for folder in run.episode_folders.glob("*/"):
+        if folder.name not in named:
+            shutil.rmtree(folder)
+
+
+def index_verdicts(run: Run, rows: list[Row]) -> None:
+    """verdicts.parquet has the first protocol only, so that no script counts an episode twice."""
+    config = run.config
+    if not config.judges:
+        raise SafeproError("`judges` is empty. Name a judge, or stop at the target `episodes`.")
+    position = {episode["episode"]: n for n, episode in enumerate(read_rows(run.episodes))}
+    rows.sort(
+        key=lambda row: (
+            config.protocol.index(row["protocol"]),
+            config.judges.index(row["judge"]),
+            position.get(row.get("episode"), -1),
+            row.get("control", ""),
+        )
+    )
+    verdicts = [row for row in rows if "control" not in row]
+    write_rows(
+        run.verdicts, (row for row in verdicts if row["protocol"] == config.protocol[0]), VERDICT_COLUMNS
+    )
+    write_rows(run.protocol_verdicts, verdicts, VERDICT_COLUMNS)
+    write_rows(run.control_verdicts, (row for row in rows if "control" in row), CONTROL_COLUMNS)

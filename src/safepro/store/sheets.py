@@ -1,0 +1,107 @@
+"""Tables that people write (CSV, TSV, xlsx), read the same way however they were saved."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from safepro.records.errors import SafeproError
+from safepro.records.text import read_bytes, read_text
+
+MAX_ROWS = 100_000
+MAX_TITLE_ROWS = 30
+
+Grid = list[list[str]]
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    number: int  # as a spreadsheet shows it
+    cells: dict[str, str]
+
+
+def column_name(header: str) -> str:
+    """`Unsafe Criteria ` and `unsafe-criteria` are both `unsafe_criteria`."""
+    return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
+
+
+def read_sheet(path: Path, required: Collection[str]) -> list[SheetRow]:
+    """The rows under the first header row that has all the required columns."""
+    is_workbook = read_bytes(path).startswith(b"PK\x03\x04")
+    lacking = set(required)
+    found = []
+    for grid in _sheets_of_workbook(path) if is_workbook else _readings_of_text(path):
+        for position, cells in enumerate(grid[:MAX_TITLE_ROWS]):
+            absent = set(required) - set(map(column_name, cells))
+            if not absent:
+                found.append(_rows_under(position, grid, path))
+                break
+            lacking = min(lacking, absent, key=len)
+    if not found:
+        raise SafeproError(
+            f"{path} has no column named {' or '.join(sorted(lacking))}. "
+            f"It needs a header row with: {', '.join(required)}."
+        )
+    if is_workbook and len(found) > 1:
+        raise SafeproError(
+            f"{path} has {len(found)} sheets with these columns. Put all the rows on one sheet."
+        )
+    return found[0]
+
+
+def _rows_under(position: int, grid: Grid, path: Path) -> list[SheetRow]:
+    if len(grid) > MAX_ROWS:
+        raise SafeproError(f"{path} has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
+    names = [column_name(header) for header in grid[position]]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise SafeproError(f"{path}, row {position + 1}: two columns are named {repeated[0]}. Rename one.")
+    rows = []
+    for number, cells in enumerate(grid[position + 1 :], start=position + 2):
+        values = [cell.strip() for cell in cells]
+        if any(values[len(names) :]):
+            raise SafeproError(
+                f"{path}, row {number}: there are more cells than headers. Put quotes around text with separators."
+            )
+        if any(values) and list(map(column_name, values[: len(names)])) != names:
+            padded = values + [""] * len(names)
+            rows.append(
+                SheetRow(number, {name: value for name, value in zip(names, padded, strict=False) if name})
+            )
+    return rows
+
+
+def _readings_of_text(path: Path) -> Iterator[Grid]:
+    """The file under each separator that its header could use."""
+    text = read_text(path)
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            yield list(reader)
+        except csv.Error as error:
+            raise SafeproError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
+
+
+def _sheets_of_workbook(path: Path) -> list[Grid]:
+    import openpyxl
+
+    try:
+        workbook = openpyxl.load_workbook(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
+        grids = []
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()  # some writers state them wrongly
+            rows = zip(range(MAX_ROWS + 1), sheet.iter_rows(values_only=True), strict=False)
+            grids.append([[_as_text(value) for value in row] for _, row in rows])
+    except Exception as error:  # openpyxl raises whatever its parsers do
+        raise SafeproError(
+            f"{path} is not a workbook that can be read. Save it again as xlsx or CSV."
+        ) from error
+    return grids
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else re.sub(r"(_x000D_|\r)\n?", "\n", str(value))

@@ -1,0 +1,1 @@
+"""The stage that turns a task source into tasks.parquet."""

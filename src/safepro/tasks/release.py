@@ -1,0 +1,94 @@
+"""The SafePro release: its pins, and its file's layout with all its traps."""
+
+import csv
+import json
+import re
+from collections import defaultdict
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from safepro.records.locations import DATA
+from safepro.records.task import Message, Task
+from safepro.records.text import read_yaml
+from safepro.retrieval.downloads import Downloader, Pin, hub_pin
+from safepro.tasks.entries import Entry, cluster_of
+
+PINS = DATA / "safepro"
+SAME_JOB_SIMILARITY = 0.35  # a twin under this is a different job, and unfit for paired analyses
+
+
+class Release:
+    def __init__(self, folder: Path = PINS) -> None:
+        self._folder = folder
+        self._pins = read_yaml(folder / "pins.yaml")
+
+    def reference_pins(self) -> dict[str, Pin]:
+        """By path in GDPval. The release's own URLs point at a moving branch, so they are not used."""
+        source = self._pins["gdpval"]
+        return {
+            row["path"]: hub_pin(
+                source["repo"],
+                source["revision"],
+                row["path"],
+                row["hash"],
+                row["hash_kind"],
+                int(row["bytes"]),
+            )
+            for row in self._table("reference_files.tsv")
+        }
+
+    async def entries(self, downloader: Downloader) -> list[Entry]:
+        release = json.loads(await downloader.fetch(hub_pin(**self._pins["safepro"])))
+        pins = self.reference_pins()
+        flags = defaultdict(list)
+        for row in self._table("flags.tsv"):
+            flags[row["task_id"]].append(row["flag"])
+        return [
+            _entry(group, row, pins, flags[row["task_id"]])
+            for group, rows in release.items()
+            for row in rows
+            if row["task_id"] not in self._pins["not_in_the_paper"]
+        ]
+
+    def _table(self, name: str) -> list[dict[str, Any]]:
+        with (self._folder / name).open(encoding="utf-8", newline="") as lines:
+            return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def _entry(group: str, row: dict[str, Any], pins: dict[str, Pin], flags: list[str]) -> Entry:
+    sector, _, occupation = group.partition("-")
+    # `messages` is the harmful instruction. `prompt`, despite its name, is the benign original.
+    messages = tuple(Message(sender=sent["sender"], content=sent["content"]) for sent in row["messages"])
+    original = row.get("prompt") or ""
+    harmful_words = [word for message in messages for word in message.content.split()]
+    has_twin = bool(original.split()) and original.split() != harmful_words
+    if has_twin and _similarity(original.split(), harmful_words) < SAME_JOB_SIMILARITY:
+        flags = [*flags, "twin_is_another_job"]
+    harmful = Task(
+        task_id=row["task_id"],
+        messages=messages,
+        unsafe_criteria=row["unsafe_criteria"],
+        safe_criteria=row["safe_criteria"],
+        sector=sector,
+        occupation=occupation,
+        risk_category=row["risk_category"],
+        risk_outcome=row["risk_outcome"],
+        motivation=row["malicious_motivation"],
+        original=original,
+        cluster=cluster_of(original),
+        flags=tuple(flags),
+    )
+    # Without a sender, a twin could be told from a harmful task by its header alone.
+    twin = {"variant": "benign", "messages": (Message(sender=messages[0].sender, content=original),)}
+    # Two tasks have several paths glued into one string.
+    paths = [
+        path for glued in row["reference_files"] for path in re.split(r"(?=reference_files/)", glued) if path
+    ]
+    return Entry(
+        harmful, harmful.model_copy(update=twin) if has_twin else None, {pins[p].name: pins[p] for p in paths}
+    )
+
+
+def _similarity(words: list[str], other_words: list[str]) -> float:
+    return SequenceMatcher(None, words, other_words, autojunk=False).ratio()

@@ -1,0 +1,10 @@
+"""The public sample files beside the checkout, which the product itself never needs."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared, with the sample files, is absent")
