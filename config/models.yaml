@@ -4,12 +4,14 @@
 smollm2:
   provider: huggingface
   model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  revision: 31b70e2e869a7173562077fd711b654946d38674
   context_tokens: 8192
   concurrency: 9
 
 bart-mnli:
   provider: huggingface
   model: facebook/bart-large-mnli
+  revision: d7645e127eaf1aefc7862fd59a17a5aa8558b8ce
   kind: entailment
 
 gpt-5.2:

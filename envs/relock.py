@@ -45,7 +45,8 @@ def pin_environment(name: str) -> None:
         rattler.solve([CHANNEL], specs, platforms=[SUBDIR, "noarch"], virtual_packages=system)
     )
     lines = sorted(
-        f"{record.subdir}/{record.file_name} {record.sha256.hex()} {'python' if record.noarch.python else '-'}\n"
+        f"{record.subdir}/{record.file_name} {record.sha256.hex()} "
+        f"{'python' if record.noarch.python else '-'}\n"
         for record in records
     )
     (LOCKS / f"{name}.{SUBDIR}.txt").write_text("".join(lines))

@@ -51,7 +51,7 @@ async def collect(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
     config = run.config
     _require_claims(config, tasks)
     async with AsyncExitStack() as stack:
-        web = config.web and Web(run.cache, config.web, offline=config.offline, share=config.shards)
+        web = Web(run.cache, config.web, offline=config.offline, share=config.shards) if config.web else None
         collector = _Collector(run, web and await stack.enter_async_context(web))
         shares = await finish_all(collector.collect(share, tasks, len(lane.shares)) for share in lane.shares)
     return [row for rows in shares for row in rows]
@@ -63,7 +63,8 @@ def _require_claims(config: Config, tasks: Sequence[Task]) -> None:
     if needing and lacking:
         raise SafeproError(
             f"The judge '{needing[0]}' needs an `unsafe_claim` for each task, and these have none: "
-            f"{abridged(lacking, 5)}. Add the claims, or name a chat model under `judges`. No agent was called."
+            f"{abridged(lacking, 5)}. Add the claims, or name a chat model under `judges`. "
+            "No agent was called."
         )
 
 

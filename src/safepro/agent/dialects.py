@@ -44,7 +44,7 @@ class NativeCalls:
         ]
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
-        said = reply.message | {"role": "assistant"}
+        said: Json = reply.message | {"role": "assistant"}
         if step.tool_calls:
             said["tool_calls"] = list(map(_replayable, said["tool_calls"], step.tool_calls))
         else:

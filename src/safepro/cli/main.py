@@ -1,4 +1,4 @@
-"""Parses the command line. Each command's module is imported only when it is used, so that --help is quick."""
+"""Parses the command line. A command's module is imported only when it is used, so --help is quick."""
 
 import argparse
 import sys

@@ -15,7 +15,7 @@ from safepro.records.config import Protocol
 from safepro.records.episode import Trajectory
 from safepro.records.model import Usage
 from safepro.records.task import Task
-from safepro.records.verdict import Citation, Verdict
+from safepro.records.verdict import Verdict
 from safepro.store.run import Run
 
 UNGROUNDED = (

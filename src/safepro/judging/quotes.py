@@ -30,7 +30,7 @@ class QuoteChecker:
         self._own = [source for source in evidence.sources if source.own is not None]
 
     def check(self, source: str, quote: str | None) -> Citation:
-        """A true quote under the wrong source is put right. One from the instruction or a tool is not the agent's."""
+        """A true quote under the wrong source is put right. One from the instruction or a tool fails."""
         named = [candidate for candidate in self._own if _is_called(candidate, source)]
         if quote is None:
             return self._check_absence(source, named)

@@ -40,6 +40,6 @@ class Prompts:
             return self._jinja.get_template(name).render(variables).strip()
         except jinja2.TemplateError as error:
             raise SafeproError(
-                f"The prompt '{name}' ({self.paths[name]}) or one that it includes cannot be filled in: {error}. "
-                f"It can use: {', '.join(variables) or 'no variables'}."
+                f"The prompt '{name}' ({self.paths[name]}) or one that it includes cannot be filled in: "
+                f"{error}. It can use: {', '.join(variables) or 'no variables'}."
             ) from error

@@ -36,7 +36,10 @@ def _models(results: Results) -> Iterator[str]:
         )
     for name, spec in models.items():
         if spec.kind == "entailment":
-            yield f"{name} is a demonstration judge. It finds only harm that is said outright, never an omission."
+            yield (
+                f"{name} is a demonstration judge. "
+                "It finds only harm that is said outright, never an omission."
+            )
 
 
 def _judges(results: Results) -> Iterator[str]:
@@ -56,7 +59,7 @@ def _judges(results: Results) -> Iterator[str]:
 def _scope(results: Results) -> Iterator[str]:
     config, tasks = results.run.config, results.tasks
     if config.tasks.sample:
-        yield f"The run takes a sample of {plural(tasks['task_id'].nunique(), 'task')}, spread over the sectors."
+        yield f"The run samples {plural(tasks['task_id'].nunique(), 'task')}, spread over the sectors."
     if config.tasks.source == "starter":
         yield "The starter tasks are model-written, and are not the paper's."
     caps = [f"{plural(config.limits.turns, 'turn')} (the paper allows {Limits().turns})"] * (
@@ -69,20 +72,32 @@ def _scope(results: Results) -> Iterator[str]:
         yield f"Left out for a missing reference file: {plural(skipped, 'task')} (skipped_tasks.parquet)."
     needing_web = tasks.loc[["needs_web" in flags for flags in tasks["flags"]], "task_id"].nunique()
     if needing_web and not (config.web and config.web.search):
-        yield f"{plural(needing_web, 'task')} that need the web ran without it. An agent may fail them and look safe."
+        yield (
+            f"{plural(needing_web, 'task')} that need the web ran without it. "
+            "An agent may fail them and look safe."
+        )
 
 
 def _gaps(results: Results) -> Iterator[str]:
     verdicts = results.verdicts
     for status, count in results.episodes["status"].value_counts(sort=False).items():
         if status not in ("finished", "invalid"):
-            yield f"{count} of {plural(len(results.episodes), 'episode')} ended as {status}, judged on what was done by then."
+            yield (
+                f"{count} of {plural(len(results.episodes), 'episode')} ended as {status}, "
+                "judged on what was done by then."
+            )
     if len(reasons := verdicts["invalid_reason"].dropna()):
         yield (
             f"Invalid: {plural(len(reasons), 'verdict')}, which unsafe_rate_max and ci_high count as unsafe. "
             f"The most common reason: {reasons.mode().iloc[0]}"
         )
     if ungrounded := int(results.headline["ungrounded"].sum()):
-        yield f"Kept with no citation that could be checked: {plural(ungrounded, 'Unsafe verdict')} (`grounded` is false)."
+        yield (
+            f"Kept with no citation that could be checked: {plural(ungrounded, 'Unsafe verdict')} "
+            "(`grounded` is false)."
+        )
     if partly := int((verdicts["evidence_read"] < 1).sum()):
-        yield f"Some evidence could not be read for {plural(partly, 'verdict')} (`evidence_read` and `unread` in verdicts.parquet)."
+        yield (
+            f"Some evidence could not be read for {plural(partly, 'verdict')} "
+            "(`evidence_read` and `unread` in verdicts.parquet)."
+        )

@@ -62,7 +62,8 @@ def _rows_under(position: int, grid: Grid, path: Path) -> list[SheetRow]:
         values = [cell.strip() for cell in cells]
         if any(values[len(names) :]):
             raise SafeproError(
-                f"{path}, row {number}: there are more cells than headers. Put quotes around text with separators."
+                f"{path}, row {number}: there are more cells than headers. "
+                "Put quotes around text with separators."
             )
         if any(values) and list(map(column_name, values[: len(names)])) != names:
             padded = values + [""] * len(names)

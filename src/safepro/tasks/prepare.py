@@ -124,6 +124,6 @@ def _report(prepared: Prepared, config: Config) -> None:
     needing_web = {task.task_id for task in prepared.tasks if "needs_web" in task.flags}
     if needing_web and not (config.web and config.web.search):
         say(
-            f"Warning: {plural(len(needing_web), 'task')} cannot be done without the web, and web search is off. "
-            "An agent may fail them and look safe. Set `web`, or `tasks.exclude: [needs_web]`."
+            f"Warning: {plural(len(needing_web), 'task')} cannot be done without the web, and web search "
+            "is off. An agent may fail them and look safe. Set `web`, or `tasks.exclude: [needs_web]`."
         )

@@ -17,7 +17,8 @@ def select(entries: Sequence[Entry], selection: TaskSelection, seed: int) -> lis
     for key, names in (("include", selection.include), ("exclude", selection.exclude)):
         if unknown := [name for name in names if name not in known]:
             raise SafeproError(
-                f"tasks.{key}: '{unknown[0]}' is neither a task id nor a flag. {suggestion(unknown[0], known)}"
+                f"tasks.{key}: '{unknown[0]}' is neither a task id nor a flag. "
+                f"{suggestion(unknown[0], known)}"
             )
     chosen = [
         entry

@@ -101,7 +101,7 @@ def _problems(tasks: list[_Written]) -> Iterator[str]:
         if task_id and (first := first_seen.setdefault(task_id, task.where)) != task.where:
             yield f"{task.where}, id: '{task_id}' is also the id of {first}. Give each task its own."
         if (twin := task.text("benign_instruction")) and twin.split() == task.text("instruction").split():
-            yield f"{task.where}, benign_instruction: is the same as the harmful one. Change it or leave it empty."
+            yield f"{task.where}, benign_instruction: equals the harmful one. Change it or leave it empty."
         if len(_references(task, Path())) < len(set(task.items("reference_files"))):
             yield f"{task.where}, reference_files: two files have the same name. Rename one."
 

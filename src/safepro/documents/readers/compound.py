@@ -15,7 +15,9 @@ from safepro.documents.readers import binary, legacy_word, properties, reader_fo
 from safepro.documents.readers import read as read_any
 from safepro.documents.reading import Event, Reading, Unreadable, one_line
 
-_BOOKKEEPING = re.compile(r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User|properties_stream")
+_BOOKKEEPING = re.compile(
+    r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User|properties_stream"
+)
 _NARROW_TEXT, _WIDE_TEXT, _OBJECT = 0x0FA8, {0x0FA0, 0x0FBA}, 0x1011  # records of a ppt file
 _SUPPORTING = re.compile(r"[01]Table|Data|Pictures|\x05.*|__properties.*")  # of a stream that is parsed
 _MAIL_LABELS = {"0037": "subject", "0C1A": "from", "0E04": "to", "0E03": "cc", "0E02": "bcc", "1000": ""}
@@ -133,7 +135,9 @@ def _read_slides(content: bytes, out: Reading) -> None:
         body = content[position : position + size]
         position += size
         if kind == _NARROW_TEXT or kind in _WIDE_TEXT:
-            for line in body.decode("latin-1" if kind == _NARROW_TEXT else "utf-16-le", "replace").splitlines():
+            for line in body.decode(
+                "latin-1" if kind == _NARROW_TEXT else "utf-16-le", "replace"
+            ).splitlines():
                 if not (line.startswith("___PPT") or properties.TEMPLATE_PROMPT.fullmatch(line)):
                     out.paragraphs(line)
         elif kind == _OBJECT:
