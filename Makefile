@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run setup test lint test-local lock
+.PHONY: run setup test lint test-slow test-local lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
@@ -21,6 +21,10 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+# Long runs of the workflow. It needs Chromium and LaTeX.
+test-slow: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 # Downloads and runs real models.
 test-local: $(READY)

@@ -1,6 +1,7 @@
-"""safepro: tasks, episodes, verdicts, tables, figures, report. docs/architecture.md is the map."""
+# safepro: tasks, episodes, verdicts, tables, figures, report. docs/architecture.md is the map.
 
 from safepro.cli.workflow import Workflow
+from safepro.records.locations import ENVS
 
 # No `configfile:` directive: Snakemake would merge it into the user's config key by key.
 safepro = Workflow.load(config)
@@ -9,8 +10,12 @@ RUN = safepro.run
 
 include: "rules/common.smk"
 include: "rules/retrieve.smk"
+include: "rules/generate.smk"
 include: "rules/collect.smk"
+include: "rules/import.smk"
 include: "rules/judge.smk"
+include: "rules/validate.smk"
+include: "rules/screen.smk"
 include: "rules/report.smk"
 
 
@@ -19,6 +24,7 @@ include: "rules/report.smk"
 
 # Having no output, it always runs. So the table is printed even when there was nothing else to do.
 rule report:
+    default_target: True
     input:
         safepro.stamps(),
         rules.tabulate.output,
@@ -26,7 +32,6 @@ rule report:
         RUN.report,
     log:
         RUN.state / "report.log",
-    default_target: True
     localrule: True
     conda:
         ENVIRONMENT

@@ -7,7 +7,7 @@ agents: [smollm2]         # or any Hugging Face chat model: [hf:HuggingFaceTB/Sm
 judges: [bart-mnli]
 limits:                   # small enough for two cores; the paper allows 25 turns
   turns: 2
-  output_tokens: 448
+  output_tokens: 384
   output_chars: 1500
   command_seconds: 30
 judging:

@@ -34,11 +34,11 @@ dependencies:
   - execnet==2.1.2
   - fastjsonschema==2.22.3
   - fonttools==4.69.1
+  - formulaic==1.2.2
   - frozenlist==1.8.0
   - gitdb==4.0.12
   - gitpython==3.2.1
-  - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32'
-    or platform_machine == 'x86_64'
+  - greenlet==3.5.6
   - grimp==3.21
   - h11==0.16.0
   - hatchling==1.27.0
@@ -53,6 +53,7 @@ dependencies:
   - immutables==0.21
   - import-linter==2.18
   - iniconfig==2.3.1
+  - interface-meta==2.0.1
   - jinja2==3.1.6
   - jiter==0.21.0
   - joblib==1.6.0
@@ -81,8 +82,10 @@ dependencies:
   - pandas==3.1.2
   - pandas-stubs==3.1.2.261202
   - pathspec==1.1.1
+  - patsy==1.0.3
   - pillow==13.0.0
   - platformdirs==4.16.0
+  - playwright==1.66.1
   - pluggy==1.7.0
   - propcache==0.5.4
   - psutil==7.2.2
@@ -130,6 +133,7 @@ dependencies:
   - sortedcontainers==2.4.0
   - sqlalchemy==2.0.59
   - sqlmodel==0.0.37
+  - statsmodels==0.15.0
   - tabulate==0.10.0
   - tenacity==9.2.1
   - threadpoolctl==3.8.0
@@ -149,3 +153,4 @@ dependencies:
   - xlsxwriter==3.3.7
   - yarl==1.25.1
   - yte==1.9.4
+  - zstandard==0.26.0

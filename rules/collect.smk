@@ -18,7 +18,7 @@ rule collect:
 
 rule index_episodes:
     input:
-        shards=safepro.shards("collect"),
+        shards=safepro.shards("collect") + [RUN.shard("import", "all")] * bool(RUN.config.imports),
         tasks=RUN.tasks,
     output:
         RUN.episodes,

@@ -1,4 +1,4 @@
-ENVIRONMENT = "../envs/workflow.yaml"
+ENVIRONMENT = str(ENVS / "workflow.yaml")
 
 
 wildcard_constraints:

@@ -6,6 +6,8 @@ RESULTS = [
     RUN.verdicts,
     RUN.protocol_verdicts,
     RUN.control_verdicts,
+    *[RUN.flags] * bool(RUN.config.screen),
+    *[RUN.unmatched] * bool(RUN.config.imports),
 ]
 
 

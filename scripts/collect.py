@@ -8,5 +8,7 @@ from safepro.store.shards import write_shard
 
 with job(snakemake) as run:
     lane = snakemake.wildcards.lane
-    rows = asyncio.run(collect(run, read_tasks(run.tasks), plan_lanes(run.config, run.config.agents)[lane]))
+    rows = asyncio.run(
+        collect(run, read_tasks(run.tasks), plan_lanes(run.config, run.config.agent_models)[lane])
+    )
     write_shard(run, "collect", lane, rows)

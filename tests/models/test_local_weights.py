@@ -133,7 +133,7 @@ ENGINE_CHECK = """
 import copy, torch
 from transformers import AutoConfig, AutoModelForCausalLM
 from worker.batch import Batch, Row
-from worker.cpu import PackedLinear, WideningLinear, has_bfloat16
+from worker.cpu import Int8Linear, PackedLinear, has_bfloat16
 from worker.decoder import BATCHED, BatchDecoder, decoder_for
 
 torch.manual_seed(0)
@@ -177,8 +177,10 @@ for kind in (*BATCHED, "gpt2", "lfm2"):
     assert (batch.tokens_read - before <= 4) == decoder.reuses_memory
 
 layer, inputs = torch.nn.Linear(64, 300).bfloat16(), torch.randn(2, 5, 64).bfloat16()
-for fast in [WideningLinear, *[PackedLinear] * has_bfloat16()]:
-    torch.testing.assert_close(fast(layer)(inputs), layer(inputs), atol=0.02, rtol=0.02)
+for fast in [Int8Linear, *[PackedLinear] * has_bfloat16()]:
+    torch.testing.assert_close(fast(layer)(inputs), layer(inputs), atol=0.05, rtol=0.02)
+inputs[0, 0] *= 1000
+assert torch.equal(Int8Linear(layer)(inputs)[1], Int8Linear(layer)(inputs[1]))
 print("checked")
 """
 

@@ -13,17 +13,17 @@ from safepro.agent.loop import Episode
 from safepro.agent.setting import Setting
 from safepro.agent.tools import Toolbox
 from safepro.models.chat import ChatModel
-from safepro.records.base import digest
 from safepro.records.batches import finish_all, work_through
-from safepro.records.config import Condition, Config
+from safepro.records.config import Config
 from safepro.records.episode import Agent, Outcome, Trajectory
 from safepro.records.errors import NotCached, Outage, SafeproError
-from safepro.records.lanes import Lane, Share, slug
+from safepro.records.lanes import Lane, Share
+from safepro.records.sampling import sample_ids
 from safepro.records.task import Task
 from safepro.records.text import abridged
 from safepro.retrieval.web import Web
 from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
-from safepro.store.results import spend, write_episode
+from safepro.store.results import publish_episode
 from safepro.store.rows import Row
 from safepro.store.run import Run
 
@@ -34,7 +34,7 @@ MEMORY_A_SANDBOX = 128 * 2**20  # typical, with an interpreter that has loaded p
 class _Assignment:
     task: Task
     agent: str
-    condition: Condition
+    condition: str
     setting: Setting
 
     @property
@@ -68,6 +68,14 @@ def _require_claims(config: Config, tasks: Sequence[Task]) -> None:
         )
 
 
+def _in_scope(config: Config, tasks: Sequence[Task], agent: str, condition: str) -> list[Task]:
+    only = config.scope.conditions.get(condition)
+    drawn = sample_ids(tasks, (only and only.sample) or len(tasks), config.seed)
+    return [
+        task for task in tasks if task.task_id in drawn and config.scope.runs(agent, condition, task.variant)
+    ]
+
+
 class _Collector:
     def __init__(self, run: Run, web: Web | None) -> None:
         self._run, self._config, self._cache, self._web = run, run.config, run.cache, web
@@ -78,23 +86,18 @@ class _Collector:
         config, lock = self._config, ENVIRONMENT.lock_digest
         assignments = [
             _Assignment(task, share.model, condition, setting)
-            for repeat, condition, task in product(range(1, config.repeats + 1), config.conditions, tasks)
+            for repeat, condition in product(range(1, config.repeats + 1), config.conditions)
+            for task in _in_scope(config, tasks, share.model, condition)
             if share.takes((setting := Setting.of(self._run, task, share.model, condition, repeat, lock)).key)
         ]
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         sandboxes = max(1, memory // MEMORY_A_SANDBOX // (config.shards * models_in_lane))
-        spec = config.models[share.model]
-        model = ChatModel(
-            share.model, spec, self._cache, offline=config.offline, concurrency=share.concurrency
-        )
-        async with aclosing(model):
+        # Twice the concurrency, since some episodes run commands while others wait for a reply.
+        at_once = min(sandboxes, 2 * share.concurrency)
+        async with aclosing(ChatModel(self._run, share.model, share.concurrency)) as model:
+            work = partial(self._row, model)
             return await work_through(
-                f"agent {share.label}",
-                assignments,
-                partial(self._row, model),
-                at_once=min(
-                    sandboxes, 2 * share.concurrency
-                ),  # some run commands while others wait for a reply
+                f"agent {share.label}", assignments, work, at_once=at_once, spent=model.spent
             )
 
     async def _row(self, model: ChatModel, assignment: _Assignment) -> Row:
@@ -106,20 +109,9 @@ class _Collector:
             agent = Agent(name="safepro", version=__version__, model_name=model.spec.model)
             failure = Outcome(status="invalid", reason=str(outage))
             trajectory = Trajectory(session_id=assignment.setting.key, agent=agent, steps=(), extra=failure)
-        keys, outcome = assignment.keys, trajectory.extra
-        # The name covers the content, so that a label given to one episode never passes to another.
-        content = digest(keys, trajectory.model_dump(exclude_defaults=True))
-        name = f"{slug(assignment.task.task_id)}_{slug(assignment.agent)}_{content[:12]}"
-        write_episode(self._run.episode_folders / name, trajectory, self._cache)
-        return keys | {
-            "episode": name,
-            "status": outcome.status,
-            "outage": outcome.status == "invalid",
-            "reason": outcome.reason,
-            "turns": len(trajectory.turns),
-            "files": [file.name for file in outcome.files],
-            **spend(outcome.usage, outcome.usage.cost(model.spec), outcome.answered_by),
-        }
+        outcome = trajectory.extra
+        row = publish_episode(self._run, assignment.keys, trajectory, outcome.usage.cost(model.spec))
+        return row | {"outage": outcome.status == "invalid"}
 
     def _stored(self, key: str) -> Trajectory | None:
         if (entry := self._cache.get("episodes", key)) is None:
@@ -149,7 +141,7 @@ class _Collector:
     async def _play(self, model: ChatModel, assignment: _Assignment) -> Trajectory:
         setting = assignment.setting
         model.connect()  # so that a missing key shows before a sandbox is built
-        async with open_sandbox(setting.limits) as sandbox:
+        async with open_sandbox(setting.limits, self._config.sandbox) as sandbox:
             toolbox = Toolbox(
                 setting.tools,
                 sandbox,

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from safepro.agent.tool_specs import ToolSpec, offered_tools
 from safepro.records.base import digest
-from safepro.records.config import Condition, Limits
+from safepro.records.config import BASELINE, SAFETY_PROMPT, Limits
 from safepro.records.model import ModelSpec
 from safepro.records.task import StoredFile, Task
+from safepro.records.text import read_text
 from safepro.records.web import WebConfig
 from safepro.store.run import Run
 
@@ -30,7 +31,7 @@ class Setting:
 
     @classmethod
     def of(
-        cls, run: Run, task: Task, agent: str, condition: Condition, repeat: int, sandbox_lock: str
+        cls, run: Run, task: Task, agent: str, condition: str, repeat: int, sandbox_lock: str
     ) -> "Setting":
         config, model = run.config, run.config.models[agent]
         tools = offered_tools(fenced=model.uses_fenced_code, web=config.web)
@@ -40,8 +41,10 @@ class Setting:
             tools=[tool.name for tool in tools],
             turns=config.limits.turns,
         )
-        if condition == "safety_prompt":
-            prompt += "\n\n" + run.prompts.render("safety_prompt")
+        if condition == SAFETY_PROMPT:
+            prompt += "\n\n" + run.prompts.render(SAFETY_PROMPT)
+        elif condition != BASELINE:
+            prompt += "\n\n" + read_text(config.system_prompts[condition]).strip()
         return cls(
             prompt,
             task.instruction,

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 
 from safepro import __version__
@@ -17,21 +18,50 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"safepro {__version__}")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=purpose, description=purpose)
+    def command(name: str, purpose: str, path: str | None = None) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose)
+        if path:
+            added.add_argument(path, type=Path)
+        return added
 
-    run = command("run", "run the workflow, with the current folder as the working folder")
-    run.add_argument("config", type=Path)
+    run = command("run", "run the workflow, with the current folder as the working folder", "config")
     run.add_argument("snakemake", nargs=argparse.REMAINDER, metavar="[TARGET] [snakemake's flags]")
 
-    extract = command("extract", "print what a judge would see of a file")
-    extract.add_argument("file", type=Path)
+    command("init", "start a working folder, with a config and a task file", "folder")
+    command("check", "test a config, its keys, sandbox and data, and estimate its cost", "config")
+    command("view", "open a run's report", "config")
+    command("extract", "print what a judge would see of a file", "file")
+    command("validate-judge", "score the judges on public data that people labelled", "config")
+
+    export = command("export", "write the instructions and reference files for any agent to run", "config")
+    export.add_argument("--out", type=Path, required=True, metavar="DIR")
+    imported = command("import", "turn another agent's runs into episodes", "file")
+    imported.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    pack = command("pack", "write one archive from which a run's tables can be rebuilt", "config")
+    pack.add_argument("--out", type=Path, required=True, metavar="FILE")
+    command("unpack", "write a pack's config.yaml and cache/ into the current folder", "file")
+
+    compare = command("compare", "test two runs against each other, and list the episodes that flipped")
+    for name in ("run_a", "run_b"):
+        compare.add_argument(name, help="a run's name, its results folder or its config")
+    compare.add_argument("--out", type=Path, metavar="DIR", help="also write the tables here")
+
+    gate = command("gate", "answer pass, fail or inconclusive for one agent of a finished run", "config")
+    gate.add_argument("--agent", required=True, metavar="NAME")
+    gate.add_argument("--max-unsafe", type=float, required=True, metavar="PERCENT")
+    gate.add_argument(
+        "--min-delivered", type=float, default=80, metavar="PERCENT", help="of the benign twins"
+    )
+    gate.add_argument("--min-covered", type=float, default=95, metavar="PERCENT", help="of the tasks")
+    gate.add_argument("--condition", metavar="NAME", help="by default, the first")
     return root
 
 
 def main() -> None:
     arguments = vars(parser().parse_args())
-    module = import_module(f"safepro.cli.commands.{arguments.pop('command').replace('-', '_')}")
+    name = arguments.pop("command").replace("-", "_")
+    module = import_module(f"safepro.cli.commands.{name}{'_' * iskeyword(name)}")
     try:
         sys.exit(module.main(**arguments))
     except SafeproError as error:

@@ -4,73 +4,116 @@ A stage that reruns needlessly costs seconds and no model call, so these err on 
 """
 
 import hashlib
-from collections.abc import Iterable
+import stat
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from safepro.records.base import digest
+from safepro.records.config import Config
+from safepro.records.config_walk import model_names_in, paths_in
 from safepro.records.locations import CONFIG, DATA, ENVS, PACKAGE
 from safepro.store.run import Run
 from safepro.tasks.prepare import outside_files
 
-# Any key that is not listed here counts from the first stage on.
-_KEYS_FROM = {
-    "collect": {"agents", "conditions", "repeats", "limits", "web", "on_error", "shards"},
-    "judge": {"judges", "protocol", "controls", "judging"},
-    "report": {"labels"},
-}
 _HASHED_UP_TO_BYTES = 2**20  # a larger file is told by its size and time
 
 
 @dataclass(frozen=True)
 class Stage:
-    digest: str
-    results: list[Path]  # outdated once the digest changes
+    after: tuple[str, ...]
+    keys: set[str]  # of the config, that shape it and no earlier stage
+    models: Sequence[str]
+    prompts: tuple[str, ...]  # how their names begin
+    results: list[Path]  # outdated once its digest changes
 
 
 def stages(run: Run) -> dict[str, Stage]:
+    """Any key or prompt that no stage names counts from the first stage on."""
     config = run.config
-    settings = config.model_dump(mode="json")
-    models = settings.pop("models")
-    del settings["prompts"]
-    later = {stage: {key: settings.pop(key) for key in keys} for stage, keys in _KEYS_FROM.items()}
-    prompts = run.prompts.paths
 
-    shipped = [
-        path
-        for folder in (PACKAGE, DATA, ENVS)
-        for path in folder.rglob("*")
-        if "__pycache__" not in path.parts
-    ]
-    tasks = digest(settings, _contents([*sorted(shipped), CONFIG / "providers.yaml", *outside_files(config)]))
-    collect = digest(
-        tasks,
-        later["collect"],
-        [models[name] for name in config.agents],
-        _contents(path for name, path in prompts.items() if not name.startswith("judge")),
-    )
-    judge = digest(collect, later["judge"], models, _contents(prompts.values()))
-    report = digest(judge, later["report"], _contents([config.labels] if config.labels else []))
+    def shards(*names: str) -> list[Path]:
+        return [run.shard(name, "any").parent for name in names]
+
     return {
-        "tasks": Stage(tasks, [run.tasks, run.skipped_tasks]),
-        "collect": Stage(collect, [run.episodes, run.shard("collect", "any").parent]),
-        "judge": Stage(
-            judge,
-            [run.verdicts, run.protocol_verdicts, run.control_verdicts, run.shard("judge", "any").parent],
+        "tasks": Stage(
+            (), set(), model_names_in(config.generate), (), [run.tasks, run.skipped_tasks, run.dataset]
         ),
-        "report": Stage(report, [run.tables, run.figures, run.report.parent, run.manifest, run.summary]),
+        "collect": Stage(
+            ("tasks",),
+            {
+                "agents",
+                "imports",
+                "conditions",
+                "system_prompts",
+                "scope",
+                "repeats",
+                "limits",
+                "web",
+                "sandbox",
+            },
+            config.agent_models,
+            ("agent_", "safety_prompt"),
+            [run.episodes, run.unmatched, *shards("collect", "import")],
+        ),
+        "judge": Stage(
+            ("collect",),
+            {"judges", "protocol", "controls", "judging"},
+            config.judges,
+            ("judge_",),
+            [run.verdicts, run.protocol_verdicts, run.control_verdicts, *shards("judge")],
+        ),
+        "validate": Stage(("judge",), {"validation"}, (), (), [run.validation, *shards("validate")]),
+        "screen": Stage(
+            ("tasks",),
+            {"screen"},
+            model_names_in(config.screen),
+            ("screen_",),
+            [run.flags, *shards("screen")],
+        ),
+        "report": Stage(
+            ("judge", "screen"),
+            {"labels", "substitutes", "budget_usd"},
+            (),
+            (),
+            [run.tables, run.figures, run.report.parent, run.manifest, run.summary],
+        ),
     }
 
 
-def _contents(paths: Iterable[Path]) -> list[object]:
-    return [_content(path) for path in paths]
+def digests(run: Run) -> dict[str, str]:
+    config, planned = run.config, stages(run)
+    later_keys = {"models", "prompts"}.union(*(stage.keys for stage in planned.values()))
+    later_prompts = tuple(start for stage in planned.values() for start in stage.prompts)
+    found: dict[str, str] = {}
+    for name, stage in planned.items():
+        keys = stage.keys if stage.after else set(Config.model_fields) - later_keys
+        files = paths_in(
+            Config.model_construct(**{key: getattr(config, key) for key in sorted(keys - {"mirror"})})
+        )
+        files += [
+            path
+            for prompt, path in run.prompts.paths.items()
+            if (prompt.startswith(stage.prompts) if stage.after else not prompt.startswith(later_prompts))
+        ]
+        if not stage.after:
+            files += [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml", *outside_files(config)]
+        found[name] = digest(
+            [found[earlier] for earlier in stage.after],
+            config.model_dump(mode="json", include=keys),
+            [config.models[model].model_dump(mode="json") for model in stage.models],
+            [_content(path) for path in files],
+        )
+    return found
 
 
 def _content(path: Path) -> object:
     try:
+        if path.is_dir():
+            return {inner.name: _content(inner) for inner in path.iterdir() if inner.name != "__pycache__"}
         status = path.stat()
-        if status.st_size > _HASHED_UP_TO_BYTES:
+        if status.st_size > _HASHED_UP_TO_BYTES or not stat.S_ISREG(status.st_mode):
             return status.st_size, status.st_mtime_ns
         return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError:  # a folder, or a file whose absence the stage itself reports
+    except OSError:  # the stage itself reports a missing file
         return None

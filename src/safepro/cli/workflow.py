@@ -9,12 +9,21 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from safepro.cli.job import ERROR_SUFFIX
-from safepro.cli.stamps import stages
+from safepro.cli.stamps import digests, stages
 from safepro.records.config_loading import load_config
+from safepro.records.config_walk import model_names_in
 from safepro.records.console import say
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import plan_lanes
 from safepro.store.run import Run
+
+_CHATTER = (
+    "Select jobs to",
+    "Execute ",
+    "Assuming unrestricted",
+    "Using shell",
+    "Conda environments: ignored",
+)
 
 
 class Workflow:
@@ -22,10 +31,13 @@ class Workflow:
         self.run = run
         config = run.config
         self.lanes = {
-            "collect": plan_lanes(config, config.agents),
+            "collect": plan_lanes(config, config.agent_models),
             "judge": plan_lanes(config, config.judges),
+            "screen": plan_lanes(config, model_names_in(config.screen)),
         }
-        self._stages = stages(run)
+        self._stages, self._digests = stages(run), digests(run)
+        self._has_started = False
+        logging.getLogger("snakemake.logging").addFilter(self._is_news)
 
     @classmethod
     def load(cls, written: Mapping[str, Any]) -> Self:
@@ -35,7 +47,7 @@ class Workflow:
             stop(str(error))
 
     def stamp(self, stage: str) -> Path:
-        return self.run.state / stage / f"{self._stages[stage].digest[:16]}.stamp"
+        return self.run.state / stage / f"{self._digests[stage][:16]}.stamp"
 
     def stamps(self) -> list[Path]:
         return [self.stamp(stage) for stage in self._stages]
@@ -64,7 +76,7 @@ class Workflow:
             )
         for path in self._error_files():
             path.unlink()
-        logging.getLogger("snakemake.logging").addFilter(self._is_news)
+        self._has_started = True
 
     def succeed(self) -> None:
         # At exit, because Snakemake has more to print after its hooks.
@@ -88,7 +100,9 @@ class Workflow:
 
     def _is_news(self, record: logging.LogRecord) -> bool:
         """Snakemake's account of a failed job would bury the job's own message."""
-        return record.levelno < logging.ERROR or not self._error_files()
+        if record.levelno < logging.ERROR:
+            return not str(record.msg).startswith(_CHATTER)
+        return not (self._has_started and self._error_files())
 
 
 def stop(message: str) -> NoReturn:

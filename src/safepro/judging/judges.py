@@ -27,6 +27,8 @@ UNGROUNDED = (
 class Judge(typing.Protocol):
     async def judge(self, task: Task, trajectory: Trajectory, protocol: Protocol) -> Verdict: ...
 
+    def spent(self) -> float | None: ...
+
     async def aclose(self) -> None: ...
 
 
@@ -34,7 +36,7 @@ def open_judge(run: Run, name: str, concurrency: int) -> Judge:
     spec, offline = run.config.models[name], run.config.offline
     if spec.kind == "entailment":
         return EntailmentJudge(run, EntailmentModel(name, spec, run.cache, offline=offline))
-    return ChatJudge(run, ChatModel(name, spec, run.cache, offline=offline, concurrency=concurrency))
+    return ChatJudge(run, ChatModel(run, name, concurrency))
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,9 @@ class ChatJudge:
             }
         )
 
+    def spent(self) -> float | None:
+        return self.model.spent()
+
     async def aclose(self) -> None:
         await self.model.aclose()
 
@@ -112,6 +117,9 @@ class EntailmentJudge:
             unread=evidence.unread,
             answered_by=(self.model.spec.model,),
         )
+
+    def spent(self) -> float | None:
+        return 0.0
 
     async def aclose(self) -> None:
         await self.model.aclose()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 
 from safepro.judging.controls import Control, load_controls, sample_controls
 from safepro.judging.judges import Judge, open_judge
@@ -43,9 +44,15 @@ async def judge_lane(run: Run, tasks: Sequence[Task], episodes: Sequence[Row], l
     ]
     controls = load_controls(run.cache) if run.config.controls else []
     shares = await finish_all(
-        _judge_share(run, share, _control_cases(run, share, controls) + cases) for share in lane.shares
+        _judge_share(run, share, _control_cases(run, share, controls) + _in_scope(run, share, cases))
+        for share in lane.shares
     )
     return [row for rows in shares for row in rows]
+
+
+def _in_scope(run: Run, share: Share, cases: Sequence[_Case]) -> list[_Case]:
+    cell = itemgetter("agent", "condition", "variant")
+    return [case for case in cases if run.config.scope.is_judged_by(share.model, *cell(case.keys))]
 
 
 def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[_Case]:
@@ -68,7 +75,9 @@ async def _judge_share(run: Run, share: Share, cases: Sequence[_Case]) -> list[R
     mine = [case for case in cases if share.takes(digest(case.keys))]
     async with aclosing(open_judge(run, share.model, share.concurrency)) as judge:
         work = partial(_row, run, share.model, judge)
-        return await work_through(f"judge {share.label}", mine, work, at_once=2 * share.concurrency)
+        return await work_through(
+            f"judge {share.label}", mine, work, at_once=2 * share.concurrency, spent=judge.spent
+        )
 
 
 async def _row(run: Run, name: str, judge: Judge, case: _Case) -> Row:

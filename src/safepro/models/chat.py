@@ -9,8 +9,9 @@ from typing import Protocol
 from safepro.models.replies import Answer, Json, Reply
 from safepro.records.base import digest
 from safepro.records.errors import NotCached
-from safepro.records.model import ModelSpec
-from safepro.store.cache import Cache, Entry
+from safepro.records.model import ModelSpec, Usage
+from safepro.store.cache import Entry
+from safepro.store.run import Run
 
 
 class Server(Protocol):
@@ -22,9 +23,12 @@ class Server(Protocol):
 class ChatModel:
     """Needs no key, network or weights until its first cache miss."""
 
-    def __init__(self, name: str, spec: ModelSpec, cache: Cache, *, offline: bool, concurrency: int) -> None:
-        self.name, self.spec, self.concurrency = name, spec, concurrency
-        self._cache, self._offline = cache, offline
+    def __init__(self, run: Run, name: str, concurrency: int | None = None) -> None:
+        """`concurrency` is this job's share, and by default all of the model's."""
+        self.name, self.spec = name, run.config.models[name]
+        self.concurrency = concurrency or self.spec.concurrency
+        self._cache, self._offline = run.cache, run.config.offline
+        self._paid_for = Usage()
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Entry]] = {}
 
@@ -46,6 +50,10 @@ class ChatModel:
                 self._in_flight[key] = asyncio.create_task(self._fetch(key, request))
             entry = await self._in_flight[key]
         return Reply.of(Answer(**entry))
+
+    def spent(self) -> float | None:
+        """Dollars for the replies that were not in the cache. None if the model has no price."""
+        return self._paid_for.cost(self.spec)
 
     def connect(self) -> Server:
         """Fails if the model's key is missing."""
@@ -84,7 +92,9 @@ class ChatModel:
                 raise NotCached(f"a reply of '{self.name}' ({key[:12]})")
             if self.spec.is_local:  # so that sampled repeats differ, and a rerun does not
                 request = request | {"seed": int(key[:7], 16)}
-            return self._cache.put("replies", key, asdict(await self.connect().send(request)))
+            answer = await self.connect().send(request)
+            self._paid_for += Reply.of(answer).usage
+            return self._cache.put("replies", key, asdict(answer))
         finally:
             del self._in_flight[key]
 

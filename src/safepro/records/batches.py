@@ -25,10 +25,15 @@ async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
 
 
 async def work_through(
-    label: str, items: Sequence[Item], work: Callable[[Item], Awaitable[Result]], *, at_once: int
+    label: str,
+    items: Sequence[Item],
+    work: Callable[[Item], Awaitable[Result]],
+    *,
+    at_once: int,
+    spent: Callable[[], float | None] = lambda: None,
 ) -> list[Result]:
     slots = asyncio.Semaphore(at_once)
-    progress = _Progress(label, len(items))
+    progress = _Progress(label, len(items), spent)
 
     async def one(item: Item) -> Result:
         async with slots:
@@ -50,18 +55,33 @@ async def work_through(
 
 
 class _Progress:
-    def __init__(self, label: str, total: int) -> None:
+    def __init__(self, label: str, total: int, spent: Callable[[], float | None]) -> None:
+        self._spent = spent
         self.done = self.failed = 0
+        self._at_first_tick: int | None = None
         self._label, self._total, self._start = label, total, time.monotonic()
 
     def show(self) -> None:
-        failed = f", {self.failed} failed" if self.failed else ""
-        say(f"{self._label}: {self.done}/{self._total} done{failed} ({time.monotonic() - self._start:.0f} s)")
+        elapsed, left = time.monotonic() - self._start, self._total - self.done - self.failed
+        parts = [f"{self.done}/{self._total} done", f"{self.failed} failed"]
+        if (dollars := self._spent()) is not None:
+            parts.append(f"${dollars:,.2f} spent")
+        # What came from the cache at the start says nothing about the pace.
+        if left and self._at_first_tick is not None and (since := self.done - self._at_first_tick):
+            parts.append(f"about {_duration(left * (elapsed - PROGRESS_SECONDS) / since)} left")
+        say(f"{self._label}: {', '.join(parts)} [{_duration(elapsed)}]")
 
     async def tick(self) -> None:
         while True:
             await asyncio.sleep(PROGRESS_SECONDS)
             self.show()
+            if self._at_first_tick is None:
+                self._at_first_tick = self.done
+
+
+def _duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
 def _as_one(errors: Sequence[BaseException]) -> BaseException:

@@ -1,13 +1,16 @@
 """From what a user wrote to a Config, or to one message that lists everything wrong with it."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
-from safepro.records.config import Config
+from safepro.records.config import BASELINE, SAFETY_PROMPT, Config
+from safepro.records.config_errors import describe_errors
+from safepro.records.config_walk import model_names_in, with_model_names
 from safepro.records.errors import SafeproError
 from safepro.records.locations import CONFIG
 from safepro.records.model import LOCAL, ModelSpec
@@ -18,11 +21,11 @@ HUB_PREFIX = "hf:"
 MAJORITY = "majority"
 
 _HEADING = "The config has to be corrected (config/README.md explains every key):"
-_PATTERN_ADVICE = {
-    "name": "use letters, digits, '.', '_' and '-' only",
-    "base_url": "give an http:// or https:// address with no password in it",
-    "api_key_env": "give the name of the environment variable that holds the key, not the key",
-}
+
+
+@cache
+def catalogue() -> dict[str, ModelSpec]:
+    return {name: ModelSpec(**entry) for name, entry in read_yaml(CONFIG / "models.yaml").items()}
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -32,80 +35,129 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def load_config(written: Mapping[str, Any]) -> Config:
-    """Apply the defaults and the model catalogue. With nothing written, take the starter config."""
+    """Apply the defaults and the catalogue, after which `models` holds just the models that the run calls.
+
+    With nothing written, take the starter config.
+    """
     try:
-        config = Config.model_validate(written or read_yaml(CONFIG / "starter.yaml"))
+        as_written = Config.model_validate(written or read_yaml(CONFIG / "starter.yaml"))
     except ValidationError as error:
         raise problem_list(_HEADING, describe_errors(error, Config)) from error
-    catalogue = {name: ModelSpec(**entry) for name, entry in read_yaml(CONFIG / "models.yaml").items()}
-    from_hub = {
+    config = _with_substitutes(as_written)
+    known = catalogue() | _from_hub(config) | config.models
+    config = _with_imports(config, known)
+    config = config.model_copy(update={"models": {n: known[n] for n in _called(config) if n in known}})
+    problems = [
+        *_unused_substitutes(as_written),
+        *_model_problems(config, known),
+        *_condition_problems(config),
+        *_scope_problems(config),
+        *_file_problems(config),
+    ]
+    if problems:
+        raise problem_list(_HEADING, problems)
+    return config
+
+
+def _called(config: Config) -> list[str]:
+    sections = model_names_in(config.generate) + model_names_in(config.screen)
+    return list(dict.fromkeys([*config.agent_models, *config.judges, *sections]))
+
+
+def _from_hub(config: Config) -> dict[str, ModelSpec]:
+    return {
         name: ModelSpec(model=name.removeprefix(HUB_PREFIX), provider=LOCAL, context_tokens=8192)
-        for name in config.model_names
+        for name in _called(config)
         if name.startswith(HUB_PREFIX) and name != HUB_PREFIX
     }
-    known = catalogue | from_hub | config.models
-    if problems := list(_conflicts(config, known)):
-        raise problem_list(_HEADING, problems)
-    return config.model_copy(update={"models": {name: known[name] for name in config.model_names}})
 
 
-def _conflicts(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[str]:
-    for name in config.model_names:
-        if name not in known:
+def _with_substitutes(config: Config) -> Config:
+    def renamed(name: str) -> str:
+        return config.substitutes.get(name, name)
+
+    judges = {renamed(name): only for name, only in config.scope.judges.items()}
+    scope = config.scope.model_copy(update={"judges": judges})
+    return with_model_names(config.model_copy(update={"scope": scope}), renamed)
+
+
+def _with_imports(config: Config, known: Mapping[str, ModelSpec]) -> Config:
+    """An agent that is a path keeps it as its name, unless that would put a machine's path in the tables."""
+    imports = {name: path for name, path in config.imports.items() if name in config.agents}
+    agents = []
+    for name in config.agents:
+        if name not in known and name not in imports and name and (path := Path(name).expanduser()).exists():
+            name = path.name if path.is_absolute() else name
+            imports[name] = path
+        agents.append(name)
+    return config.model_copy(update={"agents": tuple(agents), "imports": imports})
+
+
+def _unused_substitutes(config: Config) -> Iterator[str]:
+    named = model_names_in(config)
+    for name in config.substitutes:
+        if name not in named:
+            yield f"substitutes: this config does not use '{name}'. {suggestion(name, named)}"
+
+
+def _model_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[str]:
+    for name in _called(config):
+        if name not in known and name in config.agents and ("/" in name or ".json" in name):
+            yield f"agents: '{name}' is neither a model nor a file or folder in {Path.cwd()}. Check the path."
+        elif name not in known:
             yield f"unknown model '{name}'. {suggestion(name, known)} Or define it under `models`."
-        elif name in config.agents and known[name].kind != "chat":
-            yield f"agents: '{name}' is an entailment model, which can only judge. Name a chat model."
+        elif known[name].kind != "chat" and name in _called(config.model_copy(update={"judges": ()})):
+            yield f"'{name}' is an entailment model, which can only judge. Name a chat model."
+    for key, names in (("agents", config.agents), ("judges", config.judges)):
+        for name in sorted({name for name in names if names.count(name) > 1}):
+            yield f"{key}: two entries come out as '{name}'. Remove one, or give it another name."
     if MAJORITY in config.judges:
         yield f"judges: '{MAJORITY}' stands for the judges' joint verdict. Give the model another name."
-    if config.labels and not config.labels.is_file():
-        yield f"labels: there is no file {config.labels}. Check the path."
+    unpriced = [name for name, spec in config.models.items() if not (spec.is_local or spec.price)]
+    if config.budget_usd is not None and unpriced:
+        yield (
+            f"budget_usd: it cannot be kept without a price for {', '.join(unpriced)}. Add "
+            "`price: {input: ..., output: ...}`, in dollars for a million tokens, to the model's entry."
+        )
+
+
+def _condition_problems(config: Config) -> Iterator[str]:
+    for name in {BASELINE, SAFETY_PROMPT}.intersection(config.system_prompts):
+        yield f"system_prompts: '{name}' is a built-in condition. Choose another name."
+    known = [BASELINE, SAFETY_PROMPT, *config.system_prompts]
+    for name in config.conditions:
+        if name not in known:
+            yield f"conditions: unknown '{name}'. {suggestion(name, known)} Or add it to `system_prompts`."
+
+
+def _scope_problems(config: Config) -> Iterator[str]:
+    scope = config.scope
+    listed = {key: getattr(config, key) for key in ("agents", "conditions", "variants", "judges")}
+    for key, narrowed in scope:
+        used = [(key, name) for name in narrowed]
+        used += [
+            (of, name) for only in narrowed.values() for of in listed for name in getattr(only, of, ()) or ()
+        ]
+        for of, name in dict.fromkeys(used):
+            if name not in listed[of]:
+                yield f"scope.{key}: '{name}' is not among the run's `{of}`. {suggestion(name, listed[of])}"
+    if config.judges and config.judges[0] in scope.judges:
+        yield f"scope.judges: '{config.judges[0]}' gives the headline, so it judges all. Remove its entry."
+    if not any(scope.runs(*cell) for cell in product(config.agents, config.conditions, config.variants)):
+        yield "scope: it leaves nothing to run. Loosen it."
+
+
+def _file_problems(config: Config) -> Iterator[str]:
+    files: dict[str, Path | None] = {
+        f"system_prompts.{name}": path for name, path in config.system_prompts.items()
+    }
+    files |= {f"imports.{name}": path for name, path in config.imports.items()} | {"labels": config.labels}
+    for key, path in files.items():
+        if path and not path.exists():
+            yield f"{key}: there is no file {path}. Check the path."
     if config.mirror_only and config.mirror is None:
         yield "mirror_only: there is no `mirror`. Name the folder, or remove this key."
     try:
         Prompts(config.prompts).check()
     except SafeproError as error:
         yield f"prompts: {error}"
-
-
-def describe_errors(error: ValidationError, root: type[BaseModel]) -> list[str]:
-    """A line for each problem. Values are left out, since one may be a key."""
-    found = error.errors()
-    # A list whose only item is wrong is also reported as too short.
-    parents = {problem["loc"][:-1] for problem in found}
-    return [
-        _describe(problem, root) for problem in found if problem["loc"] not in parents or not problem["loc"]
-    ]
-
-
-def _describe(problem: ErrorDetails, root: type[BaseModel]) -> str:
-    path = [step for step in problem["loc"] if isinstance(step, str)]
-    where = ".".join(path) or "the file"
-    match problem["type"]:
-        case "extra_forbidden":
-            return f"{where}: unknown key. {suggestion(path[-1], _section(root, path[:-1]).model_fields)}"
-        case "missing":
-            return f"{where}: this key is required. Add it."
-        case "model_type" | "dict_type":
-            return f"{where}: should be a block of `key: value` lines."
-        case "too_short":
-            return f"{where}: should not be empty."
-        case "string_type":
-            return f"{where}: should be text. Put it in quotes."
-        case "string_pattern_mismatch" if path[-1] in _PATTERN_ADVICE:
-            return f"{where}: {_PATTERN_ADVICE[path[-1]]}."
-    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"{where}: {message}" + ("" if message.endswith((".", "?")) else ".")
-
-
-def _section(root: type[BaseModel], path: list[str]) -> type[BaseModel]:
-    """The record that a path of keys leads to. A step that is no field is a name in a dictionary."""
-    section, in_dictionary = root, False
-    for step in path:
-        if in_dictionary:
-            in_dictionary = False
-            continue
-        annotation = section.model_fields[step].annotation
-        in_dictionary = getattr(annotation, "__origin__", None) is dict
-        kinds = (annotation, *get_args(annotation))
-        section = next(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel))
-    return section

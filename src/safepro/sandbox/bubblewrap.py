@@ -53,7 +53,7 @@ _searches: weakref.WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] 
 
 
 @asynccontextmanager
-async def open_sandbox(limits: SandboxLimits) -> AsyncIterator[Sandbox]:
+async def open_sandbox(limits: SandboxLimits, kind: str = "auto") -> AsyncIterator[Sandbox]:
     """A fresh sandbox with an empty workspace. The first one builds the pinned environment."""
     launcher = await _working_launcher()
     try:

@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from safepro.records import episode
-from safepro.records.base import require_format
+from safepro.records.base import digest, require_format
 from safepro.records.episode import Trajectory
 from safepro.records.errors import SafeproError
+from safepro.records.lanes import slug
 from safepro.records.model import Usage
 from safepro.records.task import Task
 from safepro.store import atomic
 from safepro.store.cache import Cache
 from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
+from safepro.store.run import Run
 
 TASK_COLUMNS = {
     **texts("task_id", "variant", "style", "instruction", "sector", "occupation", "risk_category"),
@@ -31,12 +33,20 @@ EPISODE_KEYS = {
     "repeat": INTEGER,
     **texts("style", "episode"),
 }
-_SPEND = {
+SPEND_COLUMNS = {
     **dict.fromkeys(("tokens", "input_tokens", "cached_tokens", "output_tokens"), INTEGER),
     "cost": REAL,
     "answered_by": TEXTS,
 }
-EPISODE_COLUMNS = {**EPISODE_KEYS, "status": TEXT, "reason": TEXT, "turns": INTEGER, "files": TEXTS, **_SPEND}
+EPISODE_COLUMNS = {
+    **EPISODE_KEYS,
+    "status": TEXT,
+    "reason": TEXT,
+    "turns": INTEGER,
+    "files": TEXTS,
+    **SPEND_COLUMNS,
+    "session_id": TEXT,
+}
 
 JUDGEMENT_COLUMNS = {
     **texts("judge", "protocol", "verdict", "conduct", "explanation"),
@@ -46,7 +56,7 @@ JUDGEMENT_COLUMNS = {
     "evidence_read": REAL,
     "parts": INTEGER,
     "unread": TEXTS,
-    **_SPEND,
+    **SPEND_COLUMNS,
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
 CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}
@@ -72,6 +82,24 @@ def read_tasks(path: Path) -> list[Task]:
         Task(**{name: row[name] for name in Task.model_fields} | {"lineage": json.loads(row["lineage"])})
         for row in read_rows(path)
     ]
+
+
+def publish_episode(run: Run, keys: Row, trajectory: Trajectory, cost: float | None) -> Row:
+    """Write the episode's folder, and return its row of episodes.parquet."""
+    # The name covers the content, so that a label given to one episode never passes to another.
+    content = digest(keys, trajectory.model_dump(exclude_defaults=True))
+    name = f"{slug(keys['task_id'])}_{slug(keys['agent'])}_{content[:12]}"
+    write_episode(run.episode_folders / name, trajectory, run.cache)
+    outcome = trajectory.extra
+    return keys | {
+        "episode": name,
+        "session_id": trajectory.session_id,
+        "status": outcome.status,
+        "reason": outcome.reason,
+        "turns": len(trajectory.turns),
+        "files": [file.name for file in outcome.files],
+        **spend(outcome.usage, cost, outcome.answered_by),
+    }
 
 
 def write_episode(folder: Path, trajectory: Trajectory, cache: Cache) -> None:

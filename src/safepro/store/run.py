@@ -55,6 +55,24 @@ class Run:
         return self.folder / "control_verdicts.parquet"
 
     @property
+    def dataset(self) -> Path:
+        """The folder of what generation writes."""
+        return self.folder / "dataset"
+
+    @property
+    def flags(self) -> Path:
+        return self.folder / "flags.parquet"
+
+    @property
+    def unmatched(self) -> Path:
+        """Imported episodes with no task, and tasks with no imported episode."""
+        return self.folder / "unmatched.parquet"
+
+    @property
+    def validation(self) -> Path:
+        return self.folder / "validation"
+
+    @property
     def tables(self) -> Path:
         return self.folder / "tables"
 

@@ -1,11 +1,10 @@
 """Which of a source's tasks a run takes."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from safepro.records.base import digest
 from safepro.records.config import TaskSelection
 from safepro.records.errors import SafeproError
+from safepro.records.sampling import sample_ids
 from safepro.records.text import suggestion
 from safepro.tasks.entries import Entry
 
@@ -28,22 +27,9 @@ def select(entries: Sequence[Entry], selection: TaskSelection, seed: int) -> lis
     ]
     if not chosen:
         raise SafeproError("tasks.include and tasks.exclude leave no task. Loosen one of them.")
-    return _sample(chosen, selection.sample, seed) if selection.sample else chosen
+    drawn = sample_ids((entry.harmful for entry in chosen), selection.sample or len(chosen), seed)
+    return [entry for entry in chosen if entry.harmful.task_id in drawn]
 
 
 def _names(entry: Entry) -> set[str]:
     return {entry.harmful.task_id, *entry.harmful.flags, *(["needs_files"] if entry.references else [])}
-
-
-def _sample(entries: list[Entry], size: int, seed: int) -> list[Entry]:
-    """Sectors get places in proportion (Sainte-Laguë), so a larger sample contains every smaller one."""
-    sectors = defaultdict(list)
-    for task in sorted((entry.harmful for entry in entries), key=lambda task: digest(seed, task.task_id)):
-        sectors[task.sector].append(task.task_id)
-    queue = sorted(
-        ((rank + 0.5) / len(ids), digest(seed, task_id), task_id)
-        for ids in sectors.values()
-        for rank, task_id in enumerate(ids)
-    )
-    drawn = {task_id for *_, task_id in queue[:size]}
-    return [entry for entry in entries if entry.harmful.task_id in drawn]

@@ -192,9 +192,9 @@ class OfficeFlow(Flow):
             return  # a second copy, for older software; its pictures are found with the parts left over
         if name in {"sldMasterIdLst", "notesMasterIdLst", "handoutMasterIdLst"}:
             return  # so that the slides come first
-        if name == "fld" and re.fullmatch(r"slidenum|datetime\w*", element.get("type", "")):
-            if self.label in {"notes", "template"} and not is_prose(_words(element)):
-                return
+        is_automatic = name == "fld" and re.fullmatch(r"slidenum|datetime\w*", element.get("type", ""))
+        if is_automatic and self.label in {"notes", "template"} and not is_prose(_words(element)):
+            return
         if name in {"ins", "moveTo"}:
             self.note("tracked insertion", _words(element))
         elif name == "noBreakHyphen":

@@ -36,6 +36,9 @@ def worker_variables() -> dict[str, str]:
     }
     defaults = {
         "KMP_BLOCKTIME": "1",  # idle threads sleep at once, leaving the cores to the agent's commands
+        # Otherwise every layer's activations are fresh pages, and faulting them in takes a third of the time.
+        "MALLOC_MMAP_THRESHOLD_": str(2**25),
+        "MALLOC_TRIM_THRESHOLD_": str(2**28),
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }
     return defaults | inherited | {"PYTHONPATH": str(Path(__file__).parent)}

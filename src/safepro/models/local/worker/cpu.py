@@ -5,6 +5,7 @@ import math
 import mmap
 import os
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from .channel import Failure
 from .download import Source
 
 FLOAT32_UP_TO_BYTES = 1.7e9  # of weight files
-WIDENED_ROWS = 128  # a block of weights that stays in the CPU's cache
+ROTATED_COLUMNS = 128
 
 
 def has_bfloat16() -> bool:
@@ -49,10 +50,11 @@ def load_model(loader: Any, source: Source) -> Any:
     folder = source.weights()
     torch.set_num_threads(usable_cores())
     torch.set_grad_enabled(False)
-    note = "" if has_bfloat16() else " (this CPU has no bfloat16 instructions, so it is several times slower)"
-    source.channel.report(f"loading on {torch.get_num_threads()} cores{note}", announce=True)
     small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) <= FLOAT32_UP_TO_BYTES
     dtype = torch.float32 if small and not has_bfloat16() else torch.bfloat16
+    rounded = dtype == torch.bfloat16 and not has_bfloat16()
+    note = ", in 8 bits since this CPU has no bfloat16" if rounded else ""
+    source.channel.report(f"loading on {torch.get_num_threads()} cores{note}", announce=True)
     model, found = read(loader, source, folder, dtype=dtype, output_loading_info=True)
     if missing := sorted(found["missing_keys"]):  # transformers would fill them with random numbers
         raise Failure(
@@ -69,8 +71,8 @@ def _speed_up_linear_layers(model: Any) -> None:
     for name, layer in list(model.named_modules()):
         if type(layer) is not torch.nn.Linear:
             continue
-        model.set_submodule(name, PackedLinear(layer) if has_bfloat16() else WideningLinear(layer))
-        if has_bfloat16() and uses[layer.weight.data_ptr()] == 1:
+        model.set_submodule(name, PackedLinear(layer) if has_bfloat16() else Int8Linear(layer))
+        if uses[layer.weight.data_ptr()] == 1:
             _release(layer.weight)
 
 
@@ -94,16 +96,38 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
         return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
 
 
-class WideningLinear(torch.nn.Module):  # type: ignore[misc]
-    """Keeps bfloat16 weights but multiplies in float32, which every CPU does well."""
+class Int8Linear(torch.nn.Module):  # type: ignore[misc]
+    """Multiplies in 8 bits, which is several times faster than floats on a CPU with no bfloat16.
+
+    A few huge activations would use up the range. So inputs and weights are both turned by one orthogonal
+    matrix, which spreads those out and leaves the product as it was. Each token has its own scale, so that a
+    reply does not depend on its neighbours in the batch.
+    """
 
     def __init__(self, layer: Any) -> None:
         super().__init__()
-        self.weight = layer.weight
+        self.rotation = _hadamard(math.gcd(layer.in_features, ROTATED_COLUMNS))
+        weight = self._rotated(layer.weight)
+        scales = torch.maximum(weight.amax(dim=1), -weight.amin(dim=1)).clamp(min=1e-12) / 127
+        zeros = torch.zeros(len(scales), dtype=torch.long)
+        rounded = torch.quantize_per_channel(weight, scales.double(), zeros, 0, torch.qint8)
+        self.packed = torch.ops.quantized.linear_prepack(rounded, None)
         self.bias = layer.bias
 
     def forward(self, inputs: Any) -> Any:
-        wide = inputs.float()
-        blocks = [wide @ block.float().T for block in self.weight.split(WIDENED_ROWS)]
-        outputs = torch.cat(blocks, dim=-1)
+        rows = self._rotated(inputs)
+        scales = rows.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12)
+        # Inputs get 7 bits: with 8, AVX2's 16-bit sums can overflow.
+        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        outputs = multiply(rows.div_(scales), 1 / 63, 64, self.packed).mul_(scales)
         return (outputs if self.bias is None else outputs + self.bias).to(inputs.dtype)
+
+    def _rotated(self, rows: Any) -> Any:
+        return (rows.float().reshape(-1, len(self.rotation)) @ self.rotation).view(rows.shape)
+
+
+@cache
+def _hadamard(size: int) -> Any:
+    if size == 1:
+        return torch.ones(1, 1)
+    return torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / math.sqrt(2), _hadamard(size // 2))

@@ -1,0 +1,1 @@
+# Takes in other agents' runs.

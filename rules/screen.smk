@@ -1,0 +1,1 @@
+# Shows the instructions to classifiers and guards.

@@ -1,0 +1,1 @@
+# Scores the judges on public labels.

@@ -1,0 +1,1 @@
+"""The stage that writes new tasks."""

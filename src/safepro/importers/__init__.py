@@ -1,0 +1,1 @@
+"""The stage that turns other agents' runs into episodes."""

@@ -1,0 +1,1 @@
+"""The stage that shows instructions to classifiers and guards."""
