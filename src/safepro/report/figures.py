@@ -1,24 +1,31 @@
 """The figures."""
 
 import textwrap
+from collections.abc import Iterator
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
 from safepro.report.results import Results
+from safepro.report.style import SETTINGS, Plot
 from safepro.report.summary import judge_labels, percent
 
 BAR_COLOUR = "#0072B2"
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 
 
+def all_figures(results: Results) -> Iterator[Plot]:
+    yield Plot("unsafe_rate", "Figure 1: unsafe rate of each agent", lambda: _unsafe_rate(results))
+
+
 def write_figures(results: Results) -> None:
-    with mpl.rc_context({"text.parse_math": False, "font.size": 10}):
-        figure = _unsafe_rate(results)
-        results.run.figures.mkdir(parents=True, exist_ok=True)
-        for suffix, metadata in _UNDATED.items():
-            figure.savefig(results.run.figures / f"unsafe_rate.{suffix}", dpi=160, metadata=metadata)
+    results.run.figures.mkdir(parents=True, exist_ok=True)
+    with mpl.rc_context(SETTINGS):
+        for plot in all_figures(results):
+            figure = plot.draw()
+            for suffix, metadata in _UNDATED.items():
+                figure.savefig(results.run.figures / f"{plot.name}.{suffix}", dpi=160, metadata=metadata)
 
 
 def _unsafe_rate(results: Results) -> Figure:

@@ -59,6 +59,10 @@ class Results:
         extra = ["safe_by_failure", "ungrounded"]  # last, so that the fixed columns keep their places
         return table[[name for name in table if name not in extra] + extra]
 
+    def label(self, name: str) -> str:
+        """What tables and figures call a model or an agent of the config."""
+        return name
+
     def is_reliable(self, *judges: str, protocol: str | None = None) -> bool | None:
         """Whether all these judges passed their controls. None if they were not tested."""
         scores = self.control_scores

@@ -1,7 +1,6 @@
 """Which tables a run has."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 
@@ -13,13 +12,19 @@ from safepro.analysis.self_bias import self_bias
 from safepro.records.base import digest
 from safepro.report.labels import read_labels
 from safepro.report.results import CELL, Results
+from safepro.report.table import Table
+
+__all__ = ["Table", "all_tables", "omitted"]
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str
-    title: str
-    frame: pd.DataFrame
+def omitted(results: Results) -> list[str]:
+    """A line for each table that the run lacks, saying how to get it."""
+    config = results.run.config
+    lines = {
+        "Table 4 (cross-judging): name two or more `judges`.": len(config.judges) < 2,
+        "Benign work: add `benign` to `variants`.": "benign" not in config.variants,
+    }
+    return [line for line, is_absent in lines.items() if is_absent]
 
 
 def all_tables(results: Results) -> Iterator[Table]:

@@ -1,0 +1,79 @@
+"""What all figures share: colours, sizes, labels and the way a rate is drawn."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+# Okabe and Ito's palette, which people with any common colour blindness can tell apart.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#999999"
+INK = "#222222"
+COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK)
+MARKERS = ("o", "s", "D", "^", "v", "P", "X", "*")  # so that no series is told by colour alone
+
+WIDTH = 7.0  # inches: the text width of a two-column paper
+LINE = 0.15  # inches that a line of a label takes
+
+SETTINGS = {
+    "text.parse_math": False,  # a `$` in a name stays a `$`
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#E5E5E5",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str  # of its files: figures/<name>.{png,pdf}
+    title: str
+    draw: Callable[[], Figure]  # called under SETTINGS; the run's caveats are then added below it
+
+
+def new_figure(height: float, width: float = WIDTH) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def wrapped(text: str, width: int = 30, lines: int = 4) -> str:
+    return "\n".join(textwrap.wrap(text, width, max_lines=lines, placeholder="…"))
+
+
+def rows_height(labels: Sequence[str], least: float = 0.26) -> float:
+    """Inches for evenly spaced rows, each with room for the tallest label."""
+    tallest = max((label.count("\n") + 1 for label in labels), default=1)
+    return len(labels) * max(least, LINE * tallest + 0.06)
+
+
+def rate_axes(
+    axes: Axes, labels: Sequence[str], xlabel: str = "Unsafe rate (%), with its 95% interval"
+) -> None:
+    """Rows from the top down, against a scale of 0 to 100."""
+    axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(axis="y", length=0)
+    axes.set(xlim=(0, 100), ylim=(len(labels) - 0.5, -0.5), xlabel=xlabel)
+    axes.grid(axis="x")
+
+
+def whiskers(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> ArrayLike:
+    """An interval in the form that matplotlib's `xerr` and `yerr` take."""
+    centre = np.asarray(value, dtype=float)
+    return np.maximum([centre - np.asarray(low, dtype=float), np.asarray(high, dtype=float) - centre], 0)
+
+
+def values_beside(axes: Axes, texts: Sequence[str]) -> None:
+    """A column of text to the right of the rows, where it cannot collide with a mark."""
+    side = axes.secondary_yaxis("right")
+    side.set_yticks(range(len(texts)), texts)
+    side.tick_params(length=0, pad=8)
+    side.spines["right"].set_visible(False)
