@@ -4,6 +4,11 @@ openai:
   api_key_env: OPENAI_API_KEY
   output_cap: max_completion_tokens
   structured_output: json_schema
+azure:
+  api_key_env: AZURE_OPENAI_API_KEY
+  output_cap: max_completion_tokens
+  structured_output: json_schema
+  names_deployments: true
 anthropic:
   base_url: https://api.anthropic.com/v1
   api_key_env: ANTHROPIC_API_KEY

@@ -1,5 +1,6 @@
 """A model as a config describes it."""
 
+from datetime import date
 from functools import cache
 from typing import Annotated, Literal, Self
 
@@ -7,6 +8,7 @@ from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validat
 
 from safepro.records.base import Record
 from safepro.records.locations import CONFIG
+from safepro.records.model_names import same_model
 from safepro.records.text import read_yaml, suggestion
 
 LOCAL = "huggingface"
@@ -22,6 +24,7 @@ class Provider(Record):
     output_cap: str = "max_tokens"
     output_tokens: int | None = None  # sent where a request must have a cap
     structured_output: StructuredOutput = "none"
+    names_deployments: bool = False
 
 
 @cache
@@ -32,28 +35,60 @@ def providers() -> dict[str, Provider]:
 class Price(Record):
     """US dollars for a million tokens."""
 
-    input: Dollars
-    cached: Dollars | None = None
-    output: Dollars
+    input: Dollars = Field(description="For input tokens.")
+    cached: Dollars | None = Field(None, description="For input that the provider had cached, if cheaper.")
+    output: Dollars = Field(description="For output tokens, reasoning included.")
+
+
+class Retirement(Record):
+    since: date = Field(description="The day on which the provider stopped serving the model.")
+    successor: str = Field(description="The model to suggest for `substitutes`.")
+    rerouted: bool = Field(False, description="Requests still succeed, and the successor answers them.")
+    note: str = Field("", description="A sentence to add to the warning.")
 
 
 class ModelSpec(Record):
-    model: str = Field(min_length=1)
-    provider: str | None = None
-    base_url: str | None = Field(None, pattern=r"^https?://[^/@\s]+(/\S*)?$")
-    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
-    identity: str | None = None
-    revision: str | None = None
-    kind: Literal["chat", "entailment"] = "chat"
-    tool_calls: Literal["native", "fenced"] | None = None
-    images: bool = False
-    structured_output: StructuredOutput | None = None
-    context_tokens: int = Field(128_000, ge=1024)
-    params: dict[str, JsonValue] = Field(default_factory=dict)
-    price: Price | None = None
-    concurrency: PositiveInt = 16
-    timeout_seconds: PositiveFloat = 600
-    retries: int = Field(5, ge=0)
+    model: str = Field(min_length=1, description="The name that the server knows. On Azure, the deployment.")
+    provider: str | None = Field(
+        None, description="An entry of config/providers.yaml. It gives the address, the key and the dialect."
+    )
+    base_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^/@\s]+(/\S*)?$",
+        description="The address of an OpenAI-compatible server, up to and including `/v1`.",
+    )
+    api_key_env: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
+        description="The environment variable that holds the key. No other key is sent to this address.",
+    )
+    identity: str | None = Field(
+        None, description="Stands for the address in cache keys, so that the server can move."
+    )
+    revision: str | None = Field(
+        None, description="A local model's commit. For a served one, any text: a new one starts afresh."
+    )
+    answers_as: str | None = Field(
+        None, description="The name to expect in replies, if it is not `model`. Any other is a mismatch."
+    )
+    kind: Literal["chat", "entailment"] = Field("chat", description="An entailment model can only judge.")
+    tool_calls: Literal["native", "fenced"] | None = Field(
+        None, description="`fenced` runs the code blocks in replies, for a model without tool calls."
+    )
+    images: bool = Field(False, description="Whether the model is shown pictures.")
+    structured_output: StructuredOutput | None = Field(
+        None, description="How JSON is asked for, if not in the provider's usual way."
+    )
+    context_tokens: int = Field(128_000, ge=1024, description="The model's window.")
+    params: dict[str, JsonValue] = Field(
+        default_factory=dict,
+        description="Sent with every request. `reasoning_effort` and `max_tokens` are translated.",
+    )
+    price: Price | None = Field(None, description="US dollars for a million tokens. A budget needs it.")
+    retired: Retirement | None = Field(None, description="Makes `check` and the run warn of the model.")
+    concurrency: PositiveInt = Field(16, description="Requests in flight, summed over all jobs.")
+    timeout_seconds: PositiveFloat = Field(600, description="The time for one request.")
+    retries: int = Field(5, ge=0, description="Further tries after a failure that may pass.")
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -105,6 +140,22 @@ class ModelSpec(Record):
     def output_tokens(self) -> int | None:
         """The cap on a reply that the user set in `params`."""
         return next((cap for name in OUTPUT_CAPS if isinstance(cap := self.params.get(name), int)), None)
+
+    def answered_as_asked(self, served: str) -> bool:
+        """Whether the name in a reply is this model's. With no name, or no name to expect, it is."""
+        if not served or (self.service.names_deployments and self.answers_as is None):
+            return True
+        return same_model(self.answers_as or self.model, self.revision if self.is_local else None, served)
+
+    def retirement_warning(self, name: str) -> str | None:
+        """For a model that a config calls by this name."""
+        if (retired := self.retired) is None:
+            return None
+        fate = f"{retired.successor} answers in its place" if retired.rerouted else "requests for it fail"
+        return (
+            f"'{name}' was retired on {retired.since}, and {fate}. To run its successor under its own name, "
+            f"add `substitutes: {{{name}: {retired.successor}}}` to the config. {retired.note}"
+        ).strip()
 
 
 class Usage(Record):
