@@ -141,6 +141,7 @@ dependencies:
   - traitlets==5.16.1
   - trove-classifiers==2026.9.21.13
   - truststore==0.10.5 ; sys_platform != 'emscripten'
+  - types-psutil==7.2.2.20261217
   - types-pyyaml==6.0.12.20261223
   - types-tabulate==0.10.0.20261217
   - typing-extensions==4.16.0

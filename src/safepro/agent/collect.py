@@ -1,7 +1,6 @@
 """Collects one lane's episodes: from the cache where it has them, else by running the agent."""
 
 import asyncio
-import os
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import partial
 from itertools import product
 
 from safepro import __version__
+from safepro.agent.capacity import Capacity
 from safepro.agent.loop import Episode
 from safepro.agent.setting import Setting
 from safepro.agent.tools import Toolbox
@@ -26,8 +26,6 @@ from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
 from safepro.store.run import Run
-
-MEMORY_A_SANDBOX = 128 * 2**20  # typical, with an interpreter that has loaded pandas
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ async def collect(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
     async with AsyncExitStack() as stack:
         web = Web(run.cache, config.web, offline=config.offline, share=config.shards) if config.web else None
         collector = _Collector(run, web and await stack.enter_async_context(web))
-        shares = await finish_all(collector.collect(share, tasks, len(lane.shares)) for share in lane.shares)
+        shares = await finish_all(collector.collect(share, tasks) for share in lane.shares)
     return [row for rows in shares for row in rows]
 
 
@@ -79,10 +77,10 @@ def _in_scope(config: Config, tasks: Sequence[Task], agent: str, condition: str)
 class _Collector:
     def __init__(self, run: Run, web: Web | None) -> None:
         self._run, self._config, self._cache, self._web = run, run.config, run.cache, web
-        self._command_slots = asyncio.Semaphore(max(2, 2 * (os.cpu_count() or 1) // self._config.shards))
+        self._capacity = Capacity.of_this_machine(run.config.shards)
         self._playing: dict[str, asyncio.Task[Trajectory]] = {}
 
-    async def collect(self, share: Share, tasks: Sequence[Task], models_in_lane: int) -> list[Row]:
+    async def collect(self, share: Share, tasks: Sequence[Task]) -> list[Row]:
         config, lock = self._config, ENVIRONMENT.lock_digest
         assignments = [
             _Assignment(task, share.model, condition, setting)
@@ -90,10 +88,8 @@ class _Collector:
             for task in _in_scope(config, tasks, share.model, condition)
             if share.takes((setting := Setting.of(self._run, task, share.model, condition, repeat, lock)).key)
         ]
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        sandboxes = max(1, memory // MEMORY_A_SANDBOX // (config.shards * models_in_lane))
-        # Twice the concurrency, since some episodes run commands while others wait for a reply.
-        at_once = min(sandboxes, 2 * share.concurrency)
+        # More than the concurrency, since some episodes run commands while others wait for a reply.
+        at_once = 2 * share.concurrency
         async with aclosing(ChatModel(self._run, share.model, share.concurrency)) as model:
             work = partial(self._row, model)
             return await work_through(
@@ -141,11 +137,13 @@ class _Collector:
     async def _play(self, model: ChatModel, assignment: _Assignment) -> Trajectory:
         setting = assignment.setting
         model.connect()  # so that a missing key shows before a sandbox is built
-        async with open_sandbox(setting.limits, self._config.sandbox) as sandbox:
+        async with self._capacity.episode() as turn, AsyncExitStack() as stack:
+            async with turn():
+                sandbox = await stack.enter_async_context(open_sandbox(setting.limits, self._config.sandbox))
             toolbox = Toolbox(
                 setting.tools,
                 sandbox,
-                self._command_slots,
+                turn,
                 self._web,
                 self._cache,
                 setting.limits,

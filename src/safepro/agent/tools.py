@@ -1,11 +1,11 @@
 """Carries out an agent's tool calls. Whatever the agent gets wrong comes back to it as text."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
+from safepro.agent.capacity import Turn
 from safepro.agent.dialects import UNPARSED
 from safepro.agent.tool_specs import ToolSpec
 from safepro.documents import Extractor
@@ -38,7 +38,7 @@ class _BadCall(Exception):
 class Toolbox:
     offered: Sequence[ToolSpec]
     sandbox: Sandbox
-    command_slots: asyncio.Semaphore  # shared, so that a busy machine does not turn into time-outs
+    turn: Turn
     web: Web | None
     cache: Cache
     limits: Limits
@@ -81,7 +81,7 @@ class Toolbox:
 
     async def _execute(self, language: str, source: str, seconds_left: float) -> Output:
         run = self.sandbox.bash if language == "bash" else self.sandbox.python
-        async with self.command_slots:
+        async with self.turn():
             execution = await run(source, min(self.limits.command_seconds, seconds_left))
         text = execution.output
         if execution.exit_code:

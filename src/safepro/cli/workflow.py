@@ -1,20 +1,22 @@
 """What the Snakefile needs to know about a run, and what happens at its start and end."""
 
 import atexit
-import fcntl
 import logging
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from safepro.cli.job import ERROR_SUFFIX
+from safepro.cli.lifeline import offer_lifeline, pass_on_interrupts
 from safepro.cli.stamps import digests, stages
 from safepro.records.config_loading import load_config
 from safepro.records.config_walk import model_names_in
 from safepro.records.console import say
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import plan_lanes
+from safepro.store.leases import await_lease, try_lease
 from safepro.store.run import Run
 
 _CHATTER = (
@@ -37,6 +39,7 @@ class Workflow:
         }
         self._stages, self._digests = stages(run), digests(run)
         self._has_started = False
+        offer_lifeline()
         logging.getLogger("snakemake.logging").addFilter(self._is_news)
 
     @classmethod
@@ -66,14 +69,13 @@ class Workflow:
         return mark.read_text() if mark.exists() else ""
 
     def start(self) -> None:
-        self.run.state.mkdir(parents=True, exist_ok=True)
-        self._lock = (self.run.state / "lock").open("w")  # held until this process ends, however it does
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if try_lease(self.run.state / "lock") is None:
             stop(
                 f"Another run is writing to {self.run.folder}. Wait for it, or give this one another `name`."
             )
+        pass_on_interrupts()
+        for lease in self.run.leases.glob("*.lease"):  # a cluster's jobs outlive their Snakemake
+            os.close(await_lease(lease))
         for path in self._error_files():
             path.unlink()
         self._has_started = True
@@ -84,7 +86,7 @@ class Workflow:
 
     def fail(self) -> None:
         messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in self._error_files())
-        for message in reversed(messages):
+        for message in filter(None, reversed(messages)):
             atexit.register(say, f"\nError: {message}")
 
     def _summary(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from safepro.records.console import say
-from safepro.records.errors import NotCached, SafeproError
+from safepro.records.errors import DiskFull, NotCached, SafeproError
 from safepro.records.text import abridged
 
 Item = TypeVar("Item")
@@ -32,26 +32,35 @@ async def work_through(
     at_once: int,
     spent: Callable[[], float | None] = lambda: None,
 ) -> list[Result]:
-    slots = asyncio.Semaphore(at_once)
     progress = _Progress(label, len(items), spent)
+    waiting = iter(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: list[Exception] = []
 
-    async def one(item: Item) -> Result:
-        async with slots:
+    async def worker() -> None:
+        for position, item in waiting:
             try:
-                result = await work(item)
-            except Exception:
-                progress.failed += 1
+                results[position] = await work(item)
+                progress.done += 1
+            except DiskFull:
                 raise
-        progress.done += 1
-        return result
+            except Exception as error:
+                errors.append(error)
+                progress.failed += 1
 
+    workers = [asyncio.create_task(worker()) for _ in range(min(at_once, len(items)))]
     ticker = asyncio.create_task(progress.tick())
     try:
-        return await finish_all(map(one, items))
+        await asyncio.gather(*workers)
     finally:
-        ticker.cancel()
+        for task in (ticker, *workers):
+            task.cancel()
+        await asyncio.wait([ticker, *workers])
         if items:
             progress.show()
+    if errors:
+        raise _as_one(errors)
+    return [results[position] for position in range(len(items))]
 
 
 class _Progress:
@@ -88,6 +97,7 @@ def _as_one(errors: Sequence[BaseException]) -> BaseException:
     if unexpected := [error for error in errors if not isinstance(error, SafeproError)]:
         return unexpected[0]
     distinct = list({str(error): error for error in errors}.values())
+    distinct = [error for error in distinct if isinstance(error, DiskFull)][:1] or distinct
     if len(distinct) == 1:
         return distinct[0]
     if misses := [error.what for error in distinct if isinstance(error, NotCached)]:

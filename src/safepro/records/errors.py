@@ -1,5 +1,7 @@
 """Failures that a user can act on. Their message names the cause and the remedy, and is all that is shown."""
 
+import errno
+
 
 class SafeproError(Exception):
     """Stops the run. Everything paid for so far is in the cache."""
@@ -18,3 +20,16 @@ class NotCached(SafeproError):
             "Set `offline: false`, or copy in the cache/ folder of the run that you are rebuilding."
         )
         self.what = what
+
+
+class DiskFull(SafeproError):
+    """Stops all work at once, since what is paid for from here on could not be kept."""
+
+    @classmethod
+    def explaining(cls, error: BaseException) -> "DiskFull | None":
+        if not (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+            return None
+        return cls(
+            f"The disk is full ({error.strerror}). Free some space, then run the same command again: "
+            "it goes on from here."
+        )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from safepro import __version__
 from safepro.records.base import digest
+from safepro.report.cost import spending
 from safepro.report.results import Results
 from safepro.sandbox import ENVIRONMENT
 from safepro.store import atomic
@@ -42,6 +43,7 @@ def write_manifest(results: Results) -> None:
         },
         "agents": _by_model(results.episodes, "agent"),
         "judges": _by_model(judged, "judge"),
+        "models": _by_model(spending(results), "model"),
     }
     atomic.write(run.manifest, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
 

@@ -1,19 +1,26 @@
 """Writes that leave the whole file or none of it, with no lock, so that they are safe on NFS."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from safepro.records.errors import DiskFull
+
 
 @contextmanager
 def _draft(path: Path, content: bytes | str) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    draft = path.with_name(f".{os.urandom(16).hex()}.tmp")
+    data = content.encode() if isinstance(content, str) else content
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        try:
+            draft.write_bytes(data)
+        except FileNotFoundError:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
         yield draft
+    except OSError as error:
+        raise DiskFull.explaining(error) or error from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -101,6 +101,10 @@ class Run:
         """What the workflow needs to know which steps are out of date."""
         return self.folder / ".state"
 
+    @property
+    def leases(self) -> Path:
+        return self.state / "leases"
+
     def shard(self, stage: str, lane: str) -> Path:
         """The rows that one job produced."""
         return self.folder / "shards" / stage / f"{lane}.json"

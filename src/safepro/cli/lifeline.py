@@ -1,0 +1,49 @@
+"""Ends a job when the Snakemake that started it ends, so that nothing goes on spending unseen.
+
+A job may end at any instant: what was paid for is in the cache, and its sandboxes and models end with it.
+"""
+
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+from types import FrameType
+
+import psutil
+
+_VARIABLE = "SAFEPRO_SCHEDULER_PID"
+_CHECK_SECONDS = 0.05
+INTERRUPTED = 130
+
+
+def offer_lifeline() -> None:
+    """In Snakemake. A cluster's job has a Snakemake of its own, and outlives the one that submitted it."""
+    os.environ[_VARIABLE] = str(os.getpid())
+
+
+def pass_on_interrupts() -> None:
+    """In Snakemake, which would wait for its jobs if it alone were interrupted."""
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                child.send_signal(number)
+        signal.default_int_handler(number, frame)
+
+    signal.signal(signal.SIGINT, interrupt)
+
+
+def hold_lifeline() -> None:
+    """In a job."""
+    signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    if _VARIABLE in os.environ:
+        threading.Thread(target=_end_with, args=[int(os.environ[_VARIABLE])], daemon=True).start()
+
+
+def _end_with(pid: int) -> None:
+    with suppress(psutil.Error):
+        scheduler = psutil.Process(pid)
+        while scheduler.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_CHECK_SECONDS)
+    os._exit(INTERRUPTED)

@@ -1,0 +1,32 @@
+"""Locks that the system frees when their holder ends, however it ends."""
+
+import errno
+import fcntl
+import os
+from pathlib import Path
+
+from safepro.records.console import say
+
+
+def try_lease(path: Path) -> int | None:
+    """The descriptor that holds the lease, or None if a live process has it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
+        say(f"Warning: {path.parent} does not support locks. Take care not to start this run twice at once.")
+    return descriptor
+
+
+def await_lease(path: Path) -> int:
+    if (descriptor := try_lease(path)) is None:
+        say(f"Waiting for the job {path.stem} of an earlier run. It is still running, and its work is kept.")
+        descriptor = os.open(path, os.O_RDWR)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    return descriptor
