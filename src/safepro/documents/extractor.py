@@ -38,11 +38,18 @@ class Extractor:
         No file makes this raise. A fault of the machine raises Outage, and is not cached.
         """
         suffix = suffix_of(name)
-        key = digest(VERSION, hashlib.sha256(content).hexdigest(), suffix, ocr, asdict(self.limits))
+        key = self._key(hashlib.sha256(content).hexdigest(), suffix, ocr)
         if (document := self._stored(key)) is not None:
             return document
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr)
+
+    def recall(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
+        """What the file with this hash was read as before, if it was. It starts no parser and no OCR."""
+        return self._stored(self._key(sha256, suffix_of(name), ocr))
+
+    def _key(self, sha256: str, suffix: str, ocr: bool) -> str:
+        return digest(VERSION, sha256, suffix, ocr, asdict(self.limits))
 
     def _stored(self, key: str) -> Document | None:
         if (entry := self.cache.get(KIND, key)) is None:
