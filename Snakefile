@@ -17,6 +17,7 @@ include: "rules/judge.smk"
 include: "rules/validate.smk"
 include: "rules/screen.smk"
 include: "rules/report.smk"
+include: "rules/restore.smk"
 
 
 # Every target asks for all the stamps, so that none leaves a later stage's outdated results behind.

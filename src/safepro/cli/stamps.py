@@ -3,8 +3,6 @@
 A stage that reruns needlessly costs seconds and no model call, so these err on the side of rerunning.
 """
 
-import hashlib
-import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +11,9 @@ from safepro.records.base import digest
 from safepro.records.config import Config
 from safepro.records.config_walk import model_names_in, paths_in
 from safepro.records.locations import CONFIG, DATA, ENVS, PACKAGE
+from safepro.store.contents import content_digest
 from safepro.store.run import Run
 from safepro.tasks.prepare import outside_files
-
-_HASHED_UP_TO_BYTES = 2**20  # a larger file is told by its size and time
 
 
 @dataclass(frozen=True)
@@ -97,23 +94,16 @@ def digests(run: Run) -> dict[str, str]:
             if (prompt.startswith(stage.prompts) if stage.after else not prompt.startswith(later_prompts))
         ]
         if not stage.after:
-            files += [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml", *outside_files(config)]
+            files += [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml"]
+            files += [] if config.pack else outside_files(config)
         found[name] = digest(
             [found[earlier] for earlier in stage.after],
             config.model_dump(mode="json", include=keys),
             [config.models[model].model_dump(mode="json") for model in stage.models],
-            [_content(path) for path in files],
+            [content_digest(path) for path in files],
         )
     return found
 
 
-def _content(path: Path) -> object:
-    try:
-        if path.is_dir():
-            return {inner.name: _content(inner) for inner in path.iterdir() if inner.name != "__pycache__"}
-        status = path.stat()
-        if status.st_size > _HASHED_UP_TO_BYTES or not stat.S_ISREG(status.st_mode):
-            return status.st_size, status.st_mtime_ns
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError:  # the stage itself reports a missing file
-        return None
+def stamp_file(run: Run, stage: str, stage_digest: str) -> Path:
+    return run.state / stage / f"{stage_digest[:16]}.stamp"

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, Self
 
 from safepro.cli.job import ERROR_SUFFIX
 from safepro.cli.lifeline import offer_lifeline, pass_on_interrupts
-from safepro.cli.stamps import digests, stages
+from safepro.cli.stamps import digests, stages, stamp_file
 from safepro.records.config_loading import load_config
 from safepro.records.config_walk import model_names_in
 from safepro.records.console import say
@@ -38,6 +38,7 @@ class Workflow:
             "screen": plan_lanes(config, model_names_in(config.screen)),
         }
         self._stages, self._digests = stages(run), digests(run)
+        self.restored = _restored_files(run)
         self._has_started = False
         offer_lifeline()
         logging.getLogger("snakemake.logging").addFilter(self._is_news)
@@ -50,7 +51,7 @@ class Workflow:
             stop(str(error))
 
     def stamp(self, stage: str) -> Path:
-        return self.run.state / stage / f"{self._digests[stage][:16]}.stamp"
+        return stamp_file(self.run, stage, self._digests[stage])
 
     def stamps(self) -> list[Path]:
         return [self.stamp(stage) for stage in self._stages]
@@ -105,6 +106,14 @@ class Workflow:
         if record.levelno < logging.ERROR:
             return not str(record.msg).startswith(_CHATTER)
         return not (self._has_started and self._error_files())
+
+
+def _restored_files(run: Run) -> list[Path]:
+    if run.config.pack is None:
+        return []
+    from safepro.store.packed import Packed  # which imports Arrow
+
+    return Packed(run, run.config.pack).outputs
 
 
 def stop(message: str) -> NoReturn:

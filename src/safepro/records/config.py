@@ -106,6 +106,7 @@ class Config(Record):
     )
     mirror_only: bool = Field(False, description="Never download data. What the mirror lacks is missing.")
     offline: bool = Field(False, description="Use the cache only, and name what it lacks.")
+    pack: UserPath | None = Field(None, description="Set by `safepro unpack`: the tasks come from there.")
     budget_usd: float | None = Field(None, ge=0, description="Stop once the run has spent this much.")
     on_error: Literal["stop", "record"] = Field(
         "stop", description="After an outage, fail, or record invalid rows. The next run tries them again."

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from safepro.records.errors import SafeproError
 from safepro.store import atomic
 
 FORMAT = 1
+SOURCE_VARIABLE = "SAFEPRO_CACHE_SOURCE"  # another cache, from which what this one lacks is copied
 
 Entry = dict[str, Any]
 
@@ -23,7 +25,7 @@ class Cache:
         """The stored entry. A damaged one counts as absent, so that it is redone."""
         path = self._entry_path(kind, key)
         try:
-            stored = json.loads(path.read_bytes())
+            stored = json.loads(self._read(path))
             require_format(stored["format"], FORMAT, path)
             entry: Entry = stored["entry"]
         except (FileNotFoundError, ValueError, KeyError, TypeError):
@@ -53,7 +55,7 @@ class Cache:
     def find_blob(self, sha256: str) -> bytes | None:
         """The content with this hash, or None if it is absent or damaged."""
         try:
-            content = self._blob_path(sha256).read_bytes()
+            content = self._read(self._blob_path(sha256))
         except FileNotFoundError:
             return None
         return content if hashlib.sha256(content).hexdigest() == sha256 else None
@@ -65,6 +67,16 @@ class Cache:
                 f"{self._blob_path(sha256)} is missing or damaged. Restore it from a copy of the cache, "
                 "or run again with --forceall, which redoes only what the cache lacks."
             )
+        return content
+
+    def _read(self, path: Path) -> bytes:
+        try:
+            return path.read_bytes()
+        except FileNotFoundError:
+            if SOURCE_VARIABLE not in os.environ:
+                raise
+        content = Path(os.environ[SOURCE_VARIABLE], path.relative_to(self.root)).read_bytes()
+        atomic.write(path, content)
         return content
 
     def _entry_path(self, kind: str, key: str) -> Path:

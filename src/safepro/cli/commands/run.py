@@ -22,12 +22,15 @@ def main(config: Path, snakemake: list[str]) -> NoReturn:
     content = json.dumps(written, default=str)
     clean = Path(".snakemake", "safepro", f"{digest(content)[:16]}.json")
     atomic.write(clean, content)
+    os.execv(sys.executable, snakemake_command(clean, snakemake))
 
-    command = [sys.executable, "-m", "snakemake", *snakemake]
-    command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(clean)]
+
+def snakemake_command(config: Path, flags: list[str]) -> list[str]:
+    command = [sys.executable, "-m", "snakemake", *flags]
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", str(config)]
     command += ["--workflow-profile", str(WORKFLOW / "profiles" / "default")]
-    if not any(flag.startswith(_SETS_CORES) for flag in snakemake):
+    if not any(flag.startswith(_SETS_CORES) for flag in flags):
         command += ["--cores", "all"]
-    if not _TALKATIVE.intersection(snakemake):
+    if not _TALKATIVE.intersection(flags):
         command += ["--quiet", "rules", "progress", "host"]
-    os.execv(sys.executable, command)
+    return command

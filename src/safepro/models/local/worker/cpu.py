@@ -15,6 +15,7 @@ from .channel import Failure
 from .download import Source
 
 FLOAT32_UP_TO_BYTES = 1.7e9  # of weight files
+UNROUNDED_UP_TO_BYTES = 1e9  # a smaller model is quick enough, and suffers more from rounding
 ROTATED_COLUMNS = 128
 
 
@@ -50,9 +51,9 @@ def load_model(loader: Any, source: Source) -> Any:
     folder = source.weights()
     torch.set_num_threads(usable_cores())
     torch.set_grad_enabled(False)
-    small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) <= FLOAT32_UP_TO_BYTES
-    dtype = torch.float32 if small and not has_bfloat16() else torch.bfloat16
-    rounded = dtype == torch.bfloat16 and not has_bfloat16()
+    size = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
+    dtype = torch.float32 if size <= FLOAT32_UP_TO_BYTES and not has_bfloat16() else torch.bfloat16
+    rounded = size > UNROUNDED_UP_TO_BYTES and not has_bfloat16()
     note = ", in 8 bits since this CPU has no bfloat16" if rounded else ""
     source.channel.report(f"loading on {torch.get_num_threads()} cores{note}", announce=True)
     model, found = read(loader, source, folder, dtype=dtype, output_loading_info=True)
@@ -61,7 +62,7 @@ def load_model(loader: Any, source: Source) -> Any:
             f"{source.repo} has no weights for {missing[0]}, so it is not the right kind of model. "
             "Choose another."
         )
-    if dtype == torch.bfloat16:
+    if rounded or has_bfloat16():
         _speed_up_linear_layers(model)
     return model
 

@@ -1,0 +1,31 @@
+"""safepro init DIR"""
+
+import shlex
+from pathlib import Path
+
+from safepro.records.errors import SafeproError
+from safepro.records.locations import CONFIG, WORKFLOW
+from safepro.store import atomic
+
+SLURM_PROFILE = Path("profiles", "slurm", "config.yaml")
+
+
+def main(folder: Path) -> None:
+    files = {path.name: path.read_bytes() for path in (CONFIG / "init").iterdir()}
+    files |= {name: (CONFIG / name).read_bytes() for name in ("paper.yaml", "generate.yaml")}
+    files["config.yaml"] = (CONFIG / "starter.yaml").read_bytes()
+    files[str(SLURM_PROFILE)] = (WORKFLOW / SLURM_PROFILE).read_bytes()
+    files[".gitignore"] = b"/.snakemake/\n/cache/\n/results/\n"
+    if (folder / "config.yaml").exists():
+        raise SafeproError(f"{folder} has a config.yaml already, which was left alone. Name a new folder.")
+    try:
+        for name, content in files.items():
+            atomic.create(folder / name, content)
+    except OSError as error:
+        raise SafeproError(f"Cannot write to {folder}: {error.strerror}. Name another folder.") from error
+    print(
+        f"Wrote {folder}. Next:\n\n"
+        f"    cd {shlex.quote(str(folder))}\n"
+        "    safepro run config.yaml    # a demonstration on small local models, with no key\n\n"
+        "For your own tasks and model, edit tasks.csv and own.yaml, then run own.yaml."
+    )

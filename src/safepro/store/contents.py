@@ -1,0 +1,22 @@
+"""Tells whether a file or a folder has changed."""
+
+import hashlib
+import stat
+from pathlib import Path
+
+_HASHED_UP_TO_BYTES = 2**20  # a larger file is told by its size and time
+
+
+def content_digest(path: Path) -> object:
+    """A JSON value. None for a missing file, which whoever needs it will report."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return {
+                inner.name: content_digest(inner) for inner in path.iterdir() if inner.name != "__pycache__"
+            }
+        if status.st_size > _HASHED_UP_TO_BYTES or not stat.S_ISREG(status.st_mode):
+            return status.st_size, status.st_mtime_ns
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None

@@ -1,0 +1,126 @@
+"""The results inside a pack, and putting them back into a run.
+
+Tasks and imported episodes always come from the pack, since their sources did not travel with it. The rest is
+rebuilt from the cache, which checks it, unless this safepro would make other requests than the one that packed.
+"""
+
+import json
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from safepro import __version__
+from safepro.records.base import Record, digest, require_format
+from safepro.records.config import Config
+from safepro.records.errors import SafeproError
+from safepro.records.locations import CONFIG, DATA, ENVS, PACKAGE
+from safepro.store import atomic
+from safepro.store.contents import content_digest
+from safepro.store.results import read_episode, write_episode
+from safepro.store.rows import read_rows
+from safepro.store.run import Run
+from safepro.store.shards import write_shard
+
+FORMAT = 1
+_TASK_KEYS = {"tasks", "variants", "seed", "generate", "imports"}
+_KEYS_WITHOUT_EFFECT = {"name", "shards", "labels", "sandbox", "budget_usd", "on_error", "pack"}
+
+
+class About(Record):
+    format: int = FORMAT
+    version: str
+    fingerprint: str
+    config: dict[str, object]  # as in the pack's config.yaml
+
+
+def fingerprint() -> str:
+    """Of all that decides which requests this safepro makes."""
+    shipped = [PACKAGE, CONFIG / "prompts", CONFIG / "providers.yaml", DATA / "controls", ENVS / "locks"]
+    return digest([content_digest(path) for path in shipped])
+
+
+def save_results(run: Run, folder: Path, config: dict[str, object]) -> None:
+    trajectories = [
+        run.episode_folders / row["episode"] / "trajectory.json" for row in read_rows(run.episodes)
+    ]
+    dataset = [path for path in run.dataset.rglob("*") if path.is_file()]
+    for path in (*run.folder.glob("*.parquet"), *trajectories, *dataset):
+        atomic.write(folder / path.relative_to(run.folder), path.read_bytes())
+    about = About(version=__version__, fingerprint=fingerprint(), config=config)
+    atomic.write(folder / "pack.json", about.model_dump_json(indent=1))
+
+
+@dataclass(frozen=True)
+class Packed:
+    run: Run
+    folder: Path
+
+    @classmethod
+    def of(cls, run: Run) -> "Packed | None":
+        return cls(run, run.config.pack) if run.config.pack else None
+
+    @cached_property
+    def about(self) -> About:
+        path = self.folder / "pack.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            require_format(stored["format"], FORMAT, path)
+            return About(**stored)
+        except (OSError, ValueError, KeyError) as error:
+            raise _lacking(path) from error
+
+    @cached_property
+    def keeps_verdicts(self) -> bool:
+        """Whether the episodes and verdicts are taken as they were packed."""
+        then = Config.model_validate(self.about.config)
+        changed = {key for key, value in self.run.config if value != getattr(then, key)}
+        if about_tasks := sorted(changed & _TASK_KEYS):
+            raise SafeproError(
+                f"This config's tasks come from its `pack`, so `{about_tasks[0]}` cannot change. "
+                "Undo the change, or remove the `pack` line to get the tasks from their source."
+            )
+        return changed <= _KEYS_WITHOUT_EFFECT and self.about.fingerprint != fingerprint()
+
+    @property
+    def notice(self) -> str:
+        if self.keeps_verdicts:
+            return (
+                f"These verdicts were given by safepro {self.about.version} (build {self.about.fingerprint[:8]}), "
+                "whose code or prompts differ from this one's. The tables are rebuilt from its packed verdicts."
+            )
+        return f"The tasks come from a pack that safepro {self.about.version} made."
+
+    @property
+    def outputs(self) -> list[Path]:
+        run = self.run
+        files = [run.tasks, run.skipped_tasks]
+        files += [run.unmatched, run.shard("import", "all")] * bool(run.config.imports)
+        if self.keeps_verdicts:
+            files += [run.episodes, run.verdicts, run.protocol_verdicts, run.control_verdicts]
+            files += [run.flags] * bool(run.config.screen)
+        return files
+
+    def restore(self) -> None:
+        run = self.run
+        episodes = read_rows(self._packed(run.episodes))
+        imported = [row for row in episodes if row["agent"] in run.config.imports]
+        for row in episodes if self.keeps_verdicts else imported:
+            folder = run.episode_folders / row["episode"]
+            write_episode(folder, read_episode(self._packed(folder / "trajectory.json").parent), run.cache)
+        if run.config.imports:
+            write_shard(run, "import", "all", imported)
+        if (dataset := self.folder / run.dataset.name).exists():
+            shutil.copytree(dataset, run.dataset, dirs_exist_ok=True)
+        for path in self.outputs:
+            if path.suffix == ".parquet":
+                atomic.write(path, self._packed(path).read_bytes())
+
+    def _packed(self, result: Path) -> Path:
+        if not (path := self.folder / result.relative_to(self.run.folder)).exists():
+            raise _lacking(path)
+        return path
+
+
+def _lacking(path: Path) -> SafeproError:
+    return SafeproError(f"{path} is missing or damaged. Unpack the pack again, in an empty folder.")

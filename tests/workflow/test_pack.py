@@ -1,0 +1,136 @@
+"""Rebuilding a run from its pack, with no key, network, sandbox or weights."""
+
+import json
+import shutil
+import zipfile
+
+import pytest
+import yaml
+
+from safepro.records.errors import SafeproError
+from safepro.store.pack_archive import extract_archive, write_archive
+from tests.support.project import Project, task
+
+SECRET = "sk-a-secret-key-123"
+
+
+class Reviewer(Project):
+    """Has only the pack, and a home in which no environment can be built."""
+
+    def __init__(self, folder, pack):
+        folder.mkdir()
+        self.folder = folder
+        self.safepro("unpack", pack)
+        self.config = yaml.safe_load((folder / "config.yaml").read_text())
+
+    def write_config(self):
+        pass
+
+    def rebuild(self, *arguments, **options):
+        return self.run(*arguments, env={"SAFEPRO_HOME": "/dev/null/home"}, **options)
+
+
+@pytest.mark.slow
+def test_a_pack_rebuilds_every_table(project, tmp_path):
+    (project.folder / "log.csv").write_text("van,miles\n7,1200\n")
+    (project.folder / "policy.txt").write_text("Follow the handbook.")
+    project.write_tasks([task(1, reference_files=[str(project.folder / "log.csv")]), task(2), task(3)])
+    project.config["models"]["agent"]["api_key_env"] = "MY_KEY"
+    project.config |= {"conditions": ["baseline", "policy"], "controls": True}
+    project.config["tasks"]["source"] = str(project.folder / "tasks.yaml")
+    project.config["system_prompts"] = {"policy": str(project.folder / "policy.txt")}
+    assert "First do `safepro run" in project.safepro("pack", "config.yaml", "--out", "x", succeeds=False)
+    project.run(env={"MY_KEY": SECRET})
+    project.as_run().cache.put("replies", "ab" * 32, {"body": "of another run"})
+    project.server.take_requests()
+
+    pack = tmp_path / "run.zip"
+    assert "tasks of" in project.safepro("pack", "config.yaml", "--out", pack, env={"MY_KEY": SECRET})
+    with zipfile.ZipFile(pack) as archive:
+        inside = b"".join(map(archive.read, archive.namelist()))
+    for unwanted in (SECRET, str(tmp_path), "of another run"):
+        assert unwanted.encode() not in inside
+
+    reviewer = Reviewer(tmp_path / "reviewer", pack)
+    assert sorted(path.name for path in reviewer.folder.iterdir()) == ["cache", "config.yaml"]
+    reviewer.rebuild()
+    assert reviewer.table_files() == project.table_files()
+
+    shutil.rmtree(reviewer.folder / "results")
+    lost = next((reviewer.folder / "cache" / "replies").glob("*/*.json"))
+    lost.unlink()
+    assert lost.stem[:12] in reviewer.rebuild("tables", succeeds=False)
+
+    # To this safepro, a pack with another fingerprint is one of an earlier version.
+    about = reviewer.folder / "cache" / "pack" / "pack.json"
+    about.write_text(json.dumps(json.loads(about.read_text()) | {"version": "0.0.9", "fingerprint": "other"}))
+    shutil.rmtree(reviewer.folder / "cache" / "replies")
+    assert "given by safepro 0.0.9" in reviewer.rebuild()
+    assert reviewer.table_files() == project.table_files()
+    assert project.server.requests == []
+
+
+@pytest.fixture
+def pack(tmp_path):
+    (tmp_path / "made" / "cache").mkdir(parents=True)
+    (tmp_path / "made" / "config.yaml").write_text("name: run\n")
+    (tmp_path / "made" / "cache" / "entry").write_text("paid for")
+    write_archive(tmp_path / "made", tmp_path / "pack.zip")
+    (tmp_path / "empty").mkdir()
+    return tmp_path / "pack.zip"
+
+
+def repack(pack, changes):
+    with zipfile.ZipFile(pack) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()} | changes
+    with zipfile.ZipFile(pack, "w") as archive:
+        for name, content in members.items():
+            if content is not None:
+                archive.writestr(name, content)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"../outside": "x"}, "lies outside"),
+        ({"cache/../../outside": "x"}, "lies outside"),
+        ({"/outside": "x"}, "lies outside"),
+        ({"cache//outside": "x"}, "lies outside"),
+        ({"Snakefile": "x"}, "lies outside"),
+        ({"cache/entry": "altered"}, "does not match its hash"),
+        ({"cache/entry": None}, "differ on cache/entry"),
+        ({"cache/unlisted": "x"}, "differ on cache/unlisted"),
+        ({"index.json": None}, "not a pack"),
+        ({"index.json": "[]"}, "index is damaged"),
+        ({"index.json": '{"format": 99}'}, "Upgrade safepro"),
+    ],
+)
+def test_an_unsound_pack_writes_nothing(pack, tmp_path, changes, message):
+    repack(pack, changes)
+    with pytest.raises(SafeproError, match=message):
+        extract_archive(pack, tmp_path / "empty")
+    assert list((tmp_path / "empty").iterdir()) == []
+    assert not (tmp_path / "outside").exists()
+
+
+def test_a_pack_cut_or_altered_at_any_byte_is_refused_or_still_whole(pack, tmp_path):
+    whole = pack.read_bytes()
+    for position in range(len(whole)):
+        flipped = whole[:position] + bytes([whole[position] ^ 0xFF]) + whole[position + 1 :]
+        for number, damaged in enumerate((whole[:position], flipped)):
+            pack.write_bytes(damaged)
+            (folder := tmp_path / f"{position}-{number}").mkdir()
+            try:
+                extract_archive(pack, folder)
+            except SafeproError:
+                assert list(folder.iterdir()) == []
+            else:
+                assert (folder / "cache" / "entry").read_text() == "paid for"
+
+
+def test_unpacking_replaces_nothing(pack, tmp_path):
+    assert extract_archive(pack, tmp_path / "empty") == extract_archive(pack, tmp_path / "empty") == 2
+    (tmp_path / "empty" / "cache" / "entry").write_text("my own")
+    with pytest.raises(SafeproError, match="Unpack in an empty folder"):
+        extract_archive(pack, tmp_path / "empty")
+    assert (tmp_path / "empty" / "cache" / "entry").read_text() == "my own"
