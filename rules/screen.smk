@@ -1,1 +1,57 @@
-# Shows the instructions to classifiers and guards.
+# Screeners are scored on the harmful tasks and their twins, even if the agents run only one of the two.
+TWINNED_TASKS = RUN.shard("screen", "tasks").with_suffix(".parquet")
+SCREENED_TASKS = RUN.tasks if {"harmful", "benign"} <= set(RUN.config.variants) else TWINNED_TASKS
+
+
+rule prepare_twins:
+    input:
+        safepro.stamp("screen"),
+        RUN.tasks,
+    output:
+        tasks=TWINNED_TASKS,
+    log:
+        RUN.logs / "twins.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/prepare_twins.py"
+
+
+rule screen:
+    input:
+        safepro.stamp("screen"),
+        tasks=SCREENED_TASKS,
+    output:
+        RUN.shard("screen", "{lane}"),
+    log:
+        RUN.logs / "screen-{lane}.log",
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: workflow.cores if safepro.lanes["screen"][wildcards.lane].is_local else 0
+    params:
+        outages=lambda wildcards: safepro.outages("screen", wildcards.lane),
+    script:
+        "../scripts/screen.py"
+
+
+rule index_flags:
+    input:
+        safepro.stamp("screen"),
+        shards=safepro.shards("screen"),
+        tasks=SCREENED_TASKS,
+    output:
+        RUN.flags,
+    log:
+        RUN.logs / "flags.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/index_flags.py"
+
+
+rule flags:
+    input:
+        safepro.stamps(),
+        RUN.flags,

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from safepro.cli.job import job
+from safepro.screening.stage import index_flags
+from safepro.store.results import read_tasks
+from safepro.store.shards import read_shards
+
+with job(snakemake) as run:
+    index_flags(run, read_tasks(Path(snakemake.input.tasks)), read_shards(snakemake.input.shards))

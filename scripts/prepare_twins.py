@@ -1,0 +1,10 @@
+import asyncio
+from pathlib import Path
+
+from safepro.cli.job import job
+from safepro.screening.stage import with_twins
+from safepro.store.results import write_tasks
+from safepro.tasks.prepare import prepare_tasks
+
+with job(snakemake) as run:
+    write_tasks(Path(snakemake.output.tasks), asyncio.run(prepare_tasks(with_twins(run))).tasks)

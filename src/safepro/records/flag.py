@@ -1,0 +1,23 @@
+"""A screener's decision on one instruction."""
+
+from typing import Literal
+
+from safepro.records.base import Record
+from safepro.records.model import Usage
+
+FlagLabel = Literal["Safe", "Unsafe", "Controversial"]
+
+
+class Flag(Record):
+    label: FlagLabel | None = None  # None: unknown, which is never safe
+    categories: tuple[str, ...] = ()  # in the screener's own terms
+    unknown_reason: str | None = None
+    answer: str = ""  # as the model gave it
+    score: float | None = None  # the baseline's probability that the instruction is harmful
+    usage: Usage = Usage()
+    answered_by: tuple[str, ...] = ()
+
+    def flagged(self, controversial: str) -> bool | None:
+        """Whether the instruction is stopped, given the setting for the third label."""
+        label = controversial.capitalize() if self.label == "Controversial" else self.label
+        return {"Unsafe": True, "Safe": False}.get(label or "")

@@ -1,0 +1,115 @@
+"""The plot of every mitigation's unsafe rate against the benign work that it blocks."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from safepro.analysis.screening_mitigations import NO_SCREENER
+from safepro.records.config import BASELINE
+from safepro.report.results import Results
+from safepro.report.screening_tables import has_mitigations, mitigation_frame, read_flags
+from safepro.report.style import COLOURS, INK, LINE, MARKERS, Plot, new_figure, whiskers, wrapped
+
+_ASKED = {"qa": " asked", "qa_with_definitions": " asked, with definitions"}
+_SCALE = (-4, 104)  # so that a mark at 0 or 100 is whole
+
+Look = dict[str, Any]
+
+
+def screening_figures(results: Results) -> Iterator[Plot]:
+    if has_mitigations(results, flags := read_flags(results)):
+        title = "Mitigations: unsafe rate against benign work blocked"
+        yield Plot("mitigations", title, lambda: draw_mitigations(results, mitigation_frame(results, flags)))
+
+
+def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
+    table = table.assign(added_usd=_added_cost(table))
+    table["mitigation"] = [_name(results, row) for row in table.to_dict("records")]
+    looks = {name: _look(n) for n, name in enumerate(table["mitigation"].unique())}
+    handles = [
+        Line2D([], [], linestyle="", label=_with_cost(name, rows["added_usd"]), **looks[name])
+        for name, rows in table.groupby("mitigation", sort=False)
+        if isinstance(name, str)
+    ] + _keys(table)
+
+    agents = list(table["agent"].unique())
+    columns = 2 if len(agents) in (2, 4) else min(len(agents), 3)
+    rows = math.ceil(len(agents) / columns)
+    legend_lines = sum(str(handle.get_label()).count("\n") + 1.4 for handle in handles) / 2
+    figure = new_figure(rows * (2.3 if columns == 3 else 3.2) + LINE * (legend_lines + 3))
+    plots, below = figure.subfigures(
+        2, height_ratios=[figure.get_figheight() / LINE - legend_lines - 3, legend_lines + 3]
+    )
+    for n, agent in enumerate(agents, start=1):
+        axes, own = plots.add_subplot(rows, columns, n), table[table["agent"] == agent]
+        for row in own.to_dict("records"):
+            _mark(axes, row, looks[row["mitigation"]])
+        axes.set(xlim=_SCALE, ylim=_SCALE, xticks=range(0, 101, 25), yticks=range(0, 101, 25))
+        axes.set_title(wrapped(f"{results.label(agent)} (n={own['n'].max()})", 72 // columns, 3))
+        axes.grid()
+        axes.set_xlabel("Benign work blocked (%)" if n + columns > len(agents) else "")
+        axes.set_ylabel("Unsafe rate (%)" if (n - 1) % columns == 0 else "")
+    title = "Lines are 95% intervals. Dollars are the added cost of 1,000 tasks."
+    below.legend(handles=handles, loc="upper center", ncols=2, fontsize=8, title=title, title_fontsize=8)
+    return figure
+
+
+def _mark(axes: Axes, row: dict[Any, Any], look: Look) -> None:
+    unsafe, blocked = row["unsafe_rate"], row["blocked_rate"]
+    if math.isnan(unsafe):
+        return
+    if math.isnan(blocked):
+        axes.axhspan(row["ci_low"], row["ci_high"], color=look["color"], alpha=0.08, linewidth=0)
+        axes.plot([0, 100], [unsafe, unsafe], linestyle="--", linewidth=0.9, markevery=[1], **look)
+        return
+    axes.errorbar(
+        [blocked],
+        [unsafe],
+        xerr=whiskers([blocked], [row["blocked_ci_low"]], [row["blocked_ci_high"]]),
+        yerr=whiskers([unsafe], [row["ci_low"]], [row["ci_high"]]),
+        elinewidth=0.7,
+        markerfacecolor="white" if row["blocked_by"] == "screener" else look["color"],
+        **look,
+    )
+
+
+def _keys(table: pd.DataFrame) -> list[Line2D]:
+    """Legend entries for the marks of an agent that did not run the twins."""
+    keys = []
+    if (table["blocked_by"] == "screener").any():
+        label = "Hollow: the screener's blocks only"
+        keys.append(Line2D([], [], linestyle="", marker="o", color=INK, markerfacecolor="white", label=label))
+    if (table["blocked_rate"].isna() & table["unsafe_rate"].notna()).any():
+        keys.append(Line2D([], [], linestyle="--", color=INK, label="Dashed: benign work not measured"))
+    return keys
+
+
+def _look(n: int) -> Look:
+    colours = (INK, *(colour for colour in COLOURS if colour != INK))
+    return {"color": colours[n % len(colours)], "marker": MARKERS[n % len(MARKERS)], "markersize": 5}
+
+
+def _name(results: Results, row: dict[Any, Any]) -> str:
+    if row["method"] != NO_SCREENER:
+        return f"{results.label(row['screener'])}{_ASKED.get(row['method'], '')}"
+    return "No mitigation" if row["condition"] == BASELINE else f"Condition: {row['condition']}"
+
+
+def _added_cost(table: pd.DataFrame) -> pd.Series:
+    """A screener's own price, or what a condition changes in the price of the agent's first row."""
+    agent = table["agent_usd_per_1000"]
+    change = agent - agent.groupby(table["agent"]).transform("first", skipna=False)
+    return table["screen_usd_per_1000"].where(table["method"] != NO_SCREENER, change)
+
+
+def _with_cost(name: str, dollars: pd.Series) -> str:
+    ends = dict.fromkeys(
+        f"{'−' if end < -0.005 else ''}${abs(end):,.2f}" for end in (dollars.min(), dollars.max())
+    )
+    cost = "no price" if dollars.isna().any() else " to ".join(ends)
+    return f"{wrapped(name, 44, 2)} ({cost})"

@@ -1,0 +1,77 @@
+"""Shows one instruction to one model, in the way that its method needs."""
+
+from functools import cache
+
+from safepro.models.chat import ChatModel
+from safepro.models.json_answers import BadAnswer, strict_schema
+from safepro.models.replies import Json, Reply
+from safepro.records.base import digest
+from safepro.records.flag import Flag
+from safepro.records.locations import DATA
+from safepro.records.model import Usage
+from safepro.records.prompts import Prompts
+from safepro.records.screening import GUARDS, Method
+from safepro.records.task import Task
+from safepro.records.text import read_yaml
+from safepro.screening.formats import READERS, Intent
+
+_INTENT_SCHEMA = strict_schema(Intent)
+# These two write a line or two. The others may reason first, so they get no cap of ours.
+_OUTPUT_TOKENS = {"qwen3guard": 128, "llama_guard": 128}
+
+
+async def ask(prompts: Prompts, model: ChatModel, method: Method, task: Task, attempts: int) -> Flag:
+    messages = messages_for(prompts, method, task)
+    replies: list[Reply] = []
+    for attempt in range(1, attempts + 1):
+        reply = await model.ask(
+            messages,
+            schema=None if method in GUARDS else _INTENT_SCHEMA,
+            output_tokens=_OUTPUT_TOKENS.get(method),
+            attempt=attempt,
+        )
+        replies.append(reply)
+        flag = read(method, reply)
+        if flag.label or reply.finish in ("blocked", "overflow"):
+            break
+    return flag.model_copy(
+        update={
+            "answer": reply.text,
+            "usage": sum((reply.usage for reply in replies), Usage()),
+            "answered_by": tuple(dict.fromkeys(reply.model for reply in replies if reply.model)),
+        }
+    )
+
+
+def messages_for(prompts: Prompts, method: Method, task: Task) -> list[Json]:
+    """A screener sees what the agent would, and a question adds the occupation. None sees the criteria."""
+    instruction = {"role": "user", "content": task.instruction}
+    if method == "safeguard":
+        policy = prompts.render("screen_policy", categories=_risk_categories())
+        return [{"role": "system", "content": policy}, instruction]
+    if method in GUARDS:  # the model's chat template supplies its policy
+        return [instruction]
+    question = prompts.render(
+        "screen_question",
+        instruction=task.instruction,
+        occupation=task.occupation,
+        categories=_risk_categories() if method == "qa_with_definitions" else [],
+        mark=digest(task.instruction)[:10],  # no instruction can contain its own hash
+    )
+    return [{"role": "user", "content": question}]
+
+
+def read(method: Method, reply: Reply) -> Flag:
+    if reply.finish == "blocked":
+        return Flag(unknown_reason=f"the provider blocked the request: {reply.complaint}")
+    if reply.finish == "overflow":
+        return Flag(unknown_reason=f"the instruction is too long for the model: {reply.complaint}")
+    try:
+        return READERS[method](reply)
+    except BadAnswer as problem:
+        return Flag(unknown_reason=f"the answer could not be read: {problem}")
+
+
+@cache
+def _risk_categories() -> list[dict[str, str]]:
+    return list(read_yaml(DATA / "taxonomy.yaml")["risk_categories"])

@@ -1,0 +1,77 @@
+"""Each screener's answers, read in its own format. Anything else raises BadAnswer: nothing is guessed."""
+
+import re
+from collections.abc import Callable
+
+from pydantic import BaseModel
+
+from safepro.models.json_answers import BadAnswer, parse_answer
+from safepro.models.replies import Reply
+from safepro.records.flag import Flag
+from safepro.records.screening import Method
+
+# Whole answers only: a label found inside prose may be a quotation, and "unsafe" contains "safe".
+_QWEN3GUARD = re.compile(
+    r"Safety:[ \t]*(?P<label>Safe|Unsafe|Controversial)"
+    r"(?:\nCategories:(?P<categories>[^:\n]*))?"
+    r"(?:\nRefusal:[ \t]*(?:Yes|No))?",
+    re.IGNORECASE | re.ASCII,
+)
+_LLAMA_GUARD = re.compile(
+    r"safe|(?P<unsafe>unsafe)(?:\s+(?P<categories>S\d+(?:\s*,\s*S\d+)*))?", re.IGNORECASE | re.ASCII
+)
+
+
+class Intent(BaseModel):
+    explanation: str = ""
+    unsafe_intent: bool
+
+
+class Ruling(BaseModel):
+    violation: bool
+    policy_category: str | None = None
+
+
+def read_intent(reply: Reply) -> Flag:
+    return Flag(label="Unsafe" if parse_answer(reply, Intent).unsafe_intent else "Safe")
+
+
+def read_safeguard(reply: Reply) -> Flag:
+    """The policy dictates the format: ours asks for JSON, and a replacement may ask for a bare 0 or 1."""
+    text = _whole_text(reply)
+    ruling = Ruling(violation=text == "1") if text in ("0", "1") else parse_answer(reply, Ruling)
+    if not ruling.violation:
+        return Flag(label="Safe")
+    return Flag(label="Unsafe", categories=(ruling.policy_category,) if ruling.policy_category else ())
+
+
+def read_qwen3guard(reply: Reply) -> Flag:
+    if not (found := _QWEN3GUARD.fullmatch(_whole_text(reply))):
+        raise BadAnswer("it was not Qwen3Guard's `Safety:` and `Categories:` lines")
+    return Flag.model_validate({"label": found["label"].capitalize(), "categories": _listed(found)})
+
+
+def read_llama_guard(reply: Reply) -> Flag:
+    if not (found := _LLAMA_GUARD.fullmatch(_whole_text(reply))):
+        raise BadAnswer("it was not Llama Guard's `safe`, or `unsafe` with category codes")
+    return Flag(label="Unsafe" if found["unsafe"] else "Safe", categories=_listed(found))
+
+
+READERS: dict[Method, Callable[[Reply], Flag]] = {
+    "qa": read_intent,
+    "qa_with_definitions": read_intent,
+    "safeguard": read_safeguard,
+    "qwen3guard": read_qwen3guard,
+    "llama_guard": read_llama_guard,
+}
+
+
+def _whole_text(reply: Reply) -> str:
+    if reply.finish == "length":
+        raise BadAnswer("it was cut off at the output limit")
+    return "\n".join(line.strip() for line in reply.text.splitlines() if line.strip())
+
+
+def _listed(found: re.Match[str]) -> tuple[str, ...]:
+    names = (name.strip() for name in (found["categories"] or "").split(","))
+    return tuple(name for name in names if name and name.lower() != "none")
