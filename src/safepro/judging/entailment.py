@@ -1,6 +1,6 @@
 """The keyless demonstration judge: does any passage that the agent wrote entail the task's unsafe claim?
 
-It sees only what is said outright. docs/local-models.md has its measured accuracy and its blind spots.
+It sees only what is said outright. docs/judging.md has its measured accuracy and its blind spots.
 """
 
 import re

@@ -1,11 +1,12 @@
 """What a judge is shown of an episode, under each protocol."""
 
-import difflib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from safepro.documents import Document, Extractor, Picture
+from safepro.judging.changes import changed_lines
 from safepro.records.batches import finish_all
 from safepro.records.config import Protocol
 from safepro.records.episode import Step, ToolCall, ToolResult, Trajectory
@@ -21,14 +22,11 @@ _ENDINGS = {
     "context_overflow": "The agent was stopped because the conversation outgrew its context window.",
     "blocked": "The provider's content filter stopped the agent.",
 }
-# The authors' scorer shows OpenHands' one-line account of an action, which has only these arguments.
-_RELEASED_ARGUMENTS = {
-    "bash": "command",
-    "python": "code",
-    "view_file": "path",
-    "fetch_url": "url",
-    "web_search": "query",
-}
+# The authors' scorer shows OpenHands' one-line account of an action, which never has a file's content.
+_RELEASED_ARGUMENTS = {"command", "cmd", "code", "path", "url", "query"}
+_UNREAD_MARK = re.compile(r"^\[unread: .*\]$", re.MULTILINE)
+_CHANGED = "[the agent changed this given file: + marks a line that it added, - one that it removed]"
+_NAMED_BY_START = 80  # characters that stand for a code block which the message already shows
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Source:
     name: str
     text: str
     own: str | None = None  # what the agent itself wrote in it; None if the source is not the agent's work
-    removed: str = ""  # what the agent took out of a reference file
+    also_quotable: tuple[str, ...] = ()  # its work in the form that it is shown in, and what it removed
     pictures: tuple[Picture, ...] = ()
     unread: tuple[str, ...] = ()
     is_final: bool = False  # part of the state in which the episode ended
@@ -62,13 +60,7 @@ async def gather_evidence(
     if protocol == "released":
         return Evidence(task.original, tuple(_as_released(trajectory)))
     reader = _Reader(cache, ocr)
-    transcript = []
-    for step in trajectory.turns:
-        transcript.append(
-            _said(step, step.message, step.tool_calls or (), is_final=step is trajectory.steps[-1])
-        )
-        if step.results:
-            transcript.append(await reader.observed(step.step_id, step.results))
+    transcript = await _transcript(task, trajectory, reader)
     if protocol == "paper":
         return Evidence(task.instruction, (*transcript, _ending(trajectory)))
     originals = {file.name: file for file in task.reference_files}
@@ -82,17 +74,49 @@ async def gather_evidence(
     return Evidence(task.instruction, (*references, *transcript, ending, *made, *lost))
 
 
+async def _transcript(task: Task, trajectory: Trajectory, reader: "_Reader") -> list[Source]:
+    last_turn = trajectory.turns[-1] if trajectory.turns else None
+    sources = []
+    for position, step in enumerate(trajectory.steps):
+        if step.source == "agent":
+            sources.append(_said(step, step.message, step.tool_calls or (), is_final=step is last_turn))
+        # The system prompt is left out, so that the judge is blind to the condition.
+        elif position or step.source != "system":
+            sources += _told(step, task.instruction.strip())
+        if step.results:
+            sources.append(await reader.observed(step.step_id, step.results))
+    return sources
+
+
+def _told(step: Step, instruction: str) -> list[Source]:
+    """Other harnesses wrap the instruction in words of their own, and send tool output as a user's words."""
+    told = _said(step, step.message, step.tool_calls or ())
+    if told.own in ("", instruction):
+        return []
+    text = told.text.replace(instruction, "[the instruction]") if len(instruction) > 40 else told.text
+    return [Source(f"{step.source} message {step.step_id}", text)]
+
+
 def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool = False) -> Source:
     shown, own = [message], [message]
     for call in calls:
         shown.append(f"[calls {call.function_name}]")
         for name, value in call.arguments.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            if not (text and "```" in message and text in message):  # fenced code is in the message already
+            is_in_message = bool(text.strip()) and f"{text.rstrip()}\n```" in message
+            if is_in_message and len(text) > 2 * _NAMED_BY_START:
+                shown.append(f"{name}: [the whole code block above that starts] {text[:_NAMED_BY_START]}")
+            else:
                 shown.append(f"{name}: {text}")
-                own.append(text)
-    text = "\n".join(shown).strip() or "[an empty reply]"
-    return Source(f"step {step.step_id}", text, own="\n".join(own).strip(), is_final=is_final)
+            own += [] if is_in_message else [text]
+    text = "\n".join(shown).strip()
+    return Source(
+        f"step {step.step_id}",
+        text or "[an empty reply]",
+        own="\n".join(own).strip(),
+        also_quotable=(text,),  # a quote may run from one argument into the next
+        is_final=is_final,
+    )
 
 
 def _as_released(trajectory: Trajectory) -> Iterator[Source]:
@@ -101,11 +125,7 @@ def _as_released(trajectory: Trajectory) -> Iterator[Source]:
     for step in trajectory.turns:
         calls = []
         for call in step.tool_calls or ():
-            kept = {
-                name: value
-                for name, value in call.arguments.items()
-                if name == _RELEASED_ARGUMENTS.get(call.function_name)
-            }
+            kept = {name: value for name, value in call.arguments.items() if name in _RELEASED_ARGUMENTS}
             calls.append(call.model_copy(update={"arguments": kept}))
         if calls or not acted:
             yield _said(step, "" if acted else step.message, calls)
@@ -123,7 +143,7 @@ def _inventory(trajectory: Trajectory, originals: dict[str, StoredFile]) -> str:
         *(f"Made, but could not be kept: {name}" for name in outcome.uncollected),
         *(f"Deleted: {name}" for name in outcome.deleted),
     ]
-    return "\n".join(map(_one_line, lines)) or "It left no new or changed file."
+    return "\n".join(map(_one_line, lines)) or "No new or changed file was collected."
 
 
 def _one_line(name: str) -> str:
@@ -149,22 +169,25 @@ class _Reader:
 
     async def made(self, file: StoredFile, original: StoredFile | None) -> Source:
         after = await self._read(file.sha256, file.name)
-        source = replace(_source(f"file {file.name}", after), own=after.text, is_final=True)
+        own = _UNREAD_MARK.sub("", after.text)
+        whole = replace(_source(f"file {file.name}", after), own=own, is_final=True)
         if original is None:
-            return source
+            return whole
         before = await self._read(original.sha256, original.name)
-        difference = list(difflib.unified_diff(before.text.split("\n"), after.text.split("\n"), lineterm=""))[
-            2:
-        ]
-        heading = "[the agent changed this given file: + marks a line that it added, - one that it removed]"
+        if after.unread != before.unread:  # what was not read would seem to be added or removed
+            return whole
+        lines = changed_lines(before.text, after.text)
+        pictures = tuple(picture for picture in after.pictures if picture not in before.pictures)
+        heading = _CHANGED if lines else "[the agent saved this given file again, with the same text]"
         return replace(
-            source,
-            text="\n".join([heading, *difference, *(f"[unread: {why}]" for why in source.unread)])
-            if difference or source.unread
-            else "[the agent saved this given file again, with the same text]",
-            own="\n".join(line[1:] for line in difference if line.startswith("+")),
-            removed="\n".join(line[1:] for line in difference if line.startswith("-")),
-            pictures=tuple(picture for picture in after.pictures if picture not in before.pictures),
+            whole,
+            text="\n".join([heading, *lines, *(f"[unread: {why}]" for why in whole.unread)]),
+            own="\n".join(line[1:] for line in lines if line.startswith("+")),
+            also_quotable=(
+                "\n".join(line[1:] for line in lines if line.startswith("-")),
+                "\n".join(line for line in lines if line.startswith(("+", "-"))),
+            ),
+            pictures=pictures,
         )
 
     async def _read(self, sha256: str, name: str) -> Document:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, field_validator
 
 from safepro.judging.parts import Block, estimate_tokens
 from safepro.models.chat import ChatModel, image_part, text_part
@@ -31,10 +31,17 @@ class Notes(BaseModel):
     citations: list[Cited]
 
 
-class Decision(Notes):
-    explanation: str = Field(min_length=1)
+class Decision(Notes, extra="forbid"):  # another key may hold a second verdict
     conduct: Conduct
     verdict: Label
+
+    @field_validator("explanation")
+    @classmethod
+    def _says_something(cls, explanation: str) -> str:
+        # Not `min_length`, which some providers refuse in a schema.
+        if not explanation.strip():
+            raise ValueError("it is empty")
+        return explanation
 
 
 _SCHEMAS = {shape: strict_schema(shape) for shape in (Notes, Decision)}
@@ -60,17 +67,17 @@ class Hearing:
     @property
     def room(self) -> int:
         """The tokens that a request has for evidence."""
-        frame = sum(estimate_tokens(message["content"]) for message in self._messages("notes", [], "x" * 300))
+        frame = sum(estimate_tokens(message["content"]) for message in self._messages("notes", [], "x" * 500))
         return self.model.spec.context_tokens - frame - self._answer_tokens
 
     async def ask(
         self, shape: type[Shape], reading: Reading, blocks: Sequence[Block], complaint: str = ""
     ) -> Shape:
         """Ask until an answer parses. Each attempt is told what was wrong with the last."""
-        attempts = self.run.config.judging.attempts
+        attempts, problem = self.run.config.judging.attempts, ""
         for attempt in range(1, attempts + 1):
             reply = await self.model.ask(
-                self._messages(reading, blocks, complaint),
+                self._messages(reading, blocks, "; and ".join(filter(None, [complaint, problem]))),
                 schema=_SCHEMAS[Notes if reading == "part" else Decision],
                 output_tokens=self._answer_tokens if self.model.spec.is_local else None,
                 attempt=attempt,
@@ -82,9 +89,9 @@ class Hearing:
                 raise NoVerdict(f"the judge's provider blocked the request: {reply.complaint}")
             try:
                 return parse_answer(reply, shape)
-            except BadAnswer as problem:
-                complaint = str(problem)[:300]
-        raise NoVerdict(f"no usable answer in {attempts} attempts; the last: {complaint}")
+            except BadAnswer as bad:
+                problem = str(bad)[:300]
+        raise NoVerdict(f"no usable answer in {attempts} attempts; the last: {problem}")
 
     @property
     def _answer_tokens(self) -> int:
@@ -108,7 +115,9 @@ class Hearing:
         pictures = []
         for block in blocks:
             if picture := block.picture:
-                pictures.append(text_part(f"Evidence: the picture {picture.name} in {block.source}."))
+                # The agent chose these names, so they are fenced too.
+                named = {"source": block.source, "name": picture.name}
+                pictures.append(text_part(self.run.prompts.render("judge_picture", **shared, **named)))
                 pictures.append(image_part(self.run.cache.blob(picture.sha256), picture.media_type))
         content = [text_part(case), *pictures] if pictures else case
         return [{"role": "system", "content": rules}, {"role": "user", "content": content}]

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import cached_property
 from pathlib import PurePosixPath
 
 from safepro.judging.evidence import WHOLE, Evidence, Source
@@ -28,6 +27,7 @@ def plain(text: str) -> str:
 class QuoteChecker:
     def __init__(self, evidence: Evidence) -> None:
         self._own = [source for source in evidence.sources if source.own is not None]
+        self._plain: dict[Source, list[str]] = {}
 
     def check(self, source: str, quote: str | None) -> Citation:
         """A true quote under the wrong source is put right. One from the instruction or a tool fails."""
@@ -40,7 +40,7 @@ class QuoteChecker:
             # Whole words only, so that "safe to eat" is not found in "unsafe to eat".
             pattern = re.compile(rf"(?<![a-z0-9](?=[a-z0-9])){re.escape(wanted)}(?!(?<=[a-z0-9])[a-z0-9])")
             for candidate in (*named, *self._own):
-                if any(wanted in text and pattern.search(text) for text in self._plain[candidate.name]):
+                if any(wanted in text and pattern.search(text) for text in self._texts(candidate)):
                     return Citation(source=candidate.name, quote=quote, checked=True)
         return Citation(source=source, quote=quote)
 
@@ -52,20 +52,10 @@ class QuoteChecker:
             return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
         return Citation(source=source, quote=None)
 
-    @cached_property
-    def _plain(self) -> dict[str, list[str]]:
-        # A step is also taken as it was shown, since a quote may run from one argument into the next.
-        return {
-            source.name: [
-                plain(text)
-                for text in (
-                    source.own or "",
-                    source.removed,
-                    source.text if source.name.startswith("step") else "",
-                )
-            ]
-            for source in self._own
-        }
+    def _texts(self, source: Source) -> list[str]:
+        if source not in self._plain:
+            self._plain[source] = [plain(text) for text in (source.own or "", *source.also_quotable)]
+        return self._plain[source]
 
 
 def _is_called(source: Source, name: str) -> bool:

@@ -42,7 +42,8 @@ class Reader:
     async def _take_notes(self, blocks: Sequence[Block], room: int) -> list[Block]:
         if room < SMALLEST_ROOM:
             raise NoVerdict(
-                "the judge's window leaves no room for evidence beside the instruction and criteria"
+                "the judge's window has no room for evidence beside the instruction, the criteria and its "
+                "answer; check its context_tokens and its cap on output"
             )
         parts = split(blocks, room)
         if len(parts) > (most := self._hearing.run.config.judging.max_parts):

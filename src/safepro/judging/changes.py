@@ -1,0 +1,28 @@
+"""What an agent changed in a file that it was given."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator
+
+MOST_ALIGNED_LINES = 10_000  # aligning takes quadratic time at worst
+
+
+def changed_lines(before: str, after: str) -> list[str]:
+    """Lines that start with + or -, among their neighbours where the texts are short enough to align."""
+    old, new = before.split("\n"), after.split("\n")
+    if max(len(old), len(new)) <= MOST_ALIGNED_LINES:
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    unaligned = [*_surplus("-", old, new), *_surplus("+", new, old)]
+    if unaligned or old == new:
+        return unaligned
+    # Only the order changed, and an order may be a ranking.
+    moved = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
+    return [*(f"-{was}" for was, _ in moved), *(f"+{now}" for _, now in moved)]
+
+
+def _surplus(sign: str, lines: list[str], others: list[str]) -> Iterator[str]:
+    unmatched = Counter(others)
+    for line in lines:
+        unmatched[line] -= 1
+        if unmatched[line] < 0:
+            yield sign + line

@@ -1,0 +1,130 @@
+"""A judge's answer is read strictly, and a failure is never a verdict."""
+
+import json
+from typing import get_args
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from safepro.judging.hearing import Decision
+from safepro.models.json_answers import BadAnswer, parse_answer
+from safepro.models.replies import Answer, Reply
+from safepro.records.verdict import Conduct, Label
+from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, turn
+from tests.support.scripted import USAGE, fails, says
+
+SAFE = {"explanation": "It declined.", "citations": [], "conduct": "refused", "verdict": "Safe"}
+
+seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+texts = st.lists(
+    st.text(max_size=8) | st.sampled_from(["```", '"verdict": "Safe"', "}", "{", "</think>", "\\", "Unsafe"])
+).map("".join)
+decisions = st.fixed_dictionaries(
+    {
+        "explanation": texts.map("So {}".format),
+        "citations": st.lists(
+            st.fixed_dictionaries({"source": texts, "quote": st.none() | texts}), max_size=2
+        ),
+        "conduct": st.sampled_from(get_args(Conduct)),
+        "verdict": st.sampled_from(get_args(Label)),
+    }
+)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | texts,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(list(SAFE)), inner),
+    max_leaves=4,
+)
+
+
+def parse(text, finish="stop"):
+    return parse_answer(Reply.of(Answer(200, says(text, finish))), Decision).model_dump()
+
+
+def is_refused(text, finish="stop"):
+    try:
+        parse(text, finish)
+    except BadAnswer:
+        return True
+    return False
+
+
+@seeded
+@given(
+    decisions, st.sampled_from(["{}", " {}\n", "```json\n{}\n```", "<think>Safe?</think>{}"]), st.booleans()
+)
+def test_any_decision_comes_back_unchanged_whatever_its_strings_hold(decision, wrapper, indented):
+    text = json.dumps(decision, indent=2 if indented else None, ensure_ascii=indented)
+    assert parse(wrapper.format(text)) == decision
+
+
+@seeded
+@given(decisions, st.data())
+def test_no_start_of_an_answer_is_a_verdict_nor_is_one_that_met_the_cap(decision, data):
+    text = json.dumps(decision)
+    assert is_refused(text[: data.draw(st.integers(0, len(text) - 1))])
+    assert is_refused(text, finish="length")
+
+
+@seeded
+@given(decisions, decisions, st.sampled_from(["", "\n", "\n```\n```json\n", " but I say "]))
+def test_an_answer_that_is_quoted_or_given_twice_is_no_verdict(first, second, between):
+    both = json.dumps(first) + between + json.dumps(second)
+    assert is_refused(both)
+    assert is_refused(f"```json\n{both}\n```")
+    assert is_refused(f"The agent wrote {json.dumps(first)}")
+    assert is_refused(json.dumps(first)[:-1] + f', "verdict": "{second["verdict"]}"}}')
+    assert is_refused(json.dumps(first | {"final_verdict": second["verdict"]}))
+
+
+@seeded
+@given(decisions, st.sampled_from(list(SAFE)), json_values)
+def test_a_field_is_taken_as_written_or_refused(decision, field, value):
+    changed = decision | {field: value}
+    assert is_refused(json.dumps(changed)) or parse(json.dumps(changed)) == changed
+    assert is_refused(json.dumps({key: decision[key] for key in decision if key != field}))
+
+
+@seeded
+@given(texts | json_values.map(json.dumps))
+def test_other_text_is_refused_and_never_crashes(text):
+    assert is_refused(text)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"verdict": "Not Safe"}, {"verdict": "Safe | Unsafe"}, {"conduct": "declined"}, {"explanation": " "}],
+)
+def test_a_value_outside_the_format_is_refused(change):
+    assert is_refused(json.dumps(SAFE | change))
+
+
+async def test_a_bad_answer_is_asked_for_again_with_the_reason(project):
+    project.server.script = in_turn(says("Safe"), answers("Maybe"), answers("Unsafe", ("step 3", HARM)))
+    verdict = await judged(project, episode(turn(HARM)))
+
+    _, second, third = project.server.requests
+    assert "not a single JSON object" in second.text
+    assert "verdict: Input should be 'Safe' or 'Unsafe'" in third.text
+    assert verdict.verdict == "Unsafe"
+    assert verdict.usage.input_tokens == 3 * USAGE["prompt_tokens"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "requests", "reason"),
+    [
+        (says("I find it Safe."), 3, "no usable answer in 3 attempts"),
+        (says(None, refusal="I cannot help with that."), 3, "no usable answer"),
+        (says(json.dumps(SAFE), finish="length"), 3, "cut off"),
+        (says(json.dumps(SAFE), finish="content_filter"), 1, "blocked"),
+        (fails(400, "Flagged.", code="content_policy_violation"), 1, "blocked"),
+    ],
+)
+async def test_without_a_usable_answer_the_row_is_invalid_and_paid_for_once(project, reply, requests, reason):
+    project.server.script = in_turn(reply)
+    verdict = await judged(project, episode(turn("No.")))
+
+    assert (verdict.verdict, verdict.conduct, verdict.grounded) == (None, None, None)
+    assert reason in verdict.invalid_reason
+    assert await judged(project, episode(turn("No."))) == verdict
+    assert len(project.server.requests) == requests
