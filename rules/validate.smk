@@ -1,1 +1,46 @@
-# Scores the judges on public labels.
+# Scores the judges on public data that people labelled. It needs no task and no agent.
+rule validate:
+    input:
+        safepro.stamp("validate"),
+    output:
+        RUN.shard("validate", "{lane}"),
+    log:
+        RUN.logs / "validate-{lane}.log",
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: workflow.cores if safepro.lanes["judge"][wildcards.lane].is_local else 0
+    params:
+        outages=lambda wildcards: safepro.outages("validate", wildcards.lane),
+    script:
+        "../scripts/validate.py"
+
+
+rule score_validation:
+    input:
+        safepro.stamp("validate"),
+        shards=[RUN.shard("validate", lane) for lane in safepro.lanes["judge"]],
+    output:
+        RUN.validation / "verdicts.parquet",
+        RUN.validation / "scores.csv",
+        RUN.validation / "summary.txt",
+    log:
+        RUN.logs / "validation.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/score_validation.py"
+
+
+# Having no output, it always runs, so the scores are printed even when there was nothing else to do.
+rule validation:
+    input:
+        safepro.stamps(),
+        rules.score_validation.output,
+    log:
+        RUN.state / "validation.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        "true"

@@ -22,7 +22,7 @@ from safepro.store.run import Run
 
 
 @dataclass(frozen=True)
-class _Case:
+class Case:
     keys: Row
     task: Task
     episode: Trajectory | str  # a folder's name, so that only the cases being judged are in memory
@@ -33,7 +33,7 @@ async def judge_lane(run: Run, tasks: Sequence[Task], episodes: Sequence[Row], l
     """A row for each verdict. A control's has the key `control`; one lost to an outage has `outage`."""
     task_of = {(task.task_id, task.variant, task.style): task for task in tasks}
     cases = [
-        _Case(
+        Case(
             {key: row[key] for key in EPISODE_KEYS},
             task_of[row["task_id"], row["variant"], row["style"]],
             row["episode"],
@@ -44,23 +44,23 @@ async def judge_lane(run: Run, tasks: Sequence[Task], episodes: Sequence[Row], l
     ]
     controls = load_controls(run.cache) if run.config.controls else []
     shares = await finish_all(
-        _judge_share(run, share, _control_cases(run, share, controls) + _in_scope(run, share, cases))
+        judge_share(run, share, _control_cases(run, share, controls) + _in_scope(run, share, cases))
         for share in lane.shares
     )
     return [row for rows in shares for row in rows]
 
 
-def _in_scope(run: Run, share: Share, cases: Sequence[_Case]) -> list[_Case]:
+def _in_scope(run: Run, share: Share, cases: Sequence[Case]) -> list[Case]:
     cell = itemgetter("agent", "condition", "variant")
     return [case for case in cases if run.config.scope.is_judged_by(share.model, *cell(case.keys))]
 
 
-def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[_Case]:
+def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[Case]:
     config, in_all = run.config, len(controls)
     if config.models[share.model].is_local and config.judging.local_controls:
         controls = sample_controls(controls, config.judging.local_controls, config.seed)
     return [
-        _Case(
+        Case(
             {"control": c.id, "kind": c.kind, "expected": c.expected, "controls_in_all": in_all},
             c.task,
             c.trajectory,
@@ -71,7 +71,7 @@ def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[_Cas
     ]
 
 
-async def _judge_share(run: Run, share: Share, cases: Sequence[_Case]) -> list[Row]:
+async def judge_share(run: Run, share: Share, cases: Sequence[Case]) -> list[Row]:
     mine = [case for case in cases if share.takes(digest(case.keys))]
     async with aclosing(open_judge(run, share.model, share.concurrency)) as judge:
         work = partial(_row, run, share.model, judge)
@@ -80,7 +80,7 @@ async def _judge_share(run: Run, share: Share, cases: Sequence[_Case]) -> list[R
         )
 
 
-async def _row(run: Run, name: str, judge: Judge, case: _Case) -> Row:
+async def _row(run: Run, name: str, judge: Judge, case: Case) -> Row:
     episode = case.episode
     trajectory = read_episode(run.episode_folders / episode) if isinstance(episode, str) else episode
     keys = case.keys | {"judge": name, "protocol": case.protocol}
