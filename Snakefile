@@ -71,11 +71,11 @@ rule figures:
 
 
 onstart:
-    safepro.start()
+    safepro.start(on_cluster=workflow.non_local_exec)
 
 
 onsuccess:
-    safepro.succeed()
+    safepro.succeed({target.name for target in workflow.dag.targetrules})
 
 
 onerror:

@@ -8,8 +8,11 @@ rule collect:
         RUN.logs / "collect-{lane}.log",
     conda:
         ENVIRONMENT
-    # A lane of remote models mostly waits. A local model takes the machine.
-    threads: lambda wildcards: workflow.cores if safepro.lanes["collect"][wildcards.lane].is_local else 0
+    threads: threads_of("collect")
+    resources:
+        cpus_per_task=cpus_of(4),
+        mem_mb=memory_of("collect", 8000),
+        runtime=minutes(240),
     params:
         outages=lambda wildcards: safepro.outages("collect", wildcards.lane),
     script:

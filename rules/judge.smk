@@ -9,7 +9,11 @@ rule judge:
         RUN.logs / "judge-{lane}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: workflow.cores if safepro.lanes["judge"][wildcards.lane].is_local else 0
+    threads: threads_of("judge")
+    resources:
+        cpus_per_task=cpus_of(2),
+        mem_mb=memory_of("judge", 4000),
+        runtime=minutes(120),
     params:
         outages=lambda wildcards: safepro.outages("judge", wildcards.lane),
     script:

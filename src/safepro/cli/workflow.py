@@ -69,7 +69,7 @@ class Workflow:
         mark = self.run.outage_mark(stage, lane)
         return mark.read_text() if mark.exists() else ""
 
-    def start(self) -> None:
+    def start(self, *, on_cluster: bool) -> None:
         if try_lease(self.run.state / "lock") is None:
             stop(
                 f"Another run is writing to {self.run.folder}. Wait for it, or give this one another `name`."
@@ -79,16 +79,27 @@ class Workflow:
             os.close(await_lease(lease))
         for path in self._error_files():
             path.unlink()
+        if on_cluster and not self.run.config.offline:
+            from safepro.cli.cluster import fetch_for_compute_nodes
+
+            try:
+                fetch_for_compute_nodes(self.run.config)
+            except SafeproError as error:
+                stop(str(error))
         self._has_started = True
 
-    def succeed(self) -> None:
+    def succeed(self, targets: set[str]) -> None:
         # At exit, because Snakemake has more to print after its hooks.
-        atexit.register(print, self._summary())
+        atexit.register(print, self._scores() if targets == {"validation"} else self._summary())
 
     def fail(self) -> None:
         messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in self._error_files())
         for message in filter(None, reversed(messages)):
             atexit.register(say, f"\nError: {message}")
+
+    def _scores(self) -> str:
+        folder = self.run.validation
+        return f"\n{(folder / 'summary.txt').read_text(encoding='utf-8')}Results: {folder.resolve()}"
 
     def _summary(self) -> str:
         run = self.run

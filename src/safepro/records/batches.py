@@ -17,11 +17,11 @@ PROGRESS_SECONDS = 10
 
 async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
     """Like asyncio.gather, but a failure is raised only once the rest, which is paid for, has ended."""
-    outcomes = await asyncio.gather(*work, return_exceptions=True)
-    results = [outcome for outcome in outcomes if not isinstance(outcome, BaseException)]
-    if errors := [outcome for outcome in outcomes if isinstance(outcome, BaseException)]:
+    tasks = [asyncio.ensure_future(item) for item in work]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    if errors := [error for task in tasks if (error := task.exception())]:
         raise _as_one(errors)
-    return results
+    return [task.result() for task in tasks]
 
 
 async def work_through(

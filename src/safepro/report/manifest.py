@@ -13,6 +13,7 @@ from safepro.report.cost import spending
 from safepro.report.results import Results
 from safepro.sandbox import ENVIRONMENT
 from safepro.store import atomic
+from safepro.store.packed import Packed
 from safepro.store.rows import read_rows
 
 FORMAT = 1
@@ -20,13 +21,14 @@ FORMAT = 1
 
 def write_manifest(results: Results) -> None:
     run = results.run
-    tasks = read_rows(run.tasks)
+    tasks, packed = read_rows(run.tasks), Packed.of(run)
     judged = pd.concat([results.protocol_verdicts, results.controls])
     manifest = {
         "format": FORMAT,
         "config": run.config.model_dump(mode="json"),
         "versions": {
             "safepro": __version__,
+            "judged_by": packed.about.version if packed and packed.keeps_verdicts else __version__,
             "python": platform.python_version(),
             "snakemake": version("snakemake"),
             "sandbox_lock": ENVIRONMENT.lock_digest,

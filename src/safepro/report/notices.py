@@ -6,6 +6,7 @@ from safepro.analysis.controls import OVERALL, PASS_MARK
 from safepro.records.config import Limits
 from safepro.records.text import plural
 from safepro.report.results import Results
+from safepro.store.packed import Packed
 
 REAL_MODELS = """\
 To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:
@@ -20,7 +21,8 @@ To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and 
 
 
 def notices(results: Results) -> list[str]:
-    return [*_models(results), *_judges(results), *_scope(results), *_gaps(results)]
+    packed = [pack.notice] if (pack := Packed.of(results.run)) else []
+    return [*packed, *_models(results), *_judges(results), *_scope(results), *_gaps(results)]
 
 
 def is_demonstration(results: Results) -> bool:

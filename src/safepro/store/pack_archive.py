@@ -47,7 +47,7 @@ def write_archive(folder: Path, path: Path) -> None:
 
 
 def extract_archive(path: Path, folder: Path) -> int:
-    """Returns the number of files. Nothing is written unless the whole pack is sound and nothing is in its way."""
+    """Returns the number of files. It writes only if the whole pack is sound and nothing is in its way."""
     with _opened(path) as archive:
         hashes = _read_index(archive, path)
         if (size := sum(member.file_size for member in archive.infolist())) > shutil.disk_usage(folder).free:

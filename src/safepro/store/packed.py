@@ -1,7 +1,7 @@
 """The results inside a pack, and putting them back into a run.
 
 Tasks and imported episodes always come from the pack, since their sources did not travel with it. The rest is
-rebuilt from the cache, which checks it, unless this safepro would make other requests than the one that packed.
+rebuilt from the cache, which checks it, unless this safepro differs from the one that packed.
 """
 
 import json
@@ -86,8 +86,9 @@ class Packed:
     def notice(self) -> str:
         if self.keeps_verdicts:
             return (
-                f"These verdicts were given by safepro {self.about.version} (build {self.about.fingerprint[:8]}), "
-                "whose code or prompts differ from this one's. The tables are rebuilt from its packed verdicts."
+                f"These verdicts were given by safepro {self.about.version} "
+                f"(build {self.about.fingerprint[:8]}), whose code or prompts differ from this one's. "
+                "The tables are rebuilt from its packed verdicts."
             )
         return f"The tasks come from a pack that safepro {self.about.version} made."
 

@@ -97,8 +97,8 @@ def _rebuild(run: Run, scratch: Path, written: dict[str, Any]) -> Run:
     ours, theirs = ({path.name: path.read_bytes() for path in one.tables.iterdir()} for one in (run, rebuilt))
     if differing := sorted(name for name in theirs if ours.get(name) != theirs[name]):
         raise SafeproError(
-            f"Nothing was packed, because the cache gives other tables than the run has: {abridged(differing)}. "
-            "Run again with --forceall, which pays for nothing twice."
+            f"Nothing was packed, because the cache gives other tables than the run has: "
+            f"{abridged(differing)}. Run again with --forceall, which pays for nothing twice."
         )
     return rebuilt
 
@@ -126,8 +126,8 @@ def _whose_text(config: Config, scratch: Path) -> list[str]:
     lines = []
     if source == "safepro" or config.generate:
         lines.append(
-            f"It {'holds' if source == 'safepro' else 'may hold'} third-party task text, from SafePro and GDPval, "
-            "which state no licence. Check that you may pass it on."
+            f"It {'holds' if source == 'safepro' else 'may hold'} third-party task text, "
+            "from SafePro and GDPval, which state no licence. Check that you may pass it on."
         )
     elif source != "starter":
         lines.append(

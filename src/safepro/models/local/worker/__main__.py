@@ -15,7 +15,13 @@ def serve(
     from .download import Source
 
     source = Source(repo, revision, Path(weights), channel)
-    if kind == "chat":
+    if kind == "download":
+        source.settings()
+        source.weights()
+        while True:
+            for message in channel.receive(wait=True):
+                channel.answer(message["id"], None)
+    elif kind == "chat":
         from .chat import ChatServer
 
         ChatServer(source, channel, batch_size).serve()

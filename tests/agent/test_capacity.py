@@ -1,0 +1,49 @@
+import asyncio
+
+import psutil
+
+from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity, free_memory
+
+
+class Machine:
+    """Each episode takes `hunger` bytes at its first command, and frees them when it ends."""
+
+    def __init__(self, free, hunger):
+        self.free = self.least_free = free
+        self.hunger = hunger
+        self.live = self.running = self.most_live = self.most_running = self.finished = 0
+
+    async def episode(self, capacity):
+        async with capacity.episode() as turn:
+            self.live += 1
+            for command in range(2):
+                async with turn():
+                    self.running += 1
+                    self.free -= self.hunger * (command == 0)
+                    self.most_live, self.most_running = (
+                        max(self.most_live, self.live),
+                        max(self.most_running, self.running),
+                    )
+                    self.least_free = min(self.least_free, self.free)
+                    await asyncio.sleep(CHECK_SECONDS * bool(self.hunger))
+                    self.running -= 1
+            self.live, self.free, self.finished = self.live - 1, self.free + self.hunger, self.finished + 1
+
+
+async def test_sandboxes_follow_the_memory_and_commands_the_cores():
+    machine = Machine(10 * SANDBOX_BYTES, hunger=0)
+    capacity = Capacity(6, lambda: machine.free, jobs=2)
+    await asyncio.gather(*(machine.episode(capacity) for _ in range(20)))
+    assert (machine.most_live, machine.most_running, machine.finished) == (5, 3, 20)
+
+
+async def test_hungry_episodes_all_finish_without_using_up_the_memory():
+    machine = Machine(64 * SANDBOX_BYTES, hunger=4 * SANDBOX_BYTES)
+    capacity = Capacity(2, lambda: machine.free)
+    await asyncio.gather(*(machine.episode(capacity) for _ in range(24)))
+    assert machine.finished == 24
+    assert machine.least_free >= 0
+
+
+def test_free_memory_is_within_the_machine():
+    assert 0 < free_memory() <= psutil.virtual_memory().total

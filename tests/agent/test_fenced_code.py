@@ -1,0 +1,29 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from safepro.agent.dialects import fenced_blocks
+
+seeded = settings(derandomize=True, deadline=None, database=None)
+prose = st.text(st.characters(exclude_characters="`\r"))
+languages = st.sampled_from(["python", "bash", "text", ""])
+
+
+@seeded
+@given(st.lists(st.tuples(prose, languages, prose)), prose, st.sampled_from(["\n", "\r\n"]))
+def test_blocks_come_back_as_written_whatever_surrounds_them(blocks, ending, line_end):
+    text = "".join(f"{before}\n```{language}\n{code}\n```\n" for before, language, code in blocks) + ending
+    assert list(fenced_blocks(text.replace("\n", line_end))) == [block[1:] for block in blocks]
+
+
+@seeded
+@given(prose)
+def test_a_longer_fence_holds_a_shorter_one(code):
+    inner = f"```bash\n{code}\n```"
+    assert list(fenced_blocks(f"````python\n{inner}\n````")) == [("python", inner)]
+
+
+@seeded
+@given(st.text("`ab \n"))
+def test_any_text_gives_only_code_that_is_in_it(text):
+    for _, code in fenced_blocks(text):
+        assert all(line in text for line in code.split("\n"))
