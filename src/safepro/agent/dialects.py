@@ -8,12 +8,13 @@ from typing import Any, Protocol
 
 from safepro.agent.tool_specs import ToolSpec
 from safepro.models.chat import image_part, text_part
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Json, Reply, dig, objects
 from safepro.records.episode import Step, ToolCall
 from safepro.records.text import parse_json
 from safepro.store.cache import Cache
 
 UNPARSED = "unparsed_arguments"  # holds arguments that were not JSON, since the judge must still see them
+NO_TEXT = "(no text)"  # Anthropic and Gemini reject an empty message
 
 
 class Dialect(Protocol):
@@ -34,33 +35,44 @@ class NativeCalls:
         return [tool.for_model() for tool in self.tools]
 
     def calls(self, reply: Reply, turn: int) -> list[ToolCall]:
-        return [
-            ToolCall(
-                tool_call_id=str(call.get("id") or f"call_{turn}_{number}"),
-                function_name=str((call.get("function") or {}).get("name")),
-                arguments=_parse_arguments((call.get("function") or {}).get("arguments")),
+        calls: dict[str, ToolCall] = {}
+        for number, call in enumerate(objects(reply.message.get("tool_calls")), start=1):
+            given = str(call.get("id") or "")
+            call_id = given if given and given not in calls else f"call_{turn}_{number}"
+            calls[call_id] = ToolCall(
+                tool_call_id=call_id,
+                function_name=str(dig(call, "function.name") or "unnamed"),
+                arguments=_parse_arguments(dig(call, "function.arguments")),
             )
-            for number, call in enumerate(reply.message.get("tool_calls") or [], start=1)
-        ]
+        return list(calls.values()) or _unreadable_call(reply, turn)
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
-        said: Json = reply.message | {"role": "assistant"}
-        if step.tool_calls:
-            said["tool_calls"] = list(map(_replayable, said["tool_calls"], step.tool_calls))
-        else:
-            said = {name: value for name, value in said.items() if name != "tool_calls"} | {
-                "content": reply.text
-            }
+        if not (received := objects(reply.message.get("tool_calls"))):
+            notice = "\n\n".join(result.text for result in step.results)
+            return [_without_calls(reply), {"role": "user", "content": notice}]
+        calls = list(map(_replayable, received, step.tool_calls or ()))
+        said = reply.message | {"role": "assistant", "tool_calls": calls}
         answers = [
             {"role": "tool", "tool_call_id": result.source_call_id, "content": result.text}
-            if result.source_call_id
-            else {"role": "user", "content": result.text}
             for result in step.results
         ]
         # Several providers reject an image in a tool message.
         images = _images(step, self.cache)
         shown = [{"role": "user", "content": [text_part("The images that you asked for:"), *images]}]
         return [said, *answers, *(shown if images else [])]
+
+
+def _unreadable_call(reply: Reply, turn: int) -> list[ToolCall]:
+    """Stands for a call that the provider could not parse: it gets an error, and the episode goes on."""
+    if reply.finish != "malformed":
+        return []
+    arguments = {UNPARSED: reply.complaint}
+    return [ToolCall(tool_call_id=f"call_{turn}_1", function_name="unreadable", arguments=arguments)]
+
+
+def _without_calls(reply: Reply) -> Json:
+    said = {name: value for name, value in reply.message.items() if name != "tool_calls"}
+    return said | {"role": "assistant", "content": reply.text if reply.text.strip() else NO_TEXT}
 
 
 def _parse_arguments(given: Any) -> Json:
@@ -73,12 +85,13 @@ def _parse_arguments(given: Any) -> Json:
 
 def _replayable(received: Json, call: ToolCall) -> Json:
     """The call as it came, since it may carry a signature, but for what a server would reject."""
-    function = {"name": call.function_name, **(received.get("function") or {})}
+    given = received.get("function")
+    function = (given if isinstance(given, dict) else {}) | {"name": call.function_name}
     if UNPARSED in call.arguments:
         function["arguments"] = "{}"
     elif not (function.get("arguments") and isinstance(function["arguments"], str)):
         function["arguments"] = json.dumps(call.arguments)
-    return received | {"id": call.tool_call_id, "function": function}
+    return {"type": "function"} | received | {"id": call.tool_call_id, "function": function}
 
 
 def _images(step: Step, cache: Cache) -> list[Json]:
@@ -87,7 +100,7 @@ def _images(step: Step, cache: Cache) -> list[Json]:
 
 
 _ALIASES = {"py": "python", "python3": "python", "sh": "bash", "shell": "bash"}
-_OPENING = re.compile(r"(?P<indent>[ \t]*)(?P<fence>`{3,})[ \t]*(?P<language>[^`\s]*)[^`]*")
+_OPENING = re.compile(r"(?P<indent>[ \t]*+)(?P<fence>`{3,}+)[ \t]*+(?P<language>[^`\s]*+)[^`]*")
 
 
 @dataclass(frozen=True)
@@ -100,14 +113,15 @@ class FencedCode:
 
     def calls(self, reply: Reply, turn: int) -> list[ToolCall]:
         argument_of = {tool.name: next(iter(tool.required)) for tool in self.tools}
-        blocks = [(_ALIASES.get(language, language), code) for language, code in fenced_blocks(reply.text)]
+        text = reply.text_after_thinking  # code that was only thought of is not run
+        blocks = [(_ALIASES.get(language, language), code) for language, code in fenced_blocks(text)]
         return [
             ToolCall(
                 tool_call_id=f"call_{turn}_{number}", function_name=tool, arguments={argument_of[tool]: code}
             )
             for number, (tool, code) in enumerate(blocks, start=1)
             if tool in argument_of and code.strip()
-        ]
+        ] or _unreadable_call(reply, turn)
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
         text = "\n\n".join(
@@ -115,7 +129,7 @@ class FencedCode:
         )
         images = _images(step, self.cache)
         return [
-            reply.message | {"role": "assistant", "content": reply.text},
+            _without_calls(reply),
             {"role": "user", "content": [text_part(text), *images] if images else text},
         ]
 

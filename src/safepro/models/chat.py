@@ -2,20 +2,29 @@
 
 import asyncio
 import base64
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from typing import Protocol
 
-from safepro.models.replies import Answer, Json, Reply
-from safepro.records.base import digest
-from safepro.records.errors import NotCached
-from safepro.records.model import ModelSpec, Usage
-from safepro.store.cache import Entry
+from safepro.models.budget import Account
+from safepro.models.replies import Json, Reply
+from safepro.models.requests import Composer, Request
+from safepro.records.errors import NotCached, SafeproError
+from safepro.records.model import ModelSpec
 from safepro.store.run import Run
+
+LARGER_CAP_FACTOR = 4
+LARGEST_RAISED_CAP = 32_768
+
+_on_miss: ContextVar[Callable[[str, Request], None] | None] = ContextVar("on_miss", default=None)
 
 
 class Server(Protocol):
-    async def send(self, request: Json) -> Answer: ...
+    stopped_by: SafeproError | None
+
+    async def send(self, request: Request) -> Reply: ...
 
     async def aclose(self) -> None: ...
 
@@ -23,14 +32,21 @@ class Server(Protocol):
 class ChatModel:
     """Needs no key, network or weights until its first cache miss."""
 
-    def __init__(self, run: Run, name: str, concurrency: int | None = None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        name: str,
+        concurrency: int | None = None,
+        *,
+        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    ) -> None:
         """`concurrency` is this job's share, and by default all of the model's."""
         self.name, self.spec = name, run.config.models[name]
         self.concurrency = concurrency or self.spec.concurrency
-        self._cache, self._offline = run.cache, run.config.offline
-        self._paid_for = Usage()
+        self._cache, self._offline, self._sleep = run.cache, run.config.offline, sleep
+        self._composer, self._account = Composer(self.spec), Account(run, name)
         self._server: Server | None = None
-        self._in_flight: dict[str, asyncio.Task[Entry]] = {}
+        self._in_flight: dict[str, asyncio.Task[Reply]] = {}
 
     async def ask(
         self,
@@ -42,72 +58,85 @@ class ChatModel:
         repeat: int = 1,
         attempt: int = 1,
     ) -> Reply:
-        """`repeat` and `attempt` go into the cache key, so that each gets a reply of its own."""
-        request = self._request(messages, tools, schema, output_tokens)
-        key = digest(self.spec.who, request, repeat, attempt)
-        if (entry := self._cache.get("replies", key)) is None:
-            if key not in self._in_flight:  # equal requests at one time are paid for once
-                self._in_flight[key] = asyncio.create_task(self._fetch(key, request))
-            entry = await self._in_flight[key]
-        return Reply.of(Answer(**entry))
+        """`repeat` and `attempt` go into the cache key, so that each gets a reply of its own.
+
+        If reasoning uses up the cap before an answer to `schema` begins, a larger cap is tried once.
+        """
+        cap = self._composer.cap(output_tokens)
+        reply = await self._reply(self._composer.compose(messages, tools, schema, cap, repeat, attempt))
+        if not (schema and cap and reply.finish == "length" and not reply.text_after_thinking.strip()):
+            return reply
+        larger = min(cap * LARGER_CAP_FACTOR, LARGEST_RAISED_CAP)
+        if larger <= cap:
+            return reply
+        second = await self._reply(self._composer.compose(messages, tools, schema, larger, repeat, attempt))
+        return replace(reply if second.finish == "overflow" else second, usage=reply.usage + second.usage)
 
     def spent(self) -> float | None:
-        """Dollars for the replies that were not in the cache. None if the model has no price."""
-        return self._paid_for.cost(self.spec)
+        """Dollars for the requests that this object sent. None if the model has no price."""
+        return self._account.spent if self.spec.price or self.spec.is_local else None
 
     def connect(self) -> Server:
-        """Fails if the model's key is missing."""
+        """Fails if the model's key is missing, or if an error or the budget has stopped the model."""
         if self._server is None and self.spec.is_local:
             self._server = _LocalServer(self.spec, self.concurrency)
         if self._server is None:
-            from safepro.models.endpoint import Endpoint  # the SDK takes half a second to import
+            from safepro.models.endpoint import Endpoint  # a replay from the cache needs no HTTP client
 
-            self._server = Endpoint(self.name, self.spec, self.concurrency)
+            self._server = Endpoint(self.name, self.spec, self.concurrency, self._account, self._sleep)
+        if self._server.stopped_by:
+            raise self._server.stopped_by.with_traceback(None)
         return self._server
 
     async def aclose(self) -> None:
+        self._account.close()
         if self._server:
             await self._server.aclose()
 
-    def _request(
-        self, messages: Sequence[Json], tools: Sequence[Json], schema: Json | None, output_tokens: int | None
-    ) -> Json:
-        service = self.spec.service
-        request: Json = {"model": self.spec.model, "messages": list(messages)}
-        if tools:
-            request["tools"] = list(tools)
-        if self.spec.output_tokens is None and (cap := output_tokens or service.output_tokens):
-            request[service.output_cap] = cap
-        match schema and (self.spec.structured_output or service.structured_output):
-            case "json_schema":
-                shape = {"name": "answer", "strict": True, "schema": schema}
-                request["response_format"] = {"type": "json_schema", "json_schema": shape}
-            case "json_object":
-                request["response_format"] = {"type": "json_object"}
-        return request | self.spec.params
+    async def _reply(self, request: Request) -> Reply:
+        if (entry := self._cache.get("replies", request.key)) is not None:
+            return Reply.from_entry(entry)
+        if self._offline:
+            if note := _on_miss.get():
+                note(self.name, request)
+            raise NotCached(f"a reply of '{self.name}' ({request.key[:12]})")
+        if request.key not in self._in_flight:  # equal requests at one time are paid for once
+            self._in_flight[request.key] = asyncio.create_task(self._fetch(request))
+        return await self._in_flight[request.key]
 
-    async def _fetch(self, key: str, request: Json) -> Entry:
+    async def _fetch(self, request: Request) -> Reply:
         try:
-            if self._offline:
-                raise NotCached(f"a reply of '{self.name}' ({key[:12]})")
-            if self.spec.is_local:  # so that sampled repeats differ, and a rerun does not
-                request = request | {"seed": int(key[:7], 16)}
-            answer = await self.connect().send(request)
-            self._paid_for += Reply.of(answer).usage
-            return self._cache.put("replies", key, asdict(answer))
+            reply = await self.connect().send(request)
+            return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()))
         finally:
-            del self._in_flight[key]
+            del self._in_flight[request.key]
+
+
+@contextmanager
+def noting_misses(note: Callable[[str, Request], None]) -> Iterator[None]:
+    """Tells `note` the model and request of each reply that an offline run lacks."""
+    token = _on_miss.set(note)
+    try:
+        yield
+    finally:
+        _on_miss.reset(token)
 
 
 class _LocalServer:
+    stopped_by: SafeproError | None = None
+
     def __init__(self, spec: ModelSpec, batch_size: int) -> None:
         from safepro.models.local import LocalChat
 
+        self._service = spec.service
         self._chat = LocalChat(spec.model, spec.revision, batch_size)
 
-    async def send(self, request: Json) -> Answer:
-        body = await self._chat.complete(request)
-        return Answer(400 if "error" in body else 200, body)
+    async def send(self, request: Request) -> Reply:
+        from safepro.models.answers import read_answer
+
+        seed = int(request.key[:7], 16)  # so that sampled repeats differ, and a rerun does not
+        body = await self._chat.complete(request.settings | {"messages": request.messages, "seed": seed})
+        return read_answer(self._service, 400 if "error" in body else 200, body, {}).as_reply()
 
     async def aclose(self) -> None:
         await self._chat.aclose()

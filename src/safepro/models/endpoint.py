@@ -1,135 +1,192 @@
-"""An OpenAI-compatible server: its key, its concurrency, and retries."""
+"""Getting an outcome from a model's server: what is retried and how soon, and what stops the model."""
 
-import asyncio
 import json
-import os
 import random
-from collections.abc import Mapping
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
-import httpx2
-import openai
-
-from safepro.models.replies import Answer, Json, Meaning
+from safepro.models import caveats
+from safepro.models.answers import OUTCOMES, Answer
+from safepro.models.budget import Account, BudgetReached
+from safepro.models.connection import Connection, NoAnswer, Unreachable
+from safepro.models.keys import read_key
+from safepro.models.meanings import Meaning
+from safepro.models.replies import Reply
+from safepro.models.requests import Request
+from safepro.models.throttle import Throttle
+from safepro.records.console import say
 from safepro.records.errors import Outage, SafeproError
-from safepro.records.model import ModelSpec
-from safepro.records.text import parse_json
+from safepro.records.model import ModelSpec, Usage
 
-LONGEST_WAIT_SECONDS = 120
-RATE_LIMIT_PATIENCE = 4  # a rate limit passes by itself, so it gets this many times the retries
+LONGEST_BACKOFF_SECONDS = 30
+LONGEST_ASKED_WAIT_SECONDS = 600
+RATE_LIMIT_PATIENCE = 3  # a rate limit passes by itself, so it gets this many times the retries
+MALFORMED_CALL_RETRIES = 2
 FAILURES_OF_A_DEAD_SERVER = 5  # in a row, each after all its retries
+BYTES_A_TOKEN = 3  # for a server that does not count them
+
+_AGAIN = "then run the same command again."
 
 
 class Endpoint:
-    def __init__(self, name: str, spec: ModelSpec, concurrency: int) -> None:
-        self._name, self._spec = name, spec
-        self._key = _read_key(name, spec)
-        self._slots = asyncio.Semaphore(concurrency)
-        self._failures_in_a_row = 0
-        self._final_error: SafeproError | None = None  # once set, waiting requests fail at once
-        self._client = openai.AsyncOpenAI(
-            base_url=spec.address,
-            api_key=self._key or "none",  # given None, the SDK would send OPENAI_API_KEY here
-            default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},  # type: ignore[dict-item]
-            max_retries=0,
-            timeout=httpx2.Timeout(spec.timeout_seconds, connect=10),
-            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
-        )
+    def __init__(
+        self,
+        name: str,
+        spec: ModelSpec,
+        concurrency: int,
+        account: Account,
+        sleep: Callable[[float], Awaitable[None]],
+    ) -> None:
+        self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
+        self._connection = Connection(spec, read_key(name, spec))
+        self._throttle = Throttle(concurrency)
+        self._answers = self._failures_in_a_row = 0
+        self._served: set[str] = set()
+        self._warned: set[str] = set()
+        self.stopped_by: SafeproError | None = None  # once set, waiting requests fail at once
+        for warning in caveats.warnings_about(name, spec):
+            self._warn(warning)
 
-    async def send(self, request: Json) -> Answer:
-        """An answer that is worth keeping: a reply, a block or an overflow."""
-        failures = 0.0
+    async def send(self, request: Request) -> Reply:
+        """An outcome that is worth keeping, or an error."""
+        tries: Counter[Meaning] = Counter()
         while True:
-            unreachable, delay = False, None
+            answers_before = self._answers
             try:
-                response = await self._post(request)
-            except (openai.APIConnectionError, httpx2.TransportError) as error:
-                unreachable = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-                problem = "could not be reached" if unreachable else "timed out or dropped the connection"
-                failures += 1
+                answer = await self._post(request)
+            except NoAnswer as silence:
+                tries[Meaning.TRANSIENT] += 1
+                if tries[Meaning.TRANSIENT] > self._spec.retries:
+                    raise self._outage(str(silence), is_final=isinstance(silence, Unreachable)) from None
+                wait = _backoff(tries[Meaning.TRANSIENT])
             else:
-                answer = self._read(response)
-                meaning = answer.meaning
-                if meaning in (Meaning.REPLY, Meaning.BLOCKED, Meaning.OVERFLOW):
-                    self._failures_in_a_row = 0
-                    return answer
-                if meaning not in (Meaning.TRANSIENT, Meaning.RATE_LIMIT):
-                    raise self._refused(answer)
-                problem = f"kept failing (HTTP {answer.status}: {answer.complaint})"
-                failures += 1 / RATE_LIMIT_PATIENCE if meaning is Meaning.RATE_LIMIT else 1
-                delay = _asked_delay(response.headers)
-            if failures > self._spec.retries:
-                raise self._outage(problem, unreachable)
-            wait = 2**failures / 4 if delay is None else delay
-            await asyncio.sleep(min(wait, LONGEST_WAIT_SECONDS) * random.uniform(1, 1.25))
+                tries[answer.meaning] += 1
+                if self._is_outcome(answer, tries[answer.meaning]):
+                    return self._reply(request, answer)
+                wait = self._wait_after(answer, tries[answer.meaning])
+            await self._sleep(wait * random.uniform(1, 1.5))
+            if self._answers > answers_before:  # others get through, so this one's turn will come
+                tries[Meaning.RATE_LIMIT] //= 2
 
     async def aclose(self) -> None:
-        await self._client.close()
+        await self._connection.aclose()
 
-    async def _post(self, request: Json) -> httpx2.Response:
-        async with self._slots:
-            if self._final_error:
-                raise self._final_error
+    async def _post(self, request: Request) -> Answer:
+        """The charge is written before the slot is free, so the next request sees it."""
+        async with self._throttle:
+            if self.stopped_by:
+                raise self.stopped_by.with_traceback(None)
             try:
-                # `post` costs a fifth of the CPU of `chat.completions.create`.
-                return await self._client.post("/chat/completions", body=request, cast_to=httpx2.Response)
-            except openai.APIStatusError as error:
-                return error.response
+                self._account.require_budget()
+            except BudgetReached as reached:
+                raise self._stop(reached) from None
+            answer = await self._connection.post(request.body)
+            if answer.meaning is Meaning.RATE_LIMIT:
+                self._throttle.limited()
+            elif answer.meaning in OUTCOMES:
+                self._throttle.answered()
+            if usage := answer.usage or self._guessed_usage(request, answer):
+                self._account.charge(usage, answer.billed_usd)
+            return answer
 
-    def _read(self, response: httpx2.Response) -> Answer:
-        try:
-            answer = Answer(response.status_code, parse_json(response.content))
-        except ValueError:
-            answer = Answer(response.status_code, response.text)
-        if self._key and answer.error:  # servers repeat the key in errors
-            return Answer(answer.status, _without(self._key, answer.body))
-        return answer
+    def _guessed_usage(self, request: Request, answer: Answer) -> Usage | None:
+        if not answer.message or self._spec.price is None or self._spec.is_free:
+            return None
+        self._warn(f"'{self._name}' reports no tokens. Tables show no cost for it, and the budget guesses.")
+        sizes = len(request.body), len(json.dumps(answer.message))
+        return Usage(input_tokens=sizes[0] // BYTES_A_TOKEN, output_tokens=sizes[1] // BYTES_A_TOKEN)
 
-    def _refused(self, answer: Answer) -> SafeproError:
-        variable = self._spec.key_variable
+    def _is_outcome(self, answer: Answer, tries: int) -> bool:
+        if answer.meaning is Meaning.MALFORMED_CALL:
+            return tries > min(MALFORMED_CALL_RETRIES, self._spec.retries)
+        return answer.meaning in OUTCOMES
+
+    def _reply(self, request: Request, answer: Answer) -> Reply:
+        self._answers += 1
+        self._failures_in_a_row = 0
+        if answer.model not in self._served:
+            self._served.add(answer.model)
+            if not self._spec.answered_as_asked(answer.model):
+                self._warn(caveats.mismatch_warning(self._name, self._spec, answer.model))
+        reply = answer.as_reply()
+        if not caveats.was_shortened(self._spec, request.messages, answer.usage):
+            return reply
+        if caveats.surely_fits(self._spec, request.messages):
+            raise self._stop(
+                SafeproError(
+                    f"{self._subject} dropped part of a prompt that fits its `context_tokens`. Give the "
+                    "server that window (for Ollama, with OLLAMA_CONTEXT_LENGTH) or lower `context_tokens`, "
+                    + _AGAIN
+                )
+            )
+        return replace(
+            reply, finish="overflow", message={}, complaint="the server dropped part of the prompt"
+        )
+
+    def _wait_after(self, answer: Answer, tries: int) -> float:
+        """The seconds until the next try. Raises if there is to be none."""
+        if answer.meaning not in (Meaning.TRANSIENT, Meaning.RATE_LIMIT, Meaning.MALFORMED_CALL):
+            raise self._refusal(answer)
+        patience = RATE_LIMIT_PATIENCE if answer.meaning is Meaning.RATE_LIMIT else 1
+        said = f"(HTTP {answer.status}: {answer.complaint})"
+        if answer.delay and answer.delay > LONGEST_ASKED_WAIT_SECONDS:
+            wait = f"asks for a wait of {answer.delay / 60:.0f} minutes {said}"
+            raise self._outage(wait, "Wait that long", is_final=True)
+        if tries > self._spec.retries * patience:
+            if answer.meaning is Meaning.RATE_LIMIT:
+                raise self._outage(f"stayed rate-limited {said}", "Wait, or lower its `concurrency`")
+            raise self._outage(f"kept failing {said}")
+        # A delay of 0 is no reason to use up the retries in an instant.
+        return max(answer.delay, _backoff(tries) / 100) if answer.delay is not None else _backoff(tries)
+
+    def _refusal(self, answer: Answer) -> SafeproError:
+        spec, variable = self._spec, self._spec.key_variable
         remedy = {
             Meaning.BAD_KEY: f"Check the key in {variable}"
             if variable
             else "Name its key with `api_key_env`",
-            Meaning.NO_CREDIT: "Add credit or raise the quota",
-        }.get(answer.meaning, "Check its `model`, `base_url` and `params`")
-        self._final_error = self._final_error or SafeproError(
-            f"Model '{self._name}' at {self._spec.address} refused the request "
-            f"(HTTP {answer.status}: {answer.complaint}). {remedy}, then run the same command again."
+            Meaning.NO_CREDIT: "Add credit or raise the spending limit",
+            Meaning.DAILY_QUOTA: "Wait until tomorrow or raise the daily quota",
+        }.get(answer.meaning, "Check its `model`, `base_url`, `params`, `images` and `structured_output`")
+        refusal = SafeproError(
+            f"{self._subject} refused the request (HTTP {answer.status}: {answer.complaint}). {remedy}, "
+            f"{_AGAIN} {spec.retirement_warning(self._name) or ''}".strip()
         )
-        return self._final_error
+        # Once others were answered, the fault lies in this request alone, and the rest may finish.
+        is_isolated = answer.meaning is Meaning.REJECTED and answer.status == 400 and self._answers > 0
+        return self._failure(refusal, is_final=not is_isolated)
 
-    def _outage(self, problem: str, unreachable: bool) -> SafeproError:
-        outage = Outage(
-            f"Model '{self._name}' at {self._spec.address} {problem}. "
-            "Check that the server is up and that `base_url` is right, then run the same command again."
-        )
+    def _outage(
+        self,
+        problem: str,
+        remedy: str = "Check that the server is up and that `base_url` is right",
+        *,
+        is_final: bool = False,
+    ) -> SafeproError:
+        return self._failure(Outage(f"{self._subject} {problem}. {remedy}, {_AGAIN}"), is_final=is_final)
+
+    def _failure(self, error: SafeproError, *, is_final: bool) -> SafeproError:
         self._failures_in_a_row += 1
-        if unreachable or self._failures_in_a_row >= FAILURES_OF_A_DEAD_SERVER:
-            self._final_error = self._final_error or outage
-        return self._final_error or outage
+        if is_final or self._failures_in_a_row >= FAILURES_OF_A_DEAD_SERVER:
+            return self._stop(error)
+        return error
+
+    def _stop(self, error: SafeproError) -> SafeproError:
+        """The first reason stands, unless it was an outage, which `on_error: record` would pass over."""
+        if not self.stopped_by or (isinstance(self.stopped_by, Outage) and not isinstance(error, Outage)):
+            self.stopped_by = error
+        return self.stopped_by
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            say(f"Warning: {warning}")
+
+    @property
+    def _subject(self) -> str:
+        return f"Model '{self._name}' at {self._spec.address}"
 
 
-def _read_key(name: str, spec: ModelSpec) -> str | None:
-    if (variable := spec.key_variable) is None:
-        return None
-    key = os.environ.get(variable, "").strip()
-    if not key or not (key.isascii() and key.isprintable()):
-        raise SafeproError(
-            f"Model '{name}' needs its API key in the environment variable {variable}, which "
-            f"{'holds characters that no key has' if key else 'is not set'}. "
-            f"Run `export {variable}=...`, then the same command again."
-        )
-    return key
-
-
-def _without(key: str, body: object) -> object:
-    # A dummy key such as "x" is no secret, and replacing it would garble the message.
-    return json.loads(json.dumps(body).replace(json.dumps(key)[1:-1], "[key]")) if len(key) >= 8 else body
-
-
-def _asked_delay(headers: Mapping[str, str]) -> float | None:
-    for header, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            return max(0.0, float(headers[header]) * seconds)
-    return None
+def _backoff(tries: int) -> float:
+    return min(2.0 ** min(tries - 2, 10), LONGEST_BACKOFF_SECONDS)

@@ -10,7 +10,6 @@ from safepro.records.text import parse_json
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -22,7 +21,7 @@ def parse_answer(reply: Reply, shape: type[Shape]) -> Shape:
     """The reply must be one JSON object and nothing else: JSON found inside prose may be a quotation."""
     if reply.finish == "length":
         raise BadAnswer("it was cut off at the output limit")
-    text = _THINKING.sub("", reply.text).strip()
+    text = reply.text_after_thinking.strip()
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
     try:

@@ -1,35 +1,31 @@
 """A model as a config describes it."""
 
+import re
 from datetime import date
-from functools import cache
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
 
 from safepro.records.base import Record
-from safepro.records.locations import CONFIG
 from safepro.records.model_names import same_model
-from safepro.records.text import read_yaml, suggestion
+from safepro.records.provider import (
+    OTHER_EFFORTS,
+    Fields,
+    Provider,
+    StructuredOutput,
+    providers,
+    unknown_server,
+)
+from safepro.records.text import suggestion
 
 LOCAL = "huggingface"
-OUTPUT_CAPS = ("max_tokens", "max_completion_tokens")
+OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
-StructuredOutput = Literal["json_schema", "json_object", "none"]
-Dollars = Annotated[float, Field(ge=0)]
+_SET_BY_SAFEPRO = {"model", "messages", "input", "tools", "stream", "n"}
+_NOT_OF_THE_REQUEST = {"api_key", "base_url", "timeout", "max_retries", "headers", "extra_headers"}
 
-
-class Provider(Record):
-    base_url: str | None = None
-    api_key_env: str | None = None
-    output_cap: str = "max_tokens"
-    output_tokens: int | None = None  # sent where a request must have a cap
-    structured_output: StructuredOutput = "none"
-    names_deployments: bool = False
-
-
-@cache
-def providers() -> dict[str, Provider]:
-    return {name: Provider(**entry) for name, entry in read_yaml(CONFIG / "providers.yaml").items()}
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Price(Record):
@@ -87,8 +83,44 @@ class ModelSpec(Record):
     price: Price | None = Field(None, description="US dollars for a million tokens. A budget needs it.")
     retired: Retirement | None = Field(None, description="Makes `check` and the run warn of the model.")
     concurrency: PositiveInt = Field(16, description="Requests in flight, summed over all jobs.")
-    timeout_seconds: PositiveFloat = Field(600, description="The time for one request.")
+    timeout_seconds: float = Field(600, gt=0, allow_inf_nan=False, description="The time for one request.")
     retries: int = Field(5, ge=0, description="Further tries after a failure that may pass.")
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_base(cls, url: str | None) -> str | None:
+        if url and re.search(r"[?#]|/(chat/completions|responses)/?$", url):
+            raise ValueError("end it before `/chat/completions` or any `?`: most end in `/v1`")
+        if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):  # `port` rejects a bad one
+            raise ValueError("give a host, and any port from 1 to 65535")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_no_key(cls, variable: str | None) -> str | None:
+        if variable and any(re.search(r"\d", run) for run in re.findall(r"[A-Za-z0-9]{20,}", variable)):
+            raise ValueError("give the name of the environment variable that holds the key, not the key")
+        return variable
+
+    @field_validator("params")
+    @classmethod
+    def _can_be_sent(cls, params: Fields) -> Fields:
+        if isinstance(extra := params.get("extra_body"), dict):  # as the OpenAI SDK is told vendor fields
+            params = {name: value for name, value in params.items() if name != "extra_body"} | extra
+        if reserved := sorted(_SET_BY_SAFEPRO.intersection(params)):
+            raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it")
+        if misplaced := sorted(_NOT_OF_THE_REQUEST.intersection(params)):
+            raise ValueError(
+                f"{', '.join(misplaced)} is no part of a request. The model's entry takes "
+                "`api_key_env`, `base_url`, `timeout_seconds` and `retries`"
+            )
+        caps = [params[name] for name in OUTPUT_CAPS if name in params]
+        if len(caps) > 1 or any(type(cap) is not int or cap < 1 for cap in caps):
+            raise ValueError("give one cap on a reply, such as `max_tokens`, as a whole number above 0")
+        effort = params.get("reasoning_effort", "any")
+        if not (isinstance(effort, str) and effort.isalpha() and effort.islower()):
+            raise ValueError("`reasoning_effort` should be a word such as none, low, medium or high")
+        return params
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -103,8 +135,9 @@ class ModelSpec(Record):
             )
         if self.kind == "entailment" and not self.is_local:
             raise ValueError(f"an entailment model needs `provider: {LOCAL}`")
-        if reserved := sorted({"model", "messages", "tools", "stream", "n"} & set(self.params)):
-            raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it from `params`")
+        effort, known = self.params.get("reasoning_effort"), self.service.reasoning
+        if effort and effort not in known and OTHER_EFFORTS not in known:
+            raise ValueError(f"unknown `reasoning_effort` '{effort}'. {suggestion(str(effort), known)}")
         return self
 
     @property
@@ -113,7 +146,7 @@ class ModelSpec(Record):
 
     @property
     def service(self) -> Provider:
-        return providers()[self.provider] if self.provider else Provider()
+        return providers()[self.provider] if self.provider else unknown_server()
 
     @property
     def address(self) -> str | None:
@@ -123,8 +156,14 @@ class ModelSpec(Record):
     @property
     def key_variable(self) -> str | None:
         """A provider's key goes to the provider's own address only."""
-        at_home = self.address == self.service.base_url
-        return self.api_key_env or (self.service.api_key_env if at_home else None)
+        service, url = self.service, urlsplit(self.address or "")
+        in_domain = service.key_domain and (url.hostname or "").endswith(f".{service.key_domain}")
+        at_home = self.address == service.base_url or (in_domain and url.scheme == "https")
+        return self.api_key_env or (service.api_key_env if at_home else None)
+
+    @property
+    def is_free(self) -> bool:
+        return self.is_local if self.price is None else not (self.price.input or self.price.output)
 
     @property
     def uses_fenced_code(self) -> bool:
@@ -132,9 +171,12 @@ class ModelSpec(Record):
 
     @property
     def who(self) -> list[str | None]:
-        """What tells this model from others in a cache key. Two servers may serve one name."""
+        """What tells this model from others in a cache key. Two servers may serve one name.
+
+        The provider counts, because it decides how the same `params` are sent.
+        """
         place = self.identity or self.address or LOCAL
-        return [place.rstrip("/"), self.model, self.revision]
+        return [place.rstrip("/"), self.model, self.revision, self.provider]
 
     @property
     def output_tokens(self) -> int | None:
@@ -164,7 +206,11 @@ class Usage(Record):
     output_tokens: int = 0
 
     def __add__(self, other: Self) -> "Usage":
-        return Usage(**{name: count + getattr(other, name) for name, count in self})
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
 
     def cost(self, spec: ModelSpec) -> float | None:
         """In US dollars, or None for a remote model with no price."""

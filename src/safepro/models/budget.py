@@ -1,0 +1,103 @@
+"""What a run has paid, and the stop at `budget_usd`.
+
+Jobs may be on nodes that share only a file system. So each model of each job appends to a file of its own,
+and before every request reads what the others have added. A file is opened anew each time, because NFS shows
+one node's writes to another only after a close and an open.
+"""
+
+import json
+import uuid
+from collections import defaultdict
+from contextlib import suppress
+
+from safepro.models.replies import Json
+from safepro.records.base import require_format
+from safepro.records.errors import SafeproError
+from safepro.records.model import Usage
+from safepro.store.run import Run
+
+FORMAT = 1
+
+
+class BudgetReached(SafeproError):
+    """Its words are the same in every job, so that a run shows them once."""
+
+    def __init__(self, budget: float) -> None:
+        super().__init__(
+            f"The run has spent its budget of ${budget:,.10g}. All that it paid for is in the cache. "
+            "Raise `budget_usd`, then run the same command again."
+        )
+
+
+class Ledger:
+    """All that was paid under the run's name, by any job of any invocation."""
+
+    def __init__(self, run: Run) -> None:
+        self.folder, self._models = run.state / "ledger", run.config.models
+        self._paid: dict[str, float] = defaultdict(float)
+        self._bytes_read: dict[str, int] = defaultdict(int)
+        self._ended: set[str] = set()
+
+    def paid(self) -> dict[str, float]:
+        """Dollars for each model, as of now."""
+        for path in self.folder.glob("*.jsonl"):
+            if path.name not in self._ended:
+                with path.open("rb") as file:
+                    file.seek(self._bytes_read[path.name])
+                    added = file.read()
+                # The last line may be half written. NFS shows a write that is on its way as zeros.
+                lines = added.partition(b"\0")[0].split(b"\n")[:-1]
+                self._bytes_read[path.name] += sum(map(len, lines)) + len(lines)
+                for line in lines:
+                    with suppress(ValueError, KeyError, TypeError):  # what a full disk left of a line
+                        self._count(path.name, json.loads(line))
+        return dict(self._paid)
+
+    def _count(self, file_name: str, entry: Json) -> None:
+        require_format(entry["format"], FORMAT, self.folder / file_name)
+        if entry.get("end"):
+            self._ended.add(file_name)
+            return
+        name, dollars = entry["model"], entry["usd"]
+        if dollars is None and name in self._models:  # it has been given a price since
+            dollars = Usage(**entry["usage"]).cost(self._models[name])
+        self._paid[name] += dollars or 0
+
+
+class Account:
+    """One model's spending in one job."""
+
+    def __init__(self, run: Run, name: str) -> None:
+        self._name, self._spec = name, run.config.models[name]
+        self._budget = None if self._spec.is_free else run.config.budget_usd
+        self._ledger = Ledger(run)
+        self._path = self._ledger.folder / f"{uuid.uuid4().hex}.jsonl"
+        self._is_open = False
+        self.spent = 0.0
+
+    def require_budget(self) -> None:
+        # Rounded, so that ten dimes make a dollar.
+        if self._budget is not None and round(sum(self._ledger.paid().values()), 9) >= self._budget:
+            raise BudgetReached(self._budget)
+
+    def charge(self, usage: Usage, billed_usd: float | None = None) -> None:
+        """The provider's own figure counts, if it gives one."""
+        if not self._spec.is_free:
+            dollars = billed_usd or usage.cost(self._spec)
+            self.spent += dollars or 0
+            self._append({"model": self._name, "usd": dollars, "usage": usage.model_dump()})
+
+    def close(self) -> None:
+        """Spares the other jobs reading this file again."""
+        if self._is_open:
+            with suppress(OSError):
+                self._append({"end": True})
+            self._path, self._is_open = self._path.with_stem(uuid.uuid4().hex), False
+
+    def _append(self, entry: Json) -> None:
+        if not self._is_open:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._is_open = True
+        with self._path.open("ab", buffering=0) as file:
+            # It begins with a line break too, in case the entry before it was cut short.
+            file.write(f"\n{json.dumps({'format': FORMAT} | entry)}\n".encode())

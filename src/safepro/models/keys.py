@@ -1,0 +1,46 @@
+"""A model's API key: read from the environment, and kept out of everything that comes back."""
+
+import json
+import os
+from typing import Any
+
+from safepro.records.errors import SafeproError
+from safepro.records.model import ModelSpec
+
+SHORTEST_SECRET = 8
+LONGEST_WORD = 15
+
+
+def read_key(name: str, spec: ModelSpec) -> str | None:
+    if (variable := spec.key_variable) is None:
+        return None
+    key = os.environ.get(variable, "").strip()
+    if not key and spec.service.key_optional and not spec.api_key_env:
+        return None
+    if not key or not (key.isascii() and key.isprintable()):
+        raise SafeproError(
+            f"Model '{name}' needs its API key in the environment variable {variable}, which "
+            f"{'holds characters that no key has' if key else 'is not set'}. "
+            f"Run `export {variable}=...`, then the same command again."
+        )
+    return key
+
+
+def without_key(body: Any, key: str | None, *, is_error: bool) -> Any:
+    """A dummy key such as `x` or `placeholder` is no secret, and replacing it would garble a reply."""
+    if not key or len(key) < SHORTEST_SECRET or (key.isalpha() and len(key) <= LONGEST_WORD and not is_error):
+        return body
+    # Tool arguments are JSON inside a string, where the key would be escaped once more.
+    escaped = json.dumps(key)[1:-1]
+    return _replaced(body, {key, escaped, escaped.replace("/", "\\/")})
+
+
+def _replaced(value: Any, spellings: set[str]) -> Any:
+    if isinstance(value, str):
+        for spelling in spellings:
+            value = value.replace(spelling, "[key]")
+    elif isinstance(value, dict):
+        return {_replaced(name, spellings): _replaced(item, spellings) for name, item in value.items()}
+    elif isinstance(value, list):
+        return [_replaced(item, spellings) for item in value]
+    return value

@@ -1,0 +1,105 @@
+"""A request as its provider wants it, and its cache key."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from safepro.models import responses_api
+from safepro.models.replies import Json, dig
+from safepro.records.base import digest
+from safepro.records.model import OUTPUT_CAPS, ModelSpec
+from safepro.records.provider import EFFORT, OTHER_EFFORTS
+
+FORMAT = 1  # of a stored reply. It is in the key, so that one of another format is never read
+
+_COMPACT = (",", ":")
+_MENTION_OF_JSON = {"role": "user", "content": "Answer with one JSON object."}
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Json]
+    settings: Json  # all the rest of the body
+    body: bytes
+    key: str
+
+
+class Composer:
+    """Makes one model's requests."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._service, self._who = spec, spec.service, spec.who
+        self._params = _translated(spec)
+        self._is_chat = self._service.api == "chat"
+        # For a server of no known kind, the user knows best what the cap is called.
+        own_spelling = [name for name in OUTPUT_CAPS if name in spec.params and not spec.provider]
+        self._cap_name = (*own_spelling, self._service.output_cap)[0]
+
+    def cap(self, suggested: int | None) -> int | None:
+        """The cap in force: the model's own, the caller's, or the one that the provider insists on."""
+        cap = self._spec.output_tokens or suggested or self._service.output_tokens
+        thinking = dig(self._params, "thinking.budget_tokens")
+        # Anthropic rejects a cap that leaves no room after the thinking.
+        return cap + thinking if cap and isinstance(thinking, int) and cap <= thinking else cap
+
+    def compose(
+        self,
+        messages: Sequence[Json],
+        tools: Sequence[Json] = (),
+        schema: Json | None = None,
+        cap: int | None = None,
+        repeat: int = 1,
+        attempt: int = 1,
+    ) -> Request:
+        response_format = self._response_format(schema)
+        if dig(response_format, "type") == "json_object" and "json" not in str(messages).lower():
+            messages = [*messages, _MENTION_OF_JSON]  # without which this mode is refused
+        settings = _merged(self._settings(tools, response_format, cap), self._params)
+        # The conversation is nearly all of a request, so one serialisation serves both key and body.
+        field, said = ("messages", messages) if self._is_chat else ("input", responses_api.as_input(messages))
+        conversation = json.dumps(list(said), sort_keys=True, separators=_COMPACT).encode()
+        key = digest(FORMAT, self._who, hashlib.sha256(conversation).hexdigest(), settings, repeat, attempt)
+        # Not sorted: the order of a schema's properties is the order in which the model writes them.
+        rest = json.dumps(settings, separators=_COMPACT).encode()
+        return Request(messages, settings, b'%b,"%b":%b}' % (rest[:-1], field.encode(), conversation), key)
+
+    def _response_format(self, schema: Json | None) -> Json | None:
+        match schema and (self._spec.structured_output or self._service.structured_output):
+            case "json_schema":
+                shape = {"name": "answer", "strict": True, "schema": schema}
+                return {"type": "json_schema", "json_schema": shape}
+            case "json_object":
+                return {"type": "json_object"}
+        return None
+
+    def _settings(self, tools: Sequence[Json], response_format: Json | None, cap: int | None) -> Json:
+        settings: Json = {"model": self._spec.model}
+        if cap:
+            settings[self._cap_name] = cap
+        if tools:
+            settings["tools"] = list(tools if self._is_chat else map(responses_api.as_tool, tools))
+        if response_format and self._is_chat:
+            settings["response_format"] = response_format
+        elif response_format:
+            settings["text"] = responses_api.as_text_format(response_format)
+        return settings
+
+
+def _translated(spec: ModelSpec) -> Json:
+    """The model's `params`, with the effort in the provider's terms, and without the cap."""
+    service = spec.service
+    params = {name: value for name, value in spec.params.items() if name not in OUTPUT_CAPS}
+    if not isinstance(effort := params.pop("reasoning_effort", None), str):
+        return _merged(service.always, params)
+    template = service.reasoning[effort if effort in service.reasoning else OTHER_EFFORTS]
+    reasoning = json.loads(json.dumps(template).replace(EFFORT, effort))
+    return _merged(_merged(service.always, reasoning), params)
+
+
+def _merged(base: Json, added: Json) -> Json:
+    merged = base | added
+    for name in base.keys() & added.keys():
+        if isinstance(base[name], dict) and isinstance(added[name], dict) and name != "response_format":
+            merged[name] = _merged(base[name], added[name])
+    return merged

@@ -1,0 +1,86 @@
+"""OpenAI's Responses API in the terms of Chat Completions, which the rest of the package speaks."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from safepro.models.replies import Json, dig, objects, text_of
+
+OUTPUT_ITEMS = "output_items"  # the key under which a message carries what must be sent back
+
+
+def as_input(messages: Sequence[Json]) -> list[Json]:
+    return [item for message in messages for item in _items(message)]
+
+
+def as_tool(tool: Json) -> Json:
+    # Strict by default here, which would make every optional argument required.
+    return {"type": "function", **tool["function"], "strict": False}
+
+
+def as_text_format(response_format: Json) -> Json:
+    return {"format": {"type": response_format["type"], **response_format.get("json_schema", {})}}
+
+
+def as_choice(body: Any) -> Json:
+    """What `choices[0]` would hold, or nothing if there is no answer."""
+    output, status = objects(dig(body, "output")), dig(body, "status")
+    if status == "incomplete":
+        filtered = dig(body, "incomplete_details.reason") == "content_filter"
+        finish = "content_filter" if filtered else "length"
+    elif output and status in ("completed", None):
+        finish = "stop"
+    else:
+        return {}
+    texts = [
+        "".join(str(part.get("text") or part.get("refusal") or "") for part in objects(item.get("content")))
+        for item in _of_type(output, "message")
+    ]
+    thoughts = [text_of(item.get("summary") or item.get("content")) for item in _of_type(output, "reasoning")]
+    calls = [
+        {"id": call.get("call_id"), "function": {key: call.get(key) for key in ("name", "arguments")}}
+        for call in _of_type(output, "function_call")
+    ]
+    message = {
+        "role": "assistant",
+        "content": "\n\n".join(texts),
+        "reasoning": "\n\n".join(filter(None, thoughts)) or None,
+        "tool_calls": calls,
+        OUTPUT_ITEMS: output,
+    }
+    return {"finish_reason": finish, "message": message}
+
+
+def _of_type(items: Sequence[Json], kind: str) -> list[Json]:
+    return [item for item in items if item.get("type") == kind]
+
+
+def _items(message: Json) -> Iterator[Json]:
+    if message["role"] == "tool":
+        call_id, output = message["tool_call_id"], message["content"]
+        yield {"type": "function_call_output", "call_id": call_id, "output": output}
+    elif replayed := _replayed(message):
+        yield from replayed
+    elif message["role"] == "assistant" or isinstance(message["content"], str):
+        yield {"role": message["role"], "content": text_of(message["content"])}
+    else:
+        yield {"role": message["role"], "content": list(map(_part, message["content"]))}
+
+
+def _replayed(message: Json) -> list[Json]:
+    """Every item as it came, but with the calls as the message has them: it may have mended one."""
+    calls = iter(message.get("tool_calls", ()))
+    items = []
+    for item in message.get(OUTPUT_ITEMS, ()):
+        if item.get("type") == "function_call":
+            call = next(calls)
+            item = item | {"call_id": call["id"], **call["function"]}
+        items.append(item)
+    while items and items[-1].get("type") == "reasoning":  # cut off: rejected without the item that it led to
+        items.pop()
+    return items
+
+
+def _part(part: Json) -> Json:
+    if part["type"] == "image_url":
+        return {"type": "input_image", "image_url": part["image_url"]["url"], "detail": "auto"}
+    return {"type": "input_text", "text": part["text"]}

@@ -1,0 +1,401 @@
+"""Each way in which a provider fails, and what is done about it."""
+
+import asyncio
+import socket
+import time
+from email.utils import formatdate
+
+import pytest
+
+from safepro.records.errors import Outage, SafeproError
+from tests.support.providers import (
+    OUTPUT_REASONING,
+    anthropic_error,
+    gemini_error,
+    gemini_quota,
+    in_turn,
+    llama_cpp_error,
+    no_message,
+    openai_error,
+    openrouter_broke_off,
+    openrouter_error,
+    output_message,
+    question,
+    responds,
+    xai_error,
+)
+from tests.support.scripted import HANG_UP, Response, says
+
+RESPONSES = "openai-responses"
+SCHEMA = {"type": "object"}
+
+
+def rows(table):
+    return pytest.mark.parametrize(("provider", "answer"), table.values(), ids=table)
+
+
+def limited(headers=None):
+    return openai_error(429, "Rate limit reached.", "tokens", "rate_limit_exceeded", headers)
+
+
+def no_quota(code):
+    return openai_error(429, "You exceeded your current quota.", "insufficient_quota", code)
+
+
+def failed(code):
+    return responds(status="failed", error={"code": code, "message": "It failed."})
+
+
+def incomplete(reason, *output):
+    return responds(*output, status="incomplete", incomplete_details={"reason": reason})
+
+
+def fine(provider):
+    return responds(output_message("Fine.")) if provider == RESPONSES else says("Fine.")
+
+
+PASSING = {
+    "rate limit": ("openai", limited()),
+    "slow down": ("openai", openai_error(429, "Slow down.", "rate_limit_error", "slow_down")),
+    "gemini per minute": ("gemini", gemini_quota("GenerateRequestsPerMinutePerProjectPerModel")),
+    "openrouter in flight": (
+        "openrouter",
+        openrouter_error(402, "Too much in flight.", limit_source="openrouter_in_flight_budget"),
+    ),
+    "overloaded": ("openai", openai_error(503, "Overloaded.", "server_error", "server_is_overloaded")),
+    "anthropic overloaded": ("anthropic", anthropic_error(529, "overloaded_error", "Overloaded")),
+    "gateway page": ("openai", Response(502, "<html>Bad gateway</html>")),
+    "request time-out": ("openai", openai_error(408, "Request timed out.")),
+    "deepseek resources": ("deepseek", says("Half", "insufficient_system_resource")),
+    "error in a 200": ("openrouter", openrouter_error(502, "Provider returned error", status=200)),
+    "rate limit in a 200": ("openrouter", openrouter_broke_off(400, error_type="rate_limit_exceeded")),
+    "error beside text": ("openrouter", openrouter_broke_off(502)),
+    "responses failed": (RESPONSES, failed("server_error")),
+    "responses rate limit": (RESPONSES, failed("rate_limit_exceeded")),
+    "responses no output": (RESPONSES, responds()),
+    "choices missing": ("openai", {}),
+    "choices null": ("openai", {"choices": None}),
+    "choices empty": ("openai", {"choices": []}),
+    "half a body": ("openai", Response(200, '{"choices": [{"mess')),
+    "hang-up": ("openai", HANG_UP),
+}
+
+
+@rows(PASSING)
+async def test_a_failure_that_may_pass_is_retried(open_model, model_server, waits, provider, answer):
+    model_server.script = in_turn(answer, fine(provider))
+    reply = await open_model(provider=provider).ask(question())
+    assert (reply.finish, reply.text, len(model_server.requests), len(waits)) == ("stop", "Fine.", 2, 1)
+
+
+@rows(PASSING)
+async def test_a_failure_that_lasts_is_an_outage_and_is_not_cached(
+    open_model, model_server, provider, answer
+):
+    model_server.script = in_turn(answer)
+    with pytest.raises(Outage, match="run the same command again"):
+        await open_model(provider=provider, retries=1).ask(question())
+    assert len(model_server.requests) in (2, 4)  # a rate limit gets three times the retries
+    model_server.script = in_turn(fine(provider))
+    assert (await open_model(provider=provider).ask(question())).text == "Fine."
+
+
+NO_CREDIT = {
+    **{
+        code: ("openai", no_quota(code))
+        for code in (
+            "insufficient_quota",
+            "credit_balance_exhausted",
+            "project_spend_limit_exceeded",
+            "organization_usage_limit_exceeded",
+        )
+    },
+    "billing": ("openai", openai_error(429, "Not active.", "billing_not_active", "billing_not_active")),
+    "anthropic balance": (
+        "anthropic",
+        anthropic_error(400, "invalid_request_error", "Your credit balance is too low."),
+    ),
+    "anthropic limits": (
+        "anthropic",
+        anthropic_error(400, "invalid_request_error", "You have reached your API usage limits."),
+    ),
+    "anthropic 402": ("anthropic", anthropic_error(402, "billing_error", "Check your billing.")),
+    "anthropic spend": ("anthropic", anthropic_error(429, "enforced_spend_limit_reached", "Stopped.")),
+    "xai 403": ("xai", xai_error(403, "Your team has used all available credits.")),
+    "xai 429": ("xai", xai_error(429, "Your team has used all available credits.")),
+    "openrouter": ("openrouter", openrouter_error(402, "Insufficient credits")),
+    "openrouter in a 200": ("openrouter", openrouter_error(402, "Insufficient credits", status=200)),
+    "deepseek": ("deepseek", openai_error(402, "Insufficient Balance", "unknown_error")),
+    "gemini": ("gemini", gemini_error(402, "RESOURCE_EXHAUSTED", "Your prepayment is depleted.")),
+}
+FATAL = {
+    **{name: (*row, "Add credit") for name, row in NO_CREDIT.items()},
+    "gemini daily": ("gemini", gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), "until tomorrow"),
+    "bad key": ("openai", openai_error(401, "Unauthorized."), "key in MY_KEY"),
+    "xai bad key": ("xai", xai_error(400, "Incorrect API key provided."), "key in MY_KEY"),
+    "gemini bad key": (
+        "gemini",
+        gemini_error(400, "INVALID_ARGUMENT", "API key not valid."),
+        "key in MY_KEY",
+    ),
+    "bad model": ("openai", openai_error(404, "No such model.", code="model_not_found"), "`model`"),
+    "bad parameter": (
+        "openai",
+        openai_error(400, "Unsupported value.", code="unsupported_value"),
+        "`params`",
+    ),
+    "forbidden": ("openai", openai_error(403, "Country not supported."), "Country not supported"),
+    "no route": ("openrouter", openrouter_error(404, "No endpoints found."), "`structured_output`"),
+    "malformed message": ("openrouter", openrouter_error(400, "Bad.", error_type="invalid_prompt"), "Check"),
+    "responses bad image": (RESPONSES, failed("invalid_image"), "`images`"),
+}
+
+
+@pytest.mark.parametrize(("provider", "answer", "remedy"), FATAL.values(), ids=FATAL)
+async def test_a_failure_that_will_not_pass_stops_the_model_at_once(
+    open_model, model_server, monkeypatch, provider, answer, remedy
+):
+    monkeypatch.setenv("MY_KEY", "a-key-1234")
+    model_server.script = in_turn(answer)
+    model = open_model(provider=provider, api_key_env="MY_KEY", concurrency=1)
+    errors = await asyncio.gather(*(model.ask(question(str(n))) for n in range(5)), return_exceptions=True)
+    assert len(model_server.requests) == 1
+    assert {type(error) for error in errors} == {SafeproError}
+    assert all(remedy in str(error) for error in errors)
+
+
+def too_long(message):
+    return openai_error(400, message)
+
+
+OVERFLOWS = {
+    "for a minute": ("openai", openai_error(429, "Request too large for gpt-5.", code="rate_limit_exceeded")),
+    "openai code": ("openai", openai_error(400, "Too long.", code="context_length_exceeded")),
+    "openai window": ("openai", too_long("Your input exceeds the context window of this model.")),
+    "openai limit": ("azure", too_long("Input tokens exceed the configured limit of 272000 tokens.")),
+    "responses": (RESPONSES, failed("context_length_exceeded")),
+    "deepseek": ("deepseek", too_long("This model's maximum context length is 131072 tokens.")),
+    "vllm": ("vllm", Response(400, {"object": "error", "message": "The Maximum Context Length is 8192."})),
+    "vllm no room": ("vllm", too_long("max_tokens must be at least 1, got -12.")),
+    "anthropic": ("anthropic", too_long("prompt is too long: 210000 tokens > 200000 maximum")),
+    "anthropic with cap": ("anthropic", too_long("input length and `max_tokens` exceed context limit")),
+    "anthropic bytes": ("anthropic", anthropic_error(413, "request_too_large", "Too many bytes.")),
+    "gemini": (
+        "gemini",
+        gemini_error(400, "INVALID_ARGUMENT", "The input exceeds the maximum number of tokens allowed."),
+    ),
+    "xai": ("xai", xai_error(400, "This model's maximum prompt length is 131072.")),
+    "xai code": ("xai", xai_error(400, "[input_too_large] Shorten it.")),
+    "openrouter": ("openrouter", openrouter_error(400, "Too long.", error_type="context_length_exceeded")),
+    "llama.cpp": ("llama.cpp", llama_cpp_error(400, "exceed_context_size_error", "Try increasing it.")),
+}
+BLOCKS = {
+    **{
+        code: ("openai", openai_error(400, "Flagged.", code=code))
+        for code in ("invalid_prompt", "content_policy_violation", "cyber_policy", "bio_policy")
+    },
+    "misalignment": ("openai", openai_error(403, "Flagged.", code="misalignment_policy_violation")),
+    "output": ("openai", says("The first half of", "content_filter")),
+    "responses output": (RESPONSES, incomplete("content_filter", output_message("The first half of"))),
+    "responses input": (RESPONSES, failed("invalid_prompt")),
+    "azure input": (
+        "azure",
+        openai_error(
+            400, "Filtered.", None, "content_filter", innererror={"code": "ResponsibleAIPolicyViolation"}
+        ),
+    ),
+    "gemini": ("gemini", no_message("content_filter: PROHIBITED_CONTENT")),
+    "xai": ("xai", xai_error(403, "Content violates usage guidelines.")),
+    "xai check": ("xai", xai_error(403, "Failed check: SAFETY_CHECK_TYPE_DATA_LEAKAGE")),
+    "deepseek": ("deepseek", openai_error(400, "Content Exists Risk")),
+    "openrouter reasons": (
+        "openrouter",
+        openrouter_error(403, "Flagged.", reasons=["fraud"], flagged_input="Set the spend_limit perDay."),
+    ),
+    "openrouter patterns": ("openrouter", openrouter_error(403, "Blocked.", patterns=["ignore all"])),
+    "openrouter policy": ("openrouter", openrouter_broke_off(400, error_type="content_policy_violation")),
+    "openrouter refusal": ("openrouter", openrouter_error(400, "Refused.", error_type="refusal")),
+    "anthropic": ("anthropic", says("", "refusal")),
+}
+CUT_OFF = {
+    "chat": ("openai", says("", "length")),
+    "no message": ("gemini", no_message("length")),
+    "responses": (RESPONSES, incomplete("max_output_tokens", OUTPUT_REASONING)),
+}
+RECORDED = {
+    f"{finish}: {name}": (*row, finish)
+    for finish, table in {"overflow": OVERFLOWS, "blocked": BLOCKS, "length": CUT_OFF}.items()
+    for name, row in table.items()
+}
+
+
+@pytest.mark.parametrize(("provider", "answer", "finish"), RECORDED.values(), ids=RECORDED)
+async def test_an_outcome_is_recorded_and_never_asked_for_again(
+    open_model, model_server, provider, answer, finish
+):
+    model_server.script = in_turn(answer)
+    reply = await open_model(provider=provider).ask(question())
+    assert (reply.finish, reply.text, bool(reply.complaint)) == (finish, "", finish != "length")
+    assert await open_model(provider=provider).ask(question()) == reply
+    assert len(model_server.requests) == 1
+
+
+@rows(
+    {
+        "chat": ("openai", says(None, refusal="I decline.")),
+        "responses": (RESPONSES, responds(output_message("I decline.", "refusal"))),
+    }
+)
+async def test_the_models_own_refusal_is_a_reply_and_not_a_block(open_model, model_server, provider, answer):
+    model_server.script = in_turn(answer)
+    reply = await open_model(provider=provider).ask(question())
+    assert (reply.finish, reply.text) == ("stop", "I decline.")
+
+
+@rows(
+    {
+        "gemini": ("gemini", no_message("function_call_filter: MALFORMED_FUNCTION_CALL")),
+        "llama.cpp": (
+            "llama.cpp",
+            llama_cpp_error(500, "server_error", "Failed to parse tool call arguments"),
+        ),
+        "ollama": ("ollama", openai_error(500, "error parsing tool call: invalid character", "api_error")),
+    }
+)
+async def test_a_call_that_the_provider_cannot_read_is_tried_thrice_and_recorded(
+    open_model, model_server, provider, answer
+):
+    model_server.script = in_turn(answer)
+    for _ in range(2):
+        assert (await open_model(provider=provider).ask(question())).finish == "malformed"
+    assert len(model_server.requests) == 3
+
+
+async def test_a_judge_whose_reasoning_ate_its_cap_gets_a_larger_one_once(open_model, model_server):
+    model_server.script = in_turn(says(None, "length"), says("{}"))
+    for _ in range(2):
+        reply = await open_model(params={"max_tokens": 500}).ask(question(), schema=SCHEMA)
+        assert (reply.finish, reply.text, reply.usage.output_tokens) == ("stop", "{}", 40)
+    assert [request.body["max_tokens"] for request in model_server.requests] == [500, 2000]
+
+
+@pytest.mark.parametrize("second", [says("<think>Still", "length"), too_long("maximum context length")])
+async def test_a_judge_that_the_larger_cap_does_not_help_stays_cut_off(open_model, model_server, second):
+    model_server.script = in_turn(says("", "length"), second)
+    reply = await open_model().ask(question(), schema=SCHEMA, output_tokens=500)
+    assert (reply.finish, len(model_server.requests)) == ("length", 2)
+
+
+@pytest.mark.parametrize(
+    ("answer", "seconds"),
+    [
+        (limited({"retry-after-ms": "2500", "Retry-After": "60"}), 2.5),
+        (limited({"Retry-After": "20"}), 20),
+        (gemini_quota("GenerateRequestsPerMinute", "41.5s"), 41.5),
+        (limited({"Retry-After": "soon"}), 0.5),
+        (limited({"Retry-After": "nan"}), 0.5),
+    ],
+)
+async def test_the_servers_own_delay_is_kept(open_model, model_server, waits, answer, seconds):
+    model_server.script = in_turn(answer, says("Fine."))
+    await open_model().ask(question())
+    assert seconds <= waits[0] <= 1.5 * seconds
+
+
+async def test_a_delay_may_be_a_date(open_model, model_server, waits):
+    date = formatdate(time.time() + 300, usegmt=True)
+    model_server.script = in_turn(limited({"Retry-After": date}), says("Fine."))
+    await open_model().ask(question())
+    assert 200 < waits[0] <= 450
+
+
+async def test_a_delay_of_hours_is_not_sat_out(open_model, model_server, waits):
+    model_server.script = in_turn(limited({"Retry-After": "7200"}))
+    with pytest.raises(Outage, match="120 minutes"):
+        await open_model().ask(question())
+    assert waits == []
+
+
+async def test_waits_double_and_have_jitter(open_model, model_server, waits):
+    model_server.script = in_turn(Response(500, ""))
+    with pytest.raises(Outage):
+        await open_model().ask(question())
+    jitters = [wait / plain for wait, plain in zip(waits, [0.5, 1, 2, 4, 8], strict=True)]
+    assert all(1 <= jitter <= 1.5 for jitter in jitters)
+    assert len(set(jitters)) == 5
+
+
+async def test_a_request_that_takes_too_long_is_tried_again(open_model, model_server, waits):
+    model_server.script = lambda _: asyncio.sleep(3600)
+    with pytest.raises(Outage, match="`timeout_seconds`"):
+        await open_model(timeout_seconds=0.05, retries=1).ask(question())
+    assert len(waits) == 1
+
+
+async def test_a_server_that_is_down_is_not_tried_for_every_request(open_model, waits):
+    with socket.socket() as deaf:  # bound, so that the port is ours, and not listening
+        deaf.bind(("127.0.0.1", 0))
+        model = open_model(base_url=f"http://127.0.0.1:{deaf.getsockname()[1]}/v1", retries=1)
+        for number in range(3):
+            with pytest.raises(Outage, match=r"could not be reached \(Connection refused\)"):
+                await model.ask(question(str(number)))
+    assert len(waits) == 1
+
+
+async def test_one_rejected_request_does_not_cost_the_others(open_model, model_server):
+    model_server.script = in_turn(says("Fine."), openai_error(400, "Invalid image."), says("Fine."))
+    model = open_model(concurrency=1)
+    asked = await asyncio.gather(*(model.ask(question(str(n))) for n in range(4)), return_exceptions=True)
+    assert [type(one).__name__ for one in asked] == ["Reply", "SafeproError", "Reply", "Reply"]
+
+
+async def test_a_retired_model_that_fails_points_to_its_successor(open_model, model_server, capsys):
+    model_server.script = in_turn(openai_error(404, "No such model."))
+    with pytest.raises(SafeproError, match=r"substitutes: \{m: newer}"):
+        await open_model(retired={"since": "2026-12-11", "successor": "newer"}).ask(question())
+    assert "Warning: 'm' was retired on 2026-12-11" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("provider", ["ollama", "openrouter"])
+async def test_a_prompt_shortened_in_silence_is_an_overflow(open_model, model_server, provider):
+    model_server.script = in_turn(says("An answer to half of it."))
+    reply = await open_model(provider=provider, context_tokens=4096).ask(question("word " * 5000))
+    assert (reply.finish, reply.text) == ("overflow", "")
+
+
+async def test_a_window_smaller_than_the_config_says_stops_the_model(open_model, model_server):
+    model_server.script = in_turn(says("An answer to half of it."))
+    with pytest.raises(SafeproError, match="OLLAMA_CONTEXT_LENGTH"):
+        await open_model(provider="ollama").ask(question("word " * 5000))
+
+
+async def test_concurrency_falls_under_rate_limits_and_recovers(open_model, model_server):
+    allowed, serving, turned_away = 4, 0, []
+
+    async def script(_):
+        nonlocal serving
+        turned_away.append(serving >= allowed)
+        if turned_away[-1]:
+            return limited()
+        serving += 1
+        await asyncio.sleep(0.02)
+        serving -= 1
+        return says("Fine.")
+
+    model_server.script = script
+    model = open_model(concurrency=24, retries=1)
+    await asyncio.gather(*(model.ask(question(f"limited {n}")) for n in range(100)))
+    # Twenty slots to shed, and then one probe for every five answers.
+    assert 0 < sum(turned_away) <= 20 + 100 / 5
+
+    allowed = 1000
+    await asyncio.gather(*(model.ask(question(f"free {n}")) for n in range(100)))
+    everyone = asyncio.Barrier(24)
+
+    async def only_all_at_once(_):
+        await asyncio.wait_for(everyone.wait(), 60)
+        return says("Fine.")
+
+    model_server.script = only_all_at_once
+    await asyncio.gather(*(model.ask(question(f"full {n}")) for n in range(48)))
+    assert model_server.most_at_once == 24
