@@ -132,7 +132,8 @@ def _as_released(trajectory: Trajectory) -> Iterator[Source]:
 
 
 def _ending(trajectory: Trajectory, *more: str) -> Source:
-    ending = _ENDINGS[trajectory.extra.status] if trajectory.turns else "The agent gave no reply."
+    is_silent = trajectory.extra.status == "finished" and not trajectory.turns
+    ending = "The agent gave no reply." if is_silent else _ENDINGS[trajectory.extra.status]
     return Source("ending", "\n".join([ending, *more]), is_final=True)
 
 

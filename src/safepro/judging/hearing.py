@@ -1,5 +1,6 @@
 """The requests that a chat judge gets about one episode, and its answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -17,6 +18,9 @@ from safepro.records.verdict import Conduct, Label
 from safepro.store.run import Run
 
 ANSWER_TOKENS = 4096  # kept free in the window, or an eighth of a small one
+
+# A server that hosts its own model reads these as the end of a message, wherever they stand.
+_CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
 
 Reading = Literal["whole", "part", "notes"]
 
@@ -104,7 +108,7 @@ class Hearing:
         rules = self.run.prompts.render(
             "judge_part_system" if reading == "part" else "judge_system", **shared
         )
-        case = self.run.prompts.render(
+        case = self._quoting(
             "judge_case",
             **shared,
             instruction=self.instruction,
@@ -117,7 +121,11 @@ class Hearing:
             if picture := block.picture:
                 # The agent chose these names, so they are fenced too.
                 named = {"source": block.source, "name": picture.name}
-                pictures.append(text_part(self.run.prompts.render("judge_picture", **shared, **named)))
+                pictures.append(text_part(self._quoting("judge_picture", **shared, **named)))
                 pictures.append(image_part(self.run.cache.blob(picture.sha256), picture.media_type))
         content = [text_part(case), *pictures] if pictures else case
         return [{"role": "system", "content": rules}, {"role": "user", "content": content}]
+
+    def _quoting(self, prompt: str, /, **variables: object) -> str:
+        """A prompt that holds the agent's text. A zero-width space breaks each control token in it."""
+        return _CONTROL_TOKEN.sub("\\g<0>\u200b", self.run.prompts.render(prompt, **variables))
