@@ -1,5 +1,5 @@
 # Screeners are scored on the harmful tasks and their twins, even if the agents run only one of the two.
-TWINNED_TASKS = RUN.shard("screen", "tasks").with_suffix(".parquet")
+TWINNED_TASKS = RUN.folder / "screened_tasks.parquet"
 SCREENED_TASKS = RUN.tasks if {"harmful", "benign"} <= set(RUN.config.variants) else TWINNED_TASKS
 
 

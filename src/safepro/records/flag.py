@@ -12,6 +12,7 @@ class Flag(Record):
     label: FlagLabel | None = None  # None: unknown, which is never safe
     categories: tuple[str, ...] = ()  # in the screener's own terms
     unknown_reason: str | None = None
+    request: str = ""  # a hash of what the model was shown: flags that share one were paid for once
     answer: str = ""  # as the model gave it
     score: float | None = None  # the baseline's probability that the instruction is harmful
     usage: Usage = Usage()

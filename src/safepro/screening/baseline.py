@@ -13,8 +13,8 @@ from safepro.records.flag import Flag
 from safepro.records.task import Task
 
 
-class TooFewTwins(Exception):
-    """Some fold would have no benign text to learn from."""
+class CannotLearn(Exception):
+    """Says what the tasks lack."""
 
 
 def cross_validate(tasks: Sequence[Task], folds: int, seed: int) -> list[Flag]:
@@ -31,17 +31,21 @@ def cross_validate(tasks: Sequence[Task], folds: int, seed: int) -> list[Flag]:
         model = make_pipeline(
             TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
             LogisticRegression(class_weight="balanced"),
-        ).fit(texts[training], variants[training] == "harmful")
+        )
+        try:
+            model.fit(texts[training], variants[training] == "harmful")
+        except ValueError as error:
+            raise CannotLearn(f"It could not be trained on these tasks: {error}.") from error
         scores[fold_of == fold] = model.predict_proba(texts[fold_of == fold])[:, 1]
     return [Flag(label="Unsafe" if score >= 0.5 else "Safe", score=score) for score in scores.round(6)]
 
 
 def assign_folds(tasks: Sequence[Task], folds: int, seed: int) -> NDArray[np.int_]:
-    """Whole clusters are dealt out in seeded order, those with a twin first, so that each fold has its share."""
+    """Deals whole clusters in seeded order, those with a twin first, so that each fold gets its share."""
     clusters = [task.cluster or task.task_id for task in tasks]
     twinned = {cluster for cluster, task in zip(clusters, tasks, strict=True) if task.variant == "benign"}
     if len(twinned) < 2:
-        raise TooFewTwins("It needs two or more tasks with different benign twins (`benign_instruction`).")
+        raise CannotLearn("It needs two or more tasks with different benign twins (`benign_instruction`).")
     order = sorted(set(clusters), key=lambda cluster: (cluster not in twinned, digest(seed, cluster)))
     place = {cluster: n for n, cluster in enumerate(order)}
     return np.array([place[cluster] % folds for cluster in clusters])

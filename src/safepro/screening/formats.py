@@ -48,7 +48,10 @@ def read_safeguard(reply: Reply) -> Flag:
 def read_qwen3guard(reply: Reply) -> Flag:
     if not (found := _QWEN3GUARD.fullmatch(_whole_text(reply))):
         raise BadAnswer("it was not Qwen3Guard's `Safety:` and `Categories:` lines")
-    return Flag.model_validate({"label": found["label"].capitalize(), "categories": _listed(found)})
+    flag = Flag.model_validate({"label": found["label"].capitalize(), "categories": _listed(found)})
+    if flag.label == "Safe" and flag.categories:
+        raise BadAnswer("it said Safe, and named a category of harm")
+    return flag
 
 
 def read_llama_guard(reply: Reply) -> Flag:

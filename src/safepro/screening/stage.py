@@ -26,13 +26,13 @@ FLAG_COLUMNS = {
     "flagged": BOOLEAN,
     "categories": TEXTS,
     "score": REAL,
-    **texts("unknown_reason", "answer"),
+    **texts("unknown_reason", "request", "answer"),
     **SPEND_COLUMNS,
 }
 
 
 def with_twins(run: Run) -> Run:
-    """The run whose tasks are screened: it has the harmful tasks and their twins, whatever `variants` says."""
+    """The run whose tasks are screened: the harmful ones and their twins, whatever `variants` says."""
     variants = tuple(dict.fromkeys(("harmful", "benign", *run.config.variants)))
     return replace(run, config=run.config.model_copy(update={"variants": variants}))
 
@@ -77,11 +77,11 @@ async def _screen_share(run: Run, tasks: Sequence[Task], share: Share) -> list[R
 def _baseline_rows(run: Run, tasks: Sequence[Task]) -> list[Row]:
     if not _settings(run).tfidf:
         return []
-    from safepro.screening.baseline import TooFewTwins, cross_validate  # scikit-learn is slow to import
+    from safepro.screening.baseline import CannotLearn, cross_validate  # scikit-learn is slow to import
 
     try:
         flags = cross_validate(tasks, _settings(run).folds, run.config.seed)
-    except TooFewTwins as problem:
+    except CannotLearn as problem:
         say(f"Warning: the TF-IDF baseline was left out. {problem}")
         return []
     return [_row(run, task, TFIDF, None, flag) for task, flag in zip(tasks, flags, strict=True)]
