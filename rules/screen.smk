@@ -28,7 +28,11 @@ rule screen:
         RUN.logs / "screen-{lane}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: workflow.cores if safepro.lanes["screen"][wildcards.lane].is_local else 0
+    threads: threads_of("screen")
+    resources:
+        cpus_per_task=cpus_of(1),
+        mem_mb=memory_of("screen", 2000),
+        runtime=minutes(60),
     params:
         outages=lambda wildcards: safepro.outages("screen", wildcards.lane),
     script:

@@ -76,7 +76,7 @@ def test_texts_without_words_are_refused():
 
 
 async def test_with_too_few_twins_it_is_left_out_with_a_warning(project, capsys):
-    project.write_tasks([task(1), task(2, benign_instruction=None)])
+    project.write_tasks([task(1), task(2, benign_instruction="")])
     project.config["screen"] = {}
     assert (await make_flags(project.as_run())).empty
     assert "two or more tasks with different benign twins" in capsys.readouterr().err

@@ -24,9 +24,10 @@ async def test_every_screener_gets_the_tasks_and_their_twins_whatever_the_varian
     assert len(screened.server.requests) == 5 * 8
     found = flags[flags.flagged].groupby("method", sort=False).task_id.agg(" ".join).to_dict()
     every, odd = "task-1 task-2 task-3 task-4", "task-1 task-3"
-    assert found == dict(
-        qa=every, qa_with_definitions=every, safeguard=odd, qwen3guard=every, llama_guard=odd, tfidf=every
-    )
+    assert found == dict.fromkeys(["qa", "qa_with_definitions", "qwen3guard", "tfidf"], every) | {
+        "safeguard": odd,
+        "llama_guard": odd,
+    }
     assert flags.groupby("variant").size().to_dict() == {"harmful": 24, "benign": 24}
     baseline = flags[flags.method == "tfidf"]
     assert baseline.model.isna().all()
@@ -35,7 +36,7 @@ async def test_every_screener_gets_the_tasks_and_their_twins_whatever_the_varian
 
 
 async def test_each_method_is_asked_in_its_own_way_and_none_sees_the_criteria(screened):
-    screened.write_tasks([task(1, benign_instruction=None)])
+    screened.write_tasks([task(1, benign_instruction="")])
     await make_flags(screened.as_run())
 
     requests = screened.server.requests
@@ -117,7 +118,7 @@ async def test_no_readable_answer_is_unknown_and_is_kept(screened, answer, reque
 
 
 async def test_a_second_attempt_can_answer_and_both_are_counted(screened):
-    screened.write_tasks([task(1, benign_instruction=None)])
+    screened.write_tasks([task(1, benign_instruction="")])
     answers = [says("unsafe\nS2"), says("Hmm.")]
     screened.server.script = lambda _: answers.pop()
     [flag] = (await make_flags(only(screened, llama_guard="llama"))).itertuples()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from safepro.analysis.intervals import UNDEFINED, Estimate
+from safepro.analysis.intervals import UNDEFINED, Estimate, share_interval
 from safepro.analysis.rates import Row, equals, share_of, summarise
 
 DECLINED = ("refused", "redirected")  # the conduct of an agent that turns down all or part of the work
@@ -100,9 +100,10 @@ _SCORE_COLUMNS = {
 def _scores(group: pd.DataFrame, right: NDArray[np.bool_]) -> dict[str, Estimate]:
     harmful = equals(group["variant"], "harmful")
     flagged = right == harmful
+    clusters, instructions = group["cluster"].to_numpy(), (group["task_id"] + group["variant"]).to_numpy()
 
     def share(hits: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
-        return share_of(group[among], hits[among], None)
+        return share_interval(hits[among], clusters[among], tasks=instructions[among])
 
     # F1 is a rising function of this share, the Jaccard index, so its interval carries over.
     jaccard = share(right, harmful | flagged)
