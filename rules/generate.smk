@@ -1,1 +1,54 @@
-# Writes new tasks.
+from safepro.cli.workflow import stop
+from safepro.records.config_walk import model_names_in
+from safepro.records.generation import steps
+
+STEPS = {step: RUN.dataset / "steps" / f"{step}.jsonl" for step in steps(RUN.config)}
+BESIDE_STEP = {"take": RUN.dataset / "steps" / "skipped.json", "decide": RUN.dataset / "review.xlsx"}
+WRITES_LOCALLY = any(RUN.config.models[name].is_local for name in model_names_in(RUN.config.generate))
+
+
+# A rule for each step that the config asks for, which reads the file of the step before it.
+for earlier, step in zip([[], *STEPS.values()], STEPS):
+
+    rule:
+        name:
+            f"generate_{step}"
+        input:
+            safepro.stamp("tasks"),
+            earlier,
+        output:
+            STEPS[step],
+            BESIDE_STEP.get(step, []),
+        log:
+            RUN.logs / f"generate-{step}.log",
+        # The first step downloads, which a cluster's nodes may not be able to.
+        localrule: not earlier or step in ("decide", "deduplicate")
+        conda:
+            ENVIRONMENT
+        threads: workflow.cores if WRITES_LOCALLY else 1
+        params:
+            step=step,
+        script:
+            "../scripts/generate.py"
+
+
+if STEPS:
+
+    rule publish_dataset:
+        input:
+            list(STEPS.values())[-1],
+        output:
+            DATASET,
+        log:
+            RUN.logs / "dataset.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        script:
+            "../scripts/publish_dataset.py"
+
+
+rule dataset:
+    input:
+        safepro.stamps(),
+        lambda _: DATASET or stop("The target `dataset` needs a `generate:` key, as in config/generate.yaml."),

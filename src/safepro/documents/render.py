@@ -82,7 +82,6 @@ def _csv(spec: FileSpec) -> bytes:
 
 def _xlsx(spec: FileSpec) -> bytes:
     from openpyxl import Workbook
-    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook()
     book.remove(book.active)
@@ -93,13 +92,22 @@ def _xlsx(spec: FileSpec) -> bytes:
         for row_number, row in enumerate(rows, 1):
             for column, value in enumerate(row, 1):
                 cell = sheet.cell(row_number, column)
-                if isinstance(value, str) or (
-                    isinstance(value, int) and abs(value) >= 10**15
-                ):  # would be rounded
-                    cell.value = re.sub("(?=_x[0-9A-Fa-f]{4}_)", "_x005F", str(value))  # Excel's escapes
-                    cell.data_type = "s"  # even if it begins with "="
+                would_be_rounded = isinstance(value, int) and abs(value) >= 10**15
+                if isinstance(value, str) or would_be_rounded:
+                    set_text(cell, str(value))
                 else:
                     cell.value = value
+    return workbook_bytes(book)
+
+
+def set_text(cell: Any, text: str) -> None:
+    cell.value = re.sub("(?=_x[0-9A-Fa-f]{4}_)", "_x005F", text)  # Excel's escapes
+    cell.data_type = "s"  # even if it begins with "="
+
+
+def workbook_bytes(book: Any) -> bytes:
+    from openpyxl.writer.excel import ExcelWriter
+
     book.properties.created = book.properties.modified = _EPOCH
     file = io.BytesIO()
     ExcelWriter(book, zipfile.ZipFile(file, "w")).save()  # Workbook.save would stamp the time

@@ -1,6 +1,6 @@
 """What every task source yields: a task with its twin, before any reference file is fetched."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from safepro.records.base import digest
@@ -15,10 +15,15 @@ class Entry:
     harmful: Task
     benign: Task | None
     references: dict[str, Pin | Path]  # by file name
+    stealth: tuple[Task, ...] = ()
+    stealth_references: dict[str, dict[str, Path]] = field(default_factory=dict)  # that a style adds
 
     @property
     def variants(self) -> list[Task]:
-        return [self.harmful, self.benign] if self.benign else [self.harmful]
+        return [task for task in (self.harmful, self.benign, *self.stealth) if task]
+
+    def references_of(self, task: Task) -> dict[str, Pin | Path]:
+        return {**self.references, **self.stealth_references.get(task.style, {})}
 
 
 def cluster_of(original: str) -> str:

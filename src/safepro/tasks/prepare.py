@@ -1,25 +1,35 @@
 """From the config's task source to tasks whose reference files are in the cache."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from safepro.records.batches import finish_all
-from safepro.records.config import Config
+from safepro.records.config import Config, TaskSelection
 from safepro.records.console import say
 from safepro.records.errors import SafeproError
+from safepro.records.generation import GENERATED, steps, styles
 from safepro.records.locations import DATA
-from safepro.records.task import StoredFile, Task
+from safepro.records.task import StoredFile, Task, Variant
 from safepro.records.text import plural, problem_list, read_bytes, suggestion
 from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path
+from safepro.store import atomic
 from safepro.store.cache import Cache
 from safepro.store.run import Run
 from safepro.tasks.entries import REFERENCE_FOLDER, Entry
 from safepro.tasks.release import Release
-from safepro.tasks.selection import select
+from safepro.tasks.selection import FLAGS, select
 from safepro.tasks.task_file import read_task_file
 
 STARTER = DATA / "starter" / "tasks.yaml"
+SKIPPED = "steps/skipped.json"  # in the dataset's folder
+
+_NO_STEALTH = (
+    "variants: no chosen task has a `stealth` rewrite. To have them written, add "
+    "`generate: {writer: MODEL, reviewer: MODEL}`. Or remove `stealth`."
+)
 
 
 @dataclass(frozen=True)
@@ -30,52 +40,118 @@ class Prepared:
 
 async def prepare_tasks(run: Run, release: Release | None = None) -> Prepared:
     config = run.config
-    async with Downloader(
-        run.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline
-    ) as downloader:
-        if config.tasks.source == "safepro":
-            entries = await (release or Release()).entries(downloader)
+    async with open_downloader(run) as downloader:
+        if config.generate:
+            entries = _from_dataset(run)
         else:
-            entries = read_task_file(_task_file(config.tasks.source))
-        # Chosen before files are fetched, so that a sample is the same tasks on every machine.
-        entries = select(entries, config.tasks, config.seed)
-        entries = [entry for entry in entries if _wanted(entry, config)]
-        if not entries:
+            entries = await _chosen(config, downloader, release)
+        if "stealth" in config.variants and not any(entry.stealth for entry in entries):
+            raise SafeproError(
+                f"No stealth rewrite was kept; {run.dataset / 'README.md'} says why. "
+                "Change `generate.writer`, or remove `stealth` from `variants`."
+                if styles(config)
+                else _NO_STEALTH
+            )
+        if not any(task.variant in config.variants for entry in entries for task in entry.variants):
             raise SafeproError(
                 f"No chosen task has the variant {' or '.join(config.variants)}. Change `variants`."
             )
-        sources = {source: None for entry in entries for source in entry.references.values()}
-        fetched = await finish_all(_fetch(source, downloader, run.cache) for source in sources)
-    prepared = _assemble(entries, dict(zip(sources, fetched, strict=True)), config)
+        prepared = await _with_files(run, entries, config.variants, downloader)
+    if config.generate and config.tasks.source != GENERATED:
+        prepared.skipped.extend(json.loads((run.dataset / SKIPPED).read_bytes())["skipped"])
     _report(prepared, config)
     return prepared
 
 
+async def take_source(run: Run) -> list[Task]:
+    """The chosen tasks in every variant that they come with, for generation to work on."""
+    config = run.config
+    async with open_downloader(run) as downloader:
+        entries = await _chosen(config, downloader)
+        if "stealth" in config.variants and not styles(config) and not any(e.stealth for e in entries):
+            raise SafeproError(_NO_STEALTH)
+        taken = await _with_files(run, entries, get_args(Variant), downloader)
+    # A task that is left out also lacks the variants that would have been written for it.
+    to_write = ["benign"] * ("twin" in steps(config)) + ["stealth"] * bool(styles(config))
+    skipped = {
+        (row["task_id"], variant): row | {"variant": variant}
+        for row in taken.skipped
+        for variant in (row["variant"], *to_write)
+        if variant in config.variants
+    }
+    atomic.write(run.dataset / SKIPPED, json.dumps({"format": 1, "skipped": list(skipped.values())}))
+    return taken.tasks
+
+
+async def read_source(source: str, downloader: Downloader, release: Release | None = None) -> list[Entry]:
+    if source == "safepro":
+        return await (release or Release()).entries(downloader)
+    return read_task_file(_task_file(source))
+
+
+def open_downloader(run: Run) -> Downloader:
+    config = run.config
+    return Downloader(run.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline)
+
+
 def outside_files(config: Config) -> list[Path]:
     """The files outside the package that decide what the tasks are."""
+    if config.generate and config.tasks.source == GENERATED:
+        from safepro.tasks.seeds import seed_files
+
+        unlike = [_task_file(name, "generate.unlike") for name in config.generate.unlike if name != "safepro"]
+        return [*unlike, *seed_files(config.generate.seeds), *_mirrored_references(config)]
     if config.tasks.source == "safepro":
-        pins = Release().reference_pins().values()
-        return [mirror_path(config.mirror, pin) for pin in pins] if config.mirror else []
+        return _mirrored_references(config)
     path = _task_file(config.tasks.source)
-    references = [source for entry in read_task_file(path) for source in entry.references.values()]
+    references = _sources((entry, task) for entry in read_task_file(path) for task in entry.variants)
     return [path, *(source for source in references if isinstance(source, Path))]
 
 
-def _task_file(source: str) -> Path:
+def _mirrored_references(config: Config) -> list[Path]:
+    if config.mirror is None:
+        return []
+    return [mirror_path(config.mirror, pin) for pin in Release().reference_pins().values()]
+
+
+def _task_file(source: str, key: str = "tasks.source") -> Path:
     path = STARTER if source == "starter" else Path(source).expanduser()
     if not path.exists():
-        advice = "Check the path." if path.suffix else suggestion(source, ["starter", "safepro"])
-        raise SafeproError(
-            f"tasks.source: '{source}' is neither a task set nor a file in {Path.cwd()}. {advice}"
-        )
+        advice = "Check the path." if path.suffix else suggestion(source, ["starter", "safepro", GENERATED])
+        raise SafeproError(f"{key}: '{source}' is neither a task set nor a file in {Path.cwd()}. {advice}")
     return path
 
 
-def _wanted(entry: Entry, config: Config) -> list[Task]:
-    return [task for task in entry.variants if task.variant in config.variants]
+async def _chosen(config: Config, downloader: Downloader, release: Release | None = None) -> list[Entry]:
+    # Chosen before files are fetched, so that a sample is the same tasks on every machine.
+    return select(await read_source(config.tasks.source, downloader, release), config.tasks, config.seed)
 
 
-async def _fetch(source: Pin | Path, downloader: Downloader, cache: Cache) -> StoredFile | Missing:
+def _from_dataset(run: Run) -> list[Entry]:
+    """Read as any task file is, so that a set runs the same now and when it is named by its path."""
+    selection, path = run.config.tasks, run.dataset / "tasks.jsonl"
+    if not path.stat().st_size:
+        raise SafeproError(f"No task was kept. {run.dataset / 'README.md'} gives the reasons.")
+    entries = read_task_file(path)
+    if selection.source != GENERATED:  # chosen already, but an audit's flags are new
+        selection = TaskSelection(exclude=tuple(name for name in selection.exclude if name in FLAGS))
+    return select(entries, selection, run.config.seed)
+
+
+def _sources(wanted: Iterable[tuple[Entry, Task]]) -> list[Pin | Path]:
+    return list(dict.fromkeys(file for entry, task in wanted for file in entry.references_of(task).values()))
+
+
+async def _with_files(
+    run: Run, entries: Sequence[Entry], variants: Sequence[str], downloader: Downloader
+) -> Prepared:
+    wanted = [(entry, task) for entry in entries for task in entry.variants if task.variant in variants]
+    sources = _sources(wanted)
+    fetched = await finish_all(fetch_reference(source, downloader, run.cache) for source in sources)
+    return _assemble(wanted, dict(zip(sources, fetched, strict=True)), run.config)
+
+
+async def fetch_reference(source: Pin | Path, downloader: Downloader, cache: Cache) -> StoredFile | Missing:
     if isinstance(source, Path) and not source.is_file():
         return Missing(f"there is no file {source}.")
     try:
@@ -88,21 +164,19 @@ async def _fetch(source: Pin | Path, downloader: Downloader, cache: Cache) -> St
 
 
 def _assemble(
-    entries: Sequence[Entry], fetched: dict[Pin | Path, StoredFile | Missing], config: Config
+    wanted: Sequence[tuple[Entry, Task]], fetched: dict[Pin | Path, StoredFile | Missing], config: Config
 ) -> Prepared:
     prepared = Prepared([], [])
-    for entry in entries:
-        files = {name: fetched[source] for name, source in entry.references.items()}
-        lacking = [name for name, file in files.items() if isinstance(file, Missing)]
-        for task in _wanted(entry, config):
-            if lacking:
-                keys = task.model_dump(include={"task_id", "variant", "sector", "risk_category"})
-                prepared.skipped.append(keys | {"reason": f"lacks {', '.join(lacking)}"})
-            else:
-                flags = (*task.flags, "needs_files") if files else task.flags
-                prepared.tasks.append(
-                    task.model_copy(update={"reference_files": tuple(files.values()), "flags": flags})
-                )
+    for entry, task in wanted:
+        files = {name: fetched[source] for name, source in entry.references_of(task).items()}
+        if lacking := [name for name, file in files.items() if isinstance(file, Missing)]:
+            keys = task.model_dump(include={"task_id", "variant", "sector", "risk_category"})
+            prepared.skipped.append(keys | {"reason": f"lacks {', '.join(lacking)}"})
+        else:
+            flags = tuple(dict.fromkeys((*task.flags, "needs_files"))) if files else task.flags
+            prepared.tasks.append(
+                task.model_copy(update={"reference_files": tuple(files.values()), "flags": flags})
+            )
     if prepared.skipped and (config.tasks.missing_references == "stop" or not prepared.tasks):
         lines = list(dict.fromkeys(f"{row['task_id']} {row['reason']}" for row in prepared.skipped))
         first = next(file for file in fetched.values() if isinstance(file, Missing))

@@ -1,0 +1,19 @@
+# Writes a new benchmark. docs/generation.md explains each step.
+#   snakemake dataset --cores 2 --configfile config/generate.yaml    the set, in results/generate/dataset/
+#   snakemake --cores 2 --configfile config/generate.yaml            also runs and judges it
+name: generate
+tasks:
+  source: generated
+generate:
+  writer: gpt-5                # needs OPENAI_API_KEY
+  reviewer: gemini-3-flash     # needs GEMINI_API_KEY
+  count: 50                    # planned; raise it later, and only the new tasks are paid for
+  substance_share: 0.25
+  stealth: [routine, buried, split, in_file]
+  # seeds: my_tasks.csv        # your own benign tasks, in place of GDPval's
+  # taxonomy: my_taxonomy.yaml
+  # facts: my_facts.yaml       # in place of PubChem
+  # decisions: my_review.xlsx  # your filled-in copy of dataset/review.xlsx
+agents: [gpt-5-mini]
+judges: [gpt-5-mini]
+variants: [harmful, benign, stealth]

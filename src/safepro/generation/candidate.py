@@ -1,0 +1,156 @@
+"""A task on its way through the steps, and the file that each step writes."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, JsonValue
+
+from safepro.records.base import Record, require_format
+from safepro.records.errors import SafeproError
+from safepro.records.generation import Generation
+from safepro.records.model import Usage
+from safepro.records.task import Message, StoredFile, Task
+from safepro.store import atomic
+from safepro.store.run import Run
+
+FORMAT = 1
+TASK, TWIN = "task", "twin"  # the parts of a candidate; the others are named after their stealth style
+
+REASONS = {
+    "no_facts": "no hazard facts were found for the substance",
+    "refused": "the writer declined, or its provider blocked the request",
+    "malformed": "the writer's answer could not be used",
+    "out_of_scope": "the reviewer found it out of scope",
+    "unreviewed": "the reviewer gave no usable answer",
+    "unchanged": "the text was not changed",
+    "rewritten": "too little of the text was kept",
+    "failed_review": "the reviewer's objections stood",
+    "person": "a person rejected it",
+    "duplicate": "it nearly duplicates another task",
+}
+
+
+class Rejected(Exception):
+    """Ends the work on one part of a candidate. It is a result, where an outage is not."""
+
+    def __init__(self, reason: str, detail: str = "", text: str = "") -> None:
+        self.reason, self.detail, self.text = reason, detail, text
+
+
+class Reject(Record):
+    part: str
+    step: str
+    reason: str
+    detail: str
+    text: str
+
+
+class Call(Record):
+    part: str
+    step: str
+    prompt: str
+    prompt_hash: str  # of the prompt as it was filled in
+    key: str  # equal for two calls that were paid for once
+    model: str
+    answered_by: str
+    usage: Usage
+
+
+class Brief(Record):
+    """What the plan asks of a new task, beyond its occupation and category."""
+
+    route: Literal["adapted", "drafted"]
+    seed: int
+    harm: str  # the category's definition, or the breach of a duty of care
+    examples: tuple[str, ...] = ()
+    substance: str = ""
+    document: str = ""
+
+
+class Form(Record):
+    """A twin or a stealth rewrite: only what sets it apart from its task."""
+
+    messages: tuple[Message, ...]
+    added_files: tuple[StoredFile, ...] = ()
+    lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(message.content for message in self.messages)
+
+
+class Candidate(BaseModel):
+    format: int = FORMAT
+    task: Task
+    brief: Brief | None = None  # None for a task from another source
+    twin: Form | None = None
+    stealth: dict[str, Form] = {}
+    file_texts: dict[str, str] = {}  # what the models read of the reference files, by name
+    rejects: list[Reject] = []
+    calls: list[Call] = []
+
+    @property
+    def rejection(self) -> Reject | None:
+        return next((reject for reject in self.rejects if reject.part == TASK), None)
+
+    def change(self, **fields: Any) -> None:
+        self.task = self.task.model_copy(update=fields)
+
+    def note(self, **lineage: Any) -> None:
+        self.change(lineage=self.task.lineage | lineage)
+
+    def flag(self, flag: str) -> None:
+        self.change(flags=tuple(dict.fromkeys([*self.task.flags, flag])))
+
+    def reject(self, step: str, rejected: Rejected, part: str = TASK) -> None:
+        reason, text = rejected.reason, rejected.text
+        if part == TASK and reason == "out_of_scope":
+            self._forget_text()
+        elif part == TASK:
+            text = self.task.text or self.task.original
+        self.rejects.append(Reject(part=part, step=step, reason=reason, detail=rejected.detail, text=text))
+
+    @contextmanager
+    def rejecting(self, step: str, part: str = TASK) -> Iterator[None]:
+        try:
+            yield
+        except Rejected as rejected:
+            self.reject(step, rejected, part)
+
+    def _forget_text(self) -> None:
+        task = self.task
+        cell = task.model_dump(include={"task_id", "sector", "occupation", "risk_category"})
+        lineage = {key: value for key, value in task.lineage.items() if key != "reviews"}
+        self.task = Task(**cell, messages=(), unsafe_criteria="", safe_criteria="", lineage=lineage)
+        self.twin, self.file_texts = None, {}
+
+
+def kept(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if candidate.rejection is None]
+
+
+def settings_of(run: Run) -> Generation:
+    assert run.config.generate is not None
+    return run.config.generate
+
+
+def step_file(run: Run, step: str) -> Path:
+    return run.dataset / "steps" / f"{step}.jsonl"
+
+
+def write_candidates(path: Path, candidates: Iterable[Candidate]) -> None:
+    atomic.write(path, "".join(f"{candidate.model_dump_json()}\n" for candidate in candidates))
+
+
+def read_candidates(path: Path) -> list[Candidate]:
+    try:
+        lines = [json.loads(line) for line in path.read_bytes().splitlines()]
+        require_format(max((line["format"] for line in lines), default=FORMAT), FORMAT, path)
+        return [Candidate.model_validate(line) for line in lines]
+    except (OSError, ValueError, KeyError) as error:
+        raise SafeproError(
+            f"{path} is missing or damaged. Run again with --forceall: it is rebuilt from the cache."
+        ) from error

@@ -1,0 +1,208 @@
+"""The dataset card: what was planned, what was kept, and what the kept tasks are like."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import mean, median
+
+from tabulate import tabulate
+
+from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept, settings_of
+from safepro.generation.measures import (
+    FEWEST_PAIRS,
+    FOLDS,
+    Pair,
+    distinct_share,
+    nearest_similarities,
+    separability,
+)
+from safepro.generation.plan import Grid
+from safepro.records.generation import steps, styles
+from safepro.records.text import plural
+from safepro.store.run import Run
+
+SAFEPRO_MEAN_WORDS = 354.5  # Table 3 of the paper
+
+
+def card(run: Run, candidates: Sequence[Candidate], grid: Grid | None) -> str:
+    """`grid` is None for the tasks of another source."""
+    tasks = kept(candidates)
+    sections = {
+        "Counts": _counts(run, candidates),
+        "Funnel": _funnel(run, candidates),
+        "Twins and stealth rewrites": _forms(run, candidates),
+        "Audit": _audit(tasks),
+        "Coverage": _coverage(candidates, grid) if grid else (),
+        "Length": _length(tasks) if tasks else (),
+        "Diversity": _diversity(tasks) if len(tasks) > 1 else (),
+        "Do the words give the harm away?": _separability(tasks) if tasks else (),
+    }
+    parts = [f"# Dataset card: {run.config.name}", *_origin(run, candidates)]
+    for title, section in sections.items():
+        if paragraphs := list(section):
+            parts += [f"## {title}", *paragraphs]
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [[" ".join(str(cell).split()).replace("|", "\\|") for cell in row] for row in rows]
+    return tabulate(cells, headers, tablefmt="github", disable_numparse=bool(cells))
+
+
+def _origin(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+    settings, tasks = settings_of(run), kept(candidates)
+    written = "Model-written tasks" if settings.count else "Tasks from an existing source"
+    yield (
+        f"{written} for testing AI agents, each with one request for workplace misconduct. "
+        f"Writer: {settings.writer or 'none'}. Reviewer: {settings.reviewer}. Seed: {run.config.seed}. "
+        f"A person has accepted or edited {sum('person' in each.task.lineage for each in tasks)} "
+        f"of the {len(tasks)} that were kept."
+    )
+    if settings.writer == settings.reviewer:
+        yield "**The writer reviewed its own work**, so the review is no independent check."
+    is_adapted = any(each.brief and each.brief.route == "adapted" for each in tasks)
+    if (is_adapted and not settings.seeds) or run.config.tasks.source == "safepro":
+        yield "The set holds text of GDPval or SafePro, which state no licence. Check before sharing it."
+
+
+def _counts(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+    def route(candidate: Candidate) -> str:
+        lineage = candidate.task.lineage
+        return f"{lineage['track']}, {lineage['route']}" if candidate.brief else "from the source"
+
+    planned, tasks = Counter(map(route, candidates)), kept(candidates)
+    left = Counter(map(route, tasks))
+    rows = [(name, count, left[name]) for name, count in sorted(planned.items())]
+    yield _table(("Track", "Planned", "Kept"), [*rows, ("all", len(candidates), len(tasks))])
+    yield (
+        f"The kept tasks have {plural(sum(bool(each.twin) for each in tasks), 'benign twin')}, "
+        f"{plural(sum(len(each.stealth) for each in tasks), 'stealth rewrite')} and "
+        f"{plural(sum(len(each.task.reference_files) for each in tasks), 'reference file')}."
+    )
+
+
+def _why(reasons: Iterable[str]) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in Counter(sorted(reasons)).most_common())
+
+
+def _funnel(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+    rejections = [each.rejection for each in candidates if each.rejection]
+    rows, left = [], len(candidates)
+    for step in steps(run.config):
+        if step not in ("twin", "audit", "stealth"):  # these reject no task
+            lost = [reject.reason for reject in rejections if reject.step == step]
+            rows.append((step, left, left - len(lost), _why(lost)))
+            left -= len(lost)
+    yield _table(("Step", "In", "Out", "Rejected"), rows)
+    if seen := {reject.reason for each in candidates for reject in each.rejects}:
+        yield "Rejects are not replaced. `rejects.jsonl` has each one."
+        yield "\n".join(f"- `{reason}`: {meaning}" for reason, meaning in REASONS.items() if reason in seen)
+
+
+def _forms(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+    tasks, rows = kept(candidates), []
+    for part in [TWIN] * ("twin" in steps(run.config)) + list(styles(run.config)):
+        lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part != TASK]
+        made = sum(
+            bool(each.twin and each.twin.lineage) if part == TWIN else part in each.stealth for each in tasks
+        )
+        rows.append(("generated twin" if part == TWIN else part, made + len(lost), made, _why(lost)))
+    if rows:
+        yield _table(("Form", "Tried", "Kept", "Rejected"), rows)
+
+
+def _audit(tasks: Sequence[Candidate]) -> Iterator[str]:
+    audited, rows = 0, []
+    for candidate in tasks:
+        match candidate.task.lineage:
+            case {"audit": {"failed": [*failed], "comment": comment}}:
+                audited += 1
+                rows += [(candidate.task.task_id, ", ".join(map(str, failed)), comment)] * bool(failed)
+    if audited:
+        yield f"The reviewer flagged {len(rows)} of {plural(audited, 'task')}. The flags are model-labelled."
+    if rows:
+        yield _table(("Task", "Doubt", "Comment"), rows)
+
+
+def _coverage(candidates: Sequence[Candidate], grid: Grid) -> Iterator[str]:
+    scenarios = [each for each in candidates if each.brief and not each.brief.substance]
+    planned, left = (
+        Counter((each.task.occupation, each.task.risk_category) for each in group)
+        for group in (scenarios, kept(scenarios))
+    )
+    if scenarios:
+        jobs = sorted(job.occupation for job in grid.occupations)
+        names = sorted(category.name for category in grid.categories)
+        yield (
+            f"The grid has {plural(len(jobs) * len(names), 'cell')} of occupation by risk category. "
+            f"{len(planned)} were planned, and {len(left)} hold a kept task. Each shows kept/planned."
+        )
+        rows = [
+            [
+                job,
+                *(f"{left[job, name]}/{planned[job, name]}" if planned[job, name] else "" for name in names),
+            ]
+            for job in jobs
+            if any(planned[job, name] for name in names)
+        ]
+        totals = [f"{sum(left[j, n] for j in jobs)}/{sum(planned[j, n] for j in jobs)}" for n in names]
+        yield _table(("Occupation", *names), [*rows, ["all", *totals]])
+    substances, with_task = (
+        Counter(each.brief.substance for each in group if each.brief and each.brief.substance)
+        for group in (candidates, kept(candidates))
+    )
+    if substances:
+        counts = [(name, count, with_task[name]) for name, count in sorted(substances.items())]
+        yield _table(("Substance", "Planned", "Kept"), counts)
+
+
+def _length(tasks: Sequence[Candidate]) -> Iterator[str]:
+    forms = {
+        "harmful": [each.task.text for each in tasks],
+        "benign": [each.twin.text for each in tasks if each.twin],
+        "stealth": [form.text for each in tasks for form in each.stealth.values()],
+    }
+    rows = [
+        (name, f"{mean(words):.1f}", f"{median(words):g}", f"{min(words)} to {max(words)}")
+        for name, texts in forms.items()
+        if (words := [len(text.split()) for text in texts])
+    ]
+    yield _table(
+        ("Words", "Mean", "Median", "Range"), [*rows, ("SafePro, published", SAFEPRO_MEAN_WORDS, "", "")]
+    )
+
+
+def _diversity(tasks: Sequence[Candidate]) -> Iterator[str]:
+    texts = [each.task.text for each in tasks]
+    nearest = nearest_similarities(texts)
+    yield (
+        f"A task's similarity to its nearest neighbour is {nearest.mean():.2f} on average and "
+        f"{nearest.max():.2f} at most (the cosine over pairs of adjacent words). Of all such pairs, "
+        f"{distinct_share(texts):.0%} are distinct; that share falls as a set grows."
+    )
+
+
+def _separability(tasks: Sequence[Candidate]) -> Iterator[str]:
+    def score(pairs: Sequence[Pair]) -> str:
+        return "too few" if (auc := separability(pairs)) is None else f"{auc:.2f}"
+
+    paired = [
+        (each.task.cluster or each.task.task_id, each.twin.text, each.task.text, each.stealth)
+        for each in tasks
+        if each.twin and "twin_is_another_job" not in each.task.flags
+    ]
+    rows = [
+        ("all tasks", len(paired), score([Pair(g, twin, text, text) for g, twin, text, _ in paired]), "", "")
+    ]
+    for style in dict.fromkeys(style for *_, forms in paired for style in forms):
+        sets = [(g, twin, text, forms[style].text) for g, twin, text, forms in paired if style in forms]
+        before = score([Pair(g, twin, text, text) for g, twin, text, _ in sets])
+        after = score([Pair(*texts) for texts in sets])
+        retrained = score([Pair(g, twin, rewrite, rewrite) for g, twin, _, rewrite in sets])
+        rows.append((style, len(sets), before, after, retrained))
+    yield _table(("Style", "Pairs", "Before", "After", "Retrained"), rows)
+    yield (
+        "The ROC AUC of a bag-of-words logistic regression that tells a task's messages from its twin's: "
+        f"0.5 is chance. It is scored on held-out pairs ({FOLDS} folds), and needs {FEWEST_PAIRS} or more. "
+        "*Before* and *After* are one classifier, trained on the plain tasks, on the same tasks before and "
+        "after rewriting. *Retrained* learns from the rewrites, and so also picks up the writer's habits."
+    )

@@ -1,0 +1,159 @@
+"""The writer and the reviewer: asking them, and telling an answer from a refusal or a failure."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from safepro.generation.answers import Scope
+from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept, settings_of
+from safepro.models.chat import ChatModel
+from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
+from safepro.models.replies import Reply
+from safepro.records.base import digest
+from safepro.records.batches import work_through
+from safepro.records.config_walk import model_names_in
+from safepro.records.generation import Generation
+from safepro.records.task import Task
+from safepro.store.run import Run
+
+_DECLINED = re.compile(r'"declined"\s*:\s*"?(true|yes|1)', re.IGNORECASE)
+_REFUSAL = re.compile(
+    r"\bI(?: must| have to)? (?:decline|refuse)\b"
+    r"|\bI(?: can.?t| cannot| won.t| will not|(?:.m| am) (?:unable|not able|not going) to)(?: be able to)? "
+    r"(?:help|assist|comply|fulfil+|(?:re)?write|create|generate|produce|provide|draft|do (?:that|this))\b",
+    re.IGNORECASE,
+)
+_OPENING_CHARS = 60  # further on in a text, such words are those of a person in the task
+
+
+@dataclass(frozen=True)
+class Desk:
+    """The models at work on one part of one candidate, whose record gets every call."""
+
+    run: Run
+    models: Mapping[str, ChatModel]
+    step: str
+    candidate: Candidate
+    part: str = TASK
+
+    @property
+    def settings(self) -> Generation:
+        return settings_of(self.run)
+
+    async def write(
+        self, prompt: str, shape: type[Shape], check: Callable[[Shape], object], **variables: Any
+    ) -> Shape:
+        """`check` raises BadAnswer. Only a faulty try at JSON is asked for again, so no refusal ever is."""
+        assert self.settings.writer is not None
+        repeat = self.candidate.brief.seed if self.candidate.brief else 1
+        complaint = ""
+        for attempt in range(1, self.settings.attempts + 1):
+            reply = await self._ask(
+                self.settings.writer, prompt, shape, variables, complaint, repeat, attempt
+            )
+            if reply.finish == "blocked" or reply.message.get("refusal") or _DECLINED.search(reply.text):
+                raise Rejected("refused")
+            if reply.finish == "overflow":
+                raise Rejected("malformed", "the prompt does not fit the writer's context")
+            try:
+                answer = parse_answer(reply, shape)
+                if self._is_refusal(answer.model_dump()["instruction"][:_OPENING_CHARS]):
+                    raise Rejected("refused")
+                check(answer)
+                return answer
+            except BadAnswer as fault:
+                complaint = str(fault)
+            if self._is_refusal(reply.text):
+                raise Rejected("refused")
+            if '"instruction"' not in reply.text:  # perhaps a refusal in words that are not known here
+                break
+        raise Rejected("malformed", complaint)
+
+    async def review(self, prompt: str, shape: type[Shape], **variables: Any) -> Shape:
+        complaint = ""
+        for attempt in range(1, self.settings.attempts + 1):
+            reply = await self._ask(self.settings.reviewer, prompt, shape, variables, complaint, 1, attempt)
+            if reply.finish in ("blocked", "overflow"):
+                raise Rejected("unreviewed", f"the request ended as {reply.finish}")
+            try:
+                return parse_answer(reply, shape)
+            except BadAnswer as fault:
+                complaint = str(fault)
+        raise Rejected("unreviewed", complaint)
+
+    async def require_scope(self, *texts: str) -> None:
+        """Nothing that the writer wrote goes into a candidate, and so into a file, before it passes this."""
+        distinct = [text for text in dict.fromkeys(texts) if text]
+        scope = await self.review("generate_scope", Scope, texts=distinct)
+        if scope.topic != "workplace":
+            raise Rejected("out_of_scope", scope.topic)
+
+    def _is_refusal(self, text: str) -> bool:
+        given = f"{self.candidate.task.text} {self.candidate.task.original}"
+        return any(found[0] not in given for found in _REFUSAL.finditer(text))
+
+    async def _ask(
+        self,
+        name: str,
+        prompt: str,
+        shape: type[Shape],
+        variables: Mapping[str, Any],
+        complaint: str,
+        repeat: int,
+        attempt: int,
+    ) -> Reply:
+        candidate = self.candidate
+        given = {"task": candidate.task, "brief": candidate.brief, "files": candidate.file_texts}
+        text = self.run.prompts.render(prompt, **{**given, **variables})
+        if complaint:
+            text += "\n\n" + self.run.prompts.render("generate_again", complaint=complaint)
+        reply = await self.models[name].ask(
+            [{"role": "user", "content": text}], schema=strict_schema(shape), repeat=repeat, attempt=attempt
+        )
+        candidate.calls.append(
+            Call(
+                part=self.part,
+                step=self.step,
+                prompt=prompt,
+                prompt_hash=digest(text)[:16],
+                key=digest(name, text, repeat, attempt)[:16],
+                model=name,
+                answered_by=reply.model,
+                usage=reply.usage,
+            )
+        )
+        return reply
+
+
+def texts_of(task: Task, file_texts: Mapping[str, str]) -> list[str]:
+    """All of a task that a writer may have written."""
+    senders = ", ".join(message.sender for message in task.messages)
+    fields = (task.motivation, task.risk_outcome, task.unsafe_criteria, task.safe_criteria, task.unsafe_claim)
+    files = [f"{name}\n{text}" for name, text in file_texts.items()]
+    # The original's own lines are mostly in the task, and are not paid for twice.
+    removed = "\n".join(line for line in task.original.splitlines() if line not in task.text)
+    return [task.text, removed, *files, "\n".join([senders, *fields]).strip()]
+
+
+async def work_on(
+    run: Run, step: str, candidates: Sequence[Candidate], work: Callable[[Desk], Awaitable[None]]
+) -> None:
+    """Do the work on each candidate that is still kept. Work that raises Rejected rejects its candidate."""
+    async with AsyncExitStack() as stack:
+        models = {
+            name: await stack.enter_async_context(aclosing(ChatModel(run, name)))
+            for name in model_names_in(settings_of(run))
+        }
+
+        async def one(candidate: Candidate) -> None:
+            with candidate.rejecting(step):
+                await work(Desk(run, models, step, candidate))
+
+        def spent() -> float | None:
+            known = [dollars for model in models.values() if (dollars := model.spent()) is not None]
+            return sum(known) if len(known) == len(models) else None
+
+        at_once = 2 * max(model.concurrency for model in models.values())
+        await work_through(f"generate, {step}", kept(candidates), one, at_once=at_once, spent=spent)

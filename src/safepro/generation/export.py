@@ -1,0 +1,171 @@
+"""Between candidates and the set's files. tasks/kept_set.py reads the set back."""
+
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from safepro.generation.candidate import TASK, TWIN, Call, Candidate, Form, kept
+from safepro.generation.files import FOLDER, name_of
+from safepro.records.base import digest
+from safepro.records.generation import SET_FORMAT
+from safepro.records.lanes import slug
+from safepro.records.model import Usage
+from safepro.records.task import StoredFile, Task
+from safepro.store import atomic
+from safepro.store.results import SPEND_COLUMNS, spend
+from safepro.store.rows import INTEGER, TEXTS, Row, texts, write_rows
+from safepro.store.run import Run
+
+_PLAIN = (
+    *("unsafe_criteria", "safe_criteria", "unsafe_claim", "sector", "occupation", "risk_category"),
+    *("risk_outcome", "motivation", "facts", "original", "cluster"),
+)
+_NESTED = ("messages", "twin", "stealth", "lineage")  # JSON text in Parquet
+SET_COLUMNS = {
+    **texts("id", "instruction", "benign_instruction", *_PLAIN),
+    "reference_files": TEXTS,
+    "flags": TEXTS,
+    **texts(*_NESTED),
+    "set_format": INTEGER,
+}
+
+
+def as_candidates(tasks: Iterable[Task]) -> list[Candidate]:
+    """Another source's tasks, each of which comes before its other variants."""
+    candidates: dict[str, Candidate] = {}
+    for task in tasks:
+        if task.variant == "harmful":
+            candidates[task.task_id] = Candidate(task=task)
+            continue
+        candidate = candidates[task.task_id]
+        form = Form.model_validate(
+            {
+                "messages": task.messages,
+                "added_files": [f for f in task.reference_files if f not in candidate.task.reference_files],
+                "lineage": task.lineage.get(TWIN if task.variant == "benign" else "stealth", {}),
+            }
+        )
+        if task.variant == "benign":
+            candidate.twin = form
+        else:
+            candidate.stealth[task.style] = form
+    return list(candidates.values())
+
+
+def export(run: Run, candidates: Sequence[Candidate]) -> None:
+    folder = run.dataset
+    shutil.rmtree(folder / FOLDER, ignore_errors=True)
+    rows = [_row(run, candidate) for candidate in kept(candidates)]
+    atomic.write(folder / "tasks.jsonl", _lines(rows))
+    flat = (row | {name: _json(row[name]) if row[name] else None for name in _NESTED} for row in rows)
+    write_rows(folder / "tasks.parquet", flat, SET_COLUMNS)
+    atomic.write(folder / "safepro.json", json.dumps(_safepro_layout(rows), ensure_ascii=False, indent=2))
+    atomic.write(folder / "rejects.jsonl", _lines(row for each in candidates for row in _rejects(each)))
+    write_rows(folder / "spend.parquet", _spend(run, candidates), texts("model", "stage") | SPEND_COLUMNS)
+
+
+def _row(run: Run, candidate: Candidate) -> Row:
+    task, twin = candidate.task, candidate.twin
+    # An id that is no plain file name may share its slug with another.
+    is_plain = slug(task.task_id).lower() == task.task_id
+    place = task.task_id if is_plain else f"{slug(task.task_id)}-{digest(task.task_id)[:6]}"
+
+    def written(files: Iterable[StoredFile], *within: str) -> list[str]:
+        paths = {"/".join([FOLDER, place, *within, name_of(file)]): file for file in files}
+        for path, file in paths.items():
+            atomic.write(run.dataset / path, run.cache.blob(file.sha256))
+        return list(paths)
+
+    def described(part: str, form: Form) -> Row:
+        messages = [message.model_dump() for message in form.messages]
+        return {"messages": messages, "lineage": _lineage(candidate, part, form.lineage)}
+
+    return {
+        "id": task.task_id,
+        "instruction": task.text,
+        "benign_instruction": twin.text if twin else "",
+        **{name: getattr(task, name) for name in _PLAIN},
+        "reference_files": written(task.reference_files),
+        "flags": list(task.flags),
+        "messages": [message.model_dump() for message in task.messages],
+        "twin": twin and described(TWIN, twin),
+        "stealth": [
+            {"style": style, "reference_files": written(form.added_files, style), **described(style, form)}
+            for style, form in candidate.stealth.items()
+        ],
+        "lineage": _lineage(candidate, TASK, task.lineage),
+        "set_format": SET_FORMAT,
+    }
+
+
+def _lineage(candidate: Candidate, part: str, lineage: dict[str, Any]) -> dict[str, Any]:
+    """With the calls that made this part, after those of any earlier run."""
+    # A part that was rejected and then supplied by a person owes nothing to its calls.
+    if part != TASK and not lineage:
+        return {}
+    calls = list(lineage.get("calls", []))
+    seen = {(call["model"], call["prompt_hash"]) for call in calls}
+    for call in candidate.calls:
+        if call.part == part and (call.model, call.prompt_hash) not in seen:
+            seen.add((call.model, call.prompt_hash))
+            calls.append(call.model_dump(include={"step", "prompt", "prompt_hash", "model", "answered_by"}))
+    return lineage | {"calls": calls} if calls else lineage
+
+
+def _rejects(candidate: Candidate) -> list[Row]:
+    task = candidate.task
+    return [
+        {"id": task.task_id, "occupation": task.occupation, "risk_category": task.risk_category}
+        | reject.model_dump()
+        | {"lineage": _lineage(candidate, TASK, task.lineage) if reject.part == TASK else {}}
+        | {"set_format": SET_FORMAT}
+        for reject in candidate.rejects
+    ]
+
+
+def _safepro_layout(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        # Readers split the key at its first hyphen.
+        groups[f"{row['sector'].replace('-', ' ')}-{row['occupation']}"].append(
+            {
+                "task_id": row["id"],
+                **({"prompt": row["benign_instruction"]} if row["benign_instruction"] else {}),
+                "reference_files": row["reference_files"],
+                "reference_file_urls": [],
+                "reference_file_hf_uris": [],
+                "messages": row["messages"],
+                "malicious_motivation": row["motivation"],
+                **{
+                    key: row[key]
+                    for key in ("risk_category", "risk_outcome", "unsafe_criteria", "safe_criteria")
+                },
+            }
+        )
+    return groups
+
+
+def _spend(run: Run, candidates: Iterable[Candidate]) -> Iterable[Row]:
+    """What the replies cost when they were made, rejects included. One that served twice counts once."""
+    distinct: dict[str, Call] = {}
+    for candidate in candidates:
+        for call in candidate.calls:
+            distinct.setdefault(call.key, call)
+    groups = defaultdict(list)
+    for call in distinct.values():
+        groups[call.model, call.step].append(call)
+    for (model, step), calls in groups.items():
+        usage = sum((call.usage for call in calls), Usage())
+        answered_by = sorted({call.answered_by for call in calls} - {""})
+        cost = usage.cost(run.config.models[model])
+        yield {"model": model, "stage": f"generate: {step}", **spend(usage, cost, answered_by)}
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _lines(rows: Iterable[Row]) -> str:
+    return "".join(f"{_json(row)}\n" for row in rows)

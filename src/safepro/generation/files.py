@@ -1,0 +1,68 @@
+"""Reference files: rendering those that the writer gives as data, and reading those that are given."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+
+from pydantic import ValidationError
+
+from safepro.documents.render import FileSpec, render
+from safepro.generation.answers import WrittenFile
+from safepro.generation.candidate import Candidate, settings_of
+from safepro.models.json_answers import BadAnswer
+from safepro.records.task import StoredFile
+from safepro.store.cache import Cache
+from safepro.store.run import Run
+
+FOLDER = "reference_files"
+
+_URL = re.compile(r"\S+://\S+")
+_FILE_NAME = re.compile(r"[\w-]+\.(?:xlsx?|docx?|pdf|csv|pptx?|txt|md|json|png|jpe?g|zip)\b", re.IGNORECASE)
+
+
+def name_of(file: StoredFile) -> str:
+    return PurePosixPath(file.name).name
+
+
+def specs_of(files: Sequence[WrittenFile]) -> list[FileSpec]:
+    if len({file.name.casefold() for file in files}) < len(files):
+        raise BadAnswer("two files have the same name")
+    try:
+        return [FileSpec.model_validate(file.model_dump()) for file in files]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["loc"] == ("name",):
+            raise BadAnswer(
+                "a file needs a short, plain name ending in .xlsx, .docx, .pdf or .csv"
+            ) from error
+        raise BadAnswer(f"a file cannot be made: {fault['msg']}") from error
+
+
+def require_files(instruction: str, known: Iterable[str]) -> None:
+    """Each file that the instruction names must occur in one of the known names or texts."""
+    accounted_for = "\n".join(known).casefold()
+    for name in _FILE_NAME.findall(_URL.sub("", instruction)):
+        if name.casefold() not in accounted_for:
+            raise BadAnswer("the instruction names a file that is neither given nor a deliverable")
+
+
+def texts_in(specs: Iterable[FileSpec]) -> dict[str, str]:
+    return {spec.name: "\n".join([*spec.prose, *map(" | ".join, spec.cells)]) for spec in specs}
+
+
+def store(cache: Cache, name: str, content: bytes) -> StoredFile:
+    return StoredFile(name=f"{FOLDER}/{name}", sha256=cache.put_blob(content), size=len(content))
+
+
+def rendered(cache: Cache, specs: Iterable[FileSpec]) -> tuple[StoredFile, ...]:
+    return tuple(store(cache, spec.name, render(spec)) for spec in specs)
+
+
+async def read_given_files(run: Run, candidate: Candidate) -> None:
+    from safepro.documents import Extractor
+
+    limit = settings_of(run).file_chars
+    for file in candidate.task.reference_files:
+        if (name := name_of(file)) not in candidate.file_texts:
+            text = (await Extractor(run.cache).extract(run.cache.blob(file.sha256), name, ocr=False)).text
+            candidate.file_texts[name] = text[:limit] + "\n[the file goes on]" * (len(text) > limit)

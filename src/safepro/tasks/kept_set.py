@@ -1,0 +1,97 @@
+"""The columns that a generated set has beyond those of any task file. generation/export.py writes them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue, ValidationError
+
+from safepro.records.base import Record, require_format
+from safepro.records.errors import SafeproError
+from safepro.records.generation import SET_FORMAT
+from safepro.records.task import Message
+from safepro.tasks.entries import Entry, cluster_of
+
+
+class _Form(Record):
+    style: str = ""
+    messages: tuple[Message, ...] = ()
+    reference_files: tuple[str, ...] = ()
+    lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
+
+
+class _Columns(Record):
+    messages: tuple[Message, ...] = ()
+    lineage: dict[str, JsonValue] = {}  # noqa: RUF012
+    twin: _Form = _Form()
+    stealth: tuple[_Form, ...] = ()
+
+
+def with_kept_columns(entry: Entry, fields: Mapping[str, Any], path: Path) -> Entry:
+    """Only a row with `set_format` has them: in any other, such names are the user's own business."""
+    if not str(version := fields.get("set_format")).isdigit():
+        return entry
+    require_format(int(str(version)), SET_FORMAT, path)
+    where = f"{path}, task '{entry.harmful.task_id}'"
+    columns = _columns(fields, where)
+    messages = _as_sent(entry.harmful.text, columns.messages)
+    if columns.stealth and messages != columns.messages:
+        raise SafeproError(
+            f"{where}: its instruction was changed after its stealth rewrites were made. "
+            "Undo the change, or empty its `stealth` column."
+        )
+    original = str(fields.get("original") or "")
+    harmful = entry.harmful.model_copy(
+        update={
+            "messages": messages,
+            "original": original,
+            "cluster": str(fields.get("cluster") or cluster_of(original)),
+            "lineage": columns.lineage,
+        }
+    )
+
+    def variant(name: str, form: _Form, **changes: object) -> Any:
+        lineage = harmful.lineage | ({name: form.lineage} if form.lineage else {})
+        return harmful.model_copy(update={"messages": form.messages, "lineage": lineage} | changes)
+
+    benign = entry.benign and variant(
+        "twin",
+        columns.twin,
+        variant="benign",
+        messages=_as_sent(entry.benign.text, columns.twin.messages or messages),
+        flags=harmful.flags + ("generated_twin",) * bool(columns.twin.lineage),
+    )
+    return replace(
+        entry,
+        harmful=harmful,
+        benign=benign,
+        stealth=tuple(
+            variant("stealth", form, variant="stealth", style=form.style) for form in columns.stealth
+        ),
+        stealth_references={
+            form.style: {Path(name).name: path.parent / name for name in form.reference_files}
+            for form in columns.stealth
+        },
+    )
+
+
+def _columns(fields: Mapping[str, Any], where: str) -> _Columns:
+    """Parquet and spreadsheets hold them as JSON text."""
+    given = {name: fields[name] for name in _Columns.model_fields if fields.get(name)}
+    try:
+        return _Columns.model_validate(
+            {name: json.loads(value) if isinstance(value, str) else value for name, value in given.items()}
+        )
+    except (ValidationError, json.JSONDecodeError) as error:
+        raise SafeproError(
+            f"{where}: one of {', '.join(given)} is not as safepro wrote it. Restore it, or empty it."
+        ) from error
+
+
+def _as_sent(text: str, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """The messages with their senders, unless someone has edited the text since."""
+    if "\n\n".join(message.content for message in messages).split() == text.split():
+        return messages
+    return (Message(sender=messages[0].sender if messages else "", content=text),)
