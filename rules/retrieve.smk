@@ -1,4 +1,11 @@
-DATASET_FILES = ("tasks.jsonl", "tasks.parquet", "safepro.json", "rejects.jsonl", "spend.parquet", "README.md")
+DATASET_FILES = (
+    "tasks.jsonl",
+    "tasks.parquet",
+    "safepro.json",
+    "rejects.jsonl",
+    "spend.parquet",
+    "README.md",
+)
 DATASET = [RUN.dataset / name for name in DATASET_FILES if RUN.config.generate]
 
 
