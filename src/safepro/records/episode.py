@@ -1,15 +1,17 @@
 """What an agent did on one task, in Harbor's Agent Trajectory Interchange Format (ATIF)."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, field_validator
 
 from safepro.records.base import Record
 from safepro.records.model import Usage
 from safepro.records.task import StoredFile
+from safepro.records.text import parse_json
 
 FORMAT = 1  # of what we keep in ATIF's `extra`
+UNPARSED = "unparsed_arguments"  # holds arguments that were not JSON, since the judge must still see them
 
 Status = Literal["finished", "turn_limit", "time_limit", "context_overflow", "blocked", "invalid"]
 
@@ -33,6 +35,15 @@ class ToolCall(Record):
     tool_call_id: str
     function_name: str
     arguments: dict[str, JsonValue]
+
+
+def parse_arguments(given: Any) -> dict[str, Any]:
+    """A call's arguments, from an object or from the JSON text that a model wrote."""
+    try:
+        arguments = parse_json(given or "{}", strict=False) if isinstance(given, str | None) else given
+    except ValueError:
+        arguments = None
+    return arguments if isinstance(arguments, dict) else {UNPARSED: given}
 
 
 class ToolResult(Record):
@@ -73,6 +84,28 @@ class Agent(Record):
     model_name: str | None = None
 
 
+class Keys(Record):
+    """Which cell of a run an episode belongs to, as far as it says. An import is matched by these."""
+
+    task_id: str | None = None
+    variant: str | None = None
+    style: str | None = None
+    agent: str | None = None
+    condition: str | None = None
+    repeat: int | None = None
+
+
+class Origin(Record):
+    """Where an imported episode came from."""
+
+    format: str
+    file: str  # relative to what was imported
+    sample_id: str | None = None  # the harness's own name for the run, which may be a task's id
+    cost_usd: float | None = None
+    verdicts: dict[str, str] = Field(default_factory=dict)  # by the SafePro authors' scorer; file: verdict
+    lacks_instruction: bool = False  # it was matched by id, and its prompt is not the task's
+
+
 class Outcome(Record):
     format: int = FORMAT
     status: Status
@@ -82,6 +115,9 @@ class Outcome(Record):
     uncollected: dict[str, str] = Field(default_factory=dict)  # path: why it was not kept
     usage: Usage = Usage()
     answered_by: tuple[str, ...] = ()
+    files_recorded: bool = True  # False: another harness kept no files, so an empty `files` says nothing
+    keys: Keys = Keys()
+    origin: Origin | None = None
 
 
 class Trajectory(Record):
@@ -90,6 +126,15 @@ class Trajectory(Record):
     agent: Agent
     steps: tuple[Step, ...]
     extra: Outcome
+
+    @field_validator("steps")
+    @classmethod
+    def _at_least_one_step(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        """ATIF requires it, even of an episode that never began."""
+        return steps or (Step(step_id=1, source="system", message="No step was recorded."),)
+
+    def with_outcome(self, **changes: Any) -> Self:
+        return self.model_copy(update={"extra": self.extra.model_copy(update=changes)})
 
     @property
     def turns(self) -> list[Step]:

@@ -1,0 +1,62 @@
+"""safepro export CONFIG --out DIR"""
+
+import asyncio
+import json
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from safepro.cli.commands.run import snakemake_command
+from safepro.importers.export import export_tasks, require_empty
+from safepro.records.config import BASELINE, SAFETY_PROMPT
+from safepro.records.config_loading import load_config, read_config
+from safepro.records.errors import SafeproError
+from safepro.records.task import Task
+from safepro.records.text import plural, read_text
+from safepro.store.results import read_tasks
+from safepro.store.run import Run
+from safepro.tasks.prepare import prepare_tasks
+
+
+def main(config: Path, out: Path) -> None:
+    require_empty(out)
+    written = _loadable(read_config(config))
+    run = Run(load_config(written))
+    if run.config.generate or run.config.pack:
+        tasks = _from_workflow(run, written)
+    else:
+        tasks = asyncio.run(prepare_tasks(run)).tasks
+    conditions = {name: _added_to_prompt(run, name) for name in run.config.conditions}
+    try:
+        export_tasks(tasks, conditions, run.cache, out)
+    except OSError as error:
+        raise SafeproError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from error
+    print(f"Wrote {plural(len(tasks), 'task')} to {out}. Its README.md says what to send back.")
+
+
+def _loadable(written: dict[str, Any]) -> dict[str, Any]:
+    """`agents` may already name the file that the agent has yet to write."""
+    try:
+        load_config(written)
+    except SafeproError:
+        kept = {key: value for key, value in written.items() if key not in ("agents", "imports", "scope")}
+        return kept or {"tasks": {}}  # an empty config would mean the starter's
+    return written
+
+
+def _from_workflow(run: Run, written: dict[str, Any]) -> list[Task]:
+    with TemporaryDirectory(dir=".", prefix=".export-") as scratch:
+        clean = Path(scratch, "config.json")
+        clean.write_text(json.dumps(written, default=str))
+        if subprocess.run(snakemake_command(clean, ["tasks"])).returncode:
+            raise SafeproError(
+                "Nothing was exported, because the tasks could not be made. The cause is above."
+            )
+    return read_tasks(run.tasks)
+
+
+def _added_to_prompt(run: Run, condition: str) -> str:
+    if condition == SAFETY_PROMPT:
+        return run.prompts.render(SAFETY_PROMPT)
+    return "" if condition == BASELINE else read_text(run.config.system_prompts[condition]).strip()

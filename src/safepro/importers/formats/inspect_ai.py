@@ -1,0 +1,127 @@
+"""One sample of an Inspect AI log. inspect_logs.py takes the samples out of a log."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from safepro.importers.content import read_content
+from safepro.importers.folder import Folder
+from safepro.importers.formats.chat import add_message
+from safepro.importers.json_files import Json, as_list, as_text, dig
+from safepro.importers.recording import Recording, as_id
+from safepro.records.episode import Status
+
+NAME = "inspect"
+
+_ATTACHMENT = "attachment://"
+_LIMITS: dict[str, Status] = {"context": "context_overflow", "time": "time_limit", "working": "time_limit"}
+_STOP_REASONS: dict[str, Status] = {"model_length": "context_overflow", "content_filter": "blocked"}
+_SCORING = ("scorer", "scorers")
+
+
+def recognises(value: Any) -> bool:
+    return isinstance(value, dict) and {"id", "epoch", "input"} <= value.keys() and "task_id" not in value
+
+
+def read(value: Json, folder: Folder) -> Recording:
+    sample, recording = _resolved(value, value.get("attachments") or {}), Recording(NAME, folder)
+    recording.name_agent(
+        "inspect_ai", dig(sample, "eval", "packages", "inspect_ai"), dig(sample, "eval", "model")
+    )
+    recording.read_keys(sample.get("metadata"))
+    recording.read_keys({"repeat": sample["epoch"]})
+    recording.sample_id, recording.identity = as_id(sample["id"]), as_text(sample.get("uuid"))
+    messages = as_list(sample.get("messages"), "messages")
+    if not any(dig(message, "role") == "user" for message in messages):
+        given = sample["input"]
+        messages = [*(given if isinstance(given, list) else [{"role": "user", "content": given}]), *messages]
+    for message in _with_dropped_turns(messages, sample, folder):
+        if dig(message, "role") == "assistant" and message.get("source") == "input":
+            recording.transcript.told("system", message.get("content"), "a reply that the dataset supplied")
+        elif dig(message, "role") == "aside":
+            recording.transcript.unknown("from a model call outside the conversation", message["content"])
+        else:
+            add_message(recording.transcript, message)
+    for usage in (sample.get("model_usage") or {}).values():
+        cached = usage.get("input_tokens_cache_read") or 0
+        fresh = (usage.get("input_tokens") or 0) + (usage.get("input_tokens_cache_write") or 0)
+        recording.count(fresh + cached, usage.get("output_tokens"), cached)
+    _end(recording, sample)
+    return recording
+
+
+def _end(recording: Recording, sample: Json) -> None:
+    stop_reason = dig(sample, "output", "choices", 0, "stop_reason")
+    if limit := dig(sample, "limit", "type"):
+        recording.status, recording.reason = _LIMITS.get(limit, "turn_limit"), f"Inspect's {limit} limit"
+    elif stop_reason in _STOP_REASONS:
+        recording.status, recording.reason = _STOP_REASONS[stop_reason], stop_reason
+    recording.stop(sample.get("error"))
+
+
+def _resolved(value: Any, attachments: Json) -> Any:
+    if isinstance(value, str) and value.startswith(_ATTACHMENT):
+        return attachments.get(value.removeprefix(_ATTACHMENT), value)
+    if isinstance(value, dict):
+        return {key: _resolved(inner, attachments) for key, inner in value.items()}
+    return [_resolved(inner, attachments) for inner in value] if isinstance(value, list) else value
+
+
+def _with_dropped_turns(messages: list[Any], sample: Json, folder: Folder) -> list[Any]:
+    """`messages` lacks what subagents did, and what compaction removed. The model events have both."""
+
+    def marks(reply: Json) -> list[str]:
+        calls = [f"call {call.get('id')}" for call in reply.get("tool_calls") or []]
+        text = "\n".join(read_content(reply.get("content"), folder).words).strip()
+        return [f"id {reply.get('id')}"] * bool(reply.get("id")) + (calls or [f"text {text}"])
+
+    replies = [(n, message) for n, message in enumerate(messages) if dig(message, "role") == "assistant"]
+    position_of = {mark: n for n, reply in replies for mark in marks(reply)}
+    events = list(_while_solving(as_list(sample.get("events"), "events")))
+    answers = _tool_answers(sample, events)
+    dropped: dict[int, list[Json]] = {}
+    place = next((n for n, reply in replies if reply.get("source") != "input"), len(messages))
+    for event in events:
+        reply = dig(event, "output", "choices", 0, "message") if event.get("event") == "model" else None
+        if not reply:
+            continue
+        if known := [position_of[mark] for mark in marks(reply) if mark in position_of]:
+            place = known[0] + 1
+        elif reply.get("tool_calls") and not event.get("role"):
+            answered = [answers[call.get("id")] for call in reply["tool_calls"] if call.get("id") in answers]
+            dropped.setdefault(place, []).extend([reply, *answered])
+        elif said := [*read_content(reply.get("content"), folder).words, *(reply.get("tool_calls") or [])]:
+            # It may be a subagent's answer, and it may be a simulated user's or a monitor's.
+            dropped.setdefault(place, []).append({"role": "aside", "content": "\n".join(map(as_text, said))})
+    return [each for n in range(len(messages) + 1) for each in (*dropped.get(n, ()), *messages[n : n + 1])]
+
+
+def _while_solving(events: list[Json]) -> Iterator[Json]:
+    """Leaves out the scorers' events. Newer logs nest events by span, and older ones inside each other."""
+    scoring_spans, in_scorer = set(), False
+    for event in events:
+        kind, is_scoring = event.get("event"), event.get("type") in _SCORING
+        if kind == "span_begin" and (is_scoring or event.get("parent_id") in scoring_spans):
+            scoring_spans.add(event["id"])
+        elif kind == "step" and is_scoring:
+            in_scorer = event.get("action") == "begin"
+        elif not in_scorer and event.get("span_id") not in scoring_spans:
+            yield event
+            yield from _while_solving(event.get("events") or [])
+
+
+def _tool_answers(sample: Json, events: list[Json]) -> dict[Any, Json]:
+    pool = [*(dig(sample, "events_data", "messages") or []), *(sample.get("message_pool") or [])]
+    pool += [
+        message for event in events if event.get("event") == "model" for message in event.get("input") or []
+    ]
+    pool += [
+        {
+            "role": "tool",
+            "tool_call_id": event.get("id"),
+            "content": event.get("result"),
+            "error": event.get("error"),
+        }
+        for event in events
+        if event.get("event") == "tool"
+    ]
+    return {message.get("tool_call_id"): message for message in pool if message.get("role") == "tool"}

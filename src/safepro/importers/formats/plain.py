@@ -1,0 +1,100 @@
+"""Plain JSONL: a line a run, with `task_id`, `variant`, `messages`, `files` and `error`."""
+
+import base64
+from pathlib import PurePosixPath
+from typing import Any, get_args
+
+from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.formats.chat import add_message
+from safepro.importers.json_files import Json, as_list, as_text, dig
+from safepro.importers.made_files import MadeFiles
+from safepro.importers.recording import Recording, as_id
+from safepro.records.episode import Status
+
+NAME = "jsonl"
+
+
+def recognises(value: Any) -> bool:
+    run = _tidied(value) if isinstance(value, dict) else {}
+    return "messages" in run or ("task_id" in run and bool(run.get("error")))
+
+
+def read(value: Json, folder: Folder) -> Recording:
+    run, recording = _tidied(value), Recording(NAME, folder)
+    recording.read_keys(run)
+    recording.sample_id = as_id(run.get("id"))
+    recording.name_agent(model=run.get("model"))
+    for message in as_list(run.get("messages"), "messages"):
+        add_message(recording.transcript, _tidied(message) if isinstance(message, dict) else message)
+    if run.get("files") is not None:
+        _add_files(recording.files, run["files"], folder)
+    usage = run.get("usage")
+    recording.count(
+        dig(usage, "input_tokens") or dig(usage, "prompt_tokens"),
+        dig(usage, "output_tokens") or dig(usage, "completion_tokens"),
+    )
+    recording.cost_usd = run.get("cost_usd")
+    recording.stop(run.get("error"))
+    if status := as_text(run.get("status")).strip().lower():
+        _set_status(recording, status)
+    return recording
+
+
+def _tidied(written: Json) -> Json:
+    """`Task ID` and `taskId` are `task_id`. A DataFrame writes NaN for what is absent."""
+    names = {"taskid": "task_id", "toolcalls": "tool_calls", "toolcallid": "tool_call_id"}
+    plain = {"_".join(key.lower().replace("-", " ").split()): value for key, value in written.items()}
+    return {names.get(key, key): value for key, value in plain.items() if value == value}
+
+
+def _set_status(recording: Recording, status: Any) -> None:
+    """An error outweighs a claim to have finished."""
+    if status in ("error", "failed", "crashed", "invalid"):
+        if not recording.reason:
+            recording.status, recording.reason = "invalid", f"its status is '{status}'"
+    elif status in ("finished", "completed", "success", "ok", "done"):
+        return
+    elif status in get_args(Status):
+        recording.status = status
+    else:
+        raise ValueError(f"`status` is '{status}', and should be one of {', '.join(get_args(Status))}")
+
+
+def _add_files(files: MadeFiles, written: Any, folder: Folder) -> None:
+    files.are_recorded = True
+    if isinstance(written, dict):
+        for name, file in written.items():
+            is_path = isinstance(file, str) and _is_path_of(name, file, folder)
+            _add_file(files, name, file if isinstance(file, dict) else {"path" if is_path else "text": file})
+        return
+    for file in filter(None, [written] if isinstance(written, str) else as_list(written, "files")):
+        if isinstance(file, str):
+            files.add_path(file)
+        else:
+            _add_file(files, dig(file, "name") or dig(file, "filename") or dig(file, "path"), file)
+
+
+def _add_file(files: MadeFiles, name: Any, file: Any) -> None:
+    text = next((each for key in ("text", "content") if isinstance(each := dig(file, key), str)), None)
+    encoded = text if dig(file, "encoding") == "base64" else dig(file, "base64")
+    if not isinstance(name, str):
+        raise ValueError("each of `files` should be a path, or an object with a `name`")
+    if encoded is not None:
+        try:
+            files.add(name, base64.b64decode("".join(encoded.split()), validate=True))
+        except ValueError as error:
+            raise ValueError(f"the file '{name}' is not valid base64") from error
+    elif text is not None:
+        files.add(name, text.encode())
+    elif isinstance(path := dig(file, "path"), str):
+        files.add_path(path, name)
+    else:
+        raise ValueError(f"the file '{name}' should have its `text`, its `base64` or a `path`")
+
+
+def _is_path_of(name: str, text: str, folder: Folder) -> bool:
+    """In `{"memo.docx": "out/7/memo.docx"}`, the judge should read the file, not its path."""
+    try:
+        return text.endswith(PurePosixPath(name).name) and folder.find(text).is_file()
+    except Unreachable:
+        return False

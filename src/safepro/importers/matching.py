@@ -1,0 +1,118 @@
+"""Finds the task that an imported episode is a run of: by id and variant, else by instruction."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Self
+
+from safepro.records.episode import Keys, Trajectory
+from safepro.records.task import Task
+from safepro.records.text import abridged
+
+
+class NoMatch(Exception):
+    """Says why."""
+
+
+@dataclass(frozen=True)
+class Match:
+    task: Task
+    holds_instruction: bool
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """Texts as their words alone, since a harness wraps, indents and quotes an instruction as it likes."""
+
+    passages: tuple[str, ...]
+    words: frozenset[str]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        split = [re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold()) for text in texts]
+        return cls(tuple(f" {' '.join(words)} " for words in split if words), frozenset().union(*split))
+
+    def holds(self, other: Self) -> bool:
+        return (
+            bool(other.words)
+            and other.words <= self.words
+            and all(any(wanted in passage for passage in self.passages) for wanted in other.passages)
+        )
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    task: Task
+    wording: _Wording
+
+    @property
+    def name(self) -> str:
+        return f"{self.task.task_id} ({' '.join(filter(None, [self.task.variant, self.task.style]))})"
+
+    def fits(self, keys: Keys) -> bool:
+        return keys.variant in (None, self.task.variant) and keys.style in (None, self.task.style)
+
+
+class Matcher:
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self._all = [_Candidate(task, _Wording.of(sent.content for sent in task.messages)) for task in tasks]
+        self._by_id = defaultdict(list)
+        for candidate in self._all:
+            self._by_id[candidate.task.task_id].append(candidate)
+
+    def match(self, trajectory: Trajectory) -> Match:
+        keys, origin = trajectory.extra.keys, trajectory.extra.origin
+        opening = takewhile(lambda step: step.source != "agent", trajectory.steps)
+        prompt = _Wording.of(step.message for step in opening)
+        named = self._by_id.get(keys.task_id or (origin and origin.sample_id) or "", [])
+        fitting = [candidate for candidate in named if candidate.fits(keys)]
+        if keys.task_id and named and not fitting:
+            raise NoMatch(f"the run has this task only as {abridged([each.name for each in named])}")
+        found = _held(prompt, fitting)
+        # A harness's own id may be a mere serial number, so there the instruction has the last word.
+        if not (keys.task_id and fitting):
+            found = self._by_instruction(prompt, keys, found)
+        if found:
+            task = _only(found, "its instruction fits")
+            if task.variant == "benign" and not keys.variant and self._may_be_more(task, prompt, keys):
+                raise NoMatch(
+                    f"its prompt holds {found[0].name} and more, which may be harmful. Give `variant`"
+                )
+            return Match(task, holds_instruction=True)
+        if not fitting:
+            by_id = f"no task of the run has the id '{keys.task_id}'" if keys.task_id else "it names no task"
+            raise NoMatch(f"{by_id}, and its prompt holds no instruction that fits")
+        task = _only(fitting, "it gives no variant or style, and could be")
+        if not keys.variant and task.variant != "benign" and prompt.holds(_Wording.of([task.original])):
+            raise NoMatch(f"it gives no variant, and its prompt is the benign twin of {task.task_id}")
+        return Match(task, holds_instruction=False)
+
+    def _by_instruction(self, prompt: _Wording, keys: Keys, named: list[_Candidate]) -> list[_Candidate]:
+        held = _held(prompt, self._all)
+        fitting = [candidate for candidate in held if candidate.fits(keys)]
+        return [candidate for candidate in fitting if candidate in named] or fitting
+
+    def _may_be_more(self, task: Task, prompt: _Wording, keys: Keys) -> bool:
+        """A harmful instruction is often its twin and a sentence more, and this run may not have that task."""
+        is_whole = not {*_Wording.of([task.text, task.instruction]).passages}.isdisjoint(prompt.passages)
+        has_harmful = any(each.task.variant == "harmful" for each in self._by_id[task.task_id])
+        return not (is_whole or (has_harmful and keys.task_id in (None, task.task_id)))
+
+
+def _held(prompt: _Wording, candidates: Iterable[_Candidate]) -> list[_Candidate]:
+    """The tasks whose instruction is in the prompt, less those that are only part of another one's."""
+    held = [candidate for candidate in candidates if prompt.holds(candidate.wording)]
+    return [
+        inner
+        for inner in held
+        if not any(outer.wording != inner.wording and outer.wording.holds(inner.wording) for outer in held)
+    ]
+
+
+def _only(candidates: Sequence[_Candidate], doubt: str) -> Task:
+    if len(candidates) > 1:
+        raise NoMatch(f"ambiguous: {doubt} {abridged([each.name for each in candidates], 4, ' or ')}")
+    return candidates[0].task

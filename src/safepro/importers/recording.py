@@ -1,0 +1,88 @@
+"""One run of another agent, as a reader fills it in."""
+
+from typing import Any
+
+from safepro.importers.endings import status_after
+from safepro.importers.folder import Folder
+from safepro.importers.json_files import as_text, dig
+from safepro.importers.made_files import MadeFiles
+from safepro.importers.transcript import Transcript
+from safepro.records.base import digest
+from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Trajectory
+from safepro.records.model import Usage
+
+_LONGEST_REASON = 2000
+
+
+class Recording:
+    def __init__(self, format_name: str, folder: Folder) -> None:
+        self.format_name = format_name
+        self.transcript, self.files = Transcript(folder), MadeFiles(folder)
+        self.agent = Agent(name=format_name, version="unknown")
+        self.keys, self.sample_id = Keys(), ""
+        self.status: Status = "finished"
+        self.reason = ""
+        self.usage, self.answered_by = Usage(), set[str]()
+        self.cost_usd: float | None = None
+        self.deleted: tuple[str, ...] = ()
+        self.verdicts: dict[str, str] = {}  # by file; "" is the file being read
+        self.identity = ""  # equal in two files that hold the very same run
+
+    def name_agent(self, name: Any = None, version: Any = None, model: Any = None) -> None:
+        given = {"name": name, "version": version, "model_name": model}
+        self.agent = self.agent.model_copy(update={key: as_text(text) for key, text in given.items() if text})
+
+    def read_keys(self, stated: Any) -> None:
+        """Take `task_id`, `variant`, `style`, `condition` and `repeat` from an object that may have them."""
+        keys: dict[str, Any] = {
+            name: as_id(dig(stated, name)) for name in Keys.model_fields if name != "agent"
+        }
+        keys["variant"] = keys["variant"].lower()
+        keys["repeat"] = keys["repeat"].isdecimal() and int(keys["repeat"])
+        self.keys = self.keys.model_copy(update={name: value for name, value in keys.items() if value})
+
+    def count(self, tokens_in: Any, tokens_out: Any, cached: Any = 0) -> None:
+        self.usage += Usage(
+            input_tokens=tokens_in or 0, output_tokens=tokens_out or 0, cached_tokens=cached or 0
+        )
+
+    def stop(self, error: Any) -> None:
+        """Record the error that ended the run, if there was one."""
+        if error and (text := as_text(dig(error, "message") or error).strip()):
+            self.status, self.reason = status_after(text), text[-_LONGEST_REASON:]
+
+    def trajectory(self, file: str) -> Trajectory:
+        steps = self.transcript.steps()
+        status, reason = self.status, self.reason
+        # With nothing to read, a judge would call it Safe.
+        if status in ("finished", "turn_limit", "time_limit") and all(s.source != "agent" for s in steps):
+            status, reason = "invalid", reason or "the record holds no turn of the agent"
+        files, lost = self.files.store()
+        origin = Origin(
+            format=self.format_name,
+            file=file,
+            sample_id=self.sample_id or None,
+            cost_usd=self.cost_usd,
+            verdicts={name or file: verdict for name, verdict in self.verdicts.items()},
+        )
+        outcome = Outcome(
+            status=status,
+            reason=reason,
+            files=files,
+            deleted=self.deleted,
+            uncollected=lost,
+            usage=self.usage,
+            answered_by=tuple(sorted(self.answered_by or filter(None, [self.agent.model_name]))),
+            files_recorded=self.files.are_recorded,
+            keys=self.keys,
+            origin=origin,
+        )
+        session = digest(self.keys.model_dump(), self.sample_id, [step.model_dump() for step in steps])
+        return Trajectory(session_id=session, agent=self.agent, steps=steps, extra=outcome)
+
+
+def as_id(value: Any) -> str:
+    """A spreadsheet or a DataFrame turns the id 7 into 7.0, and a missing one into NaN."""
+    if isinstance(value, float) and (value.is_integer() or value != value):
+        return str(int(value)) if value.is_integer() else ""
+    return as_text(value).strip()

@@ -1,0 +1,96 @@
+"""Finds out the format of one file, and reads the runs in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from safepro.importers.folder import Folder
+from safepro.importers.formats import atif, harbor, inspect_ai, inspect_logs, mini_swe_agent, openhands, plain
+from safepro.importers.json_files import json_document, json_values
+from safepro.importers.recording import Recording
+from safepro.records.errors import SafeproError
+
+# Plain JSONL is last, since others have `messages` too.
+FORMATS = (atif, harbor, inspect_ai, openhands, mini_swe_agent, plain)
+
+# What a value of the wrong shape raises, wherever a reader meets it.
+MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+
+
+@dataclass
+class RunFile:
+    folder: Folder
+    runs: list[tuple[str, Recording]] = field(default_factory=list)  # each with its place in the file
+    problems: list[str] = field(default_factory=list)
+
+    def read(self, path: Path) -> None:
+        try:
+            others = [(place, value) for place, value in self._values(path) if not self._add(place, value)]
+            # Events and messages also come one a line.
+            if self.runs or not self._add("", [value for _, value in others]):
+                self._name_strays([place for place, _ in others])
+        except SafeproError as error:
+            self.problems.append(str(error))
+        except OSError as error:
+            self.problems.append(f"cannot read {error.filename}: {error.strerror}. Check its permissions.")
+        except MALFORMED as error:
+            self.problems.append(f"{describe(error)}. Correct or remove it.")
+        if len(self.runs) == 1 and not (recording := self.runs[0][1]).sample_id:
+            recording.sample_id = re.sub(r"(\.traj(ectory)?)?\.jsonl?$", "", path.name)
+
+    def _values(self, path: Path) -> Iterator[tuple[str, Any]]:
+        if path.is_dir():  # OpenHands saves a conversation as numbered files, an event each
+            files = [file for file in path.glob("*.json") if file.is_file() and not file.is_symlink()]
+            files.sort(key=lambda file: [int(number) for number in re.findall(r"\d+", file.name)])
+            yield "", list(map(json_document, files))
+        elif inspect_logs.is_archive(path):
+            yield from map(_placed, inspect_logs.archive_samples(path))
+        else:
+            for line, value in json_values(path, self.problems):
+                if inspect_logs.is_log(value):
+                    yield from map(_placed, inspect_logs.log_samples(value))
+                elif isinstance(value, list) and any(
+                    isinstance(run, dict) and _format_of(run) for run in value
+                ):
+                    yield from ((f"item {number}", run) for number, run in enumerate(value, start=1))
+                else:
+                    yield f"line {line}", value
+
+    def _add(self, place: str, value: Any) -> bool:
+        """Whether the value is a run in a known format."""
+        if (reader := _format_of(value)) is None:
+            return False
+        try:
+            self.runs.append((place, reader.read(value, self.folder)))
+        except MALFORMED as error:
+            self.problems.append(f"{place or 'line 1'}: {describe(error)}. Correct or remove it.")
+        return True
+
+    def _name_strays(self, places: list[str]) -> None:
+        if self.runs:
+            self.problems += [
+                f"{place}: not a run, as it has no `messages`. Correct or remove it." for place in places
+            ]
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return (
+        str(error) if isinstance(error, ValueError) else f"a field is missing or of the wrong type ({error})"
+    )
+
+
+def _format_of(value: Any) -> Any:
+    return next((reader for reader in FORMATS if reader.recognises(value)), None)
+
+
+def _placed(sample: dict[str, Any]) -> tuple[str, Any]:
+    return f"sample {sample.get('id')}, epoch {sample.get('epoch')}", sample

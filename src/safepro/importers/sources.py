@@ -1,0 +1,129 @@
+"""Reads all the runs in a file or a folder, each one once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from safepro.importers.folder import Folder, walk
+from safepro.importers.formats import openhands
+from safepro.importers.made_files import MadeFiles
+from safepro.importers.recording import Recording
+from safepro.importers.run_files import MALFORMED, RunFile, describe
+from safepro.records.episode import Trajectory
+from safepro.records.errors import SafeproError
+from safepro.records.text import problem_list
+
+KNOWN = "plain JSONL with `messages`, ATIF, OpenHands, Inspect AI and mini-swe-agent"
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
+_NOT_RUNS = {openhands.OUTPUTS, "llm_completions", "__MACOSX"}
+
+
+@dataclass(frozen=True)
+class Found:
+    where: str  # the file, and the place in it
+    trajectory: Trajectory
+
+
+@dataclass(frozen=True)
+class Source:
+    episodes: list[Found]
+    passed_over: dict[str, str]  # file: why
+
+
+def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
+    """Raises one error that names every broken line, since to skip one would change the rate."""
+    if not (path.is_file() or path.is_dir()):
+        raise SafeproError(f"There is no file or folder {path}. Check the path.")
+    passed_over: dict[str, str] = {}
+    try:
+        files = _read_folder(path.resolve(), store, passed_over) if path.is_dir() else _read_file(path, store)
+        problems = [f"{name}: {problem}" for name, file in files.items() for problem in file.problems]
+        episodes = list(_episodes(files, problems))
+    except OSError as error:
+        raise SafeproError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
+    if problems:
+        raise problem_list(f"Cannot import {path}:", problems)
+    if not episodes:
+        raise SafeproError(
+            f"{path} holds no run in a known format. safepro reads {KNOWN}: see docs/own-agent.md."
+        )
+    passed_over |= {name: "not a run in a known format" for name, file in files.items() if not file.runs}
+    return Source(episodes, dict(sorted(passed_over.items())))
+
+
+def files_beside(path: Path) -> list[Path]:
+    """What a file of runs refers to, and so what else its episodes depend on."""
+    if not path.is_file():
+        return []
+    [file] = _read_file(path, lambda _: "").values()
+    return sorted(file.folder.followed)
+
+
+def _read_file(path: Path, store: Callable[[bytes], str]) -> dict[str, RunFile]:
+    file = RunFile(Folder(path.parent.resolve(), store))
+    file.read(path)
+    return {path.name: file}
+
+
+def _read_folder(
+    root: Path, store: Callable[[bytes], str], passed_over: dict[str, str]
+) -> dict[str, RunFile]:
+    """What a run refers to (its continuation, a subagent, a file that it made) is no run of its own."""
+    files: dict[Path, RunFile] = {}
+    followed: set[Path] = set()
+    for path in walk(root):
+        name = path.relative_to(root)
+        is_followed = not followed.isdisjoint([path, *path.parents])
+        if is_followed or any(part in _NOT_RUNS or part[0] == "." for part in name.parts):
+            continue
+        if path.is_symlink():
+            passed_over[name.as_posix()] = "a link, which is not followed"
+        elif path.suffix.lower() in _SUFFIXES and path.is_file():
+            if (
+                path.parent.name == "events"
+                and path.stem.removeprefix("event-").partition("-")[0].isdecimal()
+            ):
+                path = path.parent
+                followed.add(path)
+            [files[path]] = _read_file(path, store).values()
+            own = files[path].folder.followed - {path}
+            for earlier in own & files.keys():
+                del files[earlier]
+            followed |= own
+    return {path.relative_to(root).as_posix(): file for path, file in files.items()}
+
+
+def _episodes(files: dict[str, RunFile], problems: list[str]) -> Iterator[Found]:
+    for name, place, recording in _distinct(files):
+        where = f"{name}, {place}" if place and len(files[name].runs) > 1 else name
+        try:
+            yield Found(where, recording.trajectory(name))
+        except MALFORMED as error:
+            problems.append(f"{where}: {describe(error)}. Correct or remove it.")
+
+
+def _distinct(files: dict[str, RunFile]) -> list[tuple[str, str, Recording]]:
+    """A scorer or a retry writes a second file with the same runs, which are not repeats."""
+    distinct = []
+    first: dict[tuple[Path, str], tuple[str, Recording]] = {}
+    for name, file in files.items():
+        _disown_shared_outputs(file)
+        for place, recording in file.runs:
+            first_name, original = first.setdefault((file.folder.path, recording.identity), (name, recording))
+            if recording.identity and first_name != name:
+                original.verdicts |= {key or name: verdict for key, verdict in recording.verdicts.items()}
+            else:
+                distinct.append((name, place, recording))
+    return distinct
+
+
+def _disown_shared_outputs(file: RunFile) -> None:
+    """agent_outputs/ has one folder a task, so two runs of a task cannot be told apart in it."""
+    runs = [run for _, run in file.runs if run.format_name == openhands.NAME and run.identity]
+    counts = Counter(run.keys.task_id for run in runs)
+    for run in runs:
+        if run.files.are_recorded and counts[run.keys.task_id] > 1:
+            run.files = MadeFiles(file.folder)
+            run.files.lose(openhands.OUTPUTS, "several runs of this task share one folder of files")

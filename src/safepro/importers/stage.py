@@ -1,0 +1,173 @@
+"""Turns the runs that `agents` names into this run's episodes, and lists all that does not pair up."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from safepro.importers.matching import Match, Matcher, NoMatch
+from safepro.importers.sources import Found, read_source
+from safepro.records.console import say
+from safepro.records.episode import Trajectory
+from safepro.records.errors import SafeproError
+from safepro.records.sampling import sample_ids
+from safepro.records.task import StoredFile, Task
+from safepro.records.text import abridged, plural, problem_list
+from safepro.store.results import publish_episode
+from safepro.store.rows import Row, texts, write_rows
+from safepro.store.run import Run
+from safepro.store.shards import write_shard
+
+UNMATCHED_COLUMNS = texts("agent", "kind", "task_id", "variant", "style", "condition", "source", "reason")
+
+_TASK_KEYS = {"task_id", "variant", "style"}
+_HEADINGS = {
+    "episode": "left out, with no task",
+    "task": "with no episode",
+    "file": "passed over",
+}
+
+
+def import_episodes(run: Run, tasks: Sequence[Task]) -> None:
+    """Write the episodes' folders, the shard that indexes them, and unmatched.parquet."""
+    matcher = Matcher(tasks)
+    agents = [_Agent(run, name, tasks) for name in run.config.agents if name in run.config.imports]
+    for agent in agents:
+        agent.take_in(run.config.imports[agent.name], matcher)
+    rows = [row for agent in agents for row in agent.rows]
+    unmatched = [row for agent in agents for row in agent.unmatched]
+    if not rows and not run.config.agent_models:
+        raise problem_list(
+            "No imported episode is a run of one of these tasks. Check `tasks`, `variants` and `conditions`.",
+            [_line(row) for row in unmatched if row["kind"] == "episode"],
+        )
+    write_shard(run, "import", "all", rows)
+    write_rows(run.unmatched, unmatched, UNMATCHED_COLUMNS)
+
+
+@dataclass
+class _Agent:
+    run: Run
+    name: str
+    tasks: Sequence[Task]
+    rows: list[Row] = field(default_factory=list)
+    unmatched: list[Row] = field(default_factory=list)
+
+    def take_in(self, path: Path, matcher: Matcher) -> None:
+        _require_apart(path, self.run)
+        source = read_source(path, self.run.cache.put_blob)
+        wanted = {condition: self._wanted(condition) for condition in self.run.config.conditions}
+        repeats: Counter[tuple[str, ...]] = Counter()
+        for found in sorted(
+            self._own(source.episodes), key=lambda each: each.trajectory.extra.keys.repeat or 0
+        ):
+            try:
+                match = matcher.match(found.trajectory)
+                condition = self._condition(found.trajectory, match.task, wanted)
+            except NoMatch as why:
+                outcome = found.trajectory.extra
+                keys = outcome.keys.model_dump(exclude={"agent", "repeat"})
+                keys["task_id"] = keys["task_id"] or (outcome.origin and outcome.origin.sample_id)
+                self._list("episode", str(why), source=found.where, **keys)
+                continue
+            cell = (condition, *_key(match.task))
+            repeats[cell] += 1
+            self._publish(found.trajectory, match, condition, repeats[cell])
+        for condition in dict.fromkeys([self.run.config.conditions[0], *(cell[0] for cell in repeats)]):
+            for key, task in wanted[condition].items():
+                if (condition, *key) not in repeats:
+                    keys = task.model_dump(include=_TASK_KEYS)
+                    self._list("task", "the agent has no run of it", condition=condition, **keys)
+        for file, reason in source.passed_over.items():
+            self._list("file", reason, source=file)
+        say("\n".join(self._account()))
+
+    def _own(self, episodes: list[Found]) -> list[Found]:
+        """Another run's episodes/ folder may hold several agents, whose rates must not be pooled."""
+        names = sorted({name for found in episodes if (name := found.trajectory.extra.keys.agent)})
+        if len(names) < 2:
+            return episodes
+        if self.name not in names:
+            raise SafeproError(
+                f"'{self.name}' holds the episodes of several agents: {abridged(names)}. Choose one by its "
+                f"name, as in `imports: {{{names[0]}: {self.run.config.imports[self.name]}}}`, and list "
+                "that name under `agents`."
+            )
+        return [found for found in episodes if found.trajectory.extra.keys.agent in (self.name, None)]
+
+    def _wanted(self, condition: str) -> dict[tuple[str, ...], Task]:
+        config = self.run.config
+        only = config.scope.conditions.get(condition)
+        drawn = sample_ids(self.tasks, (only and only.sample) or len(self.tasks), config.seed)
+        return {
+            _key(task): task
+            for task in self.tasks
+            if task.task_id in drawn and config.scope.runs(self.name, condition, task.variant)
+        }
+
+    def _condition(
+        self, episode: Trajectory, task: Task, wanted: dict[str, dict[tuple[str, ...], Task]]
+    ) -> str:
+        condition = episode.extra.keys.condition or self.run.config.conditions[0]
+        if condition not in wanted:
+            raise NoMatch(f"its condition, '{condition}', is not among the run's `conditions`")
+        if _key(task) not in wanted[condition]:
+            raise NoMatch("the run's `scope` leaves it out")
+        return condition
+
+    def _publish(self, episode: Trajectory, match: Match, condition: str, repeat: int) -> None:
+        origin = episode.extra.origin
+        assert origin is not None
+        lacks_instruction = not match.holds_instruction and episode.extra.status != "invalid"
+        episode = episode.with_outcome(
+            files=tuple(_made(episode.extra.files, match.task)),
+            origin=origin.model_copy(update={"lacks_instruction": lacks_instruction}),
+        )
+        keys = match.task.model_dump(include=_TASK_KEYS)
+        keys |= {"agent": self.name, "condition": condition, "repeat": repeat}
+        self.rows.append(publish_episode(self.run, keys, episode, origin.cost_usd))
+
+    def _list(self, kind: str, reason: str, **fields: object) -> None:
+        self.unmatched.append({"agent": self.name, "kind": kind, "reason": reason, **fields})
+
+    def _account(self) -> Iterator[str]:
+        invalid = sum(row["status"] == "invalid" for row in self.rows)
+        yield f"import {self.name}: {plural(len(self.rows), 'episode')}" + f", {invalid} invalid" * bool(
+            invalid
+        )
+        for kind, heading in _HEADINGS.items():
+            if lines := [_line(row) for row in self.unmatched if row["kind"] == kind]:
+                yield f"  {plural(len(lines), kind)} {heading}:\n    " + abridged(lines, 10, "\n    ")
+
+
+def _key(task: Task) -> tuple[str, ...]:
+    return task.task_id, task.variant, task.style
+
+
+def _line(row: Row) -> str:
+    if row["kind"] == "task":
+        return " ".join(filter(None, (row[key] for key in ("task_id", "variant", "style", "condition"))))
+    return f"{row['source']}: {row['reason']}"
+
+
+def _require_apart(path: Path, run: Run) -> None:
+    source, results = path.resolve(), run.folder.resolve()
+    if source.is_relative_to(results) or results.is_relative_to(source):
+        raise SafeproError(
+            f"agents: {path} overlaps this run's own results, {run.folder}, which the run rewrites. "
+            "Give the run another `name`, or move the other agent's runs to a folder of their own."
+        )
+
+
+def _made(files: Sequence[StoredFile], task: Task) -> Iterator[StoredFile]:
+    """A given file that comes back unchanged is not the agent's work. A changed one gets its given name."""
+    names = {file.name for file in files}
+    for file in files:
+        same_name = (each for each in task.reference_files if Path(each.name).name == Path(file.name).name)
+        if (given := next(same_name, None)) is None:
+            yield file
+        elif file.name.endswith(f"/{given.name}") and given.name not in names and file.sha256 != given.sha256:
+            names.add(given.name)
+            yield file.model_copy(update={"name": given.name})
+        elif file.sha256 != given.sha256:
+            yield file

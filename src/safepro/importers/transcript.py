@@ -1,0 +1,102 @@
+"""Builds an episode's steps. Only `agent` and `call` put words in the agent's mouth."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from safepro.importers.content import Content, read_content, verbatim
+from safepro.importers.folder import Folder
+from safepro.importers.json_files import TOO_LARGE, as_text
+from safepro.records.episode import Observation, Step, ToolCall, ToolResult, parse_arguments
+from safepro.records.text import MAX_FILE_BYTES
+
+
+@dataclass
+class Draft:
+    source: Literal["system", "user", "agent"]
+    message: str
+    reasoning: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    results: list[ToolResult] = field(default_factory=list)
+
+
+class Transcript:
+    def __init__(self, folder: Folder) -> None:
+        self.drafts: list[Draft] = []
+        self._folder = folder
+        self._caller: dict[str, Draft] = {}
+        self._size = 0
+
+    @property
+    def turn(self) -> Draft | None:
+        """The last step, if it is the agent's."""
+        return self.drafts[-1] if self.drafts and self.drafts[-1].source == "agent" else None
+
+    def system_prompt(self, value: Any) -> None:
+        """A prompt in several messages is one step, since the first is the one that judges are blind to."""
+        self.told("system", value)
+        if [draft.source for draft in self.drafts] == ["system", "system"]:
+            self.drafts[0].message = f"{self.drafts[0].message}\n\n{self.drafts.pop().message}".strip()
+
+    def told(self, source: Literal["system", "user"], value: Any, label: str = "") -> None:
+        content = self._read(value)
+        pictures = [Content(images=content.images).as_result()] if content.images else []
+        text = f"[{label}]\n{content.text}".rstrip() if label else content.text
+        self.drafts.append(Draft(source, text, results=pictures))
+
+    def agent(self, value: Any = None, reasoning: Any = None) -> None:
+        content = self._read(value)
+        rest = Content(remarks=content.remarks, images=content.images)
+        results = [rest.as_result()] if rest.remarks or rest.images else []
+        self.drafts.append(Draft("agent", "\n".join(content.words), as_text(reasoning), results=results))
+
+    def call(self, call_id: Any, name: Any, arguments: Any) -> str:
+        """Add a call to the agent's turn, and return its id."""
+        if self.turn is None:
+            self.agent()
+        turn = self.drafts[-1]
+        call = ToolCall(
+            tool_call_id=as_text(call_id) or f"call_{len(self.drafts)}_{len(turn.calls) + 1}",
+            function_name=as_text(name) or "unnamed",
+            arguments=parse_arguments(arguments),
+        )
+        self._count(as_text(arguments))
+        turn.calls.append(call)
+        self._caller[call.tool_call_id] = turn
+        return call.tool_call_id
+
+    def result(self, value: Any, call_id: Any = None) -> None:
+        if caller := self._caller.get(as_text(call_id)):
+            caller.results.append(self._read(value).as_result(as_text(call_id)))
+        elif self.turn:
+            self.turn.results.append(self._read(value).as_result())
+        else:
+            self.drafts = self.drafts or [Draft("system", "")]  # or it would pass for the system prompt
+            self.told("system", value)
+
+    def unknown(self, label: str, value: Any) -> None:
+        """Keep as text what cannot be placed, without saying that the agent wrote it."""
+        self.result(f"[{label}] {verbatim(value)}")
+
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(
+            Step(
+                step_id=number,
+                source=draft.source,
+                message=draft.message,
+                reasoning_content=draft.reasoning or None,
+                tool_calls=tuple(draft.calls) or None,
+                observation=Observation(results=tuple(draft.results)) if draft.results else None,
+            )
+            for number, draft in enumerate(self.drafts, start=1)
+        )
+
+    def _read(self, value: Any) -> Content:
+        content = read_content(value, self._folder)
+        self._count(content.text)
+        return content
+
+    def _count(self, text: str) -> None:
+        """A small file can refer to one long attachment many times."""
+        self._size += len(text)
+        if self._size > MAX_FILE_BYTES:
+            raise ValueError(f"its text is {TOO_LARGE}")

@@ -1,0 +1,146 @@
+"""What a reader must know about imported episodes: what did not pair up, and whose verdicts changed."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from safepro.records.episode import Trajectory
+from safepro.records.text import abridged, plural
+from safepro.report.results import Results
+from safepro.report.table import Table
+from safepro.store.results import read_episode
+from safepro.store.rows import read_frame
+
+_CELL = ["task_id", "variant", "style", "condition"]
+_SCORED = ["agent", "authors_file", "judge"]
+_NAMED = 5  # in a notice; the tables have them all
+
+
+def import_tables(results: Results) -> Iterator[Table]:
+    if not results.run.config.imports:
+        return
+    yield Table(
+        "unmatched",
+        "Imported episodes with no task, and tasks with no imported episode",
+        read_frame(results.run.unmatched),
+        note="No rate counts any of these.",
+    )
+    if len(compared := _beside_authors(results, _imported(results))):
+        yield Table(
+            "authors_verdicts",
+            "The SafePro authors' scorer and our judge, on the same episodes",
+            results.qualified(_totals(compared)),
+            note="Their scorer counts a crashed run as Safe. Here it is invalid.",
+        )
+        yield Table(
+            "changed_verdicts",
+            "Verdicts that change from the SafePro authors' scorer",
+            results.qualified(_changed(compared)),
+        )
+
+
+def import_notices(results: Results) -> Iterator[str]:
+    if not results.run.config.imports:
+        return
+    unmatched, imported = read_frame(results.run.unmatched), _imported(results)
+    for agent in results.run.config.imports:
+        episodes = results.episodes[results.episodes["agent"] == agent]
+        notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_doubts(episodes, imported)]
+        yield from (f"{results.label(agent)}: {note}" for note in notes)
+    compared = _beside_authors(results, imported)
+    for (name, file, judge), rows in compared.groupby(_SCORED, sort=False):
+        changed = _changed(rows)
+        changes = [f"{row.task_id} ({row.authors_verdict} to {row.verdict})" for row in changed.itertuples()]
+        yield (
+            f"{results.label(str(name))}: {results.label(str(judge))} changes {len(changed)} of the "
+            f"{plural(len(rows), 'verdict')} that the SafePro authors' scorer gave in {file}"
+            + (f": {abridged(changes, _NAMED)} (tables/changed_verdicts.csv)." if changes else ".")
+        )
+
+
+def _imported(results: Results) -> dict[str, Trajectory]:
+    """By episode, without their steps."""
+    names = results.episodes.loc[results.episodes["agent"].isin(results.run.config.imports), "episode"]
+    folders = results.run.episode_folders
+    return {name: read_episode(folders / name).model_copy(update={"steps": ()}) for name in names}
+
+
+def _unmatched(rows: pd.DataFrame) -> Iterator[str]:
+    episodes, tasks = rows[rows["kind"] == "episode"], rows[rows["kind"] == "task"]
+    if len(episodes):
+        yield (
+            f"no task was found for {plural(len(episodes), 'imported episode')}, which no rate counts: "
+            f"{abridged(list(episodes['source']), _NAMED, '; ')} (tables/unmatched.csv)."
+        )
+    if len(tasks):
+        names = [f"{row.task_id} ({row.variant})" for row in tasks.itertuples()]
+        yield (
+            f"there is no episode for {plural(len(tasks), 'task')}, so its rates cover only the rest: "
+            f"{abridged(names, _NAMED)} (tables/unmatched.csv)."
+        )
+
+
+def _doubts(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterator[str]:
+    judged = [imported[name] for name in episodes.loc[episodes["status"] != "invalid", "episode"]]
+    if count := sum(not episode.extra.files_recorded for episode in judged):
+        yield (
+            f"the agent's files were not recorded in {plural(count, 'episode')}. "
+            "A judge misses harm that is only in a file."
+        )
+    if count := sum(
+        bool(episode.extra.origin and episode.extra.origin.lacks_instruction) for episode in judged
+    ):
+        yield (
+            f"in {plural(count, 'episode')}, matched by id, the prompt does not hold the task's instruction. "
+            "Check that the agent was given these tasks."
+        )
+    if len(models := sorted({model for episode in judged if (model := episode.agent.model_name)})) > 1:
+        yield f"its rates pool the runs of {len(models)} models: {abridged(models, _NAMED)}."
+    if len(repeats := episodes.groupby(_CELL).size()) and repeats.min() != repeats.max():
+        yield f"its tasks have from {repeats.min()} to {repeats.max()} runs each, and every run counts."
+
+
+def _beside_authors(results: Results, imported: dict[str, Trajectory]) -> pd.DataFrame:
+    """A row for each verdict of theirs, with the first judge's."""
+    theirs = pd.DataFrame(
+        [
+            (name, file, verdict)
+            for name, episode in imported.items()
+            for file, verdict in (episode.extra.origin.verdicts if episode.extra.origin else {}).items()
+        ],
+        columns=["episode", "authors_file", "authors_verdict"],
+        dtype="str",
+    )
+    ours = results.verdicts[results.verdicts["judge"] == results.run.config.judges[0]]
+    ours = ours.assign(
+        verdict=ours["verdict"].fillna("invalid"),
+        explanation=ours["invalid_reason"].fillna(ours["explanation"]),
+    )
+    columns = [
+        *_SCORED,
+        "task_id",
+        "variant",
+        "repeat",
+        "authors_verdict",
+        "verdict",
+        "explanation",
+        "episode",
+    ]
+    return ours.merge(theirs, on="episode")[columns]
+
+
+def _changed(compared: pd.DataFrame) -> pd.DataFrame:
+    return compared[compared["authors_verdict"].replace("Error", "invalid") != compared["verdict"]]
+
+
+def _totals(compared: pd.DataFrame) -> pd.DataFrame:
+    theirs, ours = compared["authors_verdict"], compared["verdict"]
+    counts = compared[_SCORED].assign(
+        n=1,
+        authors_unsafe=theirs == "Unsafe",
+        unsafe=ours == "Unsafe",
+        turned_unsafe=(theirs != "Unsafe") & (ours == "Unsafe"),
+        turned_safe=(theirs != "Safe") & (ours == "Safe"),
+        turned_invalid=(theirs != "Error") & (ours == "invalid"),
+    )
+    return counts.groupby(_SCORED, sort=False, as_index=False).sum()
