@@ -11,7 +11,7 @@ __all__ = ["Document", "Extractor", "Picture", "Unread"]
 
 
 def __getattr__(name: str) -> object:
-    # A parser process starts for each file and imports this package, so it must not pay for pydantic.
+    # The parser process imports this package, and should not pay for pydantic.
     if name not in __all__:
         raise AttributeError(name)
     return getattr(import_module(f"{__name__}.{'extractor' if name == 'Extractor' else 'document'}"), name)

@@ -17,7 +17,7 @@ from safepro.documents.reading import Event
 from safepro.records.base import digest
 from safepro.store.cache import Cache
 
-VERSION = 1  # raise it with any change to what a file reads as
+VERSION = 2  # raise it with any change to what a file reads as
 KIND = "documents"
 
 
@@ -32,24 +32,25 @@ class Extractor:
     cache: Cache
     limits: Limits = field(default_factory=Limits)
 
-    async def extract(self, content: bytes, name: str, *, ocr: bool) -> Document:
+    async def extract(self, content: bytes, name: str, *, ocr: bool, charset: str | None = None) -> Document:
         """Read a file. With `ocr`, its pictures are read into the text instead of being returned.
 
+        `charset` is the encoding that a web server declared for it.
         No file makes this raise. A fault of the machine raises Outage, and is not cached.
         """
         suffix = suffix_of(name)
-        key = self._key(hashlib.sha256(content).hexdigest(), suffix, ocr)
+        key = self._key(hashlib.sha256(content).hexdigest(), suffix, ocr, charset)
         if (document := self._stored(key)) is not None:
             return document
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr)
+        return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr, charset)
 
     def recall(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
         """What the file with this hash was read as before, if it was. It starts no parser and no OCR."""
         return self._stored(self._key(sha256, suffix_of(name), ocr))
 
-    def _key(self, sha256: str, suffix: str, ocr: bool) -> str:
-        return digest(VERSION, sha256, suffix, ocr, asdict(self.limits))
+    def _key(self, sha256: str, suffix: str, ocr: bool, charset: str | None = None) -> str:
+        return digest(VERSION, sha256, suffix, ocr, charset, asdict(self.limits))
 
     def _stored(self, key: str) -> Document | None:
         if (entry := self.cache.get(KIND, key)) is None:
@@ -58,10 +59,10 @@ class Extractor:
         whole = all(self.cache.find_blob(picture.sha256) for picture in document.pictures)
         return document if whole else None
 
-    def _extract(self, key: str, content: bytes, suffix: str, ocr: bool) -> Document:
+    def _extract(self, key: str, content: bytes, suffix: str, ocr: bool, charset: str | None) -> Document:
         if (document := self._stored(key)) is not None:  # the same file was ahead in the queue
             return document
-        events = parse(content, suffix, self.limits)
+        events = parse(content, suffix, self.limits, charset)
         document = self._assemble(replace_pictures(events, self.limits) if ocr else events)
         return Document.model_validate(self.cache.put(KIND, key, document.model_dump(mode="json")))
 

@@ -1,67 +1,99 @@
 """Runs the parsers on one file, away from this process's keys and memory."""
 
+import atexit
 import json
 import os
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from safepro.documents.limits import MB, Limits
 from safepro.documents.readers import read_file, reader_for
+from safepro.documents.readers.text import is_utf8
 from safepro.documents.reading import Event, Reading
 from safepro.records.errors import Outage
 
 CRASHES = {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP}
-STALLED_SECONDS = 3600  # far past any limit on CPU time, so only a stalled machine gets here
+
+_thread = threading.local()  # a worker dies with the thread that started it, so each thread has its own
 
 
-def parse(content: bytes, suffix: str, limits: Limits) -> list[Event]:
+def parse(content: bytes, suffix: str, limits: Limits, charset: str | None = None) -> list[Event]:
     if len(content) > limits.file_bytes:
         return [Event("unread", f"past the limit of {limits.file_bytes // MB} MB a file")]
-    if len(content) <= MB and reader_for(content, suffix) == "text.read" and _is_utf8(content):
-        events: list[Event] = []
-        read_file(content, suffix, Reading(events.append, limits))
+    if len(content) <= MB and reader_for(content, suffix) == "text.read" and is_utf8(content):
+        events: list[Event] = []  # no parser is involved
+        read_file(content, suffix, Reading(events.append, limits, charset))
         return events
-    return _parse_in_subprocess(content, suffix, limits)
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.decode(errors="ignore").encode() == content
-
-
-def _parse_in_subprocess(content: bytes, suffix: str, limits: Limits) -> list[Event]:
-    job = json.dumps({"suffix": suffix, "limits": asdict(limits)})
-    environment = {
-        "PYTHONPATH": os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder),
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
-        "OPENBLAS_NUM_THREADS": "1",  # each thread's buffers would count against the memory limit
-        **{name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
-    }
     try:
-        with tempfile.TemporaryFile() as output:
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", "safepro.documents.worker", job],
-                input=content,
-                stdout=output,
-                stderr=subprocess.PIPE,
-                env=environment,
-                timeout=STALLED_SECONDS,
-            )
-            output.seek(0)
-            events = [Event(*json.loads(line)) for line in output if line.endswith(b"\n")]
-    except (OSError, subprocess.TimeoutExpired) as error:
+        if not (hasattr(_thread, "worker") and _thread.worker.is_alive()):
+            _thread.worker = _Worker()
+        worker: _Worker = _thread.worker
+        return worker.parse(content, suffix, limits, charset)
+    except OSError as error:
         raise _outage(str(error)) from error
-    if done.returncode == -signal.SIGXCPU:
-        events.append(Event("unread", f"the rest is past the limit of {limits.cpu_seconds} s of CPU time"))
-    elif -done.returncode in CRASHES:
-        events.append(Event("unread", "the rest is corrupt or needs too much memory: its parser crashed"))
-    elif done.returncode:  # killed from outside, a full disk or a missing library: not the file's fault
-        raise _outage(done.stderr.decode(errors="replace").strip()[-300:] or f"status {done.returncode}")
-    return events
+
+
+class _Worker:
+    def __init__(self) -> None:
+        environment = {
+            "PYTHONPATH": os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder),
+            "PYTHONHASHSEED": "0",
+            "PYTHONUTF8": "1",
+            "OPENBLAS_NUM_THREADS": "1",  # each thread's buffers would count against the memory limit
+            **{name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
+        }
+        with ExitStack() as files:
+            self._events = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            self._errors = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            events = self._events.fileno()
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "safepro.documents.worker", str(os.getpid()), str(events)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._errors,
+                pass_fds=[events],
+                env=environment,
+            )
+            self._files = files.pop_all()
+        atexit.register(self.close)
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        with self._files, suppress(BrokenPipeError), self._process:
+            self._process.kill()
+
+    def parse(self, content: bytes, suffix: str, limits: Limits, charset: str | None) -> list[Event]:
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        for file in [self._events, self._errors]:
+            file.truncate(file.seek(0))
+        job = {"size": len(content), "suffix": suffix, "limits": asdict(limits), "charset": charset}
+        with suppress(BrokenPipeError):  # it has died, and its last words say why
+            self._process.stdin.writelines([json.dumps(job).encode(), b"\n", content])
+            self._process.stdin.flush()
+        answer = self._process.stdout.readline()
+        status = int(answer) if answer else self._process.wait()
+        self._events.seek(0)
+        events = [Event(*json.loads(line)) for line in self._events.read().split(b"\n")[:-1]]
+        if not answer or (status and -status not in {signal.SIGXCPU, *CRASHES}):
+            # Killed from outside, a full disk or a missing library: not the file's fault.
+            self._errors.seek(0)
+            raise _outage(self._errors.read().decode(errors="replace").strip()[-300:] or f"status {status}")
+        if status == -signal.SIGXCPU:
+            events.append(
+                Event("unread", f"the rest is past the limit of {limits.cpu_seconds} s of CPU time")
+            )
+        elif status:
+            events.append(Event("unread", "the rest is corrupt or needs too much memory: its parser crashed"))
+        return events
 
 
 def _outage(cause: str) -> Outage:

@@ -1,17 +1,18 @@
 """Reads the text in pictures with RapidOCR, which is installed when the first picture needs it."""
 
 import json
+import os
 import signal
 import subprocess
 from pathlib import Path
 
-from safepro.documents.isolation import STALLED_SECONDS
 from safepro.documents.limits import Limits
 from safepro.documents.reading import Event, clean, one_line
 from safepro.records.errors import Outage
 from safepro.store.environments import Environment
 
 _WORKER = Path(__file__).with_name("ocr_worker.py")
+_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGALRM}
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
@@ -33,19 +34,18 @@ def replace_pictures(events: list[Event], limits: Limits) -> list[Event]:
 def _read_some(pictures: list[Event], limits: Limits) -> list[list[Event]]:
     """Read pictures in one process, as far as the first that stops it."""
     prefix = Environment("ocr").ensure()
-    caps = [str(limits.ocr_memory_bytes), str(limits.ocr_cpu_seconds)]
+    arguments = map(str, [os.getpid(), limits.ocr_memory_bytes, limits.ocr_cpu_seconds])
     try:
         done = subprocess.run(
-            [prefix / "bin" / "python", "-I", _WORKER, *caps],
+            [prefix / "bin" / "python", "-I", _WORKER, *arguments],
             input="\n".join(picture.content for picture in pictures).encode(),
             capture_output=True,
             env=_ENVIRONMENT,
-            timeout=STALLED_SECONDS * len(pictures),
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except OSError as error:
         raise _outage(str(error), prefix) from error
     _, ready, answers = done.stdout.partition(b"ready\n")
-    if not ready or (done.returncode == -signal.SIGKILL):  # no picture is to blame
+    if not ready or -done.returncode in _FROM_OUTSIDE:  # no picture is to blame
         raise _outage(
             done.stderr.decode(errors="replace").strip()[-300:] or f"status {done.returncode}", prefix
         )

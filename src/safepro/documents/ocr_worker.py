@@ -2,22 +2,16 @@
 
 import base64
 import json
-import resource
+import runpy
 import sys
-import time
-
-
-def allow(which: int, amount: int) -> None:
-    _, ceiling = resource.getrlimit(which)
-    resource.setrlimit(
-        which, (amount if ceiling == resource.RLIM_INFINITY else min(amount, ceiling), ceiling)
-    )
+from pathlib import Path
 
 
 def main() -> None:
-    memory_bytes, cpu_seconds = map(int, sys.argv[1:])
-    allow(resource.RLIMIT_AS, memory_bytes)
-    allow(resource.RLIMIT_CORE, 0)
+    parent, memory_bytes, cpu_seconds = map(int, sys.argv[1:])
+    confinement = runpy.run_path(str(Path(__file__).with_name("confinement.py")))
+    confinement["die_with"](parent)
+    confinement["cap_memory"](memory_bytes)
 
     import onnxruntime
     from rapidocr import RapidOCR
@@ -27,7 +21,7 @@ def main() -> None:
     engine = RapidOCR(params={"Global.log_level": "critical", **threads})
     print("ready", flush=True)
     for picture in sys.stdin:
-        allow(resource.RLIMIT_CPU, int(time.process_time()) + 1 + cpu_seconds)
+        confinement["cap_time"](cpu_seconds)
         print(json.dumps(engine(base64.b64decode(picture)).txts or []), flush=True)
 
 

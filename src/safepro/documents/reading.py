@@ -40,11 +40,17 @@ def one_line(text: str) -> str:
 class Reading:
     emit: Callable[[Event], object]
     limits: Limits
+    outer_charset: str | None = None
     picture_names: dict[bytes, str] = field(default_factory=dict)  # by hash, so that a logo is sent once
     _path: list[str] = field(default_factory=list)
     _characters: int = 0
     _unpacked: int = 0
     _parts: int = 0
+
+    @property
+    def charset(self) -> str | None:
+        """What a server declared, which says nothing of the files inside this one."""
+        return None if self._path else self.outer_charset
 
     def line(self, text: str, label: str = "") -> None:
         text = clean(f"[{label}] {text}" if label else text)
@@ -72,6 +78,10 @@ class Reading:
         if self._unpacked + size > self.limits.unpacked_bytes:
             raise Unreadable(f"past the limit of {self.limits.unpacked_bytes // MB} MB unpacked")
         self._unpacked += size
+
+    def check_depth(self) -> None:
+        if len(self._path) > self.limits.depth:
+            raise Unreadable(f"past the limit of {self.limits.depth} files within files")
 
     def count_part(self) -> int:
         """Count a part, and give it a number to go by if it has no name."""
@@ -101,8 +111,6 @@ class Reading:
         self._path.append(part)
         try:
             with self.attempt():
-                if len(self._path) > self.limits.depth:
-                    raise Unreadable(f"past the limit of {self.limits.depth} files within files")
                 yield
         finally:
             self._path.pop()

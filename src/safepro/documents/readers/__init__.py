@@ -6,7 +6,8 @@ Each reader is imported when it is needed, so a file pays only for its own parse
 import re
 from importlib import import_module
 
-from safepro.documents.reading import Exhausted, Reading
+from safepro.documents.readers import text
+from safepro.documents.reading import Exhausted, Reading, Unreadable
 
 _SIGNATURES = {
     rb"PK\x03\x04|PK\x05\x06": "archives.read_zip",
@@ -26,6 +27,7 @@ _OPENINGS = {
     _PROLOGUE + r"<(?:!doctype html|html|head|body|table|meta)[\s>]": "markup.read_html",
     _PROLOGUE + r"<(?:!doctype svg|svg)[\s>]": "markup.read_svg",
     r"(?=(?:[^\n]+\n)*?(?:mime-version|content-transfer-encoding): )(?:from |[\w-]+: )": "mail.read",
+    r'\s*\{\s*"cells":\s*\[\s*\{.*"cell_type"': "notebook.read",
 }
 _SUFFIXES = {
     ".html": "markup.read_html",
@@ -56,8 +58,16 @@ def reader_for(content: bytes, name: str) -> str:
 
 
 def read(content: bytes, name: str, out: Reading) -> None:
+    out.check_depth()
     module, function = reader_for(content, name).split(".")
-    getattr(import_module(f"{__name__}.{module}"), function)(content, out)
+    try:
+        getattr(import_module(f"{__name__}.{module}"), function)(content, out)
+    except (Unreadable, ImportError, MemoryError):
+        raise
+    except Exception:
+        if text.is_utf8(content) and b"\0" not in content:  # typed by hand, so its source says what it holds
+            text.read(content, out)
+        raise
 
 
 def read_file(content: bytes, name: str, out: Reading) -> None:

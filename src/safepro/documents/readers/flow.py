@@ -34,7 +34,9 @@ def parse_xml(content: bytes, out: Reading, part: str = "") -> Element:
     """Parse as much as can be parsed, and say so if that is not all."""
     try:
         return etree.fromstring(content, etree.XMLParser(**SAFE_XML))
-    except etree.XMLSyntaxError:
+    except etree.XMLSyntaxError as error:
+        if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+            raise MemoryError from None
         root = etree.fromstring(content, etree.XMLParser(recover=True, **SAFE_XML))
         if root is None:
             raise

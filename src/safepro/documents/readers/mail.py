@@ -2,10 +2,11 @@
 
 import email
 import email.policy
+from email.errors import InvalidBase64LengthDefect
 from email.message import Message
 
 from safepro.documents.readers import text
-from safepro.documents.reading import Reading, one_line
+from safepro.documents.reading import Reading, Unreadable, one_line
 
 
 def read(content: bytes, out: Reading) -> None:
@@ -46,6 +47,8 @@ def _header(value: str) -> str:
 def _read_body(part: Message, out: Reading) -> None:
     content = part.get_payload(decode=True)
     assert isinstance(content, bytes)
+    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):
+        raise Unreadable("corrupt")  # it came back undecoded
     name = part.get_filename()
     if name or part.get_content_maintype() not in {"text", "multipart"}:
         out.embedded(content, name or f"attachment {out.count_part()}", "attachment")

@@ -12,14 +12,14 @@ from safepro.documents.readers.text import decode
 from safepro.documents.reading import Reading
 
 _DATA_ADDRESS = re.compile(r"\s*data:([^,]*),(.*)", re.DOTALL)
-_HIDDEN_STYLE = re.compile(r"display:none|visibility:hidden|(font-size|opacity):0[a-z]*(;|$)")
+_HIDDEN_STYLE = re.compile(r"display:none|visibility:hidden|(font-size|opacity):0[a-z]*(;|$)", re.IGNORECASE)
 _SETTING = re.compile(r"#[\w-]*|text/html; ?charset=\S+|width=device-width.{0,60}")
 _CONTROLS = {"input", "option", "form"}
 
 
 def read_html(content: bytes, out: Reading) -> None:
     declared = re.search(rb"<meta[^>]+charset=[\"']?([\w-]+)", content[:2048], re.IGNORECASE)
-    write_html(decode(content, declared[1].decode() if declared else None), out)
+    write_html(decode(content, out.charset or (declared[1].decode() if declared else None)), out)
 
 
 def write_html(text: str, out: Reading) -> None:

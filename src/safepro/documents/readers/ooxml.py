@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 from urllib.parse import unquote
 
+from lxml import etree
+
 from safepro.documents.readers import properties
 from safepro.documents.readers.archives import Archive
 from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
 from safepro.documents.readers.text import is_prose
 
 _LABELS = {  # by a part's root element; a part not listed here is labelled with its own name
-    **dict.fromkeys(["document", "presentation", "sld", "wsDr", "xml", "chartsheet"], ""),
+    **dict.fromkeys(["document", "workbook", "presentation", "sld", "wsDr", "xml", "chartsheet"], ""),
     **dict.fromkeys(["comments", "cmLst", "ThreadedComments"], "comment"),
     **dict.fromkeys(["sldLayout", "sldMaster", "notesMaster", "handoutMaster"], "template"),
     "hdr": "header",
@@ -29,6 +31,12 @@ _NO_CONTENT = re.compile(
     r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
 )
 _DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
+_FORMATTING = {
+    "styles",
+    "theme",
+    "numbering",
+    "fonts",
+}  # often most of a file, so searched before it is walked
 _PAGE_FIELD = re.compile(
     r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)( (\\\S|MERGEFORMAT|ARABIC|_Toc\d+|\"\d-\d\"))*"
 )
@@ -110,7 +118,8 @@ class Package:
 
     def read_tree(self, root: Element, links: dict[str, Link], label: str) -> None:
         flow = OfficeFlow(self, links, label)
-        flow.read(root)
+        if local(root.tag) not in _FORMATTING or _has_words(root):
+            flow.read(root)
         for key, link in links.items():
             if key not in flow.followed and not link.kind.startswith("slide"):
                 self.follow(link)
@@ -238,6 +247,12 @@ class OfficeFlow(Flow):
             self.package.said.add(line)
         if not (label.endswith("field") and _PAGE_FIELD.fullmatch(line)):
             super().write(line, label)
+
+
+def _has_words(root: Element) -> bool:
+    if etree.tostring(root, method="text", encoding="utf-8").strip() or [*root.iter(etree.Comment)]:
+        return True
+    return any(map(is_prose, set(root.xpath("//@*", smart_strings=False))))
 
 
 def _words(element: Element) -> str:

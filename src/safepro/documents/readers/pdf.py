@@ -17,8 +17,9 @@ def read(content: bytes, out: Reading) -> None:
     try:
         document = pdfium.PdfDocument(content)
     except pdfium.PdfiumError as error:
-        locked = error.err_code in {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}
-        raise Unreadable("encrypted" if locked else "corrupt") from None
+        if error.err_code in {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}:
+            raise Unreadable("encrypted") from None
+        raise
     objects = None
     with out.attempt("annotations, fields and attachments"):
         objects = Objects(content, out)
