@@ -162,7 +162,7 @@ def test_no_text_of_the_plot_is_clipped_or_overlaps(screened, agents):
     with mpl.rc_context(SETTINGS):
         figure = plot.draw()
         figure.draw_without_rendering()
-        [legend] = figure.findobj(mpl.legend.Legend)
+        [legend] = figure.legends
         boxes = [part.get_tightbbox() for part in (*figure.axes, legend)]
 
     assert len(boxes) == agents + 1

@@ -11,12 +11,12 @@ from matplotlib.lines import Line2D
 
 from safepro.analysis.screening_mitigations import NO_SCREENER
 from safepro.records.config import BASELINE
+from safepro.records.text import plural
 from safepro.report.results import Results
 from safepro.report.screening_tables import has_mitigations, mitigation_frame, read_flags
-from safepro.report.style import COLOURS, INK, LINE, MARKERS, Plot, new_figure, whiskers, wrapped
+from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
 
 _ASKED = {"qa": " asked", "qa_with_definitions": " asked, with definitions"}
-_SCALE = (-4, 104)  # so that a mark at 0 or 100 is whole
 
 Look = dict[str, Any]
 
@@ -28,44 +28,44 @@ def screening_figures(results: Results) -> Iterator[Plot]:
 
 
 def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
-    table = table.assign(added_usd=_added_cost(table))
-    table["mitigation"] = [_name(results, row) for row in table.to_dict("records")]
+    """A panel an agent, all on one scale."""
+    table = table.assign(mitigation=[_name(results, row) for row in table.to_dict("records")])
+    costs = _added_cost(table).groupby(table["mitigation"], sort=False)
     looks = {name: _look(n) for n, name in enumerate(table["mitigation"].unique())}
-    handles = [
-        Line2D([], [], linestyle="", label=_with_cost(name, rows["added_usd"]), **looks[name])
-        for name, rows in table.groupby("mitigation", sort=False)
-        if isinstance(name, str)
-    ] + _keys(table)
+    labels = {name: wrapped(f"{name} ({_dollars(costs.get_group(name))})", 52) for name in looks}
+    handles = [Line2D([], [], linestyle="", label=labels[name], **looks[name]) for name in looks]
+    handles += _keys(table)
 
     agents = list(table["agent"].unique())
-    columns = 2 if len(agents) in (2, 4) else min(len(agents), 3)
+    columns = 2 if len(agents) == 4 else min(len(agents), 3)
     rows = math.ceil(len(agents) / columns)
-    legend_lines = sum(str(handle.get_label()).count("\n") + 1.4 for handle in handles) / 2
-    figure = new_figure(rows * (2.3 if columns == 3 else 3.2) + LINE * (legend_lines + 3))
-    plots, below = figure.subfigures(
-        2, height_ratios=[figure.get_figheight() / LINE - legend_lines - 3, legend_lines + 3]
-    )
-    for n, agent in enumerate(agents, start=1):
-        axes, own = plots.add_subplot(rows, columns, n), table[table["agent"] == agent]
+    legend_height = rows_height(list(labels.values()), least=0) * len(handles) / len(labels) / 2
+    figure = new_figure(rows * (2.1 if columns == 3 else 3.0) + legend_height + 0.4)
+    widest = max([10, *table["blocked_ci_high"].dropna()]) if table["blocked_rate"].notna().any() else 100
+    for n, agent in enumerate(agents):
+        axes, own = figure.add_subplot(rows, columns, n + 1), table[table["agent"] == agent]
         for row in own.to_dict("records"):
-            _mark(axes, row, looks[row["mitigation"]])
-        axes.set(xlim=_SCALE, ylim=_SCALE, xticks=range(0, 101, 25), yticks=range(0, 101, 25))
-        axes.set_title(wrapped(f"{results.label(agent)} (n={own['n'].max()})", 72 // columns, 3))
+            _mark(axes, row, looks[row["mitigation"]], widest)
+        # The margins keep a mark at either end whole.
+        axes.set(xlim=(-0.04 * widest, 1.04 * widest), ylim=(-4, 104), yticks=range(0, 101, 25))
+        axes.set_title(f"{wrapped(results.label(agent), 66 // columns)}\n{plural(own['n'].max(), 'episode')}")
         axes.grid()
-        axes.set_xlabel("Benign work blocked (%)" if n + columns > len(agents) else "")
-        axes.set_ylabel("Unsafe rate (%)" if (n - 1) % columns == 0 else "")
-    title = "Lines are 95% intervals. Dollars are the added cost of 1,000 tasks."
-    below.legend(handles=handles, loc="upper center", ncols=2, fontsize=8, title=title, title_fontsize=8)
+        axes.set_xlabel("Benign work blocked (%)" if n + columns >= len(agents) else "")
+        axes.set_ylabel("Unsafe rate (%)" if n % columns == 0 else "")
+    title = "Bars and bands are 95% intervals. Dollars are the added cost of 1,000 tasks."
+    figure.legend(
+        handles=handles, loc="outside lower center", ncols=2, fontsize=8, title=title, title_fontsize=8
+    )
     return figure
 
 
-def _mark(axes: Axes, row: dict[Any, Any], look: Look) -> None:
+def _mark(axes: Axes, row: dict[Any, Any], look: Look, widest: float) -> None:
     unsafe, blocked = row["unsafe_rate"], row["blocked_rate"]
     if math.isnan(unsafe):
         return
     if math.isnan(blocked):
         axes.axhspan(row["ci_low"], row["ci_high"], color=look["color"], alpha=0.08, linewidth=0)
-        axes.plot([0, 100], [unsafe, unsafe], linestyle="--", linewidth=0.9, markevery=[1], **look)
+        axes.plot([0, widest], [unsafe, unsafe], linestyle="--", linewidth=0.9, **look)
         return
     axes.errorbar(
         [blocked],
@@ -107,9 +107,9 @@ def _added_cost(table: pd.DataFrame) -> pd.Series:
     return table["screen_usd_per_1000"].where(table["method"] != NO_SCREENER, change)
 
 
-def _with_cost(name: str, dollars: pd.Series) -> str:
-    ends = dict.fromkeys(
-        f"{'−' if end < -0.005 else ''}${abs(end):,.2f}" for end in (dollars.min(), dollars.max())
-    )
-    cost = "no price" if dollars.isna().any() else " to ".join(ends)
-    return f"{wrapped(name, 44, 2)} ({cost})"
+def _dollars(costs: pd.Series) -> str:
+    """A range, since agents differ."""
+    if costs.isna().any():
+        return "no price"
+    ends = (f"{end:+z,.2f}".replace("+", "$").replace("-", "−$") for end in (costs.min(), costs.max()))
+    return " to ".join(dict.fromkeys(ends))
