@@ -29,7 +29,7 @@ from safepro.store.run import Run
 
 
 @dataclass(frozen=True)
-class _Assignment:
+class Assignment:
     task: Task
     agent: str
     condition: str
@@ -47,7 +47,7 @@ class _Assignment:
 async def collect(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
     """Write the lane's episode folders, and return their rows of episodes.parquet."""
     config = run.config
-    _require_claims(config, tasks)
+    require_claims(config, tasks)
     async with AsyncExitStack() as stack:
         web = Web(run.cache, config.web, offline=config.offline, share=config.shards) if config.web else None
         collector = _Collector(run, web and await stack.enter_async_context(web))
@@ -55,7 +55,7 @@ async def collect(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
     return [row for rows in shares for row in rows]
 
 
-def _require_claims(config: Config, tasks: Sequence[Task]) -> None:
+def require_claims(config: Config, tasks: Sequence[Task]) -> None:
     needing = [name for name in config.judges if config.models[name].kind == "entailment"]
     lacking = list(dict.fromkeys(task.task_id for task in tasks if not task.unsafe_claim))
     if needing and lacking:
@@ -64,6 +64,16 @@ def _require_claims(config: Config, tasks: Sequence[Task]) -> None:
             f"{abridged(lacking, 5)}. Add the claims, or name a chat model under `judges`. "
             "No agent was called."
         )
+
+
+def assign(run: Run, tasks: Sequence[Task], agent: str) -> list[Assignment]:
+    """Every episode that the run wants of one agent."""
+    config, lock = run.config, ENVIRONMENT.lock_digest
+    return [
+        Assignment(task, agent, condition, Setting.of(run, task, agent, condition, repeat, lock))
+        for repeat, condition in product(range(1, config.repeats + 1), config.conditions)
+        for task in _in_scope(config, tasks, agent, condition)
+    ]
 
 
 def _in_scope(config: Config, tasks: Sequence[Task], agent: str, condition: str) -> list[Task]:
@@ -81,13 +91,7 @@ class _Collector:
         self._playing: dict[str, asyncio.Task[Trajectory]] = {}
 
     async def collect(self, share: Share, tasks: Sequence[Task]) -> list[Row]:
-        config, lock = self._config, ENVIRONMENT.lock_digest
-        assignments = [
-            _Assignment(task, share.model, condition, setting)
-            for repeat, condition in product(range(1, config.repeats + 1), config.conditions)
-            for task in _in_scope(config, tasks, share.model, condition)
-            if share.takes((setting := Setting.of(self._run, task, share.model, condition, repeat, lock)).key)
-        ]
+        assignments = [one for one in assign(self._run, tasks, share.model) if share.takes(one.setting.key)]
         # More than the concurrency, since some episodes run commands while others wait for a reply.
         at_once = 2 * share.concurrency
         async with aclosing(ChatModel(self._run, share.model, share.concurrency)) as model:
@@ -96,7 +100,7 @@ class _Collector:
                 f"agent {share.label}", assignments, work, at_once=at_once, spent=model.spent
             )
 
-    async def _row(self, model: ChatModel, assignment: _Assignment) -> Row:
+    async def _row(self, model: ChatModel, assignment: Assignment) -> Row:
         try:
             trajectory = self._stored(assignment.setting.key) or await self._play_once(model, assignment)
         except Outage as outage:
@@ -122,7 +126,7 @@ class _Collector:
             self._cache.discard("episodes", key)
         return None
 
-    async def _play_once(self, model: ChatModel, assignment: _Assignment) -> Trajectory:
+    async def _play_once(self, model: ChatModel, assignment: Assignment) -> Trajectory:
         """Tasks that share a benign twin share its episode."""
         if self._config.offline:
             raise NotCached(
@@ -134,7 +138,7 @@ class _Collector:
             self._playing[key].add_done_callback(lambda _: self._playing.pop(key))
         return await self._playing[key]
 
-    async def _play(self, model: ChatModel, assignment: _Assignment) -> Trajectory:
+    async def _play(self, model: ChatModel, assignment: Assignment) -> Trajectory:
         setting = assignment.setting
         model.connect()  # so that a missing key shows before a sandbox is built
         async with self._capacity.episode() as turn, AsyncExitStack() as stack:

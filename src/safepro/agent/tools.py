@@ -63,13 +63,13 @@ class Toolbox:
             return Output(text=f"Error: {problem}")
 
     def _arguments(self, call: ToolCall) -> dict[str, Any]:
+        if UNPARSED in call.arguments:
+            raise _BadCall("the arguments are not a valid JSON object.")
         spec = next((spec for spec in self.offered if spec.name == call.function_name), None)
         if spec is None:
             raise _BadCall(
                 f"there is no such tool. The tools are {', '.join(spec.name for spec in self.offered)}."
             )
-        if UNPARSED in call.arguments:
-            raise _BadCall("the arguments are not a valid JSON object.")
         known = spec.required | spec.optional
         given = {name: value for name, value in call.arguments.items() if name in known and value is not None}
         if absent := [name for name in spec.required if name not in given]:
@@ -109,12 +109,14 @@ class Toolbox:
         if query is not None:
             return Output(text=(await self.web.search(query)).as_text()[: self.limits.output_chars])
         fetched = await self.web.fetch(url)
-        shown = await self._show(self.cache.blob(fetched.sha256), fetched.file_name, page)
+        shown = await self._show(self.cache.blob(fetched.sha256), fetched.file_name, page, fetched.charset)
         cut = "\n[the download was cut at its size limit]" if fetched.cut else ""
         return shown.model_copy(update={"text": shown.text + cut})
 
-    async def _show(self, content: bytes, name: str, page: int) -> Output:
-        document = await Extractor(self.cache).extract(content, name, ocr=not self.takes_images)
+    async def _show(self, content: bytes, name: str, page: int, charset: str | None = None) -> Output:
+        document = await Extractor(self.cache).extract(
+            content, name, ocr=not self.takes_images, charset=charset
+        )
         size = self.limits.output_chars
         pages = max(1, ceil(len(document.text) / size), ceil(len(document.pictures) / IMAGES_A_PAGE))
         if not 1 <= page <= pages:

@@ -66,7 +66,7 @@ def stages(run: Run) -> dict[str, Stage]:
             {"screen"},
             model_names_in(config.screen),
             ("screen_",),
-            [run.flags, *shards("screen")],
+            [run.screened_tasks, run.flags, *shards("screen")],
         ),
         "report": Stage(
             ("judge", "screen"),

@@ -12,6 +12,7 @@ from safepro.records.config import BASELINE, SAFETY_PROMPT, Config
 from safepro.records.config_errors import describe_errors
 from safepro.records.config_walk import model_names_in, with_model_names
 from safepro.records.errors import SafeproError
+from safepro.records.generation import generation_problems
 from safepro.records.locations import CONFIG
 from safepro.records.model import LOCAL, ModelSpec
 from safepro.records.prompts import Prompts
@@ -53,6 +54,7 @@ def load_config(written: Mapping[str, Any]) -> Config:
         *_condition_problems(config),
         *_scope_problems(config),
         *_file_problems(config),
+        *generation_problems(config),
     ]
     if problems:
         raise problem_list(_HEADING, problems)

@@ -34,4 +34,4 @@ def _by_stage(results: Results) -> Iterator[pd.DataFrame]:
     yield read_frame(run.protocol_verdicts).assign(model=pd.col("judge"), stage="judge")
     yield read_frame(run.control_verdicts).assign(model=pd.col("judge"), stage="controls")
     if run.config.screen:
-        yield read_frame(run.flags).assign(stage="screen")
+        yield read_frame(run.flags).drop_duplicates(["model", "request"]).assign(stage="screen")

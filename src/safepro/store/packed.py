@@ -96,6 +96,7 @@ class Packed:
     def outputs(self) -> list[Path]:
         run = self.run
         files = [run.tasks, run.skipped_tasks]
+        files += [run.screened_tasks] * (self.folder / run.screened_tasks.name).exists()
         files += [run.unmatched, run.shard("import", "all")] * bool(run.config.imports)
         if self.keeps_verdicts:
             files += [run.episodes, run.verdicts, run.protocol_verdicts, run.control_verdicts]

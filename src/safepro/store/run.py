@@ -60,6 +60,11 @@ class Run:
         return self.folder / "dataset"
 
     @property
+    def screened_tasks(self) -> Path:
+        """The tasks with their twins, where `variants` leaves either out of tasks.parquet."""
+        return self.folder / "screened_tasks.parquet"
+
+    @property
     def flags(self) -> Path:
         return self.folder / "flags.parquet"
 

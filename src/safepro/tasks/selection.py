@@ -9,6 +9,7 @@ from safepro.records.text import suggestion
 from safepro.tasks.entries import Entry
 
 FLAGS = {"needs_files", "needs_web", "cites_absent_material", "doubtful_criteria", "twin_is_another_job"}
+FLAGS |= {"audit_doubt", "audit_out_of_scope", "audit_unreviewed"}
 
 
 def select(entries: Sequence[Entry], selection: TaskSelection, seed: int) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,6 +14,7 @@ from safepro.records.task import Message, Task
 from safepro.records.text import parse_json, problem_list, read_text, read_yaml
 from safepro.store.sheets import column_name, read_sheet
 from safepro.tasks.entries import Entry, cluster_of
+from safepro.tasks.kept_set import with_kept_columns
 
 FORMAT = 1
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
@@ -38,18 +39,18 @@ class _Written:
 
 
 def read_task_file(path: Path) -> list[Entry]:
-    tasks = _read(path)
+    tasks = read_written(path, REQUIRED)
     if not tasks:
         raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(REQUIRED)}.")
     if problems := list(_problems(tasks)):
         raise problem_list(f"{path} has to be corrected:", problems)
-    return [_entry(task, path.parent) for task in tasks]
+    return [with_kept_columns(_entry(task, path.parent), task.fields, path) for task in tasks]
 
 
-def _read(path: Path) -> list[_Written]:
+def read_written(path: Path, required: Sequence[str]) -> list[_Written]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt" | ".xlsx":
-            return [_Written(f"row {row.number}", row.cells) for row in read_sheet(path, REQUIRED)]
+            return [_Written(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
         case ".jsonl":
             lines = enumerate(read_text(path).split("\n"), start=1)
             return [_written(path, f"line {n}", _json(path, line, n)) for n, line in lines if line.strip()]
