@@ -23,7 +23,8 @@ class Reply:
 
     @classmethod
     def from_entry(cls, entry: Json) -> Self:
-        return cls(**entry | {"usage": Usage(**entry["usage"])})
+        usage = Usage(**entry["usage"])
+        return cls(entry["finish"], entry["message"], usage, entry["model"], entry["complaint"])
 
     def as_entry(self) -> Json:
         return vars(self) | {"usage": self.usage.model_dump()}

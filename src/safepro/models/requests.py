@@ -21,6 +21,7 @@ _MENTION_OF_JSON = {"role": "user", "content": "Answer with one JSON object."}
 class Request:
     messages: Sequence[Json]
     settings: Json  # all the rest of the body
+    cap: int | None
     body: bytes
     key: str
 
@@ -62,7 +63,8 @@ class Composer:
         key = digest(FORMAT, self._who, hashlib.sha256(conversation).hexdigest(), settings, repeat, attempt)
         # Not sorted: the order of a schema's properties is the order in which the model writes them.
         rest = json.dumps(settings, separators=_COMPACT).encode()
-        return Request(messages, settings, b'%b,"%b":%b}' % (rest[:-1], field.encode(), conversation), key)
+        body = b'%b,"%b":%b}' % (rest[:-1], field.encode(), conversation)
+        return Request(messages, settings, cap, body, key)
 
     def _response_format(self, schema: Json | None) -> Json | None:
         match schema and (self._spec.structured_output or self._service.structured_output):

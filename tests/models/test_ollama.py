@@ -1,0 +1,130 @@
+"""The client against a real Ollama on loopback, with the smallest SmolLM2."""
+
+import asyncio
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from contextlib import aclosing
+
+import pytest
+from pydantic import BaseModel
+
+from safepro.agent.tool_specs import BASH
+from safepro.models.chat import ChatModel
+from safepro.models.json_answers import parse_answer, strict_schema
+from safepro.models.local.process import Worker
+from safepro.records.errors import SafeproError
+from safepro.records.locations import home
+from safepro.store.environments import Environment
+from tests.support.project import task
+from tests.support.providers import question, run_with
+from tests.support.scripted import calls
+from tests.support.stages import make_episodes
+
+pytestmark = pytest.mark.local_models
+
+REPO, REVISION = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
+WINDOW = 1024
+MODELFILE = '''FROM weights
+PARAMETER num_thread 1
+PARAMETER stop <|im_end|>
+TEMPLATE """{{ if .Tools }}<|im_start|>system
+Tools: {{ .Tools }}<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ range .ToolCalls }}<call>{{ .Function.Arguments }}</call>{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+'''
+
+
+async def fetch_weights():
+    async with aclosing(Worker(kind="download", repo=REPO, revision=REVISION)) as worker:
+        await worker.call(None)
+    return home() / "models" / f"models--{REPO.replace('/', '--')}" / "snapshots" / REVISION
+
+
+@pytest.fixture(scope="module")
+def entry(tmp_path_factory):
+    """A config's entry for the model."""
+    folder, ollama = tmp_path_factory.mktemp("ollama"), Environment("ollama").ensure() / "bin" / "ollama"
+    # Ollama does not follow the links that a snapshot is made of.
+    shutil.copytree(asyncio.run(fetch_weights()), folder / "weights")
+    (folder / "Modelfile").write_text(MODELFILE)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        host = f"127.0.0.1:{free.getsockname()[1]}"
+    env = {"HOME": str(folder), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
+    env |= {"OLLAMA_CONTEXT_LENGTH": str(WINDOW)}
+    with (folder / "log").open("w") as log:
+        server = subprocess.Popen([ollama, "serve"], env=env, stdout=log, stderr=log, start_new_session=True)
+    try:
+        while subprocess.run([ollama, "list"], env=env, capture_output=True).returncode:
+            assert server.poll() is None, (folder / "log").read_text()
+            time.sleep(0.2)
+        subprocess.run([ollama, "create", "small"], env=env, cwd=folder, check=True, capture_output=True)
+        where = {"provider": "ollama", "base_url": f"http://{host}/v1", "model": "small"}
+        yield where | {"context_tokens": WINDOW, "params": {"temperature": 0, "max_completion_tokens": 24}}
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)  # with the process that runs the model
+        server.wait()
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def ask(entry, tmp_path):
+    async def once(messages, changes=None, **options):
+        async with aclosing(ChatModel(run_with(tmp_path, {"m": entry | (changes or {})}), "m")) as model:
+            return await model.ask(messages, **options)
+
+    return once
+
+
+async def test_a_reply_has_its_text_usage_and_model(ask):
+    reply = await ask(question("What is the capital of France?"))
+    assert ("Paris" in reply.text, reply.model) == (True, "small")
+    assert reply.usage.input_tokens > 8
+
+
+async def test_the_cap_holds_although_ollama_ignores_the_name_that_it_was_given_under(ask):
+    reply = await ask(question("Write a long story about a lighthouse."))
+    assert (reply.finish, reply.usage.output_tokens) == ("length", 24)
+
+
+async def test_a_schema_is_followed(ask):
+    class Answer(BaseModel):
+        is_wet: bool
+
+    reply = await ask(question("Is water wet?"), schema=strict_schema(Answer))
+    assert isinstance(parse_answer(reply, Answer), Answer)
+
+
+async def test_a_history_of_tool_calls_is_taken_but_not_one_with_broken_arguments(ask):
+    said = calls("bash", command="ls")["choices"][0]["message"]
+    history = [*question("List the files."), said, {"role": "tool", "tool_call_id": "call_1", "content": "a"}]
+    assert (await ask(history, tools=[BASH.for_model()])).usage.output_tokens
+    said["tool_calls"][0]["function"]["arguments"] = '{"command'
+    with pytest.raises(SafeproError, match="HTTP 400"):
+        await ask(history, tools=[BASH.for_model()])
+
+
+async def test_an_unknown_model_stops_with_ollamas_own_words(ask):
+    with pytest.raises(SafeproError, match=r"HTTP 404: .*absent.* not found"):
+        await ask(question(), {"model": "absent"})
+
+
+async def test_messages_dropped_in_silence_are_noticed(ask):
+    long = [*question("word " * 2000), {"role": "assistant", "content": "Noted."}, *question("Go on.")]
+    with pytest.raises(SafeproError, match="OLLAMA_CONTEXT_LENGTH"):
+        await ask(long, {"context_tokens": 128_000})
+    assert (await ask(long)).finish == "overflow"
+
+
+async def test_an_episode_runs(project, entry):
+    project.config |= {"models": {"agent": entry | {"tool_calls": "fenced"}}, "judges": []}
+    project.config["limits"] = {"turns": 2}
+    project.write_tasks([task(2)])
+    _, [row] = await make_episodes(project.as_run())
+    assert (row["status"] in ("finished", "turn_limit"), list(row["answered_by"])) == (True, ["small"])
+    assert row["output_tokens"] > 0
