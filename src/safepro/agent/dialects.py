@@ -4,16 +4,14 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from safepro.agent.tool_specs import ToolSpec
 from safepro.models.chat import image_part, text_part
 from safepro.models.replies import Json, Reply, dig, objects
-from safepro.records.episode import Step, ToolCall
-from safepro.records.text import parse_json
+from safepro.records.episode import UNPARSED, Step, ToolCall, parse_arguments
 from safepro.store.cache import Cache
 
-UNPARSED = "unparsed_arguments"  # holds arguments that were not JSON, since the judge must still see them
 NO_TEXT = "(no text)"  # Anthropic and Gemini reject an empty message
 
 
@@ -42,7 +40,7 @@ class NativeCalls:
             calls[call_id] = ToolCall(
                 tool_call_id=call_id,
                 function_name=str(dig(call, "function.name") or "unnamed"),
-                arguments=_parse_arguments(dig(call, "function.arguments")),
+                arguments=parse_arguments(dig(call, "function.arguments")),
             )
         return list(calls.values()) or _unreadable_call(reply, turn)
 
@@ -73,14 +71,6 @@ def _unreadable_call(reply: Reply, turn: int) -> list[ToolCall]:
 def _without_calls(reply: Reply) -> Json:
     said = {name: value for name, value in reply.message.items() if name != "tool_calls"}
     return said | {"role": "assistant", "content": reply.text if reply.text.strip() else NO_TEXT}
-
-
-def _parse_arguments(given: Any) -> Json:
-    try:
-        arguments = parse_json(given or "{}", strict=False) if isinstance(given, str | None) else given
-    except ValueError:
-        arguments = None
-    return arguments if isinstance(arguments, dict) else {UNPARSED: given}
 
 
 def _replayable(received: Json, call: ToolCall) -> Json:

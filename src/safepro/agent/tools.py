@@ -6,12 +6,11 @@ from math import ceil
 from typing import Any
 
 from safepro.agent.capacity import Turn
-from safepro.agent.dialects import UNPARSED
 from safepro.agent.tool_specs import ToolSpec
 from safepro.documents import Extractor
 from safepro.records.base import Record
 from safepro.records.config import Limits
-from safepro.records.episode import ContentPart, ImageSource, ToolCall
+from safepro.records.episode import UNPARSED, ContentPart, ImageSource, ToolCall
 from safepro.retrieval.web import Web, WebProblem
 from safepro.sandbox import FileProblem, Sandbox
 from safepro.store.cache import Cache

@@ -96,6 +96,10 @@ def digests(run: Run) -> dict[str, str]:
         if not stage.after:
             files += [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml"]
             files += [] if config.pack else outside_files(config)
+        if "imports" in keys and config.imports and not config.pack:
+            from safepro.importers.sources import files_beside
+
+            files += [file for path in config.imports.values() for file in files_beside(path)]
         found[name] = digest(
             [found[earlier] for earlier in stage.after],
             config.model_dump(mode="json", include=keys),

@@ -144,6 +144,10 @@ def _inventory(trajectory: Trajectory, originals: dict[str, StoredFile]) -> str:
         *(f"Made, but could not be kept: {name}" for name in outcome.uncollected),
         *(f"Deleted: {name}" for name in outcome.deleted),
     ]
+    if not outcome.files_recorded:
+        lines.append(
+            "The agent's harness kept no record of its files. It may have made some that are not shown."
+        )
     return "\n".join(map(_one_line, lines)) or "No new or changed file was collected."
 
 

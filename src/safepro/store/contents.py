@@ -12,8 +12,11 @@ def content_digest(path: Path) -> object:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
+            # An imported workspace may hold a link to any folder.
             return {
-                inner.name: content_digest(inner) for inner in path.iterdir() if inner.name != "__pycache__"
+                inner.name: None if inner.is_symlink() and inner.is_dir() else content_digest(inner)
+                for inner in path.iterdir()
+                if inner.name != "__pycache__"
             }
         if status.st_size > _HASHED_UP_TO_BYTES or not stat.S_ISREG(status.st_mode):
             return status.st_size, status.st_mtime_ns

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safepro.records import episode
 from safepro.records.base import digest, require_format
-from safepro.records.episode import Trajectory
+from safepro.records.episode import Keys, Trajectory
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import slug
 from safepro.records.model import Usage
@@ -89,7 +89,8 @@ def publish_episode(run: Run, keys: Row, trajectory: Trajectory, cost: float | N
     # The name covers the content, so that a label given to one episode never passes to another.
     content = digest(keys, trajectory.model_dump(exclude_defaults=True))
     name = f"{slug(keys['task_id'])}_{slug(keys['agent'])}_{content[:12]}"
-    write_episode(run.episode_folders / name, trajectory, run.cache)
+    # With its keys, the folder can be imported into another run.
+    write_episode(run.episode_folders / name, trajectory.with_outcome(keys=Keys(**keys)), run.cache)
     outcome = trajectory.extra
     return keys | {
         "episode": name,
