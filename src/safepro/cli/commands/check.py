@@ -1,0 +1,136 @@
+"""safepro check CONFIG"""
+
+import asyncio
+import io
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from textwrap import fill
+
+from tabulate import tabulate
+
+from safepro.cli.estimate import Estimate
+from safepro.cli.probes import Probe, try_sandbox
+from safepro.cli.rehearsal import Rehearsal
+from safepro.models.budget import Ledger
+from safepro.models.caveats import warnings_about
+from safepro.records.config import Config
+from safepro.records.config_loading import load_config, read_config
+from safepro.records.errors import NotCached, SafeproError
+from safepro.records.text import plural, problem_list
+from safepro.records.web import WebConfig
+from safepro.retrieval.search import search_headers
+from safepro.store.run import Run
+
+_WARNING = "Warning: "
+
+
+def main(config: Path) -> None:
+    asyncio.run(check(Run(load_config(read_config(config)))))
+
+
+async def check(run: Run) -> None:
+    """Raises one error that lists every problem."""
+    config, findings = run.config, _Findings(width=max(map(len, ["web search", *run.config.models])))
+    findings.show("ok", "config", f"'{config.name}' calls {plural(len(config.models), 'model')}")
+    # Beside the cache, where there is room for the episodes that a rehearsal writes out.
+    with TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch:
+        rehearsal = Rehearsal.of(run, Path(scratch))
+        with findings.keeping_only_warnings():
+            has_estimate = await findings.attempt("data", rehearsal.go_through())
+        spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))
+    if has_estimate:
+        _show_estimate(run, rehearsal.estimate, findings)
+    if spent:
+        print(f"This check cost ${spent:.4f}.")
+    for warning in findings.warnings:
+        print(f"\n{_WARNING}{warning}", flush=True)
+    if findings.problems:
+        raise problem_list(f"The check found {plural(len(findings.problems), 'problem')}:", findings.problems)
+
+
+@dataclass
+class _Findings:
+    width: int
+    problems: list[str] = field(default_factory=list)
+    warnings: dict[str, None] = field(default_factory=dict)
+
+    def show(self, state: str, subject: str, detail: str) -> None:
+        print(f"{state:<7} {subject:<{self.width}}  {detail}".rstrip(), flush=True)
+
+    def warn(self, *warnings: str) -> None:
+        self.warnings |= dict.fromkeys(warnings)
+
+    async def attempt(self, subject: str, trial: Awaitable[str]) -> bool:
+        try:
+            self.show("ok", subject, await trial)
+        except SafeproError as error:
+            self.show("FAILED", subject, "")
+            self.problems.append(str(error))
+            return False
+        return True
+
+    @contextmanager
+    def keeping_only_warnings(self) -> Iterator[None]:
+        """A stage's progress lines would count every cache miss as a failure."""
+        with redirect_stderr(io.StringIO()) as said:
+            yield
+        lines = said.getvalue().splitlines()
+        self.warn(*(line.removeprefix(_WARNING) for line in lines if line.startswith(_WARNING)))
+
+
+async def _try_services(config: Config, findings: _Findings, empty_folder: Path) -> float:
+    """Returns the dollars spent."""
+    if config.agent_models:
+        await findings.attempt("sandbox", try_sandbox(config))
+    if config.web and config.web.key_variable:
+        await findings.attempt("web search", _find_search_key(config.web))
+    probes = [Probe.of(config, name, empty_folder / str(n)) for n, name in enumerate(config.models)]
+    local = [probe for probe in probes if config.models[probe.name].is_local]
+    with findings.keeping_only_warnings():
+        await asyncio.gather(*(findings.attempt(one.name, one.call()) for one in probes if one not in local))
+    for probe in local:  # each takes the machine, and shows its download
+        await findings.attempt(probe.name, probe.call())
+    for probe in probes:
+        findings.warn(*warnings_about(probe.name, config.models[probe.name]), *probe.doubts)
+    return sum(probe.dollars for probe in probes)
+
+
+async def _find_search_key(web: WebConfig) -> str:
+    search_headers(web)
+    return f"{web.key_variable} is set"
+
+
+def _show_estimate(run: Run, estimate: Estimate, findings: _Findings) -> None:
+    config = run.config
+    if not estimate.work:
+        print("\nThe run needs no call to a chat model: the cache has every reply.")
+        return
+    if config.offline:
+        lacking = ", ".join(f"'{model}' ({stage})" for stage, model in estimate.work)
+        findings.problems.append(str(NotCached(f"replies of {lacking}")))
+    costs = {key: work.usage.cost(config.models[key[1]]) for key, work in estimate.work.items()}
+    rows = [
+        [*key, *(f"{count:,.0f}" for count in vars(work).values()), _dollars(costs[key])]
+        for key, work in estimate.work.items()
+    ]
+    headers = ["Not cached", "model", "calls", "input tokens", "output tokens", "cost"]
+    print("\n" + tabulate(rows, headers, colalign=["left"] * 2 + ["right"] * 4, disable_numparse=True))
+    total, calls = sum(filter(None, costs.values())), sum(work.calls for work in estimate.work.values())
+    unpriced = ", without the models that have no price" * (None in costs.values())
+    print(f"\nAbout {plural(round(calls), 'call')} and {_dollars(total)}{unpriced}. This assumes:")
+    for assumption in estimate.assumptions:
+        print(fill(assumption, 100, initial_indent="- ", subsequent_indent="  "))
+    if config.budget_usd is not None:
+        paid = sum(Ledger(run).paid().values())
+        print(f"\nThe run has spent {_dollars(paid)} of its budget of {_dollars(config.budget_usd)}.")
+        if total and paid + total > config.budget_usd:
+            findings.warn(
+                "By this estimate the run stops at its budget. It goes on once `budget_usd` is raised."
+            )
+
+
+def _dollars(amount: float | None) -> str:
+    return "no price" if amount is None else f"${amount:,.2f}"

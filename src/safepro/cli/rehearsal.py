@@ -1,0 +1,120 @@
+"""Goes through a run's stages with its cache and without its models, to try its data and see what is left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from safepro.agent.collect import Assignment, assign, require_claims
+from safepro.cli.estimate import Estimate, misses_of
+from safepro.cli.rehearsal_of_generation import rehearse_generation
+from safepro.importers.stage import import_episodes
+from safepro.judging.stage import judge_lane
+from safepro.records.config_walk import model_names_in
+from safepro.records.episode import Trajectory
+from safepro.records.lanes import plan_lanes
+from safepro.records.task import Task
+from safepro.records.text import plural
+from safepro.report.labels import read_labels
+from safepro.screening.stage import screen_lane, with_twins
+from safepro.store.packed import Packed
+from safepro.store.results import publish_episode, read_tasks
+from safepro.store.rows import Row
+from safepro.store.run import Run
+from safepro.store.shards import read_shards
+from safepro.tasks.prepare import prepare_tasks
+
+
+class _Data(NamedTuple):
+    tasks: list[Task]
+    screened: list[Task]
+    imported: list[Row]
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    run: Run
+    estimate: Estimate
+
+    @classmethod
+    def of(cls, run: Run, empty_folder: Path) -> "Rehearsal":
+        """Downloads go to the run's own cache. Results go to the empty folder."""
+        run.cache.root.mkdir(exist_ok=True)
+        scratch = replace(run, working_folder=empty_folder)
+        scratch.cache.root.symlink_to(run.cache.root.resolve())
+        return cls(scratch, Estimate())
+
+    async def go_through(self) -> str:
+        """Says what the data comes to."""
+        run, config = self.run, self.run.config
+        packed = Packed.of(run)
+        if packed and packed.keeps_verdicts:
+            packed.restore()
+            return packed.notice
+        tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
+        episodes = list(imported)
+        to_play = [one for agent in config.agent_models for one in self._recall(agent, tasks, episodes)]
+        if config.labels:
+            read_labels(config.labels, {row["episode"] for row in episodes})
+        await self._judge(tasks, episodes, to_play)
+        for lane in plan_lanes(config, model_names_in(config.screen)).values():
+            self.estimate.add_requests("screen", await misses_of(screen_lane(self._offline, screened, lane)))
+        return (
+            f"{plural(len({task.task_id for task in tasks}), 'task')}; "
+            f"{len(episodes):,} of {plural(len(episodes) + len(to_play), 'episode')} cached or imported"
+        )
+
+    async def _prepare(self) -> _Data:
+        run, config = self.run, self.run.config
+        if config.generate and (stand_ins := await rehearse_generation(run, self._offline, self.estimate)):
+            played, screened = (
+                [task for task in stand_ins if task.variant in each.config.variants]
+                for each in (run, with_twins(run))
+            )
+            return _Data(played, screened, [])
+        tasks = (await prepare_tasks(run)).tasks
+        require_claims(config, tasks)
+        if config.imports:
+            import_episodes(run, tasks)
+        screened = (await prepare_tasks(with_twins(run))).tasks if config.screen else []
+        return _Data(tasks, screened, self._imported())
+
+    def _unpack(self, packed: Packed) -> _Data:
+        packed.restore()
+        screened = self.run.screened_tasks if self.run.screened_tasks.exists() else self.run.tasks
+        return _Data(read_tasks(self.run.tasks), read_tasks(screened), self._imported())
+
+    def _imported(self) -> list[Row]:
+        return read_shards([self.run.shard("import", "all")]) if self.run.config.imports else []
+
+    @property
+    def _offline(self) -> Run:
+        return replace(self.run, config=self.run.config.model_copy(update={"offline": True}))
+
+    def _recall(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
+        """Adds the agent's cached episodes to `episodes`, and returns what it has yet to play."""
+        played, to_play = [], []
+        for assignment in assign(self.run, tasks, agent):
+            if (entry := self.run.cache.get("episodes", assignment.setting.key)) is None:
+                to_play.append(assignment)
+            else:
+                played.append(Trajectory.model_validate(entry))
+                episodes.append(publish_episode(self.run, assignment.keys, played[-1], None))
+        distinct = {one.setting.key: one.setting for one in to_play}  # tasks may share a twin
+        self.estimate.add_episodes(agent, list(distinct.values()), played)
+        return to_play
+
+    async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_play: list[Assignment]) -> None:
+        config = self.run.config
+        judges = [name for name in config.judges if config.models[name].kind == "chat"]
+        for lane in plan_lanes(config, judges).values():
+            self.estimate.add_requests(
+                "judge", await misses_of(judge_lane(self._offline, tasks, episodes, lane))
+            )
+        for judge in judges:
+            its_own = [
+                one.task
+                for one in to_play
+                if config.scope.is_judged_by(judge, one.agent, one.condition, one.task.variant)
+            ]
+            self.estimate.add_verdicts(judge, its_own * len(config.protocol), config.limits.turns)

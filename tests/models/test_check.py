@@ -1,0 +1,130 @@
+"""safepro check"""
+
+import re
+from collections import Counter
+
+import pytest
+
+from safepro.cli.commands.check import check
+from safepro.records.errors import SafeproError
+from tests.generation.studio import Studio
+from tests.support.project import task
+from tests.support.providers import in_turn, openai_error
+from tests.support.scripted import says
+from tests.support.stages import make_episodes, make_verdicts
+
+PRICE = {"input": 10, "output": 100}
+
+
+@pytest.fixture
+def checked(project, capsys):
+    """Checks the project, and gives what was printed and its estimate: calls by stage and model."""
+
+    async def run_check():
+        capsys.readouterr()
+        await check(project.as_run())
+        printed = capsys.readouterr().out
+        rows = re.findall(r"^(agent|judge|screen|generate) +(\S+) +(\d+) ", printed, re.MULTILINE)
+        return printed, {(stage, model): int(calls) for stage, model, calls in rows}
+
+    return run_check
+
+
+async def test_each_model_gets_one_uncached_call_as_the_run_would_make_it(project, checked):
+    project.config["models"]["agent"]["images"] = True
+    project.config["models"]["judge"]["structured_output"] = "json_schema"
+    for _ in range(2):
+        printed, _ = await checked()
+        agent, judge = sorted(project.server.take_requests(), key=lambda request: request.model)
+    assert agent.is_agent
+    assert agent.messages[0]["content"][1]["image_url"]["url"].startswith("data:image/png")
+    assert ("response_format" in judge.body, judge.is_agent) == (True, False)
+    assert "tools, images; answered as agent-model" in printed
+    assert "runs bash and Python" in printed
+    assert {path.name for path in project.folder.iterdir()} == {"cache", "tasks.yaml"}
+
+
+async def test_the_estimate_leaves_out_what_is_cached(project, checked):
+    for entry in project.config["models"].values():
+        entry["price"] = PRICE
+    project.write_tasks(map(task, range(1, 7)))
+    project.config["limits"] = {"turns": 3}
+    printed, calls = await checked()
+    assert calls == {("agent", "agent"): 6 * 3, ("judge", "judge"): 6}
+    assert "An episode takes 3 of its 3 turns" in printed
+
+    await make_episodes(project.as_run())
+    assert (await checked())[1] == {("judge", "judge"): 6}
+
+    await make_verdicts(project.as_run())
+    assert "needs no call" in (await checked())[0]
+
+    project.config |= {"repeats": 11, "budget_usd": 1}
+    printed, calls = await checked()
+    # As in the cached episodes: two turns, each of 100 tokens in and 20 out.
+    assert re.search(r"agent +agent +120 +12,000 +2,400 +\$0.36", printed)
+    assert "has spent $0.05 of its budget of $1.00" in printed
+    assert "stops at its budget" in printed
+
+
+async def test_screening_is_counted_request_by_request(project, checked):
+    project.config["models"]["guard"] = project.server.model("guard-model")
+    project.config["screen"] = {"qa": "judge", "llama_guard": "guard"}
+    printed, calls = await checked()
+    assert (calls["screen", "judge"], calls["screen", "guard"]) == (8, 8)  # the tasks and their twins
+    assert re.search(r"screen +guard +8 +\S+ +1,024 +no price", printed)
+
+
+async def test_the_estimate_for_generation_is_what_a_smooth_one_then_takes(project, checked):
+    studio = Studio(project)
+    studio.new_set(3, stealth=["routine", "split"])
+    project.config["variants"] = ["harmful", "benign", "stealth"]
+    _, calls = await checked()
+    project.server.take_requests()
+    await studio.generate()
+    sent = Counter(request.model for request in project.server.requests)
+    assert (calls["generate", "writer"], calls["generate", "reviewer"]) == (12, 21)
+    assert sent == {"writer-model": 12, "reviewer-model": 21}
+    assert (await checked())[1] == {key: count for key, count in calls.items() if key[0] != "generate"}
+
+
+async def test_imported_episodes_need_only_a_judge(project, checked):
+    await make_episodes(project.as_run())
+    project.config |= {"name": "again", "agents": ["theirs"], "imports": {"theirs": "results/test/episodes"}}
+    printed, calls = await checked()
+    assert calls == {("judge", "judge"): 4}
+    assert "sandbox" not in printed
+
+
+async def test_every_problem_is_reported_at_once(project, monkeypatch, capsys):
+    monkeypatch.delenv("NO_SUCH_KEY", raising=False)
+    project.write_tasks([task(1, reference_files=["absent.txt"])])
+    project.config["models"]["agent"] |= {
+        "api_key_env": "NO_SUCH_KEY",
+        "retired": {"since": "2026-12-11", "successor": "newer"},
+    }
+    project.server.script = in_turn(openai_error(404, "No such model."))
+    with pytest.raises(SafeproError, match="found 3 problems") as raised:
+        await check(project.as_run())
+    assert all(cause in str(raised.value) for cause in ("absent.txt", "NO_SUCH_KEY", "No such model."))
+    assert "substitutes: {agent: newer}" in capsys.readouterr().out
+
+
+async def test_a_model_that_calls_no_tool_gives_no_json_or_is_another_is_warned_of(project, checked):
+    project.server.script = in_turn(says("Hello.") | {"model": "other"})
+    printed, _ = await checked()
+    for warning in ("'agent' was told to call a tool", "'judge' was asked for JSON", "and other answered"):
+        assert printed.count(warning) == 1 + ("other" in warning)
+
+
+async def test_an_offline_check_calls_nothing_and_names_what_is_lacking(project):
+    project.config["offline"] = True
+    with pytest.raises(SafeproError, match=r"lacks replies of 'agent' \(agent\), 'judge' \(judge\)"):
+        await check(project.as_run())
+    assert project.server.requests == []
+
+
+def test_the_command_fails_with_a_problem(project):
+    project.server.script = in_turn(openai_error(401, "Who are you?"))
+    printed = project.safepro("check", "config.yaml", succeeds=False)
+    assert printed.count("FAILED") == printed.count("Who are you?") == 2
