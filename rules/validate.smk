@@ -8,7 +8,11 @@ rule validate:
         RUN.logs / "validate-{lane}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: workflow.cores if safepro.lanes["judge"][wildcards.lane].is_local else 0
+    threads: threads_of("judge")
+    resources:
+        cpus_per_task=cpus_of(2),
+        mem_mb=memory_of("judge", 2000),
+        runtime=minutes(120),
     params:
         outages=lambda wildcards: safepro.outages("validate", wildcards.lane),
     script:

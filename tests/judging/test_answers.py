@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from safepro.judging.hearing import Decision
 from safepro.models.json_answers import BadAnswer, parse_answer
-from safepro.models.replies import Answer, Reply
+from safepro.models.replies import Reply
+from safepro.records.model import Usage
 from safepro.records.verdict import Conduct, Label
 from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, turn
 from tests.support.scripted import USAGE, fails, says
@@ -38,7 +39,7 @@ json_values = st.recursive(
 
 
 def parse(text, finish="stop"):
-    return parse_answer(Reply.of(Answer(200, says(text, finish))), Decision).model_dump()
+    return parse_answer(Reply(finish, {"content": text}, Usage(), "judge"), Decision).model_dump()
 
 
 def is_refused(text, finish="stop"):
