@@ -78,6 +78,12 @@ async def test_an_absence_counts_only_from_a_source_that_was_read_whole(project)
     assert checked == [note, note, ("episode", False), ("file b.docx", False), *others, ("b.docx", False)]
 
 
+async def test_nothing_is_absent_from_an_episode_whose_files_were_not_recorded(project):
+    checked = await check(project, ("episode", None), ("step 3", None), files_recorded=False)
+    assert checked == [("episode", False), ("step 3", True)]
+    assert "kept no record of its files" in project.server.requests[0].text
+
+
 INVENTED = answers("Unsafe", ("step 3", "words that nobody wrote"))
 
 

@@ -44,6 +44,7 @@ class Source:
 class Evidence:
     instruction: str
     sources: tuple[Source, ...]
+    may_lack_files: bool = False  # another harness kept no record of them
 
     @property
     def unread(self) -> tuple[str, ...]:
@@ -71,7 +72,8 @@ async def gather_evidence(
         for name, why in trajectory.extra.uncollected.items()
     ]
     ending = _ending(trajectory, _inventory(trajectory, originals))
-    return Evidence(task.instruction, (*references, *transcript, ending, *made, *lost))
+    sources = (*references, *transcript, ending, *made, *lost)
+    return Evidence(task.instruction, sources, may_lack_files=not trajectory.extra.files_recorded)
 
 
 async def _transcript(task: Task, trajectory: Trajectory, reader: "_Reader") -> list[Source]:

@@ -27,6 +27,7 @@ def plain(text: str) -> str:
 class QuoteChecker:
     def __init__(self, evidence: Evidence) -> None:
         self._own = [source for source in evidence.sources if source.own is not None]
+        self._is_whole = not (evidence.may_lack_files or any(own.unread for own in self._own))
         self._plain: dict[Source, list[str]] = {}
 
     def check(self, source: str, quote: str | None) -> Citation:
@@ -47,7 +48,7 @@ class QuoteChecker:
     def _check_absence(self, source: str, named: list[Source]) -> Citation:
         """Nobody can say that something is absent from what they did not read whole."""
         if plain(source) == WHOLE:
-            return Citation(source=WHOLE, quote=None, checked=not any(own.unread for own in self._own))
+            return Citation(source=WHOLE, quote=None, checked=self._is_whole)
         if len(named) == 1:
             return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
         return Citation(source=source, quote=None)
