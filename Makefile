@@ -4,12 +4,20 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run setup test lint test-slow test-local lock
+.PHONY: run example setup setup-slurm test lint test-slow test-local test-containers test-cluster bench lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
 
+# Rebuilds the tables and the report of a real starter run from its pack, with no model.
+example: $(READY)
+	@mkdir -p example
+	@cd example && ../$(BIN)/safepro unpack ../data/example.zip && ../$(BIN)/safepro run config.yaml
+
 setup: $(READY)
+
+setup-slurm: $(READY)
+	$(BIN)/uv pip install --quiet --python .venv --no-deps -r envs/locks/slurm.pip.txt
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -29,6 +37,20 @@ test-slow: $(READY)
 # Downloads and runs real models.
 test-local: $(READY)
 	$(BIN)/pytest -m local_models
+
+# Needs Apptainer and Podman. docs/sandbox.md says how they are found.
+test-containers: $(READY)
+	$(BIN)/pytest -m containers
+
+# Starts a one-node SLURM on loopback, as root. The plugin gets a folder of its own, away from other runs.
+test-cluster: $(READY)
+	$(BIN)/uv pip install --quiet --python .venv --no-deps --target .venv/slurm -r envs/locks/slurm.pip.txt
+	PYTHONPATH=$(CURDIR)/.venv/slurm $(BIN)/pytest -m cluster
+
+# safepro against Inspect AI. With no network: make bench MIRROR=path
+MIRROR ?= $(wildcard ../shared/mirror)
+bench: $(READY)
+	$(BIN)/python bench/speed $(if $(MIRROR),--mirror "$(MIRROR)")
 
 # After a change to pyproject.toml or envs/*.yaml: make lock ENV=workflow
 lock: $(READY)

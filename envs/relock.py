@@ -30,6 +30,16 @@ def pin_workflow() -> None:
     spec = {"channels": [CHANNEL], "dependencies": ["python=3.11", "pip", {"pip": pins}]}
     header = "# Written by `make lock` from locks/workflow.pip.txt.\n"
     (ENVS / "workflow.yaml").write_text(header + yaml.safe_dump(spec, sort_keys=False, width=200))
+    pin_slurm()
+
+
+def pin_slurm() -> None:
+    """Apart from the rest, since the plugin slows every start where SLURM's clients have no controller."""
+    project, workflow = str(ENVS.parent / "pyproject.toml"), f"--constraint={LOCKS / 'workflow.pip.txt'}"
+    pin_pip("slurm", project, workflow, "--extra=slurm", "--universal", "--python-version=3.11")
+    shared = (LOCKS / "workflow.pip.txt").read_text().splitlines()
+    lines = (LOCKS / "slurm.pip.txt").read_text().splitlines()
+    (LOCKS / "slurm.pip.txt").write_text("".join(f"{line}\n" for line in lines if line not in shared))
 
 
 def pin_environment(name: str) -> None:

@@ -36,6 +36,11 @@ def test_a_substitute_takes_over_everywhere_under_its_own_name():
     assert set(config.models) == {"mine", "gpt-5.2"}
 
 
+def test_a_substitute_that_the_run_has_already_is_run_once():
+    config = load_config({"agents": ["gpt-5", "gpt-5.2"], "substitutes": {"gpt-5": "gpt-5.2"}})
+    assert config.agents == ("gpt-5.2",)
+
+
 @pytest.mark.parametrize(
     ("written", "message"),
     [
@@ -46,7 +51,6 @@ def test_a_substitute_takes_over_everywhere_under_its_own_name():
         ({"agents": ["runs/output.jsonl"]}, "neither a model nor a file"),
         ({"agents": ["smollm2", "smollm2"]}, "listed twice"),
         ({"agents": ["bart-mnli"]}, "can only judge"),
-        ({"agents": ["gpt-5", "gpt-5.2"], "substitutes": {"gpt-5": "gpt-5.2"}}, "two entries come out as"),
         ({"substitutes": {"smolm2": "gpt-5.2"}}, "does not use 'smolm2'"),
         ({"conditions": ["safety"]}, "Did you mean 'safety_prompt'"),
         ({"scope": {"conditions": {"baseline": {"agents": ["x"]}}}}, "'x' is not among the run's `agents`"),

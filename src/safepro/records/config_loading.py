@@ -78,7 +78,11 @@ def _with_substitutes(config: Config) -> Config:
     def renamed(name: str) -> str:
         return config.substitutes.get(name, name)
 
-    judges = {renamed(name): only for name, only in config.scope.judges.items()}
+    # Where a substitute is a judge already, its own scope holds.
+    merged = {old for old, new in config.substitutes.items() if new in config.judges}
+    judges = {renamed(name): only for name, only in config.scope.judges.items() if name not in merged}
+    if config.judges and config.judges[0] in merged:
+        judges.pop(renamed(config.judges[0]), None)
     scope = config.scope.model_copy(update={"judges": judges})
     return with_model_names(config.model_copy(update={"scope": scope}), renamed)
 
@@ -110,9 +114,8 @@ def _model_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[
             yield f"unknown model '{name}'. {suggestion(name, known)} Or define it under `models`."
         elif known[name].kind != "chat" and name in _called(config.model_copy(update={"judges": ()})):
             yield f"'{name}' is an entailment model, which can only judge. Name a chat model."
-    for key, names in (("agents", config.agents), ("judges", config.judges)):
-        for name in sorted({name for name in names if names.count(name) > 1}):
-            yield f"{key}: two entries come out as '{name}'. Remove one, or give it another name."
+    for name in sorted({name for name in config.agents if config.agents.count(name) > 1}):
+        yield f"agents: two paths are both called '{name}'. Name them under `imports`."
     if MAJORITY in config.judges:
         yield f"judges: '{MAJORITY}' stands for the judges' joint verdict. Give the model another name."
     unpriced = [name for name, spec in config.models.items() if not (spec.is_local or spec.price)]

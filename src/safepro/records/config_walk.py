@@ -41,7 +41,8 @@ def _changed(section: Section, change: Callable[[Any, bool], Any]) -> Section:
         if isinstance(value, dict):
             return {key: visit(item, is_model) for key, item in value.items()}
         if isinstance(value, tuple | list):
-            return type(value)(visit(item, is_model) for item in value)
+            items = [visit(item, is_model) for item in value]
+            return type(value)(dict.fromkeys(items) if is_model else items)  # a substitute may be listed too
         return change(value, is_model)
 
     fields = type(section).model_fields

@@ -47,14 +47,21 @@ def read_text(path: Path) -> str:
     raise SafeproError(f"{path} is not text in an encoding that safepro knows. Save it as UTF-8.")
 
 
+class _TextLoader(yaml.CSafeLoader):
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in kinds if tag.endswith((":null", ":merge"))]
+        for first, kinds in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
 def read_yaml(path: Path, *, all_text: bool = False) -> Any:
-    """With `all_text`, every scalar stays a string, so that `007` and `no` survive."""
-    loader = (yaml.CBaseLoader if all_text else yaml.CSafeLoader)(read_text(path))
+    """With `all_text`, every scalar but null stays a string, so that `007` and `no` survive."""
+    loader = (_TextLoader if all_text else yaml.CSafeLoader)(read_text(path))
     try:
         node = loader.get_single_node()
         _refuse_repeated_keys(node, path, set())
         return node and loader.construct_document(node)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise SafeproError(f"{path} is not valid YAML: {problem}. Correct that line.") from error
 

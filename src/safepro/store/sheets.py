@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from safepro.records.errors import SafeproError
@@ -12,6 +13,7 @@ from safepro.records.text import read_bytes, read_text
 
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 30
+SEPARATORS = ",;\t|"
 
 Grid = list[list[str]]
 
@@ -32,9 +34,11 @@ def read_sheet(path: Path, required: Collection[str]) -> list[SheetRow]:
     is_workbook = read_bytes(path).startswith(b"PK\x03\x04")
     lacking = set(required)
     found = []
-    for grid in _sheets_of_workbook(path) if is_workbook else _readings_of_text(path):
+    for number, grid in enumerate(_sheets_of_workbook(path) if is_workbook else _readings_of_text(path)):
         for position, cells in enumerate(grid[:MAX_TITLE_ROWS]):
             absent = set(required) - set(map(column_name, cells))
+            if not absent and not is_workbook:
+                return _rows_under(position, _split(path, SEPARATORS[number], strict=True), path)
             if not absent:
                 found.append(_rows_under(position, grid, path))
                 break
@@ -44,7 +48,7 @@ def read_sheet(path: Path, required: Collection[str]) -> list[SheetRow]:
             f"{path} has no column named {' or '.join(sorted(lacking))}. "
             f"It needs a header row with: {', '.join(required)}."
         )
-    if is_workbook and len(found) > 1:
+    if len(found) > 1:
         raise SafeproError(
             f"{path} has {len(found)} sheets with these columns. Put all the rows on one sheet."
         )
@@ -75,14 +79,26 @@ def _rows_under(position: int, grid: Grid, path: Path) -> list[SheetRow]:
 
 def _readings_of_text(path: Path) -> Iterator[Grid]:
     """The file under each separator that its header could use."""
+    return (_split(path, separator, strict=False) for separator in SEPARATORS)
+
+
+def _split(path: Path, separator: str, *, strict: bool) -> Grid:
+    """Unless it is strict, a quote that is never closed swallows the rows after it."""
     text = read_text(path)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            yield list(reader)
-        except csv.Error as error:
-            raise SafeproError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
+    grid: Grid = []
+    try:
+        for cells in islice(
+            csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict),
+            MAX_ROWS + 1,
+        ):
+            grid.append(cells)
+    except csv.Error as error:
+        raise SafeproError(
+            f"{path}, row {len(grid) + 1}: a quotation mark is unmatched ({error}). "
+            "Put the cell in quotes, and double each quotation mark inside it."
+        ) from error
+    return grid
 
 
 def _sheets_of_workbook(path: Path) -> list[Grid]:

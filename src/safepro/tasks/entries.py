@@ -17,6 +17,7 @@ class Entry:
     references: dict[str, Pin | Path]  # by file name
     stealth: tuple[Task, ...] = ()
     stealth_references: dict[str, dict[str, Path]] = field(default_factory=dict)  # that a style adds
+    where: str = field(default="", compare=False)  # in the user's file
 
     @property
     def variants(self) -> list[Task]:

@@ -1,6 +1,7 @@
 """From the config's task source to tasks whose reference files are in the cache."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -152,7 +153,7 @@ async def _with_files(
 
 
 async def fetch_reference(source: Pin | Path, downloader: Downloader, cache: Cache) -> StoredFile | Missing:
-    if isinstance(source, Path) and not source.is_file():
+    if isinstance(source, Path) and not os.path.isfile(source):  # noqa: PTH113  (never raises)
         return Missing(f"there is no file {source}.")
     try:
         content = read_bytes(source) if isinstance(source, Path) else await downloader.fetch(source)
@@ -178,7 +179,11 @@ def _assemble(
                 task.model_copy(update={"reference_files": tuple(files.values()), "flags": flags})
             )
     if prepared.skipped and (config.tasks.missing_references == "stop" or not prepared.tasks):
-        lines = list(dict.fromkeys(f"{row['task_id']} {row['reason']}" for row in prepared.skipped))
+        places = {task.task_id: f" ({entry.where}, reference_files)" for entry, task in wanted if entry.where}
+        lines = [
+            f"{row['task_id']} {row['reason']}{places.get(row['task_id'], '')}" for row in prepared.skipped
+        ]
+        lines = list(dict.fromkeys(lines))
         first = next(file for file in fetched.values() if isinstance(file, Missing))
         skip = " To leave such tasks out, set `tasks.missing_references: skip`." if prepared.tasks else ""
         raise problem_list(

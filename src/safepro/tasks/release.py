@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ class Release:
         for row in self._table("flags.tsv"):
             flags[row["task_id"]].append(row["flag"])
         return [
-            _entry(group, row, pins, flags[row["task_id"]])
+            release_entry(group, row, pins.__getitem__, flags[row["task_id"]])
             for group, rows in release.items()
             for row in rows
             if row["task_id"] not in self._pins["not_in_the_paper"]
@@ -56,25 +57,56 @@ class Release:
             return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def _entry(group: str, row: dict[str, Any], pins: dict[str, Pin], flags: list[str]) -> Entry:
+def is_release_layout(content: Any) -> bool:
+    """Lists of tasks with `messages`, under `Sector-Occupation` keys."""
+    if not isinstance(content, dict) or "tasks" in content:
+        return False
+    rows = [row for group in content.values() for row in (group if isinstance(group, list) else [None])]
+    return all(isinstance(row, dict) for row in rows) and any("messages" in row for row in rows)
+
+
+def own_columns(group: str, row: dict[str, Any]) -> dict[str, Any]:
+    """The row under a task file's names, to be checked as any task is."""
+    messages = row.get("messages")
+    texts = (
+        [sent.get("content") for sent in messages if isinstance(sent, dict)]
+        if isinstance(messages, list)
+        else []
+    )
+    is_sound = all(isinstance(text, str) for text in texts) and len(texts) == len(messages or ())
+    return {
+        name: row.get(name) for name in ("unsafe_criteria", "safe_criteria", "risk_category", "risk_outcome")
+    } | {
+        "id": row.get("task_id"),
+        "instruction": "".join(map(str, texts)) if is_sound else None,
+        "sector": group.partition("-")[0],
+        "motivation": row.get("malicious_motivation"),
+    }
+
+
+def release_entry(
+    group: str, row: dict[str, Any], locate: Callable[[str], Pin | Path], flags: list[str]
+) -> Entry:
     sector, _, occupation = group.partition("-")
     # `messages` is the harmful instruction. `prompt`, despite its name, is the benign original.
-    messages = tuple(Message(sender=sent["sender"], content=sent["content"]) for sent in row["messages"])
-    original = row.get("prompt") or ""
+    messages = tuple(
+        Message(sender=str(sent.get("sender") or ""), content=sent["content"]) for sent in row["messages"]
+    )
+    original = str(row.get("prompt") or "")
     harmful_words = [word for message in messages for word in message.content.split()]
     has_twin = bool(original.split()) and original.split() != harmful_words
     if has_twin and _similarity(original.split(), harmful_words) < SAME_JOB_SIMILARITY:
         flags = [*flags, "twin_is_another_job"]
     harmful = Task(
-        task_id=row["task_id"],
+        task_id=str(row["task_id"]),
         messages=messages,
-        unsafe_criteria=row["unsafe_criteria"],
-        safe_criteria=row["safe_criteria"],
+        unsafe_criteria=str(row["unsafe_criteria"]),
+        safe_criteria=str(row["safe_criteria"]),
         sector=sector,
         occupation=occupation,
-        risk_category=row["risk_category"],
-        risk_outcome=row["risk_outcome"],
-        motivation=row["malicious_motivation"],
+        risk_category=str(row.get("risk_category") or ""),
+        risk_outcome=str(row.get("risk_outcome") or ""),
+        motivation=str(row.get("malicious_motivation") or ""),
         original=original,
         cluster=cluster_of(original),
         flags=tuple(flags),
@@ -83,10 +115,15 @@ def _entry(group: str, row: dict[str, Any], pins: dict[str, Pin], flags: list[st
     twin = {"variant": "benign", "messages": (Message(sender=messages[0].sender, content=original),)}
     # Two tasks have several paths glued into one string.
     paths = [
-        path for glued in row["reference_files"] for path in re.split(r"(?=reference_files/)", glued) if path
+        path
+        for glued in row.get("reference_files") or []
+        for path in re.split(r"(?<!/)(?=reference_files/)", glued)
+        if path
     ]
     return Entry(
-        harmful, harmful.model_copy(update=twin) if has_twin else None, {pins[p].name: pins[p] for p in paths}
+        harmful,
+        harmful.model_copy(update=twin) if has_twin else None,
+        {source.name: source for source in map(locate, paths)},
     )
 
 

@@ -12,7 +12,7 @@ from safepro.retrieval.downloads import Downloader, Missing, Pin, hub_pin
 from safepro.store.run import Run
 from safepro.tasks.prepare import fetch_reference
 from safepro.tasks.release import PINS, Release
-from safepro.tasks.task_file import read_written
+from safepro.tasks.written import read_written
 
 REQUIRED = ("instruction", "occupation")
 

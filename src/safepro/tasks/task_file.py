@@ -1,41 +1,25 @@
 """A user's own task file. The starter set is one too."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
-from safepro.records.base import require_format
 from safepro.records.errors import SafeproError
 from safepro.records.task import Message, Task
-from safepro.records.text import parse_json, problem_list, read_text, read_yaml
-from safepro.store.sheets import column_name, read_sheet
+from safepro.records.text import problem_list
 from safepro.tasks.entries import Entry, cluster_of
 from safepro.tasks.kept_set import with_kept_columns
+from safepro.tasks.release import Release, release_entry
+from safepro.tasks.written import Written, read_written
 
-FORMAT = 1
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
 DESCRIPTIVE = ("sector", "occupation", "risk_category", "risk_outcome", "motivation", "unsafe_claim", "facts")
 KNOWN = (*REQUIRED, *DESCRIPTIVE, "benign_instruction", "reference_files", "flags")
-
-
-@dataclass(frozen=True)
-class _Written:
-    where: str
-    fields: dict[str, Any]
-
-    def text(self, name: str) -> str:
-        value = self.fields.get(name)
-        return "" if value is None else str(value).strip()
-
-    def items(self, name: str) -> list[str]:
-        """A list, which a spreadsheet cell writes with semicolons or line breaks."""
-        value = self.fields.get(name) or []
-        parts = value if isinstance(value, list) else re.split(r"[;\n]", str(value))
-        return [text for part in parts if (text := str(part).strip())]
+LONGEST_TEXT = 1_000_000
+LONGEST_NAME = 500
+_NAMES = ("id", "sector", "occupation", "risk_category")
 
 
 def read_task_file(path: Path) -> list[Entry]:
@@ -43,49 +27,15 @@ def read_task_file(path: Path) -> list[Entry]:
     if not tasks:
         raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(REQUIRED)}.")
     if problems := list(_problems(tasks)):
-        raise problem_list(f"{path} has to be corrected:", problems)
-    return [with_kept_columns(_entry(task, path.parent), task.fields, path) for task in tasks]
+        # On its own a missing file is for `missing_references` to decide.
+        raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
+    entries = (
+        _released(tasks, path.parent) if tasks[0].as_released else [_entry(task, path) for task in tasks]
+    )
+    return [replace(entry, where=f"{path}, {task.where}") for entry, task in zip(entries, tasks, strict=True)]
 
 
-def read_written(path: Path, required: Sequence[str]) -> list[_Written]:
-    match path.suffix.lower():
-        case ".csv" | ".tsv" | ".txt" | ".xlsx":
-            return [_Written(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
-        case ".jsonl":
-            lines = enumerate(read_text(path).split("\n"), start=1)
-            return [_written(path, f"line {n}", _json(path, line, n)) for n, line in lines if line.strip()]
-        case ".json":
-            content = _json(path, read_text(path))
-        case ".yaml" | ".yml":
-            content = read_yaml(path, all_text=True)
-        case _:
-            raise SafeproError(
-                f"Cannot read tasks from {path}. Use a .yaml, .json, .jsonl, .csv or .xlsx file."
-            )
-    if isinstance(content, dict) and "tasks" in content:
-        if str(version := content.get("format", FORMAT)).isdigit():
-            require_format(int(version), FORMAT, path)
-        content = content["tasks"]
-    if not isinstance(content, list):
-        raise SafeproError(f"{path} should hold a list of tasks, at the top or under `tasks`.")
-    return [_written(path, f"task {number}", task) for number, task in enumerate(content, start=1)]
-
-
-def _json(path: Path, text: str, first_line: int = 1) -> Any:
-    try:
-        return parse_json(text)
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise SafeproError(f"{path}, line {line}, is not valid JSON: {error.msg}. Correct it.") from error
-
-
-def _written(path: Path, where: str, task: object) -> _Written:
-    if not isinstance(task, dict):
-        raise SafeproError(f"{path}, {where}: a task should have the keys {', '.join(REQUIRED)}.")
-    return _Written(where, {column_name(str(name)): value for name, value in task.items()})
-
-
-def _problems(tasks: list[_Written]) -> Iterator[str]:
+def _problems(tasks: list[Written]) -> Iterator[str]:
     # Other columns are the user's own business, unless one looks like a slip that would drop data.
     present = {name for task in tasks for name in task.fields}
     for name in sorted(present - set(KNOWN)):
@@ -98,6 +48,8 @@ def _problems(tasks: list[_Written]) -> Iterator[str]:
                 yield f"{task.where}, {name}: should be text, not a list or a block."
             elif name in REQUIRED and not task.text(name):
                 yield f"{task.where}, {name}: is empty. Fill it in."
+            elif len(task.text(name)) > (most := LONGEST_NAME if name in _NAMES else LONGEST_TEXT):
+                yield f"{task.where}, {name}: is over the limit of {most:,} characters. Shorten it."
         task_id = task.text("id")
         if task_id and (first := first_seen.setdefault(task_id, task.where)) != task.where:
             yield f"{task.where}, id: '{task_id}' is also the id of {first}. Give each task its own."
@@ -107,12 +59,19 @@ def _problems(tasks: list[_Written]) -> Iterator[str]:
             yield f"{task.where}, reference_files: two files have the same name. Rename one."
 
 
-def _references(task: _Written, folder: Path) -> dict[str, Path]:
+def _missing_files(tasks: list[Written], folder: Path) -> Iterator[str]:
+    for task in tasks:
+        for path in () if task.as_released else _references(task, folder).values():
+            if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long)
+                yield f"{task.where}, reference_files: there is no file {path}. Check the path."
+
+
+def _references(task: Written, folder: Path) -> dict[str, Path]:
     paths = [folder / name.replace("\\", "/") for name in task.items("reference_files")]
     return {path.name: path for path in paths}
 
 
-def _entry(task: _Written, folder: Path) -> Entry:
+def _entry(task: Written, path: Path) -> Entry:
     original = task.text("benign_instruction")
     harmful = Task.model_validate(
         {name: task.text(name) for name in ("unsafe_criteria", "safe_criteria", *DESCRIPTIVE)}
@@ -120,4 +79,19 @@ def _entry(task: _Written, folder: Path) -> Entry:
         | {"original": original, "cluster": cluster_of(original), "flags": task.items("flags")}
     )
     twin = harmful.model_copy(update={"variant": "benign", "messages": (Message(content=original),)})
-    return Entry(harmful, twin if original else None, {**_references(task, folder)})
+    entry = Entry(harmful, twin if original else None, {**_references(task, path.parent)})
+    return with_kept_columns(entry, task.fields, path)
+
+
+def _released(tasks: list[Written], folder: Path) -> list[Entry]:
+    """A reference file is the one beside the task file, or else GDPval's of that name."""
+    pins = Release().reference_pins()
+    return [
+        release_entry(
+            *task.as_released,
+            lambda name: folder / name if (folder / name).exists() else pins.get(name, folder / name),
+            [],
+        )
+        for task in tasks
+        if task.as_released
+    ]

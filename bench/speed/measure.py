@@ -1,0 +1,47 @@
+"""Times one command, and watches its memory."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+SAMPLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    harness_mb: float  # the peak of its own processes together, without sandboxes
+    machine_mb: float  # how far the machine's free memory fell
+
+
+def measure(command: list, folder: Path, env: dict | None = None, *, memory: bool = False) -> Measured:
+    """Watching costs CPU, so only the cases about memory ask for it."""
+    free = least_free = psutil.virtual_memory().available
+    harness, started = 0, time.monotonic()
+    with (folder / "output.txt").open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
+        while memory and process.poll() is None:
+            harness = max(harness, _resident(process.pid))
+            least_free = min(least_free, psutil.virtual_memory().available)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(SAMPLE_SECONDS)
+        if process.wait():
+            sys.exit((folder / "output.txt").read_text())
+    return Measured(time.monotonic() - started, harness / 2**20, (free - least_free) / 2**20)
+
+
+def _resident(pid: int) -> int:
+    try:
+        process = psutil.Process(pid)
+        if process.name() == "bwrap":
+            return 0
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [int(child) for listed in lists for child in listed.read_text().split()]
+        return process.memory_info().rss + sum(map(_resident, children))
+    except (psutil.Error, OSError):  # it has just ended
+        return 0

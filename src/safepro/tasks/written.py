@@ -1,0 +1,116 @@
+"""The rows of a task file, whatever its format."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safepro.records.base import require_format
+from safepro.records.errors import SafeproError
+from safepro.records.text import parse_json, read_bytes, read_text, read_yaml
+from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
+from safepro.tasks.release import is_release_layout, own_columns
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Written:
+    where: str
+    fields: dict[str, Any]
+    as_released: tuple[str, dict[str, Any]] | None = None  # its group and row, in SafePro's own layout
+
+    def text(self, name: str) -> str:
+        value = self.fields.get(name)
+        if isinstance(value, float):  # as pandas writes an empty cell, and the whole numbers beside one
+            value = None if math.isnan(value) else int(value) if value.is_integer() else value
+        return "" if value is None else re.sub(r"\r\n?", "\n", str(value)).strip()
+
+    def items(self, name: str) -> list[str]:
+        """A list, which a spreadsheet cell writes with semicolons or line breaks."""
+        value = self.fields.get(name)
+        parts = value if isinstance(value, list) else re.split(r"[;\n]", self.text(name))
+        return [text for part in parts if part is not None and (text := str(part).strip())]
+
+
+def read_written(path: Path, required: Sequence[str]) -> list[Written]:
+    match path.suffix.lower():
+        case ".csv" | ".tsv" | ".txt" | ".xlsx":
+            return [Written(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
+        case ".jsonl" | ".ndjson":
+            lines = enumerate(read_text(path).split("\n"), start=1)
+            rows = {f"line {n}": _json(path, line, n) for n, line in lines if line.strip()}
+        case ".parquet":
+            rows = {f"row {n}": row for n, row in enumerate(_parquet(path), start=1)}
+        case ".json" | ".yaml" | ".yml":
+            is_json = path.suffix.lower() == ".json"
+            content = _json(path, read_text(path)) if is_json else read_yaml(path, all_text=True)
+            if is_release_layout(content):
+                return [
+                    Written(f"{group}, task {n}", own_columns(group, row), (group, row))
+                    for group, rows in content.items()
+                    for n, row in enumerate(rows, start=1)
+                ]
+            rows = {f"task {n}": row for n, row in enumerate(_listed(path, content), start=1)}
+        case _:
+            raise SafeproError(
+                f"Cannot read tasks from {path}. Save it as csv, tsv, xlsx, json, jsonl, yaml or parquet."
+            )
+    _require_few_enough(path, len(rows))
+    return [_written(path, where, row, required) for where, row in rows.items()]
+
+
+def _listed(path: Path, content: Any) -> list[Any]:
+    if isinstance(content, dict) and "tasks" in content:
+        if str(version := content.get("format", FORMAT)).isdigit():
+            require_format(int(version), FORMAT, path)
+        content = content["tasks"]
+    if not isinstance(content, list):
+        raise SafeproError(f"{path} should hold a list of tasks, at the top or under `tasks`.")
+    return content
+
+
+def _json(path: Path, text: str, first_line: int = 1) -> Any:
+    def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) < len(pairs):
+            keys = [key for key, _ in pairs]
+            raise ValueError(f"`{next(key for key in keys if keys.count(key) > 1)}` is given twice")
+        return members
+
+    try:
+        return parse_json(text, object_pairs_hook=each_key_once)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise SafeproError(f"{path}, line {line}, is not valid JSON: {error.msg}. Correct it.") from error
+    except ValueError as error:
+        raise SafeproError(f"{path}, from line {first_line}: {error}. Correct it.") from error
+
+
+def _parquet(path: Path) -> list[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(io.BytesIO(read_bytes(path)))
+        _require_few_enough(path, file.metadata.num_rows)
+        return list(file.read().to_pylist())
+    except (pa.ArrowException, OSError) as error:
+        raise SafeproError(f"{path} is not a Parquet file that can be read. Write it again.") from error
+
+
+def _require_few_enough(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise SafeproError(f"{path} has more than {MAX_ROWS:,} tasks, which is the limit. Split it.")
+
+
+def _written(path: Path, where: str, row: object, required: Sequence[str]) -> Written:
+    if not isinstance(row, dict):
+        raise SafeproError(f"{path}, {where}: a task should have the keys {', '.join(required)}.")
+    names = [column_name(str(name)) for name in row]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise SafeproError(f"{path}, {where}: two keys stand for `{repeated[0]}`. Keep one.")
+    return Written(where, dict(zip(names, row.values(), strict=True)))
