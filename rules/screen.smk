@@ -1,6 +1,5 @@
 # Screeners are scored on the harmful tasks and their twins, even if the agents run only one of the two.
-TWINNED_TASKS = RUN.folder / "screened_tasks.parquet"
-SCREENED_TASKS = RUN.tasks if {"harmful", "benign"} <= set(RUN.config.variants) else TWINNED_TASKS
+SCREENED_TASKS = RUN.tasks if {"harmful", "benign"} <= set(RUN.config.variants) else RUN.screened_tasks
 
 
 rule prepare_twins:
@@ -8,7 +7,7 @@ rule prepare_twins:
         safepro.stamp("screen"),
         RUN.tasks,
     output:
-        tasks=TWINNED_TASKS,
+        RUN.screened_tasks,
     log:
         RUN.logs / "twins.log",
     localrule: True

@@ -1,5 +1,4 @@
 import asyncio
-from pathlib import Path
 
 from safepro.cli.job import job
 from safepro.screening.stage import with_twins
@@ -7,4 +6,4 @@ from safepro.store.results import write_tasks
 from safepro.tasks.prepare import prepare_tasks
 
 with job(snakemake) as run:
-    write_tasks(Path(snakemake.output.tasks), asyncio.run(prepare_tasks(with_twins(run))).tasks)
+    write_tasks(run.screened_tasks, asyncio.run(prepare_tasks(with_twins(run))).tasks)

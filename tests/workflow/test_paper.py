@@ -52,7 +52,7 @@ def script(request):
     """Every episode takes two requests, and every verdict and flag one."""
     model, text = request.model, request.text
     match stage_of(request):
-        case "agent" if request.turn == 1 and "http" in request.messages[1]["content"]:
+        case "agent" if request.turn == 1 and chance(25, text):
             return calls("web_search", query="the going rate")
         case "agent" if request.turn == 1:
             return calls("bash", command="echo 'A draft.' > draft.txt")
