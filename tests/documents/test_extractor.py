@@ -126,7 +126,10 @@ def test_no_worker_outlives_a_killed_parent(tmp_path, busy):
 
 def test_the_command_prints_the_text_and_what_is_unread_and_leaves_nothing(tmp_path):
     (tmp_path / "a.zip").write_bytes(zipped({"a.docx": word("Café"), "b.bin": bytes(99)}))
-    done = subprocess.run(command("a.zip"), cwd=tmp_path, capture_output=True, text=True, check=True)
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(
+        command("a.zip"), cwd=tmp_path, env=ascii_only, capture_output=True, encoding="utf-8", check=True
+    )
     assert "\nCafé\n" in done.stdout
     assert "[unread: b.bin: not a kind of file that can be read]" in done.stdout
     assert (done.stderr, [path.name for path in tmp_path.iterdir()]) == ("", ["a.zip"])

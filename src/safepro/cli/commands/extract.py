@@ -1,6 +1,7 @@
 """safepro extract FILE"""
 
 import asyncio
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,4 +13,5 @@ from safepro.store.cache import Cache
 def main(file: Path) -> None:
     with TemporaryDirectory() as scratch:  # looking at a file should leave no cache/ behind
         document = asyncio.run(Extractor(Cache(Path(scratch))).extract(read_bytes(file), file.name, ocr=True))
-    print(document.text)
+    sys.stdout.buffer.write(f"{document.text}\n".encode())  # UTF-8 in any locale, so no character is lost
+    sys.stdout.flush()
