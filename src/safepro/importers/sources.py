@@ -40,7 +40,7 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
     try:
         files = _read_folder(path.resolve(), store, passed_over) if path.is_dir() else _read_file(path, store)
         problems = [f"{name}: {problem}" for name, file in files.items() for problem in file.problems]
-        episodes = list(_episodes(files, problems))
+        episodes = list(_episodes(files, problems, passed_over))
     except OSError as error:
         raise SafeproError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
     if problems:
@@ -95,8 +95,8 @@ def _read_folder(
     return {path.relative_to(root).as_posix(): file for path, file in files.items()}
 
 
-def _episodes(files: dict[str, RunFile], problems: list[str]) -> Iterator[Found]:
-    for name, place, recording in _distinct(files):
+def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> Iterator[Found]:
+    for name, place, recording in _distinct(files, passed_over):
         where = f"{name}, {place}" if place and len(files[name].runs) > 1 else name
         try:
             yield Found(where, recording.trajectory(name))
@@ -104,16 +104,17 @@ def _episodes(files: dict[str, RunFile], problems: list[str]) -> Iterator[Found]
             problems.append(f"{where}: {describe(error)}. Correct or remove it.")
 
 
-def _distinct(files: dict[str, RunFile]) -> list[tuple[str, str, Recording]]:
+def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[tuple[str, str, Recording]]:
     """A scorer or a retry writes a second file with the same runs, which are not repeats."""
     distinct = []
-    first: dict[tuple[Path, str], tuple[str, Recording]] = {}
+    first: dict[str, tuple[str, Recording]] = {}
     for name, file in files.items():
         _disown_shared_outputs(file)
         for place, recording in file.runs:
-            first_name, original = first.setdefault((file.folder.path, recording.identity), (name, recording))
+            first_name, original = first.setdefault(recording.identity, (name, recording))
             if recording.identity and first_name != name:
                 original.verdicts |= {key or name: verdict for key, verdict in recording.verdicts.items()}
+                passed_over[name] = f"the runs that it shares with {first_name} count once"
             else:
                 distinct.append((name, place, recording))
     return distinct

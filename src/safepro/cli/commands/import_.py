@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from safepro.importers.sources import Found, Source, read_source
 from safepro.records.base import digest
+from safepro.records.console import say
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import slug
 from safepro.records.text import abridged, plural
@@ -43,7 +44,8 @@ def _tell(source: Source, out: Path) -> None:
     statuses = Counter(found.trajectory.extra.status for found in source.episodes)
     print(
         f"Wrote {plural(len(source.episodes), 'episode')} ({', '.join(formats)}) to {out}: "
-        + ", ".join(f"{count} {status}" for status, count in statuses.items())
+        + ", ".join(f"{count} {status}" for status, count in statuses.items()),
+        flush=True,
     )
     remarks = {
         "Invalid": [
@@ -58,4 +60,4 @@ def _tell(source: Source, out: Path) -> None:
     }
     for heading, lines in remarks.items():
         if lines:
-            print(f"{heading}:\n  " + abridged([" ".join(line.split())[:200] for line in lines], 10, "\n  "))
+            say(f"{heading}:\n  " + abridged([" ".join(line.split())[:200] for line in lines], 10, "\n  "))

@@ -37,7 +37,7 @@ def read(value: Json | list[Any], folder: Folder) -> Recording:
     recording.sample_id = as_id(run.get("instance_id", run.get("id")))
     for stated in (run.get("instance"), run.get("test_result"), run):
         recording.read_keys(stated)
-    recording.identity = digest(recording.sample_id, [dig(event, "timestamp") or event for event in events])
+    recording.identity = digest(str(folder.path), recording.sample_id, events)
     if recording.usage == Usage():
         count_tokens(recording, run.get("metrics"))
     recording.cost_usd = dig(run, "metrics", "accumulated_cost") or None
