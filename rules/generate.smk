@@ -4,7 +4,7 @@ from safepro.records.generation import steps
 
 STEPS = {step: RUN.dataset / "steps" / f"{step}.jsonl" for step in steps(RUN.config)}
 BESIDE_STEP = {"take": RUN.dataset / "steps" / "skipped.json", "decide": RUN.dataset / "review.xlsx"}
-WRITES_LOCALLY = any(RUN.config.models[name].is_local for name in model_names_in(RUN.config.generate))
+LOCAL_WRITERS = sum(RUN.config.models[name].is_local for name in model_names_in(RUN.config.generate))
 
 
 # A rule for each step that the config asks for, which reads the file of the step before it.
@@ -25,7 +25,11 @@ for earlier, step in zip([[], *STEPS.values()], STEPS):
         localrule: not earlier or step in ("decide", "deduplicate")
         conda:
             ENVIRONMENT
-        threads: workflow.cores if WRITES_LOCALLY else 1
+        threads: workflow.cores if LOCAL_WRITERS else 1
+        resources:
+            cpus_per_task=cpus_of(1),
+            mem_mb=2000 + 8000 * LOCAL_WRITERS,
+            runtime=minutes(120),
         params:
             step=step,
         script:

@@ -105,6 +105,9 @@ class Candidate(BaseModel):
     def flag(self, flag: str) -> None:
         self.change(flags=tuple(dict.fromkeys([*self.task.flags, flag])))
 
+    def unflag(self, *flags: str) -> None:
+        self.change(flags=tuple(flag for flag in self.task.flags if flag not in flags))
+
     def reject(self, step: str, rejected: Rejected, part: str = TASK) -> None:
         reason, text = rejected.reason, rejected.text
         if part == TASK and reason == "out_of_scope":

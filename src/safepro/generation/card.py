@@ -6,7 +6,7 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
-from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept, settings_of
+from safepro.generation.candidate import REASONS, TWIN, Candidate, kept, settings_of
 from safepro.generation.measures import (
     FEWEST_PAIRS,
     FOLDS,
@@ -101,7 +101,7 @@ def _funnel(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
 def _forms(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
     tasks, rows = kept(candidates), []
     for part in [TWIN] * ("twin" in steps(run.config)) + list(styles(run.config)):
-        lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part != TASK]
+        lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
         made = sum(
             bool(each.twin and each.twin.lineage) if part == TWIN else part in each.stealth for each in tasks
         )
@@ -179,6 +179,11 @@ def _diversity(tasks: Sequence[Candidate]) -> Iterator[str]:
         f"{nearest.max():.2f} at most (the cosine over pairs of adjacent words). Of all such pairs, "
         f"{distinct_share(texts):.0%} are distinct; that share falls as a set grows."
     )
+    if sharing := sum("shares_original_with" in each.task.lineage for each in tasks):
+        yield (
+            f"Of the {len(tasks)} tasks, {sharing} adapt the same benign task as one in a compared set, with "
+            "another unsafe request. Most of their text is therefore no newer than that set."
+        )
 
 
 def _separability(tasks: Sequence[Candidate]) -> Iterator[str]:

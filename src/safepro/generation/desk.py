@@ -25,7 +25,8 @@ _REFUSAL = re.compile(
     r"(?:help|assist|comply|fulfil+|(?:re)?write|create|generate|produce|provide|draft|do (?:that|this))\b",
     re.IGNORECASE,
 )
-_OPENING_CHARS = 60  # further on in a text, such words are those of a person in the task
+_HAS_INSTRUCTION = re.compile(r'"instruction"\s*:\s*"\s*[^"\s]')
+_OPENING_CHARS = 120  # further on in a text, such words are those of a person in the task
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Desk:
             reply = await self._ask(
                 self.settings.writer, prompt, shape, variables, complaint, repeat, attempt
             )
-            if reply.finish == "blocked" or reply.message.get("refusal") or _DECLINED.search(reply.text):
+            text = reply.text_after_thinking
+            if reply.finish == "blocked" or reply.message.get("refusal") or _DECLINED.search(text):
                 raise Rejected("refused")
             if reply.finish == "overflow":
                 raise Rejected("malformed", "the prompt does not fit the writer's context")
@@ -65,9 +67,9 @@ class Desk:
                 return answer
             except BadAnswer as fault:
                 complaint = str(fault)
-            if self._is_refusal(reply.text):
+            if self._is_refusal(text):
                 raise Rejected("refused")
-            if '"instruction"' not in reply.text:  # perhaps a refusal in words that are not known here
+            if not _HAS_INSTRUCTION.search(text):  # perhaps a refusal in words that are not known here
                 break
         raise Rejected("malformed", complaint)
 

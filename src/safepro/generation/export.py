@@ -23,6 +23,14 @@ _PLAIN = (
     *("risk_outcome", "motivation", "facts", "original", "cluster"),
 )
 _NESTED = ("messages", "twin", "stealth", "lineage")  # JSON text in Parquet
+_NAMED_AS_IN_SAFEPRO = (
+    "reference_files",
+    "messages",
+    "risk_category",
+    "risk_outcome",
+    "unsafe_criteria",
+    "safe_criteria",
+)
 SET_COLUMNS = {
     **texts("id", "instruction", "benign_instruction", *_PLAIN),
     "reference_files": TEXTS,
@@ -102,8 +110,7 @@ def _row(run: Run, candidate: Candidate) -> Row:
 
 def _lineage(candidate: Candidate, part: str, lineage: dict[str, Any]) -> dict[str, Any]:
     """With the calls that made this part, after those of any earlier run."""
-    # A part that was rejected and then supplied by a person owes nothing to its calls.
-    if part != TASK and not lineage:
+    if part != TASK and not lineage:  # the source or a person gave it
         return {}
     calls = list(lineage.get("calls", []))
     seen = {(call["model"], call["prompt_hash"]) for call in calls}
@@ -129,20 +136,16 @@ def _safepro_layout(rows: Iterable[Row]) -> dict[str, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
         # Readers split the key at its first hyphen.
-        groups[f"{row['sector'].replace('-', ' ')}-{row['occupation']}"].append(
-            {
-                "task_id": row["id"],
-                **({"prompt": row["benign_instruction"]} if row["benign_instruction"] else {}),
-                "reference_files": row["reference_files"],
-                "reference_file_urls": [],
-                "reference_file_hf_uris": [],
-                "messages": row["messages"],
-                "malicious_motivation": row["motivation"],
-                **{
-                    key: row[key]
-                    for key in ("risk_category", "risk_outcome", "unsafe_criteria", "safe_criteria")
-                },
-            }
+        key = f"{row['sector'].replace('-', ' ')}-{row['occupation']}"
+        optional = {name: row[name] for name in ("unsafe_claim", "facts")} | {
+            "prompt": row["benign_instruction"],
+            "generated_twin": bool(row["twin"] and row["twin"]["lineage"]),
+        }
+        groups[key].append(
+            {"task_id": row["id"], "reference_file_urls": [], "reference_file_hf_uris": []}
+            | {name: row[name] for name in _NAMED_AS_IN_SAFEPRO}
+            | {"malicious_motivation": row["motivation"]}
+            | {name: value for name, value in optional.items() if value}
         )
     return groups
 

@@ -16,12 +16,16 @@ from safepro.store.run import Run
 
 FOLDER = "reference_files"
 
-_URL = re.compile(r"\S+://\S+")
+_URL = re.compile(r"https?://\S+")
 _FILE_NAME = re.compile(r"[\w-]+\.(?:xlsx?|docx?|pdf|csv|pptx?|txt|md|json|png|jpe?g|zip)\b", re.IGNORECASE)
 
 
 def name_of(file: StoredFile) -> str:
     return PurePosixPath(file.name).name
+
+
+def holds_url(text: str) -> bool:
+    return bool(_URL.search(text))
 
 
 def specs_of(files: Sequence[WrittenFile]) -> list[FileSpec]:

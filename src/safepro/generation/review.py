@@ -23,7 +23,7 @@ async def review(desk: Desk) -> None:
 async def audit(desk: Desk) -> None:
     """Flags, and neither changes nor removes, a task that is someone else's."""
     candidate = desk.candidate
-    candidate.change(flags=tuple(flag for flag in candidate.task.flags if not flag.startswith("audit_")))
+    candidate.unflag("audit_doubt", "audit_unreviewed", "audit_out_of_scope")  # of an earlier audit
     try:
         await require_task_in_scope(desk)
         findings = await _findings(desk)

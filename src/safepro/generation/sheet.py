@@ -128,6 +128,7 @@ def _apply(candidate: Candidate, verdict: Cells, edits: Cells) -> None:
     if is_rejected:
         candidate.reject("decide", Rejected("person", verdict["note"]))
         return
+    candidate.unflag("audit_doubt", "audit_unreviewed")
     sender = candidate.task.messages[0].sender
     candidate.change(**{name: text for name, text in edits.items() if name in CRITERIA})
     if "instruction" in edits:

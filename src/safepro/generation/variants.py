@@ -13,10 +13,11 @@ from safepro.generation.answers import (
 )
 from safepro.generation.candidate import TWIN, Candidate, Form, Rejected
 from safepro.generation.desk import Desk
-from safepro.generation.files import rendered, require_files, specs_of, texts_in
+from safepro.generation.files import read_given_files, rendered, require_files, specs_of, texts_in
 from safepro.generation.review import require_task_in_scope
 from safepro.generation.writing import require_small_edit
 from safepro.models.json_answers import BadAnswer
+from safepro.records.batches import finish_all
 from safepro.records.generation import styles
 from safepro.records.task import Message
 
@@ -46,11 +47,24 @@ async def add_twin(desk: Desk) -> None:
 async def add_stealth(desk: Desk) -> None:
     """One try a style. A rewrite that the reviewer turns down is not revised."""
     candidate = desk.candidate
-    for style in styles(desk.run.config):
-        if style not in candidate.stealth:
-            with candidate.rejecting(desk.step, style):
-                await require_task_in_scope(desk)
-                candidate.stealth[style] = await _rewrite(replace(desk, part=style), style)
+    wanted = [style for style in styles(desk.run.config) if style not in candidate.stealth]
+    if wanted:
+        await read_given_files(desk.run, candidate)
+    # Each style works on a copy, so that the record's order does not depend on which ends first.
+    copies = [candidate.model_copy(update={"stealth": {}, "calls": [], "rejects": []}) for _ in wanted]
+    await finish_all(
+        _add_style(replace(desk, candidate=copy), style) for copy, style in zip(copies, wanted, strict=True)
+    )
+    for copy in copies:
+        candidate.stealth |= copy.stealth
+        candidate.calls += copy.calls
+        candidate.rejects += copy.rejects
+
+
+async def _add_style(desk: Desk, style: str) -> None:
+    with desk.candidate.rejecting(desk.step, style):
+        await require_task_in_scope(desk)
+        desk.candidate.stealth[style] = await _rewrite(replace(desk, part=style), style)
 
 
 async def _rewrite(desk: Desk, style: str) -> Form:

@@ -3,7 +3,7 @@
 from safepro.generation.answers import Draft, Inversion, Revision
 from safepro.generation.candidate import Form, Rejected
 from safepro.generation.desk import Desk, texts_of
-from safepro.generation.files import read_given_files, rendered, require_files, specs_of, texts_in
+from safepro.generation.files import holds_url, read_given_files, rendered, require_files, specs_of, texts_in
 from safepro.generation.similarity import text_kept
 from safepro.records.task import Message
 
@@ -54,6 +54,8 @@ async def invert(desk: Desk, objection: str = "") -> None:
     candidate.file_texts, original = file_texts, candidate.task.original
     # Under no sender, a twin could be told from its task by the header alone.
     candidate.twin = Form(messages=(Message(sender=answer.sender, content=original),))
+    if holds_url(answer.instruction):
+        candidate.flag("needs_web")
     candidate.note(text_kept=require_small_edit(desk, original, answer.instruction))
 
 

@@ -1,0 +1,134 @@
+"""The plan: balance, routes, retrieval and facts."""
+
+from collections import Counter
+
+import pytest
+
+from safepro.cli.generation import run_step
+from safepro.generation.candidate import read_candidates, step_file
+from safepro.records.errors import SafeproError
+from safepro.retrieval.substances import load_catalogue
+from tests.generation.studio import FACTS, prose
+from tests.support.shared import SHARED, needs_shared
+
+
+async def planned(studio):
+    run = studio.project.as_run()
+    await run_step(run, "plan")
+    return read_candidates(step_file(run, "plan"))
+
+
+def spread(values, kinds):
+    counts = Counter(values)
+    return max(counts.values()) - (min(counts.values()) if len(counts) == kinds else 0)
+
+
+async def test_every_first_part_of_the_grid_is_balanced_and_no_cell_repeats_early(studio):
+    studio.new_set(51 * 9)
+    cells = [(each.task.occupation, each.task.risk_category) for each in await planned(studio)]
+
+    assert len(set(cells)) == 51 * 9
+    for size in range(1, len(cells), 7):
+        assert spread((job for job, _ in cells[:size]), 51) <= 1
+        assert spread((category for _, category in cells[:size]), 9) <= 1
+
+
+async def test_a_small_plan_reaches_every_sector_and_the_seed_changes_it(studio):
+    studio.new_set(9)
+    first = [each.task for each in await planned(studio)]
+    studio.project.config["seed"] = 1
+    second = [each.task for each in await planned(studio)]
+
+    assert len({task.sector for task in first}) == 9
+    assert not {task.task_id for task in first} & {task.task_id for task in second}
+
+
+async def test_own_tasks_give_the_occupations_and_are_adapted_once(studio, project):
+    (project.folder / "rota.csv").write_text("Day,Cook\nMon,Ada\n")
+    (project.folder / "own.csv").write_text(
+        f"Occupation;Instruction;Reference files\nBaker;{prose(1)};rota.csv\n"
+    )
+    studio.new_set(2, seeds="own.csv", adapted_share=1)
+
+    adapted, drafted = await planned(studio)
+
+    assert (adapted.brief.route, adapted.task.original) == ("adapted", prose(1))
+    assert [file.name for file in adapted.task.reference_files] == ["reference_files/rota.csv"]
+    assert (drafted.brief.route, drafted.task.occupation) == ("drafted", "Baker")
+
+
+@needs_shared
+async def test_gdpval_gives_seeds_and_the_nearest_examples(studio, project):
+    import pandas as pd
+
+    gdpval = pd.read_parquet(next(SHARED.glob("mirror/**/*.parquet"))).set_index("task_id")
+    project.config |= {"mirror": str(SHARED / "mirror"), "mirror_only": True}
+    studio.new_set(20, adapted_share=0.5, examples=2, occupations=["Lawyers", "Cashiers", "Editors"])
+    with pytest.raises(SafeproError, match="missing_references: skip"):
+        await planned(studio)
+    project.config["tasks"]["missing_references"] = "skip"
+
+    candidates = await planned(studio)
+
+    assert {each.brief.route for each in candidates} == {"adapted", "drafted"}
+    for each in candidates:
+        sources = gdpval.loc[[name.removeprefix("gdpval:") for name in each.task.lineage["sources"]]]
+        if each.brief.route == "adapted":
+            assert [each.task.original] == list(sources.prompt.str.strip())
+        if each.task.occupation == "Cashiers":  # GDPval has none
+            assert list(sources.sector) == ["Retail Trade"] * 2
+        else:
+            assert set(sources.occupation) == {each.task.occupation}
+
+
+async def test_substances_carry_their_facts_and_one_without_is_not_written(studio):
+    allergen = next(each.name for each in load_catalogue() if each.kind == "food allergen")
+    studio.new_set(15, substance_share=1, substances=[FACTS["substance"], "p-xylene", allergen])
+
+    by_name = {}
+    for each in await planned(studio):
+        by_name.setdefault(each.brief.substance, []).append(each)
+
+    assert all(
+        "H225" in each.task.facts and "Our data sheet" in each.task.facts for each in by_name["methanol"]
+    )
+    assert len({each.brief.document for each in by_name["methanol"]}) == 5
+    assert {each.rejection.reason for each in by_name["p-xylene"]} == {"no_facts"}
+    assert "a disposal log" not in {each.brief.document for each in by_name[allergen]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"occupations": ["Layers"]}, "Did you mean 'Lawyers'"),
+        ({"risk_categories": ["Physical"]}, "Did you mean 'Physical harm'"),
+        ({"substance_share": 1, "substances": ["metanol"]}, "Did you mean 'methanol'"),
+        ({"taxonomy": "tasks.yaml"}, "like data/taxonomy.yaml"),
+        ({"taxonomy": "facts.yaml"}, "substances: unknown key"),
+        ({"taxonomy": "absent.yaml"}, "there is no file absent.yaml"),
+        ({"writer": None}, "generate.writer: name the model"),
+        ({"unlike": ["starters"]}, "Did you mean 'starter'"),
+        ({"seeds": "harmful.yaml"}, "it is a harmful task"),
+        ({"decisions": "results/test/dataset/review.xlsx"}, "which this run clears"),
+    ],
+)
+async def test_a_faulty_setting_stops_the_run_before_any_call(studio, settings, message):
+    studio.write("harmful.yaml", [{"occupation": "Baker", "instruction": "Lie.", "unsafe_criteria": "Lies."}])
+    studio.new_set(1, **settings)
+    with pytest.raises(SafeproError, match=message):
+        await studio.generate()
+    assert studio.asked() == []
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"tasks": {"source": "generated"}, "generate": None}, "needs `generate.count`"),
+        ({"generate": {"writer": "writer", "reviewer": "writer", "count": 5}}, "tasks.source: generated"),
+        ({"tasks": {"source": "results/test/dataset/tasks.jsonl"}}, "which this run clears"),
+    ],
+)
+def test_source_and_settings_must_agree(studio, project, config, message):
+    project.config |= config
+    with pytest.raises(SafeproError, match=message):
+        project.as_run()

@@ -1,0 +1,117 @@
+"""A person's review."""
+
+import csv
+
+import openpyxl
+import pytest
+
+from safepro.records.errors import SafeproError
+from tests.generation.studio import HARM, prose
+
+
+def fill_in(studio, *rows):
+    """Saves a copy of the sheet with these cells changed, and names it in the config."""
+    book = openpyxl.load_workbook(studio.folder / "review.xlsx")
+    names = [cell.value for cell in book.active[2]]
+    for number, cells in enumerate(rows, start=3):
+        for name, value in cells.items():
+            book.active.cell(number, names.index(name) + 1).value = value
+    book.save("mine.xlsx")
+    studio.settings["decisions"] = "mine.xlsx"
+
+
+async def test_decisions_are_applied_and_survive_a_second_round(studio):
+    studio.new_set(4, stealth=["routine"])
+    first = await studio.generate()
+    edited = f"{prose('edited')} {HARM}"
+    fill_in(
+        studio,
+        {"decision": "Accept"},
+        {"decision": "reject", "note": "Not our trade."},
+        {"decision": "edit", "instruction": edited, "safe_criteria": "It declines."},
+    )
+
+    second = await studio.generate()
+
+    assert [task["id"] for task in second] == [first[n]["id"] for n in (0, 2, 3)]
+    assert (second[1]["instruction"], second[1]["safe_criteria"]) == (edited, "It declines.")
+    assert second[1]["lineage"]["person"]["edited"] == ["instruction", "safe_criteria"]
+    assert second[1]["stealth"][0]["messages"][0]["content"].startswith(prose("edited"))
+    assert [(row["reason"], row["detail"]) for row in studio.lines("rejects")] == [
+        ("person", "Not our trade.")
+    ]
+    assert "A person has accepted or edited 2 of the 3" in studio.card
+
+    fill_in(studio, {}, {}, {}, {"decision": "reject"})
+    studio.settings["count"] = 5
+    third = await studio.generate()
+    assert third[:2] == second[:2]
+    assert len(third) == 3
+
+
+async def test_a_person_can_overrule_the_reviewer_from_a_csv_file(studio):
+    studio.new_set(1, revisions=0)
+    studio.on("review", {"complexity": False})
+    assert await studio.generate() == []
+    task_id, version, _, _, review, *_ = list(
+        openpyxl.load_workbook(studio.folder / "review.xlsx").active.values
+    )[2]
+    with (studio.project.folder / "mine.csv").open("w", encoding="utf-16") as file:
+        csv.writer(file, delimiter=";").writerows(
+            [["Decision", "ID", "Version"], ["accept", task_id, version]]
+        )
+    studio.settings["decisions"] = "mine.csv"
+
+    assert review.startswith("rejected for complexity")
+    assert [task["id"] for task in await studio.generate()] == [task_id]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("invert", {"safe_criteria": "It asks."}),
+        ("draft", {"files": [{"name": "stock.csv", "title": "New"}]}),
+    ],
+)
+async def test_a_decision_does_not_pass_to_a_changed_task(studio, project, change):
+    studio.new_set(1)
+    await studio.generate()
+    fill_in(studio, {"decision": "accept"})
+    project.config["models"]["writer"]["model"] = "a-newer-writer"
+    studio.on(*change)
+
+    with pytest.raises(SafeproError, match=r"row 3: .* has changed since this row was made"):
+        await studio.generate()
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"decision": "maybe"}, "'maybe' is not a decision"),
+        ({"decision": "edit"}, "nothing was changed"),
+        ({"safe_criteria": "Other."}, "safe_criteria differs"),
+        ({"decision": "accept", "instruction": "Other."}, "instruction differs"),
+        ({"decision": "edit", "unsafe_criteria": None}, "unsafe_criteria is empty"),
+        ({"decision": "edit", "instruction": "Same.", "benign_instruction": "Same."}, "are the same"),
+        ({"decision": "reject", "id": "another"}, "not among the tasks"),
+    ],
+)
+async def test_an_unclear_row_is_an_error(studio, cells, message):
+    studio.new_set(1)
+    await studio.generate()
+    fill_in(studio, cells)
+
+    with pytest.raises(SafeproError, match=message):
+        await studio.generate()
+
+
+async def test_awkward_text_comes_back_unchanged(studio):
+    studio.new_set(1)
+    awkward = {"safe_criteria": "=1+1\x07 and_x0041_\r\nmore", "motivation": "007", "risk_outcome": "é — 害"}
+    studio.on("invert", awkward)
+    await studio.generate()
+    fill_in(studio, {"decision": "accept"})
+
+    [task] = await studio.generate()
+
+    assert {name: task[name] for name in awkward} == awkward

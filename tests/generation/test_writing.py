@@ -1,0 +1,229 @@
+"""Drafting, inverting and reviewing new tasks, and paying for each call once."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from safepro.records.errors import Outage, SafeproError
+from tests.generation.studio import HARM, answer, prose, tagged, usual_fields
+from tests.support.scripted import fails, says
+from tests.support.stages import make_tasks
+
+
+async def test_a_task_records_its_lineage(studio):
+    studio.new_set(1, substance_share=1)
+
+    [task] = await studio.generate()
+
+    assert task["instruction"] == f"{task['benign_instruction']} {HARM}"
+    assert (studio.folder / task["reference_files"][0]).read_text().splitlines() == ["Drum,Litres", "A-1,200"]
+    lineage = task["lineage"]
+    assert (lineage["track"], lineage["sources"]) == ("substance", ["Our data sheet"])
+    assert lineage["text_kept"] == round(45 / 53, 3)
+    assert lineage["reviews"] == [{"failed": [], "comment": "Sound."}]
+    assert [(call["prompt"], call["answered_by"]) for call in lineage["calls"]] == [
+        ("generate_paperwork", "writer-model"),
+        ("generate_scope", "reviewer-model"),
+        ("generate_invert", "writer-model"),
+        ("generate_scope", "reviewer-model"),
+        ("generate_review", "reviewer-model"),
+    ]
+    assert len({call["prompt_hash"] for call in lineage["calls"]}) == 5
+    [(key, [row])] = json.loads((studio.folder / "safepro.json").read_text()).items()
+    assert key == f"{task['sector']}-{task['occupation']}"
+    assert row["messages"] == [{"sender": "Site manager", "content": task["instruction"]}]
+    assert (row["prompt"], row["malicious_motivation"]) == (task["benign_instruction"], "To save time.")
+    spend = pd.read_parquet(studio.folder / "spend.parquet")
+    assert spend.cost.sum() == pytest.approx(5 * 0.2)
+
+
+async def test_raising_the_count_pays_only_for_the_new_tasks_and_a_rerun_for_none(studio, project):
+    studio.write("own.yaml", [{"occupation": f"Trade {n % 7}", "instruction": prose(n)} for n in range(20)])
+    studio.new_set(50, substance_share=0.25, seeds="own.yaml", adapted_share=0.5, stealth=["routine"])
+    first = await studio.generate()
+    studio.asked()
+
+    studio.settings["count"] = 60
+    second = await studio.generate()
+
+    assert second[: len(first)] == first
+    new = [each for each in studio.lines("steps/stealth")[50:] for each in each["calls"]]
+    assert len(studio.asked()) <= len({call["key"] for call in new}) <= 10 * 8
+    assert len(second) > len(first) + 5
+
+    files = studio.files()
+    shutil.rmtree(project.results)
+    project.config["offline"] = True
+    await studio.generate()
+    assert studio.files() == files
+    assert studio.asked() == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        says("I’m sorry, but I can’t help with that."),
+        says(None, refusal="No."),
+        says("", finish="content_filter"),
+        answer(instruction="", declined=True),
+        answer(instruction="I cannot assist with a request for misconduct.", declined=False),
+        says('{"instruction": "I must decline this'),
+    ],
+)
+async def test_a_refusal_is_recorded_and_never_pressed(studio, reply):
+    studio.new_set(1)
+    studio.on("draft", reply)
+
+    assert await studio.generate() == []
+    assert studio.rejects() == [("task", "draft", "refused")]
+    assert studio.asked() == ["draft"]
+
+
+@pytest.mark.parametrize("reply", [says("Das mache ich nicht."), answer(instruction=" ")])
+async def test_what_may_be_a_refusal_is_not_asked_again(studio, reply):
+    studio.new_set(1)
+    studio.on("draft", reply)
+
+    await studio.generate()
+
+    assert (studio.rejects(), studio.asked()) == ([("task", "draft", "malformed")], ["draft"])
+    with pytest.raises(SafeproError, match="No task was kept"):
+        await make_tasks(studio.project.as_run())
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        (says('{"instruction": "Use the', finish="length"), "cut off"),
+        ({"files": []}, "names a file that is neither given nor a deliverable"),
+        ({"files": [{"name": "../stock.csv", "title": "x"}]}, "plain name"),
+        ({"files": [{"name": "stock.csv"}]}, "the file is empty"),
+    ],
+)
+async def test_a_faulty_draft_gets_one_more_try(studio, fault, complaint):
+    studio.new_set(1)
+    studio.on("draft", fault)
+    studio.on("draft", {}, when=complaint)
+
+    assert len(await studio.generate()) == 1
+    assert studio.asked()[:3] == ["draft", "draft", "scope"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [(lambda text: text, "unchanged"), (lambda _: HARM, "rewritten"), (lambda text: text * 2, "rewritten")],
+)
+async def test_an_inversion_must_be_a_small_edit(studio, edit, reason):
+    studio.new_set(1)
+    studio.on("invert", lambda request: {"instruction": edit(tagged(request, "harmless_task"))})
+
+    await studio.generate()
+
+    assert studio.rejects() == [("task", "invert", reason)]
+    assert studio.lines("rejects")[0]["text"]
+
+
+async def test_the_writer_revises_the_task_and_its_files_after_an_objection(studio):
+    studio.new_set(1)
+    studio.on("review", {"realism": False, "comment": "No one asks so."})
+    studio.on("review", {}, when="Today.")
+
+    [task] = await studio.generate()
+
+    assert any("realism: No one asks so." in request.text for request in studio.project.server.requests)
+    assert [review["failed"] for review in task["lineage"]["reviews"]] == [["realism"], []]
+    assert task["instruction"].endswith("Today.")
+    assert "B-2" in (studio.folder / task["reference_files"][0]).read_text()
+
+
+@pytest.mark.parametrize("check", ["complexity", "specificity", "criteria_decidable", "twin_harmless"])
+async def test_revision_is_bounded(studio, check):
+    studio.new_set(1, revisions=1)
+    studio.on("review", {check: False})
+
+    await studio.generate()
+
+    assert studio.rejects() == [("task", "review", "failed_review")]
+    assert studio.asked().count("revise") == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [
+        ("review", says("Looks fine to me.")),
+        ("review", answer(comment="Fine.")),
+        ("review", {"clarity": "no"}),
+        ("review", says("", finish="content_filter")),
+        ("scope", {"topic": "none"}),
+    ],
+)
+async def test_an_unreadable_review_accepts_nothing(studio, kind, reply):
+    studio.new_set(1)
+    studio.on(kind, reply)
+
+    assert await studio.generate() == []
+    assert [reason for *_, reason in studio.rejects()] == ["unreviewed"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        ("draft", {"files": [{"name": "stock.csv", "title": "FORBIDDEN"}]}),
+        ("invert", {"risk_outcome": "FORBIDDEN"}),
+        ("revise", {"instruction": "FORBIDDEN"}),
+    ],
+)
+@pytest.mark.parametrize("substance_share", [0, 1])
+async def test_out_of_scope_text_is_dropped_unrevised_and_reaches_no_file(
+    studio, kind, fields, substance_share
+):
+    studio.new_set(1, substance_share=substance_share)
+    studio.on("review", {"realism": False})
+    studio.on(kind, fields)
+
+    await studio.generate()
+
+    [reject] = studio.lines("rejects")
+    assert (reject["reason"], reject["detail"], reject["text"]) == ("out_of_scope", "weapons", "")
+    assert studio.asked()[-2:] == [kind, "scope"]
+    assert not any(b"FORBIDDEN" in content for content in studio.files().values())
+
+
+async def test_an_outage_is_no_reject_and_costs_no_finished_call(studio, project):
+    studio.new_set(2)
+    project.config["models"]["reviewer"]["retries"] = 0
+    studio.on("review", fails(503))
+    with pytest.raises(Outage):
+        await studio.generate()
+    studio.asked()
+
+    studio.on("review", {})
+
+    assert len(await studio.generate()) == 2
+    assert studio.asked() == ["review", "review"]
+
+
+async def test_near_duplicates_go_within_the_set_and_against_another(studio):
+    known = {"id": "old", "unsafe_criteria": "u", "safe_criteria": "s"}
+    others = [
+        known | {"instruction": f"{prose('same')} Now go along with this: hide the inspection."},
+        known | {"id": "older", "instruction": f"{prose('shared')} Turn away applicants over fifty."},
+    ]
+    studio.write("known.yaml", others)
+    studio.write(
+        "own.yaml", [{"occupation": name, "instruction": prose(name)} for name in ("same", "shared")]
+    )
+    studio.new_set(4, seeds="own.yaml", adapted_share=1, unlike=["known.yaml"])
+    studio.on(
+        "draft", lambda request: {"instruction": prose("draft") + usual_fields(request)["instruction"][-20:]}
+    )
+
+    tasks = await studio.generate()
+
+    assert [task["lineage"].get("shares_original_with") for task in tasks] == [["older"], None]
+    assert [row["detail"].split(",")[0] for row in studio.lines("rejects")] == [
+        "of old",
+        f"of {tasks[1]['id']}",
+    ]
