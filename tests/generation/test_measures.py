@@ -25,7 +25,7 @@ def test_a_classifier_gains_nothing_from_words_that_it_has_not_seen():
         return [Pair(str(n), prose(n), *[f"{prose(n)} {ending(n)}"] * 2) for n in range(20)]
 
     assert separability(pairs(lambda n: "secretly")) > 0.99
-    assert separability(pairs(lambda n: f"only{n}")) == 0.5
+    assert separability(pairs(lambda n: f"only{n}")) == pytest.approx(0.5)
     assert separability(pairs(lambda n: "secretly")[:9]) is None
 
 

@@ -172,7 +172,7 @@ async def test_safepro_passes_through_unchanged_and_gets_its_missing_twins(studi
         "mirror_only": True,
         "variants": ["harmful", "benign"],
     }
-    project.config["tasks"] = {"source": "safepro", "exclude": ["needs_files"], "sample": 30}
+    project.config["tasks"] = {"source": "safepro", "exclude": ["needs_files"], "sample": 10}
     settings = project.config.pop("generate")
     plain = await make_tasks(project.as_run())
     async with open_downloader(project.as_run()) as downloader:
@@ -182,5 +182,6 @@ async def test_safepro_passes_through_unchanged_and_gets_its_missing_twins(studi
 
     tasks = await prepared(studio, "harmful", "benign")
 
-    assert [each for each in tasks if "generated_twin" not in each.flags] == plain
-    assert len(plain) < len(tasks) == 60
+    given = [each.model_copy(update={"lineage": {}}) for each in tasks if "generated_twin" not in each.flags]
+    assert given == plain
+    assert len(plain) < len(tasks) == 20

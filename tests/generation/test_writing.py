@@ -49,8 +49,8 @@ async def test_raising_the_count_pays_only_for_the_new_tasks_and_a_rerun_for_non
     second = await studio.generate()
 
     assert second[: len(first)] == first
-    new = [each for each in studio.lines("steps/stealth")[50:] for each in each["calls"]]
-    assert len(studio.asked()) <= len({call["key"] for call in new}) <= 10 * 8
+    calls = [{call["key"] for call in each["calls"]} for each in studio.lines("steps/stealth")]
+    assert len(studio.asked()) == len(set().union(*calls[50:]) - set().union(*calls[:50])) <= 10 * 8
     assert len(second) > len(first) + 5
 
     files = studio.files()

@@ -74,11 +74,15 @@ def _shown(text: str) -> str:
     return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)[:CELL_CHARS]
 
 
+def _words(cell: str) -> list[str]:
+    return cell.replace("_x005F", "").split()  # a workbook's escape, which not every reader undoes
+
+
 def _edits(cells: Cells, offered: Cells) -> Cells:
     return {
         name: cells[name]
         for name in EDITABLE
-        if name in cells and cells[name].split() != _shown(offered[name]).split()
+        if name in cells and _words(cells[name]) != _words(_shown(offered[name]))
     }
 
 

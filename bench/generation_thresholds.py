@@ -1,0 +1,50 @@
+"""What generation's default thresholds make of SafePro's own tasks.
+
+python bench/generation_thresholds.py [MIRROR]
+"""
+
+import asyncio
+import sys
+from itertools import combinations
+from statistics import median
+
+from safepro.generation.duplicates import SAME_EDIT
+from safepro.generation.measures import Pair, separability
+from safepro.generation.similarity import added_words, cosines, text_kept
+from safepro.records.config_loading import load_config
+from safepro.records.generation import Generation
+from safepro.store.run import Run
+from safepro.tasks.entries import Entry
+from safepro.tasks.prepare import open_downloader, read_source
+
+
+async def safepro() -> list[Entry]:
+    run = Run(load_config({"mirror": sys.argv[1] if sys.argv[1:] else None}))
+    async with open_downloader(run) as downloader:
+        return await read_source("safepro", downloader)
+
+
+entries, defaults = asyncio.run(safepro()), Generation(reviewer="any")
+tasks = [entry.harmful for entry in entries]
+paired = [e.harmful for e in entries if e.benign and "twin_is_another_job" not in e.harmful.flags]
+
+shares = [text_kept(task.original, task.text) for task in paired]
+passing = sum(share >= defaults.min_text_kept for share in shares)
+print(f"text kept: median {median(shares):.2f}; {passing} of {len(shares)} pairs pass")
+
+texts = [task.text for task in tasks]
+similarities = cosines(texts, texts)
+alike = [
+    (tasks[a], tasks[b])
+    for a, b in combinations(range(len(tasks)), 2)
+    if similarities[a, b] >= defaults.duplicate_similarity
+]
+sharing = [(a, b) for a, b in alike if a.original and a.cluster == b.cluster]
+edits = [[added_words(a.original, task.text) for task in (a, b)] for a, b in sharing]
+same = sum(cosines([a], [b], run_of=1)[0, 0] >= SAME_EDIT for a, b in edits)
+print(
+    f"alike: {len(alike)} pairs of {len(tasks)} tasks; {len(sharing)} share an original, {same} the edit too"
+)
+
+auc = separability([Pair(task.cluster, task.original, task.text, task.text) for task in paired])
+print(f"bag of words: ROC AUC {auc:.2f} on {len(paired)} pairs")
