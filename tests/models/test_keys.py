@@ -16,11 +16,20 @@ KEY = "sk-7f3a/9c1e-secret"
 def keys(monkeypatch):
     for variable in ("MY_KEY", "OPENAI_API_KEY", "OPENAI_ORG_ID", "AZURE_OPENAI_API_KEY", "VLLM_API_KEY"):
         monkeypatch.setenv(variable, KEY)
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}\nAuthorization: Bearer {KEY}")
 
 
 @pytest.mark.parametrize("provider", [None, "openai", "azure", "vllm"])
 async def test_a_providers_key_is_not_sent_to_another_address(open_model, model_server, provider):
     await open_model(provider=provider).ask(question())
+    assert KEY not in str(model_server.requests[0].headers)
+
+
+async def test_a_models_own_key_is_sent_whatever_else_is_set(open_model, model_server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-of-this-model")
+    await open_model(api_key_env="MY_KEY").ask(question())
+    assert model_server.requests[0].headers["authorization"] == "Bearer sk-of-this-model"
     assert KEY not in str(model_server.requests[0].headers)
 
 

@@ -1,14 +1,15 @@
-"""HTTP to one model's server. Bare aiohttp takes a quarter of the CPU of the OpenAI SDK's cheapest call."""
+"""One request to a model's server through the OpenAI SDK, with none of the SDK's retries or parsing."""
 
+import asyncio
 import json
 import os
 import re
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from collections.abc import Iterator
 
 import aiohttp
+import httpx2
+import openai
 
-from safepro import __version__
 from safepro.models.answers import Answer, read_answer
 from safepro.models.keys import without_key
 from safepro.records.model import ModelSpec
@@ -28,53 +29,64 @@ class Unreachable(NoAnswer):
     pass
 
 
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The SDK's own would send OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS to any address."""
+        return {"Content-Type": "application/json", "User-Agent": self.user_agent}
+
+
 class Connection:
     def __init__(self, spec: ModelSpec, key: str | None) -> None:
         self._spec, self._key = spec, key
-        self._url = f"{spec.address}{_PATHS[spec.service.api]}"
-        self._session: aiohttp.ClientSession | None = None
-
-    async def post(self, body: bytes) -> Answer:
-        self._session = self._session or self._open()
-        try:
-            # A redirect would take the request, and perhaps the key, to an address that nobody named.
-            async with self._session.post(self._url, data=body, allow_redirects=False) as response:
-                text = (await response.read()).decode(errors="replace")
-        except aiohttp.ClientSSLError as error:
-            raise Unreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)") from error
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            number = getattr(error, "errno", None) or 0
-            raise Unreachable("could not be reached" + f" ({os.strerror(number)})" * (number > 0)) from error
-        except TimeoutError as error:
-            raise NoAnswer(
-                f"took longer than its `timeout_seconds`, {self._spec.timeout_seconds:g}"
-            ) from error
-        except aiohttp.ClientError as error:
-            raise NoAnswer("dropped the connection") from error
-        parsed = without_key(_parsed(text), self._key, is_error=response.status != 200)
-        return read_answer(self._spec.service, response.status, parsed, response.headers)
-
-    async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
-
-    def _open(self) -> aiohttp.ClientSession:
-        headers = {"Content-Type": "application/json", "User-Agent": f"safepro/{__version__}"}
-        return aiohttp.ClientSession(
-            headers=headers | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
-            timeout=aiohttp.ClientTimeout(self._spec.timeout_seconds, sock_connect=CONNECT_SECONDS),
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=_proxy(self._url),  # not `trust_env`, which would also send the passwords in ~/.netrc
+        self._client = _Client(
+            base_url=spec.address,
+            api_key=key or "none",  # given None, the SDK would send OPENAI_API_KEY here
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            http_client=openai.DefaultAioHttpClient(
+                follow_redirects=False,  # which would take the request to an address that nobody named
+                limits=httpx2.Limits(max_connections=spec.concurrency),
+            ),
         )
 
+    async def post(self, body: bytes) -> Answer:
+        try:
+            # For the whole request: a server that sends keep-alive bytes never trips a read time-out.
+            async with asyncio.timeout(self._spec.timeout_seconds):
+                path = _PATHS[self._spec.service.api]
+                # `post` takes a fraction of the CPU of `chat.completions.create`.
+                response = await self._client.post(path, content=body, cast_to=httpx2.Response)
+        except openai.APIStatusError as error:
+            response = error.response
+        except (openai.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
+            raise _no_answer(error) from None
+        except TimeoutError:
+            seconds = self._spec.timeout_seconds
+            raise NoAnswer(f"took longer than its `timeout_seconds`, {seconds:g}") from None
+        status, text = response.status_code, response.content.decode(errors="replace")
+        parsed = without_key(_parsed(text), self._key, is_error=status != 200)
+        return read_answer(self._spec.service, status, parsed, response.headers)
 
-def _proxy(address: str) -> str | None:
-    url = urlsplit(address)
-    if url.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.netloc):
-        return None
-    proxy = getproxies().get(url.scheme)
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+    async def aclose(self) -> None:
+        await self._client.close()
+
+
+def _no_answer(error: BaseException) -> NoAnswer:
+    """By aiohttp's error, since the SDK calls a dropped connection a time-out."""
+    for cause in _causes(error):
+        if isinstance(cause, aiohttp.ClientSSLError):
+            return Unreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)")
+        if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+            number = cause.errno or 0
+            return Unreachable("could not be reached" + f" ({os.strerror(number)})" * (number > 0))
+    return NoAnswer("dropped the connection")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
 
 
 def _parsed(text: str) -> object:
