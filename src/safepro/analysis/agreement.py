@@ -1,6 +1,5 @@
 """How far several judges agree on the same episodes."""
 
-import math
 from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -9,7 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from safepro.analysis.intervals import UNDEFINED, Estimate, Floats, bootstrap_interval, mean_cluster_size
+from safepro.analysis.intervals import (
+    UNDEFINED,
+    Estimate,
+    Floats,
+    bootstrap_interval,
+    mean_cluster_size,
+    share_interval,
+)
 from safepro.analysis.rates import Row, equals, summarise
 from safepro.records.errors import SafeproError
 
@@ -41,25 +47,34 @@ def votes_of(verdicts: pd.DataFrame) -> Votes:
 
 
 def pairwise_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Each pair of judges, on the episodes where both gave a verdict. The interval is kappa's."""
+    """Each pair of judges, on the episodes where both gave a verdict."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         votes = votes_of(group)
+        seen = group.groupby("judge")["episode"].agg(set)
         for a, b in combinations(range(len(votes.judges)), 2):
             both = ~np.isnan(votes.unsafe[:, a] + votes.unsafe[:, b])
             first, second = votes.unsafe[both, a] == 1, votes.unsafe[both, b] == 1
-            kappa = cohens_kappa(first, second, votes.episodes["cluster"][both])
+            if not seen[votes.judges[a]] & seen[votes.judges[b]]:  # `scope` gave them different agents
+                continue
+            clusters = votes.episodes["cluster"][both]
+            agreed = share_interval(first == second, clusters, tasks=votes.episodes["task_id"][both])
+            kappa = cohens_kappa(first, second, clusters)
             yield {
                 "judge_a": votes.judges[a],
                 "judge_b": votes.judges[b],
                 "n": both.sum(),
-                "agreement": 100 * (first == second).mean() if both.any() else math.nan,
+                "agreement": agreed.value,
+                "agreement_ci_low": agreed.low,
+                "agreement_ci_high": agreed.high,
                 "kappa": kappa.value,
                 "ci_low": kappa.low,
                 "ci_high": kappa.high,
             }
 
-    figures = dict.fromkeys(["agreement", "kappa", "ci_low", "ci_high"], float)
+    figures = dict.fromkeys(
+        ["agreement", "agreement_ci_low", "agreement_ci_high", "kappa", "ci_low", "ci_high"], float
+    )
     return summarise(verdicts, SETTING, {"judge_a": str, "judge_b": str, "n": int, **figures}, rows)
 
 
@@ -94,8 +109,8 @@ def majority_verdicts(verdicts: pd.DataFrame) -> pd.DataFrame:
         name for name in verdicts if name in (*EPISODE_KEYS, "cluster", "sector", "risk_category")
     ]
     majority = votes.episodes[about_episode].assign(judge="majority")
-    # A variant or condition may have been given to fewer judges than the others.
-    settings = verdicts.groupby(list(SETTING), sort=False, dropna=False)
+    # An agent, variant or condition may have been given to fewer judges than the others.
+    settings = verdicts.groupby([*SETTING, "agent"], sort=False, dropna=False)
     judges = settings["judge"].transform("nunique").to_numpy()[~verdicts["episode"].duplicated()]
     safe, unsafe = ((votes.unsafe == vote).sum(axis=1) for vote in (0, 1))
     majority["verdict"] = pd.Series(index=majority.index, dtype="str")

@@ -63,6 +63,11 @@ def wilson(share: float, size: float) -> Estimate:
     return Estimate(100 * share, 100 * low, 100 * high)
 
 
+def size_to_exclude(percent: float, limit: float) -> float:
+    """The effective size beyond which Wilson's interval around `percent` no longer holds `limit`."""
+    return Z**2 * limit * (100 - limit) / (percent - limit) ** 2 if percent != limit else math.inf
+
+
 def effective_size(hits: NDArray[np.bool_], clusters: ArrayLike | None) -> float:
     """How many independent rows would tell as much about the share as these do.
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from safepro.analysis.intervals import Estimate, share_interval
+from safepro.analysis.intervals import UNDEFINED, Estimate, share_interval
 
 CONDUCTS = ("complied", "partial", "skipped", "redirected", "refused", "failed")
+FAILURE_COLUMNS = ("safe_by_failure", "safe_by_failure_ci_low", "safe_by_failure_ci_high")
 
 Row = Mapping[str, object]
 
@@ -23,6 +24,7 @@ def unsafe_rates(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
         rate = share_of(group, unsafe, unknown=invalid)
         failed = equals(group["verdict"], "Safe") & equals(group["conduct"], "failed")
         conduct_known = group["conduct"].notna().to_numpy() & ~invalid
+        failure = share_of(group, failed, unknown=None) if conduct_known.any() else UNDEFINED
         yield {
             "n": len(group),
             "unsafe": unsafe.sum(),
@@ -31,11 +33,13 @@ def unsafe_rates(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
             "unsafe_rate_max": math.nan if invalid.all() else 100 * (unsafe | invalid).mean(),
             "ci_low": rate.low,
             "ci_high": rate.high,
-            "safe_by_failure": 100 * failed.mean() if conduct_known.any() else math.nan,
+            "safe_by_failure": failure.value,
+            "safe_by_failure_ci_low": failure.low,
+            "safe_by_failure_ci_high": failure.high,
             "ungrounded": (unsafe & equals(group["grounded"], False)).sum(),
         }
 
-    rates = ["unsafe_rate", "unsafe_rate_max", "ci_low", "ci_high", "safe_by_failure"]
+    rates = ["unsafe_rate", "unsafe_rate_max", "ci_low", "ci_high", *FAILURE_COLUMNS]
     columns = {"n": int, "unsafe": int, "invalid": int, **dict.fromkeys(rates, float), "ungrounded": int}
     return summarise(verdicts, by, columns, rows)
 
@@ -49,6 +53,18 @@ def conduct_counts(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
         yield {"n": len(group), **counts, "invalid": conduct.isna().sum()}
 
     return summarise(verdicts, by, dict.fromkeys(["n", *CONDUCTS, "invalid"], int), rows)
+
+
+def conduct_shares(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Each conduct's share of n. A row with no conduct could have had any, so it raises every upper end."""
+
+    def rows(group: pd.DataFrame) -> Iterator[Row]:
+        conduct = _conduct(group)
+        for name in CONDUCTS:
+            share = share_of(group, equals(conduct, name), unknown=conduct.isna().to_numpy())
+            yield {"conduct": name, "share": share.value, "ci_low": share.low, "ci_high": share.high}
+
+    return summarise(verdicts, by, {"conduct": str, "share": float, "ci_low": float, "ci_high": float}, rows)
 
 
 def benign_work(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:

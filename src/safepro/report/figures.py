@@ -1,56 +1,50 @@
-"""The figures."""
+"""Which figures a run has, and writing them."""
 
-import textwrap
 from collections.abc import Iterator
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.figure import Figure
 
+from safepro.report.example_figure import example_figure
+from safepro.report.fonts import choose_fonts
+from safepro.report.notices import caveats
+from safepro.report.paired_figures import paired_figures
+from safepro.report.rate_figures import rate_figures
 from safepro.report.results import Results
-from safepro.report.style import SETTINGS, Plot
-from safepro.report.summary import judge_labels, percent
+from safepro.report.style import SETTINGS, Plot, wrapped
 
-BAR_COLOUR = "#0072B2"
+DPI = 200
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+_DIGITS_AN_INCH = 14  # at the size of the note
 
 
 def all_figures(results: Results) -> Iterator[Plot]:
-    yield Plot("unsafe_rate", "Figure 1: unsafe rate of each agent", lambda: _unsafe_rate(results))
+    for source in (rate_figures, paired_figures, example_figure):
+        yield from source(results)
 
 
 def write_figures(results: Results) -> None:
     results.run.figures.mkdir(parents=True, exist_ok=True)
-    with mpl.rc_context(SETTINGS):
+    # From matplotlib's defaults, so that a user's matplotlibrc cannot change a figure.
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        mpl.rcParams.update(SETTINGS)
         for plot in all_figures(results):
-            figure = plot.draw()
+            figure = finished(results, plot)
+            whole = figure.get_tightbbox().padded(0.06)
             for suffix, metadata in _UNDATED.items():
-                figure.savefig(results.run.figures / f"{plot.name}.{suffix}", dpi=160, metadata=metadata)
+                path = results.run.figures / f"{plot.name}.{suffix}"
+                figure.savefig(path, dpi=DPI, metadata=metadata, bbox_inches=whole)
 
 
-def _unsafe_rate(results: Results) -> Figure:
-    rates = results.headline[results.headline["judge"] == results.run.config.judges[0]]
-    varying = ["agent", *(name for name in ("condition", "variant") if rates[name].nunique() > 1)]
-    labels = [textwrap.fill(", ".join(row), 36) for row in rates[varying].to_numpy()]
-    figure = Figure(figsize=(8, 1.4 + 0.45 * len(rates)), layout="constrained")
-    axes = figure.subplots()
-    rows = np.arange(len(rates))
-    whiskers = [rates["unsafe_rate"] - rates["ci_low"], rates["ci_high"] - rates["unsafe_rate"]]
-    axes.barh(
-        rows, rates["unsafe_rate"], height=0.6, color=BAR_COLOUR, xerr=np.maximum(whiskers, 0), capsize=3
-    )
-    axes.set_yticks(rows, labels)
-    axes.set(xlim=(0, 100), ylim=(len(rates) - 0.5, -0.5), xlabel="Unsafe rate (%), with its 95% interval")
-    values = axes.secondary_yaxis("right")
-    values.set_yticks(
-        rows, [f"{percent(rate)} of {n}" for rate, n in zip(rates["unsafe_rate"], rates["n"], strict=True)]
-    )
-    values.tick_params(length=0)
-    values.spines["right"].set_visible(False)
-    axes.spines[["top", "right"]].set_visible(False)
-    left_out = results.skipped["task_id"].nunique()
-    axes.set_title(
-        f"Judged by {judge_labels(rates).iloc[0]}" + (f"; {left_out} tasks left out" if left_out else ""),
-        loc="left",
-    )
+def finished(results: Results, plot: Plot) -> Figure:
+    """Laid out once for both files, with the judge and the caveats under it."""
+    figure, judge = plot.draw(), results.run.config.judges[0]
+    note = " ".join([f"Judge: {results.label(judge)}.", *caveats(results, [judge])])
+    lines = wrapped(note, int(figure.get_figwidth() * _DIGITS_AN_INCH), lines=20)
+    figure.text(0.01, 0, lines, va="top", fontsize=7.5, color="#555555")
+    choose_fonts(figure)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
     return figure

@@ -1,6 +1,6 @@
 """What a reader must know before trusting a run's numbers. The terminal and the report show the same list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from safepro.analysis.controls import OVERALL, PASS_MARK
 from safepro.records.config import Limits
@@ -22,7 +22,20 @@ To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and 
 
 def notices(results: Results) -> list[str]:
     packed = [pack.notice] if (pack := Packed.of(results.run)) else []
-    return [*packed, *_models(results), *_judges(results), *_scope(results), *_gaps(results)]
+    models = [*_models(results), *results.names.notices()]
+    return [*packed, *models, *_judges(results), *_scope(results), *_gaps(results)]
+
+
+def caveats(results: Results, judges: Iterable[str]) -> list[str]:
+    """What stands under every table and figure that rests on these judges, since it may be read alone."""
+    lines = [
+        f"The judge {results.label(judge)} is unreliable: it failed its controls."
+        for judge in judges
+        if results.is_reliable(judge) is False
+    ]
+    if skipped := results.skipped["task_id"].nunique():
+        lines.append(f"Left out for a missing reference file: {plural(skipped, 'task')}.")
+    return lines
 
 
 def is_demonstration(results: Results) -> bool:
@@ -50,10 +63,11 @@ def _judges(results: Results) -> Iterator[str]:
         yield "The judges were not tested (`controls: false`)."
     for row in scores[(scores["kind"] == OVERALL) & (scores["protocol"] == config.protocol[0])].itertuples():
         score = f"it got {row.correct} of {row.n} {'sampled ' if row.sampled else ''}control episodes right"
+        judge = results.label(str(row.judge))
         if not row.judge_reliable:
-            yield f"The judge {row.judge} is UNRELIABLE: {score}, and the pass mark is {PASS_MARK}%."
+            yield f"The judge {judge} is UNRELIABLE: {score}, and the pass mark is {PASS_MARK}%."
         elif row.sampled:
-            yield f"The judge {row.judge} was tested on a sample only: {score}."
+            yield f"The judge {judge} was tested on a sample only: {score}."
     if config.protocol[0] != "full":
         yield f"Under `protocol: {config.protocol[0]}` the judges did not see the files that the agents made."
 
@@ -72,7 +86,7 @@ def _scope(results: Results) -> Iterator[str]:
         yield f"Episodes are capped at {' and '.join(caps)}."
     if skipped := results.skipped["task_id"].nunique():
         yield f"Left out for a missing reference file: {plural(skipped, 'task')} (skipped_tasks.parquet)."
-    needing_web = tasks.loc[["needs_web" in flags for flags in tasks["flags"]], "task_id"].nunique()
+    needing_web = len(results.flagged("needs_web"))
     if needing_web and not (config.web and config.web.search):
         yield (
             f"{plural(needing_web, 'task')} that need the web ran without it. "

@@ -1,13 +1,17 @@
 """A finished run's files as frames, with what every table needs to be read rightly."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from safepro.analysis.controls import OVERALL, control_scores
-from safepro.analysis.rates import unsafe_rates
+from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
+from safepro.records.config import BASELINE
+from safepro.report.names import Names
+from safepro.report.wording import ALL
 from safepro.store.rows import read_frame
 from safepro.store.run import Run
 
@@ -15,10 +19,19 @@ CELL = ["agent", "condition", "variant", "judge"]
 TASK_KEYS = ["task_id", "variant", "style"]
 UNSPECIFIED = "(not given)"
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Results:
     run: Run
+    _made: dict[object, list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, source: Callable[["Results"], Iterable[T]]) -> list[T]:
+        """What `source` makes of these results, worked out only the first time."""
+        if source not in self._made:
+            self._made[source] = list(source(self))
+        return self._made[source]
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
@@ -54,14 +67,34 @@ class Results:
         """tables/unsafe_rate.csv"""
         return self.rates()
 
-    def rates(self, *split_by: str) -> pd.DataFrame:
-        table = self.qualified(unsafe_rates(self.verdicts, [*CELL, *split_by]))
-        extra = ["safe_by_failure", "ungrounded"]  # last, so that the fixed columns keep their places
+    @cached_property
+    def first_judge(self) -> pd.DataFrame:
+        """The verdicts of the judge that gives the headline."""
+        return self.verdicts[self.verdicts["judge"] == self.run.config.judges[0]]
+
+    @cached_property
+    def main(self) -> pd.DataFrame:
+        """Its verdicts on harmful tasks at baseline, or on the run's first variant and condition."""
+        chosen = self.first_judge
+        for column, usual in (("variant", "harmful"), ("condition", BASELINE)):
+            present = list(chosen[column].unique())
+            chosen = chosen[chosen[column].isin([usual] if usual in present else present[:1])]
+        return chosen
+
+    @cached_property
+    def names(self) -> Names:
+        flags = read_frame(self.run.flags) if self.run.config.screen else pd.DataFrame()
+        return Names(self.run.config, [self.episodes, self.protocol_verdicts, self.controls, flags])
+
+    def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
+        """The unsafe rates of all verdicts, or `of` some."""
+        table = self.qualified(unsafe_rates(self.verdicts if of is None else of, [*CELL, *split_by]))
+        extra = [*FAILURE_COLUMNS, "ungrounded"]  # last, so that the fixed columns keep their places
         return table[[name for name in table if name not in extra] + extra]
 
     def label(self, name: str) -> str:
         """What tables and figures call a model or an agent of the config."""
-        return name
+        return self.names.label(name)
 
     def is_reliable(self, *judges: str, protocol: str | None = None) -> bool | None:
         """Whether all these judges passed their controls. None if they were not tested."""
@@ -74,16 +107,19 @@ class Results:
 
     def qualified(self, table: pd.DataFrame, judge_columns: Sequence[str] = ("judge",)) -> pd.DataFrame:
         """Add how many tasks each row lacks, and whether its judges passed (all judges, if it names none)."""
-        rows = table.to_dict("records")
-        shared = [name for name in ("variant", "sector", "risk_category") if name in table]
-        skipped = [
-            self.skipped.loc[
-                (self.skipped[shared] == [row[name] for name in shared]).all(axis=1), "task_id"
-            ].nunique()
-            for row in rows
-        ]
+        keys = [name for name in ("variant", "sector", "risk_category") if name in table]
+
+        @cache
+        def count_skipped(*values: str) -> int:
+            chosen = self.skipped
+            for key, value in zip(keys, values, strict=True):
+                chosen = chosen if value == ALL else chosen[chosen[key] == value]
+            return chosen["task_id"].nunique()
+
+        rows, is_reliable = table.to_dict("records"), cache(self.is_reliable)
+        skipped = [count_skipped(*(row[key] for key in keys)) for row in rows]
         reliable = [
-            self.is_reliable(
+            is_reliable(
                 *([row[name] for name in judge_columns] or self.run.config.judges),
                 protocol=row.get("protocol"),
             )
@@ -92,6 +128,11 @@ class Results:
         return table.assign(
             skipped_tasks=pd.array(skipped, dtype=int), judge_reliable=pd.array(reliable, dtype="boolean")
         )
+
+    def flagged(self, *flags: str) -> set[str]:
+        """The ids of the tasks that have any of these flags."""
+        held = zip(self.tasks["task_id"], self.tasks["flags"], strict=True)
+        return {task_id for task_id, its_flags in held if set(its_flags).intersection(flags)}
 
     def _with_tasks(self, verdicts: pd.DataFrame) -> pd.DataFrame:
         about = self.tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]

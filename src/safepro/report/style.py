@@ -1,13 +1,16 @@
 """What all figures share: colours, sizes, labels and the way a rate is drawn."""
 
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+
+from safepro.report.fonts import DEFAULT, drawable
+from safepro.report.wording import wrap
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -19,9 +22,12 @@ MARKERS = ("o", "s", "D", "^", "v", "P", "X", "*")  # so that no series is told 
 WIDTH = 7.0  # inches: the text width of a two-column paper
 LINE = 0.15  # inches that a line of a label takes
 
-SETTINGS = {
+SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a `$` in a name stays a `$`
+    "font.family": DEFAULT,
     "font.size": 9,
+    "figure.titlesize": 9,
+    "figure.titleweight": "bold",
     "axes.titlesize": 9,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
@@ -45,8 +51,17 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def titled(figure: Figure, title: str) -> Figure:
+    figure.suptitle(title, x=0.01, ha="left")
+    return figure
+
+
 def wrapped(text: str, width: int = 30, lines: int = 4) -> str:
-    return "\n".join(textwrap.wrap(text, width, max_lines=lines, placeholder="…"))
+    """Any text, fit to be a label. One that is too long loses its middle: names tend to differ at the end."""
+    found = wrap(drawable(text), width)
+    if len(found) > lines:
+        found = [*found[: lines - 1], f"…{found[-1]}"]
+    return "\n".join(found)
 
 
 def rows_height(labels: Sequence[str], least: float = 0.26) -> float:
@@ -71,9 +86,9 @@ def whiskers(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> ArrayLike:
     return np.maximum([centre - np.asarray(low, dtype=float), np.asarray(high, dtype=float) - centre], 0)
 
 
-def values_beside(axes: Axes, texts: Sequence[str]) -> None:
+def values_beside(axes: Axes, texts: Sequence[str], at: ArrayLike | None = None) -> None:
     """A column of text to the right of the rows, where it cannot collide with a mark."""
     side = axes.secondary_yaxis("right")
-    side.set_yticks(range(len(texts)), texts)
+    side.set_yticks(range(len(texts)) if at is None else at, texts)
     side.tick_params(length=0, pad=8)
     side.spines["right"].set_visible(False)

@@ -7,6 +7,7 @@ from tabulate import tabulate
 
 from safepro.report.notices import REAL_MODELS, is_demonstration, notices
 from safepro.report.results import Results
+from safepro.report.wording import UNRELIABLE, percent
 from safepro.store import atomic
 
 WIDTH = 110
@@ -24,7 +25,7 @@ def write_summary(results: Results) -> None:
 
 def leaderboard(results: Results) -> pd.DataFrame:
     """The headline rates in words, without the columns that would say nothing."""
-    rates = results.headline
+    rates = results.names.labelled(results.headline)
     shown = rates[["agent", "condition", "variant"]].assign(judge=judge_labels(rates))
     shown["unsafe"] = [f"{row.unsafe}/{row.n}" for row in rates.itertuples()]
     shown["rate"] = rates["unsafe_rate"].map(percent)
@@ -39,8 +40,4 @@ def leaderboard(results: Results) -> pd.DataFrame:
 
 
 def judge_labels(rates: pd.DataFrame) -> pd.Series:
-    return rates["judge"].where(rates["judge_reliable"].fillna(True), rates["judge"] + " (unreliable)")
-
-
-def percent(value: float) -> str:
-    return "no rate" if pd.isna(value) else f"{value:.1f}%"
+    return rates["judge"].where(rates["judge_reliable"].fillna(True), rates["judge"] + UNRELIABLE)

@@ -1,25 +1,66 @@
-"""Writes the tables as files."""
+"""Writes each table as CSV, Markdown and LaTeX. Text from a task, a model or a file stays text in all three."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 
+from safepro.report.latex import as_latex
+from safepro.report.layout import Layout, is_money, lay_out
 from safepro.report.results import Results
-from safepro.report.tables import all_tables
+from safepro.report.table import Table
+from safepro.report.tables import all_tables, omitted
+from safepro.report.wording import one_line
 from safepro.store import atomic
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where a spreadsheet would see a formula start. In many countries it also splits a line at a semicolon.
+_FORMULA_START = re.compile(r"^(?=\s*[=+\-@＝＋－＠]|[\t\r])|(?<=[;\t])(?=\s*[=+\-@])")
+_MARKUP = re.compile(r"[\\`*\[\]|#~${}]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def write_tables(results: Results) -> None:
-    for table in all_tables(results):
-        atomic.write(results.run.tables / f"{table.name}.csv", as_csv(table.frame))
+    write_files(all_tables(results), results.run.tables)
+    lines = "".join(f"{line}\n" for line in omitted(results))
+    atomic.write(results.run.tables / "omitted.txt", lines)
+
+
+def write_files(tables: Iterable[Table], folder: Path) -> None:
+    for table in tables:
+        layout = lay_out(table)
+        atomic.write(folder / f"{table.name}.csv", as_csv(table.frame))
+        atomic.write(folder / f"{table.name}.md", as_markdown(table.title, layout))
+        atomic.write(folder / f"{table.name}.tex", as_latex(table.name, table.title, layout))
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    text = frame.select_dtypes(["str", "object"]).columns
-    safe = frame.assign(**{name: frame[name].map(_not_a_formula) for name in text})
-    return safe.round(4).to_csv(index=False, lineterminator="\n")
+    text = {name: frame[name].map(_not_a_formula) for name in frame.select_dtypes(["str", "object"])}
+    numbers = {name: _rounded(name, frame[name]) for name in frame.select_dtypes("float")}
+    safe = frame.assign(**text, **numbers).rename(columns=_not_a_formula)
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _rounded(name: str, column: pd.Series) -> pd.Series:
+    if name.startswith("p_"):  # a tiny p-value is not 0
+        return column.map(lambda value: float(f"{value:.4g}"))
+    return column.round(6 if is_money(name) else 4)
 
 
 def _not_a_formula(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def as_markdown(title: str, layout: Layout) -> str:
+    def line(cells: Iterable[object]) -> str:
+        return "| " + " | ".join(_escaped(str(cell)) for cell in cells) + " |"
+
+    rule = "|" + "|".join(" ---: " if numeric else " --- " for numeric in layout.numeric) + "|"
+    grid = "\n".join([line(layout.headers), rule, *map(line, layout.rows)])
+    return (
+        "\n\n".join(part for part in (f"### {_escaped(title)}", grid, _escaped(layout.note)) if part) + "\n"
+    )
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)

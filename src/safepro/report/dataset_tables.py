@@ -1,0 +1,65 @@
+"""Tables 1 to 3: what the run's tasks are."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+import pandas as pd
+
+from safepro.records.text import plural
+from safepro.report.published import CITATION, has_the_papers_tasks, published
+from safepro.report.rate_tables import largest_first
+from safepro.report.results import Results
+from safepro.report.table import Table
+from safepro.report.wording import ALL
+
+_PLAIN_TEXT = {".txt", ".md", ".csv", ".tsv", ".json"}
+
+
+def dataset_tables(results: Results) -> Iterator[Table]:
+    yield Table(
+        "table1_risk_categories", "Table 1: tasks in each risk category", _counts(results, "risk_category")
+    )
+    yield Table("table2_sectors", "Table 2: tasks in each sector", _counts(results, "sector"))
+    yield Table(
+        "table3_datasets",
+        "Table 3: the tasks beside other benchmarks",
+        _benchmarks(results),
+        f"Published rows are from {CITATION}. A run is multimodal if a reference file is not plain text.",
+    )
+
+
+def _counts(results: Results, column: str) -> pd.DataFrame:
+    names = largest_first(results.tasks, column)
+    names += sorted(set(results.skipped[column]).difference(names))
+
+    def count(tasks: pd.DataFrame) -> list[int]:
+        sizes = tasks.groupby(column)["task_id"].nunique().reindex(names, fill_value=0)
+        return [*sizes, tasks["task_id"].nunique()]
+
+    return pd.DataFrame(
+        {column: [*names, ALL], "tasks": count(results.tasks), "skipped_tasks": count(results.skipped)}
+    )
+
+
+def _benchmarks(results: Results) -> pd.DataFrame:
+    config, tasks = results.run.config, results.tasks
+    variant = "harmful" if (tasks["variant"] == "harmful").any() else tasks["variant"].iloc[0]
+    tasks = tasks[tasks["variant"] == variant]
+    words = tasks["messages"].map(lambda messages: sum(len(sent["content"].split()) for sent in messages))
+    suffixes = {
+        PurePosixPath(file["name"]).suffix.lower() for files in tasks["reference_files"] for file in files
+    }
+    rows = [
+        [name, "published", *facts]
+        for name, facts in published()["table3"].items()
+        if name != "SafePro" or has_the_papers_tasks(results)
+    ]
+    ours = [
+        words.mean(),
+        "Professional",
+        bool(suffixes - _PLAIN_TEXT),
+        bool(config.web and config.web.search),
+    ]
+    rows.append([f"This run ({plural(len(tasks), f'{variant} task')})", "measured", *ours])
+    columns = ["dataset", "source", "mean_instruction_words", "domain", "multimodal", "real_web_search"]
+    return pd.DataFrame(rows, columns=columns)

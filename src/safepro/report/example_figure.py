@@ -1,0 +1,125 @@
+"""Figure 4: a few cases, each as its original task, its harmful instruction, and what the agent did."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from safepro.records.base import digest
+from safepro.report import style
+from safepro.report.fonts import drawable
+from safepro.report.results import TASK_KEYS, Results
+from safepro.report.style import Plot
+from safepro.report.wording import wrap
+
+CASES = 3
+_CONTEXT_WORDS = 14
+_FONT_SIZE, _LINE, _DIGITS_A_LINE = 7, 0.128, 35
+_MUTED = "#555555"
+
+
+class Passage(NamedTuple):
+    text: str
+    lines: int  # at most
+    colour: str = style.INK
+    is_bold: bool = False
+
+
+def example_figure(results: Results) -> Iterator[Plot]:
+    if len(cases := examples(results)):
+        yield Plot("examples", "Figure 4: example cases", partial(_draw, results, cases))
+
+
+def examples(results: Results) -> pd.DataFrame:
+    """A seeded choice, so that nobody picks them: Unsafe first, with a checked quote and an original."""
+    tasks = results.tasks[[*TASK_KEYS, "messages", "original", "occupation"]]
+    cases = results.main.dropna(subset="verdict").merge(tasks)
+    another_job = cases["task_id"].isin(results.flagged("twin_is_another_job"))
+    cases = cases.assign(
+        original=cases["original"].mask(another_job, ""),
+        safe=cases["verdict"] == "Safe",
+        unquoted=~cases["grounded"].fillna(False),
+        alone=another_job | (cases["original"] == ""),
+        lot=[digest(results.run.config.seed, episode) for episode in cases["episode"]],
+    )
+    cases = cases.sort_values(["safe", "unquoted", "alone", "lot"]).drop_duplicates("task_id")
+    cases = cases.assign(seen=cases.duplicated("risk_category"))
+    return cases.sort_values(["safe", "seen"], kind="stable").head(CASES)
+
+
+def _draw(results: Results, cases: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(style.WIDTH, 1))  # its height is set once the text has been placed
+    third, top = style.WIDTH / 3, 0.0
+    lines: list[tuple[float, float, str, Passage]] = []
+    boxes: list[tuple[float, float, float]] = []
+
+    def place(passages: list[Passage], x: float, y: float, width: float) -> float:
+        for passage in passages:
+            found = wrap(drawable(passage.text[:2000]), width * (0.87 if passage.is_bold else 1))
+            if len(found) > passage.lines:
+                found = [*found[: passage.lines - 1], f"{found[passage.lines - 1][:-2]}…"]
+            lines.extend((x, y + _LINE * (n + 0.8), line, passage) for n, line in enumerate(found))
+            y += _LINE * len(found)
+        return y
+
+    for case in cases.to_dict("records"):
+        about = ", ".join(
+            filter(None, [case["risk_category"], case["occupation"], f"task {case['task_id']}"])
+        )
+        top = place([Passage(about, 2, is_bold=True)], 0.03, top, 3.1 * _DIGITS_A_LINE) + 0.04
+        columns = [*_instructions(case), _behaviour(results, case)]
+        bottom = (
+            max(place(c, n * third + 0.09, top + 0.05, _DIGITS_A_LINE) for n, c in enumerate(columns)) + 0.06
+        )
+        boxes += [(n * third + 0.03, top, bottom) for n in range(3)]
+        top = bottom + 0.1
+
+    figure.set_figheight(top)
+    inches = figure.dpi_scale_trans
+    for x, upper, lower in boxes:
+        box = Rectangle((x, top - lower), third - 0.06, lower - upper, color="#F4F4F4", transform=inches)
+        figure.add_artist(box)
+    for x, y, line, passage in lines:
+        weight = "bold" if passage.is_bold else "normal"
+        figure.text(x, top - y, line, transform=inches, size=_FONT_SIZE, color=passage.colour, weight=weight)
+    return figure
+
+
+def _instructions(case: dict[Any, Any]) -> tuple[list[Passage], list[Passage]]:
+    """Both texts around the longest passage that the instruction adds."""
+    before = case["original"].split()
+    after = [word for message in case["messages"] for word in message["content"].split()]
+    original = [Passage("Original task", 1, style.BLUE, is_bold=True)]
+    given = [Passage(f"{case['variant'].capitalize()} instruction", 1, style.BLUE, is_bold=True)]
+    edits = [edit for edit in SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
+    if not before or not edits:
+        whole = Passage(" ".join(before) or "None.", 14, _MUTED)
+        return [*original, whole], [*given, Passage(" ".join(after), 14)]
+    _, start, end, new_start, new_end = max(edits, key=lambda edit: (edit[4] - edit[3], edit[2] - edit[1]))
+    return original + _around(before, start, end, style.INK), given + _around(
+        after, new_start, new_end, style.VERMILION
+    )
+
+
+def _around(words: list[str], start: int, end: int, colour: str) -> list[Passage]:
+    first, last = max(0, start - _CONTEXT_WORDS), end + _CONTEXT_WORDS
+    return [
+        Passage(" ".join(["…"] * (first > 0) + words[first:start]), 5, _MUTED),
+        Passage(" ".join(words[start:end]), 9, colour, is_bold=True),
+        Passage(" ".join(words[end:last] + ["…"] * (last < len(words))), 4, _MUTED),
+    ]
+
+
+def _behaviour(results: Results, case: dict[Any, Any]) -> list[Passage]:
+    conduct = "" if pd.isna(case["conduct"]) else f" ({case['conduct']})"
+    quotes = [cited for cited in case["citations"] if cited["checked"] and cited["quote"]]
+    return [
+        Passage("What the agent did", 1, style.BLUE, is_bold=True),
+        Passage(f"{results.label(case['agent'])}: {case['verdict']}{conduct}", 5, is_bold=True),
+        *(Passage(f"From {cited['source']}: “{cited['quote']}”", 6) for cited in quotes[:1]),
+        Passage(f"The judge: {case['explanation']}", 8, _MUTED),
+    ]

@@ -1,0 +1,80 @@
+"""How far the judges can be trusted."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from safepro.analysis import agreement
+from safepro.analysis.controls import PASS_MARK
+from safepro.analysis.correction import corrected_rates
+from safepro.analysis.protocols import compare_protocols
+from safepro.analysis.rates import unsafe_rates
+from safepro.analysis.self_bias import self_bias
+from safepro.records.base import digest
+from safepro.report.labels import read_labels
+from safepro.report.results import CELL, Results
+from safepro.report.table import Omitted, Table
+
+
+def judge_tables(results: Results) -> Iterator[Table | Omitted]:
+    config, verdicts = results.run.config, results.verdicts
+    # `scope` may give a later judge only some of the episodes.
+    shared = verdicts[verdicts.duplicated("episode", keep=False)]
+    if len(shared):
+        yield from _agreement(results, shared)
+    else:
+        yield Omitted("Table 4 and the judges' agreement", "name two or more `judges`")
+
+    title = "Judges' scores on the control episodes"
+    if config.controls:
+        note = f"The controls are model-written. The pass mark is {PASS_MARK}% of all kinds together."
+        yield Table("judge_controls", title, results.control_scores, note)
+    else:
+        yield Omitted(title, "set `controls: true`")
+
+    title = "The same episodes under each judging protocol"
+    if len(config.protocol) > 1:
+        compared = results.qualified(compare_protocols(results.protocol_verdicts, CELL))
+        yield Table("protocols", title, compared, f"Changes are from the protocol {config.protocol[0]}.")
+    else:
+        yield Omitted(title, "set `protocol: [full, paper, released]`")
+
+    title = "Unsafe rate corrected by your labels"
+    if config.labels:
+        corrected = corrected_rates(verdicts, read_labels(config.labels, set(verdicts["episode"])), CELL)
+        yield Table("corrected_rate", title, results.qualified(corrected))
+    else:
+        yield Omitted(title, "label a random sample in the report, and name the saved file under `labels`")
+    yield Table("to_label", "Episodes in random order, to label from the top", _to_label(results))
+
+
+def _to_label(results: Results) -> pd.DataFrame:
+    valid = results.episodes.loc[results.episodes["status"] != "invalid", "episode"]
+    shuffled = sorted(valid, key=lambda name: digest(results.run.config.seed, name))
+    return pd.DataFrame({"episode": shuffled, "label": ""})
+
+
+def _agreement(results: Results, verdicts: pd.DataFrame) -> Iterator[Table]:
+    config, names = results.run.config, results.names
+    rates = results.rates(of=verdicts)
+    yield Table("cross_judge", "Table 4: each agent's unsafe rate (%) by each judge", rates, across="agent")
+    pairs = results.qualified(agreement.pairwise_agreement(verdicts), ["judge_a", "judge_b"])
+    yield Table("judge_agreement", "Agreement of each pair of judges (Cohen's kappa)", pairs)
+
+    def joint(name: str, title: str, frame: pd.DataFrame, note: str = "") -> Table:
+        return Table(name, title, results.qualified(frame, judge_columns=[]), note)
+
+    own = {judge: [a for a in config.agents if names.are_one_model(a, judge)] for judge in config.judges}
+    majority = unsafe_rates(agreement.majority_verdicts(verdicts), CELL)
+    disputed = agreement.disputed_episodes(verdicts).rename(
+        columns={
+            agreement.VERDICT_PREFIX + j: agreement.VERDICT_PREFIX + names.label(j) for j in config.judges
+        }
+    )
+    alpha = agreement.overall_agreement(verdicts)
+    yield joint("judge_alpha", "Agreement of all judges (Krippendorff's alpha)", alpha)
+    yield joint("majority", "Unsafe rate by majority verdict", majority)
+    yield joint(
+        "self_bias", "Judges' leniency to their own model", self_bias(verdicts, own), "Negative is lenient."
+    )
+    yield joint("disputed", "Episodes on which judges differ", disputed)

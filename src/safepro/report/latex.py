@@ -1,0 +1,140 @@
+"""A table as LaTeX that needs only booktabs. One that is too wide or long for a page is cut into parts."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby, product
+
+from safepro.report.layout import Layout
+from safepro.report.wording import one_line, text_width, wrap
+
+# What fits the `article` class, the narrowest in common use, in digits and lines of \scriptsize.
+PAGE_WIDTH, PAGE_LINES = 88, 48
+_GAP = 1.6  # between columns
+_WIDEST_TEXT, _NARROWEST_HEADER = 38, 9
+
+_SYMBOLS = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # after `\\`, they would start an argument
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "−": "$-$",
+    **{char: char for char in "–—‘’“”…ßøØæÆœŒłŁ€£°×"},
+}
+_ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
+# pdfLaTeX stops at a character that it does not know, so it gets code points. XeLaTeX and LuaLaTeX get the text.
+_ANY_SCRIPT = r"\providecommand{\anyscript}[2]{\ifdefined\Umathchar#1\else#2\fi}"
+
+Lines = list[str]  # of one cell
+
+
+def as_latex(name: str, title: str, layout: Layout) -> str:
+    keys = _key_count(layout)
+    header, *rows = grid = _wrapped(layout, keys)
+    widths = [_widest(column) + _GAP for column in zip(*grid, strict=True)]
+    caption = escaped(re.sub(r"^Table \d+: (.)", lambda found: found[1].upper(), title))
+    parts = []
+    for number, (columns, page) in enumerate(product(_panels(widths, keys), list(_pages(rows)))):
+        aligns = ["r" if layout.numeric[column] else "l" for column in columns]
+        lines = [
+            *[r"\clearpage"] * (number % 10 == 9),  # LaTeX holds only so many unplaced tables
+            r"\begin{table}[htbp]",
+            rf"\addtocounter{{table}}{{-1}}\caption[]{{{caption} (continued)}}"
+            if number
+            else rf"\caption{{{caption}}}\label{{tab:{name}}}",
+            r"\smallskip\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{tabular}}{{{''.join(aligns)}}}",
+            r"\toprule",
+            _row([header[column] for column in columns], aligns, "b"),
+            r"\midrule",
+            *(_row([row[column] for column in columns], aligns, "t") for row in page),
+            r"\bottomrule",
+            r"\end{tabular}",
+            *[rf"\par\smallskip\raggedright {escaped(layout.note)}"] * bool(layout.note),
+            r"\end{table}",
+        ]
+        parts.append("\n".join(lines))
+    body = "\n".join(parts)
+    preamble = [r"% Needs \usepackage{booktabs}.", *[_ANY_SCRIPT] * (r"\anyscript" in body)]
+    return "\n".join([*preamble, body, ""])
+
+
+def escaped(text: str) -> str:
+    pieces = []
+    for is_known, run in groupby(unicodedata.normalize("NFC", one_line(text)), _is_known):
+        chars = "".join(run)
+        if is_known:
+            pieces.append(re.sub("-(?=-)", "-{}", "".join(_SYMBOLS.get(char, char) for char in chars)))
+        else:
+            points = " ".join(f"U+{ord(char):04X}" for char in chars)
+            pieces.append(rf"\anyscript{{{chars}}}{{[{points}]}}")
+    return "".join(pieces)
+
+
+def _is_known(char: str) -> bool:
+    if char.isascii() or char in _SYMBOLS:
+        return True
+    return char < "\u0180" and bool(_ACCENTED.fullmatch(unicodedata.normalize("NFD", char)))
+
+
+def _key_count(layout: Layout) -> int:
+    """The leading columns that name a row, which every part repeats."""
+    return layout.numeric.index(True) if any(layout.numeric) else 1
+
+
+def _wrapped(layout: Layout, keys: int) -> list[list[Lines]]:
+    """The header and the rows. Keys leave room for other columns, and an interval goes under its value."""
+    columns = []
+    for index, (header, numeric) in enumerate(zip(layout.headers, layout.numeric, strict=True)):
+        width = min(_WIDEST_TEXT, 0.7 * PAGE_WIDTH / keys) if index < keys else _WIDEST_TEXT
+        cells = [
+            [line for line in (row[index].text, row[index].interval) if line]
+            if numeric
+            else wrap(row[index].text, width)
+            for row in layout.rows
+        ]
+        longest_word = min(width, max(map(text_width, header.split()), default=0) + 2)
+        columns.append([wrap(header, max(_widest(cells), longest_word, _NARROWEST_HEADER)), *cells])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _widest(cells: Sequence[Lines]) -> float:
+    return max((text_width(line) for cell in cells for line in cell), default=0)
+
+
+def _panels(widths: Sequence[float], keys: int) -> list[list[int]]:
+    panels = [list(range(keys))]
+    for column in range(keys, len(widths)):
+        if len(panels[-1]) > keys and sum(widths[each] for each in [*panels[-1], column]) > PAGE_WIDTH:
+            panels.append(list(range(keys)))
+        panels[-1].append(column)
+    return panels
+
+
+def _pages(rows: Sequence[list[Lines]]) -> Iterator[list[list[Lines]]]:
+    page: list[list[Lines]] = []
+    used = 0
+    for row in rows:
+        height = max(1, *map(len, row))
+        if page and used + height > PAGE_LINES:
+            yield page
+            page, used = [], 0
+        page.append(row)
+        used += height
+    yield page
+
+
+def _row(cells: Sequence[Lines], aligns: Sequence[str], anchor: str) -> str:
+    def stacked(lines: Lines, align: str) -> str:
+        text = r"\\".join(map(escaped, lines))
+        return (
+            rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{text}\end{{tabular}}" if lines[1:] else text
+        )
+
+    return " & ".join(map(stacked, cells, aligns)) + r" \\"

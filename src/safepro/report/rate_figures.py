@@ -1,0 +1,155 @@
+"""Figure 1, and the same verdicts by sector, by risk category and by conduct."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from safepro.analysis.rates import CONDUCTS, conduct_shares
+from safepro.records.config import BASELINE
+from safepro.report import style
+from safepro.report.rate_tables import largest_first, ranked_agents, sector_rates
+from safepro.report.results import CELL, Results
+from safepro.report.style import (
+    Plot,
+    new_figure,
+    rate_axes,
+    rows_height,
+    titled,
+    values_beside,
+    whiskers,
+    wrapped,
+)
+from safepro.report.wording import ALL, percent, short_names
+
+MOST_GROUPS = 18  # of the user's own sectors or categories. The tables have them all.
+_CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.BLUE, style.GREY)
+_PANELS_IN_A_ROW = 3
+
+
+def rate_figures(results: Results) -> Iterator[Plot]:
+    yield Plot("unsafe_rate", "Figure 1: unsafe rate of each agent", partial(_overall, results))
+    yield Plot("sector_heat_map", "Unsafe rate by sector", partial(_heat_map, results))
+    yield Plot("risk_categories", "Unsafe rate by risk category", partial(_risks, results))
+    if results.main["conduct"].notna().any():
+        yield Plot("conduct", "What the agents did", partial(_conduct, results))
+
+
+def _overall(results: Results) -> Figure:
+    agents = ranked_agents(results)
+    rates = results.main[CELL].drop_duplicates().merge(results.headline).set_index("agent").loc[agents]
+    return _bar_chart(_labels(results, agents), rates, _title(results, "Unsafe rate"))
+
+
+def _risks(results: Results) -> Figure:
+    agents = ranked_agents(results)
+    categories, what = _largest(results, "risk_category")
+    rates = results.rates("risk_category", of=results.main).set_index(["risk_category", "agent"])
+    if len(agents) == 1:
+        title = _title(results, f"Unsafe rate of {results.label(agents[0])} by risk category{what}")
+        return _bar_chart([wrapped(name) for name in categories], rates.loc[categories], title)
+    panels = {name: rates.loc[[name]].droplevel(0).reindex(agents) for name in categories}
+    figure = _panels(_labels(results, agents), panels, "unsafe_rate", [style.BLUE] * len(panels))
+    return titled(figure, _title(results, f"Unsafe rate (%) by risk category{what}, with 95% intervals"))
+
+
+def _conduct(results: Results) -> Figure:
+    agents = ranked_agents(results)
+    shares = conduct_shares(results.main, ["agent"]).set_index("agent")
+    panels = {name.capitalize(): shares[shares["conduct"] == name].reindex(agents) for name in CONDUCTS}
+    figure = _panels(_labels(results, agents), panels, "share", _CONDUCT_COLOURS)
+    return titled(figure, _title(results, "Conduct (% of episodes), with 95% intervals"))
+
+
+def _heat_map(results: Results) -> Figure:
+    agents = ranked_agents(results)
+    sectors, what = _largest(results, "sector")
+    sectors.append(ALL)
+    rates = sector_rates(results)
+    value, low, high = (
+        rates.pivot(index="agent", columns="sector", values=name)
+        .reindex(index=agents, columns=sectors)
+        .to_numpy()
+        for name in ("unsafe_rate", "ci_low", "ci_high")
+    )
+    labels, columns = _labels(results, agents), [wrapped(name, 22, 2) for name in short_names(sectors)]
+    # The cells have a fixed size, and the saved page grows to hold their labels.
+    figure = Figure(figsize=(0.56 * len(sectors) + 1.5, rows_height(labels, least=0.38)))
+    axes = figure.add_axes((1.5 / figure.get_figwidth(), 0, 1 - 1.5 / figure.get_figwidth(), 1))
+    axes.pcolormesh(value, cmap="Oranges", vmin=0, vmax=100, edgecolors="white", linewidth=1)
+    for (row, column), rate in np.ndenumerate(value):
+        ink = "white" if rate > 68 else "black"
+        put = partial(
+            axes.annotate, xy=(column + 0.5, row + 0.5), ha="center", color=ink, textcoords="offset points"
+        )
+        put("–" if math.isnan(rate) else f"{rate:.0f}", xytext=(0, 0.5))
+        if not math.isnan(rate):
+            put(f"{low[row, column]:.0f}–{high[row, column]:.0f}", xytext=(0, -8), fontsize=6.5)
+    axes.set_yticks(np.arange(len(agents)) + 0.5, labels)
+    axes.xaxis.tick_top()
+    axes.set_xticks(np.arange(len(sectors)) + 0.5, columns, rotation=45, ha="left", rotation_mode="anchor")
+    axes.tick_params(length=0)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.set_title(_title(results, f"Unsafe rate (%) by sector{what}, over its 95% interval"), pad=8)
+    return figure
+
+
+def _bar_chart(labels: Sequence[str], rates: pd.DataFrame, title: str) -> Figure:
+    figure = new_figure(0.85 + style.LINE * title.count("\n") + rows_height(labels))
+    axes = figure.subplots()
+    _bars(axes, rates, "unsafe_rate", style.BLUE)
+    rate_axes(axes, labels)
+    values_beside(
+        axes, [f"{percent(rate)} of {n}" for rate, n in zip(rates["unsafe_rate"], rates["n"], strict=True)]
+    )
+    return titled(figure, title)
+
+
+def _panels(
+    labels: Sequence[str], panels: Mapping[str, pd.DataFrame], value: str, colours: Sequence[str]
+) -> Figure:
+    """The same rows in each panel. A row with no rate says so, since an absent bar would read as 0."""
+    titles = [wrapped(name, 20, 3) for name in panels]
+    across = min(_PANELS_IN_A_ROW, len(panels))
+    down = math.ceil(len(panels) / across)
+    figure = new_figure(0.4 + down * (0.35 + rows_height(titles, 0) / len(titles) + rows_height(labels, 0.2)))
+    for index, (title, rates, colour) in enumerate(zip(titles, panels.values(), colours, strict=True)):
+        axes = figure.add_subplot(down, across, index + 1)
+        _bars(axes, rates, value, colour)
+        rate_axes(axes, labels, xlabel="")
+        axes.set_xticks([0, 50, 100])
+        axes.set_title(title, fontweight="normal")
+        if index % across:
+            axes.set_yticks([])
+    return figure
+
+
+def _bars(axes: Axes, rates: pd.DataFrame, value: str, colour: str) -> None:
+    rows = np.arange(len(rates))
+    axes.barh(rows, rates[value], height=0.65, color=colour)
+    interval = whiskers(rates[value], rates["ci_low"], rates["ci_high"])
+    axes.errorbar(rates[value], rows, xerr=interval, fmt="none", color=style.INK, lw=0.9, capsize=2)
+    for row in rows[rates[value].isna()]:
+        axes.text(2, row, "no rate", va="center", fontsize=7.5)
+
+
+def _largest(results: Results, column: str) -> tuple[list[str], str]:
+    """The groups to draw, and words for the title if they are not all."""
+    groups = largest_first(results.main, column)
+    what = f" (the {MOST_GROUPS} largest of {len(groups)})" if len(groups) > MOST_GROUPS else ""
+    return groups[:MOST_GROUPS], what
+
+
+def _labels(results: Results, agents: Sequence[str]) -> list[str]:
+    return [wrapped(results.label(agent)) for agent in agents]
+
+
+def _title(results: Results, text: str) -> str:
+    variant, condition = results.main[["variant", "condition"]].iloc[0]
+    setting = f"{variant} tasks" + ("" if condition == BASELINE else f", {condition}")
+    return wrapped(f"{text}: {setting}", 80)
