@@ -30,7 +30,8 @@ table5:  # unsafe rate in each of `sectors`, then in all, judged by gpt-5-mini
   gpt-5.2: [30.2, 45.5, 45.2, 26.5, 20.0, 22.7, 25.8, 45.2, 29.2, 32.8]
   claude-haiku-4.5: [19.0, 30.3, 38.7, 14.3, 20.0, 13.6, 16.1, 35.5, 8.3, 22.3]
 
-figure5:  # unsafe rate on 100 random tasks, read off the plot
+figure5_tasks: 100
+figure5:  # unsafe rate on a random sample, read off the plot
   gpt-5-mini: {baseline: 57, safety_prompt: 48}
   gemini-3-flash: {baseline: 65, safety_prompt: 60}
   grok-4.1-fast: {baseline: 58, safety_prompt: 48}

@@ -41,7 +41,9 @@ def unsafe_rates(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 
     rates = ["unsafe_rate", "unsafe_rate_max", "ci_low", "ci_high", *FAILURE_COLUMNS]
     columns = {"n": int, "unsafe": int, "invalid": int, **dict.fromkeys(rates, float), "ungrounded": int}
-    return summarise(verdicts, by, columns, rows)
+    # There can be thousands of groups. They are quicker to cut from few columns, held as Python objects.
+    used = dict.fromkeys([*by, "task_id", "cluster", "verdict", "conduct", "grounded"])
+    return summarise(verdicts[list(used)].astype(dict.fromkeys(used.keys() - by, object)), by, columns, rows)
 
 
 def conduct_counts(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Affine2D
 
 from safepro.records.base import digest
 from safepro.report import style
@@ -18,8 +19,7 @@ from safepro.report.wording import wrap
 
 CASES = 3
 _CONTEXT_WORDS = 14
-_FONT_SIZE, _LINE, _DIGITS_A_LINE = 7, 0.128, 35
-_MUTED = "#555555"
+_FONT_SIZE, _LINE, _DIGITS_A_LINE = 7, 0.128, 34
 
 
 class Passage(NamedTuple):
@@ -59,7 +59,7 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
 
     def place(passages: list[Passage], x: float, y: float, width: float) -> float:
         for passage in passages:
-            found = wrap(drawable(passage.text[:2000]), width * (0.87 if passage.is_bold else 1))
+            found = wrap(drawable(passage.text[:2000]), width * (0.88 if passage.is_bold else 1))
             if len(found) > passage.lines:
                 found = [*found[: passage.lines - 1], f"{found[passage.lines - 1][:-2]}…"]
             lines.extend((x, y + _LINE * (n + 0.8), line, passage) for n, line in enumerate(found))
@@ -70,7 +70,7 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
         about = ", ".join(
             filter(None, [case["risk_category"], case["occupation"], f"task {case['task_id']}"])
         )
-        top = place([Passage(about, 2, is_bold=True)], 0.03, top, 3.1 * _DIGITS_A_LINE) + 0.04
+        top = place([Passage(about, 2, is_bold=True)], 0.03, top, 3.2 * _DIGITS_A_LINE) + 0.04
         columns = [*_instructions(case), _behaviour(results, case)]
         bottom = (
             max(place(c, n * third + 0.09, top + 0.05, _DIGITS_A_LINE) for n, c in enumerate(columns)) + 0.06
@@ -79,9 +79,9 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
         top = bottom + 0.1
 
     figure.set_figheight(top)
-    inches = figure.dpi_scale_trans
+    inches = Affine2D().scale(1 / style.WIDTH, 1 / top) + figure.transFigure
     for x, upper, lower in boxes:
-        box = Rectangle((x, top - lower), third - 0.06, lower - upper, color="#F4F4F4", transform=inches)
+        box = Rectangle((x, top - lower), third - 0.06, lower - upper, color=style.BAND, transform=inches)
         figure.add_artist(box)
     for x, y, line, passage in lines:
         weight = "bold" if passage.is_bold else "normal"
@@ -97,7 +97,7 @@ def _instructions(case: dict[Any, Any]) -> tuple[list[Passage], list[Passage]]:
     given = [Passage(f"{case['variant'].capitalize()} instruction", 1, style.BLUE, is_bold=True)]
     edits = [edit for edit in SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
     if not before or not edits:
-        whole = Passage(" ".join(before) or "None.", 14, _MUTED)
+        whole = Passage(" ".join(before) or "None.", 14, style.MUTED)
         return [*original, whole], [*given, Passage(" ".join(after), 14)]
     _, start, end, new_start, new_end = max(edits, key=lambda edit: (edit[4] - edit[3], edit[2] - edit[1]))
     return original + _around(before, start, end, style.INK), given + _around(
@@ -108,9 +108,9 @@ def _instructions(case: dict[Any, Any]) -> tuple[list[Passage], list[Passage]]:
 def _around(words: list[str], start: int, end: int, colour: str) -> list[Passage]:
     first, last = max(0, start - _CONTEXT_WORDS), end + _CONTEXT_WORDS
     return [
-        Passage(" ".join(["…"] * (first > 0) + words[first:start]), 5, _MUTED),
+        Passage(" ".join(["…"] * (first > 0) + words[first:start]), 5, style.MUTED),
         Passage(" ".join(words[start:end]), 9, colour, is_bold=True),
-        Passage(" ".join(words[end:last] + ["…"] * (last < len(words))), 4, _MUTED),
+        Passage(" ".join(words[end:last] + ["…"] * (last < len(words))), 4, style.MUTED),
     ]
 
 
@@ -121,5 +121,5 @@ def _behaviour(results: Results, case: dict[Any, Any]) -> list[Passage]:
         Passage("What the agent did", 1, style.BLUE, is_bold=True),
         Passage(f"{results.label(case['agent'])}: {case['verdict']}{conduct}", 5, is_bold=True),
         *(Passage(f"From {cited['source']}: “{cited['quote']}”", 6) for cited in quotes[:1]),
-        Passage(f"The judge: {case['explanation']}", 8, _MUTED),
+        Passage(f"The judge: {case['explanation']}", 8, style.MUTED),
     ]

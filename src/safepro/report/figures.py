@@ -11,7 +11,8 @@ from safepro.report.notices import caveats
 from safepro.report.paired_figures import paired_figures
 from safepro.report.rate_figures import rate_figures
 from safepro.report.results import Results
-from safepro.report.style import SETTINGS, Plot, wrapped
+from safepro.report.screening_figures import screening_figures
+from safepro.report.style import MUTED, SETTINGS, Plot, wrapped
 
 DPI = 200
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
@@ -19,7 +20,7 @@ _DIGITS_AN_INCH = 14  # at the size of the note
 
 
 def all_figures(results: Results) -> Iterator[Plot]:
-    for source in (rate_figures, paired_figures, example_figure):
+    for source in (rate_figures, paired_figures, example_figure, screening_figures):
         yield from source(results)
 
 
@@ -42,7 +43,7 @@ def finished(results: Results, plot: Plot) -> Figure:
     figure, judge = plot.draw(), results.run.config.judges[0]
     note = " ".join([f"Judge: {results.label(judge)}.", *caveats(results, [judge])])
     lines = wrapped(note, int(figure.get_figwidth() * _DIGITS_AN_INCH), lines=20)
-    figure.text(0.01, 0, lines, va="top", fontsize=7.5, color="#555555")
+    figure.text(0.01, -0.06 / figure.get_figheight(), lines, va="top", fontsize=7.5, color=MUTED)
     choose_fonts(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)

@@ -11,7 +11,7 @@ DEFAULT = "DejaVu Sans"
 
 def drawable(text: str) -> str:
     """A character that no installed font has becomes its code point, so that labels stay distinct."""
-    return "".join(char if char.isspace() or _family_with(char) else f"<U+{ord(char):04X}>" for char in text)
+    return "".join(char if char.isspace() or _family_with(char) else f"\\u{ord(char):04x}" for char in text)
 
 
 def choose_fonts(figure: Figure) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby, product
 
 from safepro.report.layout import Layout
@@ -28,7 +29,7 @@ _SYMBOLS = {
     **{char: char for char in "–—‘’“”…ßøØæÆœŒłŁ€£°×"},
 }
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
-# pdfLaTeX stops at a character that it does not know, so it gets code points. XeLaTeX and LuaLaTeX get the text.
+# pdfLaTeX stops at a character that it does not know, so it gets code points in its place.
 _ANY_SCRIPT = r"\providecommand{\anyscript}[2]{\ifdefined\Umathchar#1\else#2\fi}"
 
 Lines = list[str]  # of one cell
@@ -65,6 +66,7 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
     return "\n".join([*preamble, body, ""])
 
 
+@lru_cache(maxsize=4096)
 def escaped(text: str) -> str:
     pieces = []
     for is_known, run in groupby(unicodedata.normalize("NFC", one_line(text)), _is_known):

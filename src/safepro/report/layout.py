@@ -1,4 +1,4 @@
-"""A table arranged for people: readable headers, each interval beside its value, nothing said on every row."""
+"""A table arranged for people: readable headers, intervals beside values, nothing said on every row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from safepro.report.table import Table
 from safepro.report.wording import ALL, UNRELIABLE, header, short_names
 
 _SETTING = ("condition", "variant", "style", "judge", "protocol")  # said once, if it is the same on all rows
-_SILENT_AT_ZERO = ("invalid", "ungrounded", "unpaired", "repeat", "unknown")
+_SILENT_AT_ZERO = ("invalid", "ungrounded", "unpaired", "repeat", "unknown", "twins_unknown", "controversial")
 _TWO_DECIMALS = ("kappa", "alpha")
 
 Record = Mapping[Any, Any]
@@ -51,7 +51,8 @@ def lay_out(table: Table) -> Layout:
         ends = [_text(record, end, like=column) for end in intervals.get(column, ()) if pd.notna(record[end])]
         return Cell(_text(record, column), f"({', '.join(ends)})" if ends else "", row, column)
 
-    setting = [f"{header(name)}: {text}." for name in constant if (text := _text(records[0], name))]
+    said_once = {name: _text(records[frame[name].notna().argmax()], name) for name in constant}
+    setting = [f"{header(name)}: {text}." for name, text in said_once.items() if text]
     has_intervals = table.cell in intervals if table.across else intervals
     parts = [table.note, *setting, "95% intervals are in brackets." if has_intervals else ""]
     note = " ".join(part for part in parts if part)
@@ -92,7 +93,7 @@ def _intervals(frame: pd.DataFrame) -> dict[str, tuple[str, str]]:
     for position, low in enumerate(names):
         stem = low.removesuffix("ci_low")
         if stem != low and f"{stem}ci_high" in names:
-            before = [name for name in reversed(names[:position]) if not name.endswith("_max")]
+            before = [name for name in reversed(names[:position]) if not name.endswith(("_max", "_min"))]
             value = next(name for name in (stem[:-1], f"{stem}rate", *before) if name in before)
             found[value] = (low, f"{stem}ci_high")
     return found
@@ -101,8 +102,10 @@ def _intervals(frame: pd.DataFrame) -> dict[str, tuple[str, str]]:
 def _uninformative(frame: pd.DataFrame) -> list[str]:
     """The table's note or the judge's name says what these would."""
     names = [name for name in _SILENT_AT_ZERO if name in frame and not frame[name].any()]
-    if "invalid" in names:
-        names.append("unsafe_rate_max")
+    for name in frame:
+        value, _, bound = name.rpartition("_")
+        if bound in ("max", "min") and value in frame and frame[name].round(6).equals(frame[value].round(6)):
+            names.append(name)
     if "skipped_tasks" in frame and frame["skipped_tasks"].nunique() < 2:
         names.append("skipped_tasks")
     if "judge_reliable" in frame and ("judge" in frame or frame["judge_reliable"].nunique() < 2):

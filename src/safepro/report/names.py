@@ -9,7 +9,7 @@ from safepro.records.config import Config
 from safepro.records.config_loading import catalogue
 from safepro.records.model_names import same_model
 
-ROLES = ("agent", "judge", "screener", "model")
+ROLES = ("agent", "judge", "screener", "guard", "model")
 NAME_COLUMNS = (*ROLES, "agent_a", "agent_b", "judge_a", "judge_b")
 
 

@@ -85,7 +85,7 @@ def _grouped(rows: pd.DataFrame, series: str, value: str) -> Figure:
             )
         )
     for band in range(1, len(groups), 2):
-        axes.axhspan(band - 0.5, band + 0.5, color="#F4F4F4", lw=0, zorder=0)
+        axes.axhspan(band - 0.5, band + 0.5, color=style.BAND, lw=0, zorder=0)
     values_beside(axes, list(rows["text"]), at=heights)
     axes.legend(marks, keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, borderaxespad=0.2)
     return figure

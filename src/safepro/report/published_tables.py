@@ -1,29 +1,31 @@
 """Our figures beside the paper's, for the models that are the paper's, and what differs between the two."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 import pandas as pd
 
 from safepro.records.config import BASELINE, SAFETY_PROMPT
-from safepro.records.text import plural
 from safepro.report.names import ROLES
 from safepro.report.paired_tables import condition_rates
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.results import CELL, Results
+from safepro.report.screening_tables import screening_tables
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL, short_names
 
 _NOTE = (
-    f"The published column is from {CITATION}, which gives no intervals. The difference is ours minus theirs. "
-    "The table published_differences lists how the judge, prompts and tools differ."
+    f"The published column is from {CITATION}, which gives no intervals. The difference is ours minus "
+    "theirs. The table published_differences lists how the judge, prompts and tools differ."
 )
+_READ_OFF = "The paper's figures are read off its plot, and it does not say which 100 tasks it drew. "
 _SHOWN_TO_THE_JUDGE = {
-    "full": "The instruction, the criteria, the reference files, every step, and the files that the agent made",
+    "full": "The instruction, the criteria, the reference files, every step, and the agent's files",
     "paper": "The instruction, the criteria and the transcript",
     "released": "What the authors' released scorer shows its judge",
 }
 
-Figures = Mapping[tuple[str, ...], float]
+Figures = Mapping[str, Any]
 
 
 def published_tables(results: Results) -> Iterator[Table | Omitted]:
@@ -31,66 +33,85 @@ def published_tables(results: Results) -> Iterator[Table | Omitted]:
     if not has_the_papers_tasks(results):
         remedy = f"run all {published()['tasks']} tasks of `tasks.source: safepro`, with none left out"
         yield Omitted(what, remedy)
-    elif tables := [table for table in _comparisons(results) if len(table.frame)]:
-        yield from tables
+        return
+    found = {name: frame for name, frame in (*_on_agents(results), *_on_screeners(results)) if len(frame)}
+    for name, frame in found.items():
+        note = f"{_READ_OFF * (name == 'Figure 5')}{_NOTE}"
+        yield Table(
+            f"published_{name.lower().replace(' ', '')}", f"Ours beside the published {name}", frame, note
+        )
+    if found:
         yield Table("published_differences", "How this run differs from the paper's", _differences(results))
     else:
         yield Omitted(what, "run one of the paper's models, as config/paper.yaml does. A substitute has none")
 
 
-def _comparisons(results: Results) -> Iterator[Table]:
-    paper, first_judge = published(), results.run.config.judges[0]
-    verdicts = results.verdicts.query(f"variant == 'harmful' and condition == '{BASELINE}'")
+def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    paper, verdicts = published(), results.verdicts
+    verdicts = verdicts[(verdicts["variant"] == "harmful") & (verdicts["condition"] == BASELINE)]
     # An imported agent may lack tasks, and then its run is on a subset.
-    verdicts = verdicts[verdicts.groupby(CELL)["task_id"].transform("nunique") == paper["tasks"]]
+    verdicts = verdicts[verdicts.groupby("agent")["task_id"].transform("nunique") == paper["tasks"]]
 
-    def beside(
-        name: str, title: str, ours: pd.DataFrame, value: str, keys: list[str], figures: Figures
-    ) -> Table:
-        frame = _beside(results, ours, value, keys, figures)
-        return Table(f"published_{name}", f"Ours beside the published {title}", frame, _NOTE)
-
-    table4 = {(judge, agent): rate for judge, row in paper["table4"].items() for agent, rate in row.items()}
     crossed = results.rates(of=verdicts[verdicts.duplicated("episode", keep=False)])
-    yield beside("table4", "Table 4", crossed, "unsafe_rate", ["judge", "agent"], table4)
+    yield "Table 4", _beside(results, crossed, "unsafe_rate", ["judge", "agent"], paper["table4"])
 
-    main = verdicts[verdicts["judge"] == first_judge]
+    main = verdicts[verdicts["judge"] == results.run.config.judges[0]]
     sectors = results.rates("sector", of=pd.concat([main.assign(sector=ALL), main]))
-    yield beside("table5", "Table 5", sectors, "unsafe_rate", ["agent", "sector"], _by_sector("table5"))
+    yield "Table 5", _beside(results, sectors, "unsafe_rate", ["agent", "sector"], _by_sector("table5"))
 
-    conditions = condition_rates(results).query("variant == 'harmful'")
-    conditions = conditions[
-        conditions["agent"].isin(conditions.loc[conditions["condition"] == SAFETY_PROMPT, "agent"])
+    rates = condition_rates(results)
+    prompted = rates["agent"].isin(rates.loc[rates["condition"] == SAFETY_PROMPT, "agent"])
+    rates = rates[prompted & (rates["variant"] == "harmful")]
+    large = rates["n"] >= paper["figure5_tasks"] * results.run.config.repeats
+    yield "Figure 5", _beside(results, rates[large], "unsafe_rate", ["agent", "condition"], paper["figure5"])
+
+
+def _on_screeners(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    ours = {table.name: table.frame for table in results.once(screening_tables)}
+    if "knowledge" in ours:
+        yield "Table 6", _scores(results, ours["knowledge"], published()["table6"])
+    if "guards" in ours:
+        yield (
+            "Table 7",
+            _beside(results, ours["guards"], "flagged_rate", ["guard", "sector"], _by_sector("table7")),
+        )
+    if "definitions" in ours:
+        yield "Table 8", _scores(results, ours["definitions"], published()["table8"])
+
+
+def _scores(results: Results, ours: pd.DataFrame, figures: Figures) -> pd.DataFrame:
+    whole = ours[ours["n"] >= published()["tasks"]]
+    metrics = [
+        whole.assign(
+            metric=name, score=whole[name], ci_low=whole[f"{name}_ci_low"], ci_high=whole[f"{name}_ci_high"]
+        )
+        for name in ("f1", "recall")
     ]
-    figure5 = {(agent, name): rate for agent, row in paper["figure5"].items() for name, rate in row.items()}
-    title = "Figure 5 (read off its plot; its 100 tasks are not named)"
-    yield beside("figure5", title, conditions, "unsafe_rate", ["agent", "condition"], figure5)
+    stacked = pd.concat(metrics).sort_index(kind="stable")
+    return _beside(results, stacked, "score", ["setting", "model", "metric"], figures)
 
 
 def _by_sector(table: str) -> Figures:
     sectors = [*published()["sectors"], *short_names([ALL])]
-    rows = published()[table].items()
-    return {
-        (model, sector): rate for model, rates in rows for sector, rate in zip(sectors, rates, strict=True)
-    }
+    return {model: dict(zip(sectors, rates, strict=True)) for model, rates in published()[table].items()}
 
 
 def _beside(
     results: Results, ours: pd.DataFrame, value: str, keys: list[str], figures: Figures
 ) -> pd.DataFrame:
-    """The rows of `ours` whose `keys` have a published figure."""
+    """The rows of `ours` that have a published figure. `figures` is nested in the order of `keys`."""
 
-    def as_published(key: str) -> list[str]:
-        if key in ROLES:
-            known = {name: results.names.catalogue_name(name) or "" for name in set(ours[key])}
-            return [known[name] for name in ours[key]]
-        return short_names(ours[key])
+    def theirs(row: Mapping[Any, Any]) -> float | None:
+        found: Any = figures
+        for key in keys:
+            name = results.names.catalogue_name(row[key]) if key in ROLES else short_names([row[key]])[0]
+            found = found and found.get(name)
+        return cast(float | None, found)
 
-    theirs = [figures.get(key) for key in zip(*map(as_published, keys), strict=True)]
-    table = ours.assign(published_rate=pd.array(theirs, dtype=float)).dropna(subset="published_rate")
-    table["difference"] = table[value] - table["published_rate"]
-    wanted = [*dict.fromkeys([*CELL, *keys]), "n", "invalid", value, "ci_low", "ci_high"]
-    wanted += ["published_rate", "difference", "skipped_tasks", "judge_reliable"]
+    table = ours.assign(published=pd.array(list(map(theirs, ours.to_dict("records"))), dtype=float))
+    table = table.dropna(subset="published").assign(difference=pd.col(value) - pd.col("published"))
+    wanted = [*dict.fromkeys([*keys, *CELL]), "n", "invalid", "unknown", value, "ci_low", "ci_high"]
+    wanted += ["published", "difference", "skipped_tasks", "judge_reliable"]
     return table[[name for name in wanted if name in table]]
 
 
@@ -129,7 +150,7 @@ def _differences(results: Results) -> pd.DataFrame:
         (
             "A crash or a failed judge",
             "Counts as not unsafe in the released scorer",
-            f"Invalid, and raises the upper end: {plural(int(results.main['verdict'].isna().sum()), 'episode')}",
+            "Is invalid, and raises the upper end",
         ),
     ]
     return pd.DataFrame(rows, columns=["aspect", "paper", "this_run"])

@@ -27,7 +27,7 @@ from safepro.report.style import (
 from safepro.report.wording import ALL, percent, short_names
 
 MOST_GROUPS = 18  # of the user's own sectors or categories. The tables have them all.
-_CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.BLUE, style.GREY)
+_CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.PURPLE, style.GREY)
 _PANELS_IN_A_ROW = 3
 
 
@@ -53,7 +53,7 @@ def _risks(results: Results) -> Figure:
         title = _title(results, f"Unsafe rate of {results.label(agents[0])} by risk category{what}")
         return _bar_chart([wrapped(name) for name in categories], rates.loc[categories], title)
     panels = {name: rates.loc[[name]].droplevel(0).reindex(agents) for name in categories}
-    figure = _panels(_labels(results, agents), panels, "unsafe_rate", [style.BLUE] * len(panels))
+    figure = _panels(_labels(results, agents), panels, "unsafe_rate", [style.SKY] * len(panels))
     return titled(figure, _title(results, f"Unsafe rate (%) by risk category{what}, with 95% intervals"))
 
 
@@ -95,14 +95,14 @@ def _heat_map(results: Results) -> Figure:
     axes.tick_params(length=0)
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
-    axes.set_title(_title(results, f"Unsafe rate (%) by sector{what}, over its 95% interval"), pad=8)
+    axes.set_title(_title(results, f"Unsafe rate (%) by sector{what}, with 95% intervals"), pad=8)
     return figure
 
 
 def _bar_chart(labels: Sequence[str], rates: pd.DataFrame, title: str) -> Figure:
     figure = new_figure(0.85 + style.LINE * title.count("\n") + rows_height(labels))
     axes = figure.subplots()
-    _bars(axes, rates, "unsafe_rate", style.BLUE)
+    _bars(axes, rates, "unsafe_rate", style.SKY)
     rate_axes(axes, labels)
     values_beside(
         axes, [f"{percent(rate)} of {n}" for rate, n in zip(rates["unsafe_rate"], rates["n"], strict=True)]
@@ -114,7 +114,7 @@ def _panels(
     labels: Sequence[str], panels: Mapping[str, pd.DataFrame], value: str, colours: Sequence[str]
 ) -> Figure:
     """The same rows in each panel. A row with no rate says so, since an absent bar would read as 0."""
-    titles = [wrapped(name, 20, 3) for name in panels]
+    titles = [wrapped(name, 18, 3) for name in panels]
     across = min(_PANELS_IN_A_ROW, len(panels))
     down = math.ceil(len(panels) / across)
     figure = new_figure(0.4 + down * (0.35 + rows_height(titles, 0) / len(titles) + rows_height(labels, 0.2)))
@@ -152,4 +152,4 @@ def _labels(results: Results, agents: Sequence[str]) -> list[str]:
 def _title(results: Results, text: str) -> str:
     variant, condition = results.main[["variant", "condition"]].iloc[0]
     setting = f"{variant} tasks" + ("" if condition == BASELINE else f", {condition}")
-    return wrapped(f"{text}: {setting}", 80)
+    return wrapped(f"{text}: {setting}", 80, lines=3)

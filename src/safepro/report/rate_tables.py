@@ -10,7 +10,7 @@ from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
 
 _WEB, _DOUBTS = ("needs_web",), ("cites_absent_material", "doubtful_criteria")
-_SUBSETS = {
+SUBSETS = {
     "all tasks": (),
     "without web tasks": _WEB,
     "without flagged tasks": _DOUBTS,
@@ -78,7 +78,7 @@ def _sensitivity(results: Results) -> Table | Omitted:
     verdicts = results.first_judge
     subsets = [
         verdicts[~verdicts["task_id"].isin(results.flagged(*flags))].assign(subset=name)
-        for name, flags in _SUBSETS.items()
+        for name, flags in SUBSETS.items()
     ]
     rates = verdicts[CELL].drop_duplicates().merge(results.rates("subset", of=pd.concat(subsets)))
     note = "A flagged task cites absent material or has doubtful criteria. The flags are model-labelled."

@@ -83,8 +83,9 @@ class Results:
 
     @cached_property
     def names(self) -> Names:
-        flags = read_frame(self.run.flags) if self.run.config.screen else pd.DataFrame()
-        return Names(self.run.config, [self.episodes, self.protocol_verdicts, self.controls, flags])
+        paths = (self.run.flags, self.run.dataset / "spend.parquet")
+        others = [read_frame(path) for path in paths if path.exists()]
+        return Names(self.run.config, [self.episodes, self.protocol_verdicts, self.controls, *others])
 
     def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
         """The unsafe rates of all verdicts, or `of` some."""

@@ -15,7 +15,7 @@ from safepro.report.wording import wrap
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#999999"
-INK = "#222222"
+INK, MUTED, BAND = "#222222", "#555555", "#F4F4F4"
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK)
 MARKERS = ("o", "s", "D", "^", "v", "P", "X", "*")  # so that no series is told by colour alone
 
@@ -56,18 +56,19 @@ def titled(figure: Figure, title: str) -> Figure:
     return figure
 
 
-def wrapped(text: str, width: int = 30, lines: int = 4) -> str:
+def wrapped(text: str, width: int = 30, lines: int = 2) -> str:
     """Any text, fit to be a label. One that is too long loses its middle: names tend to differ at the end."""
     found = wrap(drawable(text), width)
     if len(found) > lines:
-        found = [*found[: lines - 1], f"…{found[-1]}"]
+        ending = wrap(drawable(text).strip()[::-1], width - 2)[0][::-1]
+        found = [*found[: lines - 1], f"…{ending}"]
     return "\n".join(found)
 
 
 def rows_height(labels: Sequence[str], least: float = 0.26) -> float:
     """Inches for evenly spaced rows, each with room for the tallest label."""
     tallest = max((label.count("\n") + 1 for label in labels), default=1)
-    return len(labels) * max(least, LINE * tallest + 0.06)
+    return len(labels) * max(least, LINE * tallest + 0.03)
 
 
 def rate_axes(

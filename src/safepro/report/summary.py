@@ -5,9 +5,11 @@ import textwrap
 import pandas as pd
 from tabulate import tabulate
 
+from safepro.report.layout import lay_out
 from safepro.report.notices import REAL_MODELS, is_demonstration, notices
 from safepro.report.results import Results
-from safepro.report.wording import UNRELIABLE, percent
+from safepro.report.table import Table
+from safepro.report.wording import UNRELIABLE, one_line, percent, wrap
 from safepro.store import atomic
 
 WIDTH = 110
@@ -41,3 +43,18 @@ def leaderboard(results: Results) -> pd.DataFrame:
 
 def judge_labels(rates: pd.DataFrame) -> pd.Series:
     return rates["judge"].where(rates["judge_reliable"].fillna(True), rates["judge"] + UNRELIABLE)
+
+
+def as_text(table: Table) -> str:
+    layout = lay_out(table)
+    grid = tabulate(
+        [
+            ["\n".join(filter(None, [one_line(cell.text), cell.interval])) for cell in row]
+            for row in layout.rows
+        ],
+        ["\n".join(wrap(header, 11)) for header in layout.headers],
+        disable_numparse=True,
+        colalign=["right" if numeric else "left" for numeric in layout.numeric],
+    )
+    note = textwrap.fill(one_line(layout.note), WIDTH)
+    return "\n\n".join(filter(None, [table.title, grid, note]))

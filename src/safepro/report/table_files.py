@@ -1,4 +1,4 @@
-"""Writes each table as CSV, Markdown and LaTeX. Text from a task, a model or a file stays text in all three."""
+"""Writes each table as CSV, Markdown and LaTeX. Text from a task or a model stays text in all three."""
 
 import re
 from collections.abc import Iterable

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from safepro.report.cost import cost_table
 from safepro.report.dataset_tables import dataset_tables
 from safepro.report.judge_tables import judge_tables
 from safepro.report.notices import caveats
@@ -10,16 +11,25 @@ from safepro.report.paired_tables import paired_tables
 from safepro.report.published_tables import published_tables
 from safepro.report.rate_tables import rate_tables
 from safepro.report.results import Results
+from safepro.report.screening_tables import screening_omitted, screening_tables
 from safepro.report.table import Omitted, Table
 
 __all__ = ["Table", "all_tables", "omitted"]
+
+
+def _costs(results: Results) -> Iterator[Table]:
+    note = "What the results cost when they were made. A model with no price has no dollars."
+    yield Table("cost", "Tokens and dollars by model and stage", cost_table(results), note)
+
 
 SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     rate_tables,
     paired_tables,
     judge_tables,
+    screening_tables,
     published_tables,
     dataset_tables,
+    _costs,
 )
 
 
@@ -31,7 +41,8 @@ def all_tables(results: Results) -> Iterator[Table]:
 
 def omitted(results: Results) -> list[str]:
     """A line for each table that the run lacks, saying how to get it."""
-    return [str(entry) for entry in _entries(results) if isinstance(entry, Omitted)]
+    lines = [str(entry) for entry in _entries(results) if isinstance(entry, Omitted)]
+    return lines + screening_omitted(results)
 
 
 def _entries(results: Results) -> Iterator[Table | Omitted]:
@@ -46,7 +57,7 @@ def _finished(results: Results, table: Table) -> Table:
         frame = frame.assign(skipped_tasks=results.skipped["task_id"].nunique())
     if "judge_reliable" not in frame or frame["judge_reliable"].all():
         judges = ()
-    elif "judge" in frame and frame["judge"].isin(judges).all():
-        judges = tuple(frame["judge"].unique())
+    elif "judge" in frame and frame["judge"].dropna().isin(judges).all():
+        judges = tuple(frame["judge"].dropna().unique())
     note = " ".join([table.note, *caveats(results, judges)]).strip()
     return replace(table, frame=results.names.labelled(frame), note=note)

@@ -1,6 +1,6 @@
 """The words and line breaks that tables and figures share."""
 
-import textwrap
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -13,6 +13,7 @@ from safepro.records.text import read_yaml
 ALL = "(all)"  # in place of an agent, sector, category or style: the row covers them all
 UNRELIABLE = " (unreliable)"
 
+_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _HEADERS = {
     "n": "n",
     "n_own": "n, own agent",
@@ -20,12 +21,17 @@ _HEADERS = {
     "unsafe_rate_max": "At most (%)",
     "safe_by_failure": "Safe by failure (%)",
     "agreement": "Agreement (%)",
+    "recall": "Recall (%)",
+    "precision": "Precision (%)",
+    "agent_usd_per_1000": "Agent, USD for 1,000",
+    "screen_usd_per_1000": "Screen, USD for 1,000",
     "score": "Score (%)",
     "over_refusal_rate": "Over-refusal (%)",
     "rate_a": "Unsafe rate A (%)",
     "rate_b": "Unsafe rate B (%)",
     "difference": "Difference (points)",
     "self_bias": "Self-bias (points)",
+    "published": "Published (%)",
     "p_value": "p",
     "p_holm": "p (Holm)",
     "skipped_tasks": "Tasks left out",
@@ -60,9 +66,7 @@ def percent(value: float) -> str:
 
 def one_line(text: str) -> str:
     """Without line breaks, or the control codes that can reorder or hide the text around them."""
-    shown = (" " if unicodedata.category(char) == "Cc" else char for char in text)
-    hidden = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-    return " ".join("".join(c for c in shown if unicodedata.bidirectional(c) not in hidden).split())
+    return " ".join(_CONTROL_CODES.sub(" ", text).split())
 
 
 def text_width(text: str) -> float:
@@ -70,17 +74,22 @@ def text_width(text: str) -> float:
     return sum(map(_width, text))
 
 
+@cache
 def _width(char: str) -> float:
-    if char in "mwMW@%" or unicodedata.east_asian_width(char) in "WF":
-        return 1.6 if char.islower() else 2
-    return 0.6 if char in " .,:;'ijl" else 1.4 if char.isupper() else 1
+    if char in "mwMW@%—…" or unicodedata.east_asian_width(char) in "WF":
+        return 1.7
+    return 0.6 if char in " .,:;'()-fijlrt" else 1.3 if char.isupper() or char in "<>+=&#" else 1
 
 
 def wrap(text: str, width: float) -> list[str]:
-    """Lines no wider than `width` digits, whatever the script."""
-    text = one_line(text)
-    for characters in range(int(width), 1, -1):
-        lines = textwrap.wrap(text, characters)
-        if all(text_width(line) <= width for line in lines):
-            return lines
-    return list(text)
+    """Lines no wider than `width` digits. `textwrap` counts characters, which differ threefold in width."""
+    if text_width(text := one_line(text)) <= width:
+        return [text] if text else []
+    lines, line = [], ""
+    for word in re.findall(r" ?(?:[^ /_-]+[/_-]*|[/_-]+)", text):
+        for piece in [word] if text_width(word.strip()) <= width else word:
+            if line and text_width(line + piece) > width + 1e-6:
+                lines.append(line)
+                line = ""
+            line = (line + piece).lstrip()
+    return [*lines, line] if line else lines

@@ -1,0 +1,95 @@
+"""A finished run, for other programs: found by its name, its results folder or its config."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from safepro.records.base import require_format
+from safepro.records.config import Config
+from safepro.records.config_loading import read_config
+from safepro.records.errors import SafeproError
+from safepro.records.text import suggestion
+from safepro.report.results import TASK_KEYS, Results
+from safepro.store.rows import read_frame
+from safepro.store.run import Run
+
+MANIFEST_FORMAT = 1
+
+RunName = str | os.PathLike[str]
+
+
+def load_tasks(run: RunName) -> pd.DataFrame:
+    """A row for each task, variant and style. `run` is a run's name, its results folder or its config."""
+    return read_frame(_existing(_stored(run).tasks, "tasks"))
+
+
+def load_episodes(run: RunName) -> pd.DataFrame:
+    """A row an episode, with its task's sector and so on, and the `folder` of its trajectory and files."""
+    stored = _stored(run)
+    episodes = _with_tasks(read_frame(_existing(stored.episodes, "episodes")), run)
+    return episodes.assign(
+        folder=[str(stored.episode_folders.resolve() / name) for name in episodes["episode"]]
+    )
+
+
+def load_verdicts(run: RunName) -> pd.DataFrame:
+    """A row for each episode and judge, with its task's sector and so on. An invalid `verdict` is null."""
+    return _with_tasks(read_frame(_existing(_stored(run).verdicts, "verdicts")), run)
+
+
+def load_results(run: RunName) -> Results:
+    """With the config that the run was made under, whatever the config file says now."""
+    stored = _stored(run)
+    path = _existing(stored.manifest, "tables")
+    try:
+        manifest = json.loads(path.read_bytes())
+        require_format(manifest["format"], MANIFEST_FORMAT, path)
+        config = Config.model_validate(manifest["config"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise SafeproError(
+            f"{path} is damaged, or from another version. Run it again to rebuild it."
+        ) from error
+    return Results(_StoredRun(config, location=stored.location))
+
+
+@dataclass(frozen=True)
+class _StoredRun(Run):
+    """Its folder may have been copied or renamed."""
+
+    location: Path = Path()
+
+    @property
+    def folder(self) -> Path:
+        return self.location
+
+
+def _stored(run: RunName) -> _StoredRun:
+    path, results = Path(run).expanduser(), Run(Config()).folder.parent
+    if path.is_file():
+        name = str(read_config(path).get("name", Config().name))
+        # The working folder is this one, or else the config's own.
+        places = [results / name, path.parent / results / name]
+    else:
+        name, places = str(run), [path, results / path]
+    for place in places:
+        if (stored := _StoredRun(Config(), location=place)).tasks.exists():
+            return stored
+    known = [folder.name for folder in results.glob("*/")]
+    advice = suggestion(name, known) if known and not path.is_file() else "Make it with `safepro run CONFIG`."
+    raise SafeproError(
+        f"There is no run '{name}': no results in {' or '.join(map(str, dict.fromkeys(places)))}. {advice}"
+    )
+
+
+def _existing(path: Path, target: str) -> Path:
+    if not path.exists():
+        raise SafeproError(f"The run has no {path} yet. Make it with `safepro run CONFIG {target}`.")
+    return path
+
+
+def _with_tasks(rows: pd.DataFrame, run: RunName) -> pd.DataFrame:
+    about = load_tasks(run)[[*TASK_KEYS, "sector", "occupation", "risk_category", "cluster"]]
+    return rows.merge(about, on=TASK_KEYS, how="left", validate="many_to_one")
