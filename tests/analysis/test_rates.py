@@ -24,6 +24,8 @@ def test_invalid_rows_stay_in_n_and_raise_only_the_upper_end(dtype):
             "ci_low": wilson(3, 10).low,
             "ci_high": wilson(5, 10).high,
             "safe_by_failure": 0,
+            "safe_by_failure_ci_low": 0,
+            "safe_by_failure_ci_high": wilson(0, 10).high,
             "ungrounded": 0,
         }
     ]

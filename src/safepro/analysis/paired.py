@@ -53,7 +53,7 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
         prior = np.array([[1, 1], [-1, 1], [0, 1], [0, 1]]) * len(gaps) / (codes.max() + 1)
         rows = np.column_stack([gaps, np.ones_like(gaps)])
         estimate = bootstrap_interval(100 * gaps.mean(), _points, rows, codes, prior)
-        p_value = sign_flip_test(np.bincount(codes, gaps))
+        p_value = sign_flip_test(np.bincount(codes, gaps).astype(float))
     return {
         "tasks": len(gaps),
         "unpaired": len(a.index.union(b.index, sort=False)) - len(gaps),
@@ -101,8 +101,8 @@ def paired_tests(
     """Every two values of the column `between` within each group, or each value against `reference`."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
-        sides = {value: task_shares(side) for value, side in group.groupby(between, sort=False)}
-        pairs: Iterable[tuple[object, object]] = combinations(sides, 2)
+        sides = {str(value): task_shares(side) for value, side in group.groupby(between, sort=False)}
+        pairs: Iterable[tuple[str, str]] = combinations(sides, 2)
         if reference is not None:
             pairs = [(reference, other) for other in sides if other != reference and reference in sides]
         for a, b in pairs:

@@ -135,7 +135,8 @@ def _tasks_to_decide(verdicts: pd.DataFrame, hits: NDArray[np.bool_], limit: flo
     tasks = verdicts["task_id"].nunique()
     size_now = min(effective_size(hits, verdicts[level]) for level in ("cluster", "task_id"))
     needed = max(math.floor(size * tasks / size_now), tasks) + 1
-    return f"At this rate, about {plural(needed, 'task')} in all ({needed - tasks:,} more) would decide: a {outcome}."
+    count = f"{plural(needed, 'task')} in all ({needed - tasks:,} more)"
+    return f"At this rate, about {count} would decide: a {outcome}."
 
 
 def _work(results: Results, verdicts: pd.DataFrame, limits: Thresholds) -> Iterator[Check]:

@@ -44,7 +44,7 @@ def lay_out(table: Table) -> Layout:
         name for name in _SETTING if name in frame and name != table.across and frame[name].nunique() == 1
     ]
     hidden = {*constant, *_uninformative(frame), *(end for ends in intervals.values() for end in ends)}
-    columns = [name for name in frame if name not in hidden] or list(frame)
+    columns = [name for name in frame.columns if name not in hidden] or list(frame.columns)
 
     def cell(row: int, column: str) -> Cell:
         record = records[row]
@@ -89,7 +89,7 @@ def _across_headers(frame: pd.DataFrame, across: str, values: list[str]) -> list
 
 def _intervals(frame: pd.DataFrame) -> dict[str, tuple[str, str]]:
     """`x_ci_low` belongs to `x` or `x_rate`, and a bare `ci_low` to the value before it."""
-    found, names = {}, list(frame)
+    found, names = {}, list(frame.columns)
     for position, low in enumerate(names):
         stem = low.removesuffix("ci_low")
         if stem != low and f"{stem}ci_high" in names:
@@ -102,7 +102,7 @@ def _intervals(frame: pd.DataFrame) -> dict[str, tuple[str, str]]:
 def _uninformative(frame: pd.DataFrame) -> list[str]:
     """The table's note or the judge's name says what these would."""
     names = [name for name in _SILENT_AT_ZERO if name in frame and not frame[name].any()]
-    for name in frame:
+    for name in frame.columns:
         value, _, bound = name.rpartition("_")
         if bound in ("max", "min") and value in frame and frame[name].round(6).equals(frame[value].round(6)):
             names.append(name)

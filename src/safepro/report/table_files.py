@@ -35,8 +35,8 @@ def write_files(tables: Iterable[Table], folder: Path) -> None:
 
 
 def as_csv(frame: pd.DataFrame) -> str:
-    text = {name: frame[name].map(_not_a_formula) for name in frame.select_dtypes(["str", "object"])}
-    numbers = {name: _rounded(name, frame[name]) for name in frame.select_dtypes("float")}
+    text = {name: frame[name].map(_not_a_formula) for name in frame.select_dtypes(["str", "object"]).columns}
+    numbers = {name: _rounded(name, frame[name]) for name in frame.select_dtypes("float").columns}
     safe = frame.assign(**text, **numbers).rename(columns=_not_a_formula)
     return safe.to_csv(index=False, lineterminator="\n")
 
