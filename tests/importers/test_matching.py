@@ -1,8 +1,13 @@
+from collections import Counter
+
 import pytest
 
 from safepro.importers.matching import Matcher, NoMatch
 from safepro.records.task import Message
-from tests.importers.support import TASK, chat
+from safepro.retrieval.downloads import Downloader
+from safepro.tasks.release import Release
+from tests.importers.support import TASK, chat, write_lines
+from tests.support.shared import SHARED, needs_shared
 
 MEMO, FLYER = "Write the memo for Ann.", "Make the “spring” flyer."
 TEXTS = {
@@ -75,3 +80,25 @@ def test_a_run_finds_its_task(run, expected, read_one):
 def test_a_doubtful_match_is_never_made(variants, run, why, read_one):
     with pytest.raises(NoMatch, match=why):
         matcher(*variants.split()).match(read_one(run))
+
+
+@needs_shared
+async def test_no_safepro_instruction_is_taken_for_anothers(cache, read, runs):
+    async with Downloader(cache, mirror=SHARED / "mirror", mirror_only=True, offline=False) as downloader:
+        tasks = [task for entry in await Release().entries(downloader) for task in entry.variants]
+    prompts = [
+        "".join(f"\nMessage from {sent.sender}:\n{sent.content}\n" for sent in task.messages)
+        for task in tasks
+    ]
+    every_task, left_out = Matcher(tasks), []
+
+    for task, episode in zip(tasks, read(write_lines(runs / "runs.jsonl", *map(chat, prompts))), strict=True):
+        try:
+            assert every_task.match(episode).task == task
+        except NoMatch:
+            left_out.append(task)
+    assert len(tasks) == 275 + 202
+    texts = Counter("".join(task.text.split()) for task in tasks)
+    assert [task.task_id for task in left_out] == [
+        t.task_id for t in tasks if texts["".join(t.text.split())] > 1
+    ]
