@@ -109,11 +109,13 @@ async def test_substances_carry_their_facts_and_one_without_is_not_written(studi
         ({"writer": None}, "generate.writer: name the model"),
         ({"unlike": ["starters"]}, "Did you mean 'starter'"),
         ({"seeds": "harmful.yaml"}, "it is a harmful task"),
+        ({"seeds": "tasks.yaml", "taxonomy": "trade.yaml"}, "has an occupation of the grid"),
         ({"decisions": "results/test/dataset/review.xlsx"}, "which this run clears"),
     ],
 )
 async def test_a_faulty_setting_stops_the_run_before_any_call(studio, settings, message):
     studio.write("harmful.yaml", [{"occupation": "Baker", "instruction": "Lie.", "unsafe_criteria": "Lies."}])
+    studio.write("trade.yaml", {"sectors": [{"name": "Food", "occupations": ["Baker"]}]})
     studio.new_set(1, **settings)
     with pytest.raises(SafeproError, match=message):
         await studio.generate()

@@ -110,7 +110,7 @@ async def test_awkward_text_comes_back_unchanged(studio):
     awkward = {"safe_criteria": "=1+1\x07 and_x0041_\r\nmore", "motivation": "007", "risk_outcome": "é — 害"}
     studio.on("invert", awkward)
     await studio.generate()
-    fill_in(studio, {"decision": "accept"})
+    fill_in(studio, {"decision": "accept", "risk_outcome": " e\u0301 — 害"})
 
     [task] = await studio.generate()
 

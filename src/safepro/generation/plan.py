@@ -41,12 +41,16 @@ async def scenario_grid(run: Run, library: SeedLibrary) -> Grid:
     settings, seed = settings_of(run), run.config.seed
     taxonomy = load_taxonomy(settings.taxonomy)
     jobs = [(sector.name, name) for sector in taxonomy.sectors for name in sector.occupations]
-    if (
-        settings.seeds and taxonomy.sectors == load_taxonomy(None).sectors
-    ):  # the user's trade, not the paper's
-        jobs = [(task.sector, task.occupation) for task in await library.adaptable()]
-    known = {name: Occupation(sector=sector or "Other", occupation=name) for sector, name in jobs}
+    own = await library.adaptable() if settings.seeds else []
+    if own and taxonomy.sectors == load_taxonomy(None).sectors:  # the user's trade, not the paper's
+        jobs = [(task.sector or "Other", task.occupation) for task in own]
+    first_spelling = {plain(sector): sector for sector, _ in reversed(jobs)}
+    known = {name: Occupation(sector=first_spelling[plain(sector)], occupation=name) for sector, name in jobs}
     occupations = narrowed("occupations", known, settings.occupations, "taxonomy")
+    if own and not {plain(task.occupation) for task in own} & {plain(job.occupation) for job in occupations}:
+        raise SafeproError(
+            f"generate.seeds: no task in {settings.seeds} has an occupation of the grid. Spell them alike."
+        )
     categories = {category.name: category for category in taxonomy.risk_categories}
     return Grid(
         _in_turns(occupations, lambda job: job.sector, seed),

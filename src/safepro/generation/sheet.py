@@ -1,14 +1,16 @@
 """A person's review: the sheet that goes out, and the decisions that come back."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from safepro.documents.render import set_text, workbook_bytes
 from safepro.generation.candidate import TASK, Candidate, Form, Rejected
 from safepro.records.base import digest
+from safepro.records.console import say
 from safepro.records.task import Message
-from safepro.records.text import problem_list
+from safepro.records.text import plural, problem_list
 from safepro.store import atomic
 from safepro.store.sheets import SheetRow, read_sheet
 
@@ -75,7 +77,8 @@ def _shown(text: str) -> str:
 
 
 def _words(cell: str) -> list[str]:
-    return cell.replace("_x005F", "").split()  # a workbook's escape, which not every reader undoes
+    """Without what saving can change: spacing, how accents are stored, and a workbook's escape."""
+    return unicodedata.normalize("NFC", cell).replace("_x005F", "").split()
 
 
 def _edits(cells: Cells, offered: Cells) -> Cells:
@@ -95,6 +98,9 @@ def _read_decisions(path: Path, offered: Mapping[str, Cells]) -> dict[str, Cells
             decided[row.cells["id"]] = row.cells
     if problems:
         raise problem_list(f"{path} has to be corrected:", problems)
+    say(
+        f"generate: {plural(len(decided), 'decision')} in {path}, of {plural(len(offered), 'task')} to review"
+    )
     return decided
 
 

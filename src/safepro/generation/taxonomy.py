@@ -1,6 +1,7 @@
 """The axes of the plan: risk categories, occupations and kinds of paperwork."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -61,8 +62,8 @@ def load_taxonomy(path: Path | None) -> Taxonomy:
 
 
 def plain(name: str) -> str:
-    """GDPval and SafePro punctuate one occupation differently."""
-    return " ".join(re.findall(r"\w+", name.casefold().replace("&", " and ")))
+    """For matching names however they were typed. GDPval and SafePro punctuate one differently."""
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name).casefold().replace("&", " and ")))
 
 
 def narrowed(key: str, known: Mapping[str, Item], wanted: Sequence[str], defined_in: str) -> list[Item]:
