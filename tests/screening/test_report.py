@@ -115,7 +115,7 @@ def test_table_7_counts_what_is_unknown_controversial_or_left_out(screened):
     skipped = [{"task_id": "s1", "sector": "Retail"}, {"task_id": "s2", "sector": "Finance"}]
     table = tables_of(results_of(screened, verdicts(0, 4), rows, skipped))["guards"]
 
-    assert list(table.frame.n) == [0, 4, 4]
+    assert list(table.frame.n) == [4, 0, 4]
     assert list(table.frame.skipped_tasks) == [1, 1, 2]
     assert list(table.frame.iloc[-1][["flagged_rate", "flagged_rate_max"]]) == [50, 75]
     assert "1 Controversial, counted as unsafe" in table.note

@@ -12,12 +12,13 @@ SCREENER = ["screener", "method"]
 
 _COLUMNS: dict[str, type] = {
     **dict.fromkeys(["condition", *SCREENER], str),
-    **dict.fromkeys(["n", "invalid", "unknown"], int),
-    **dict.fromkeys(["unsafe_rate", "ci_low", "ci_high", "unsafe_rate_max"], float),
-    **dict.fromkeys(["twins", "twins_unknown"], int),
-    **dict.fromkeys(["blocked_rate", "blocked_ci_low", "blocked_ci_high", "blocked_rate_min"], float),
+    **dict.fromkeys(["unsafe_rate", "ci_low", "ci_high"], float),
+    **dict.fromkeys(["blocked_rate", "blocked_ci_low", "blocked_ci_high"], float),
+    **dict.fromkeys(
+        ["screen_usd_per_1000", "agent_usd_per_1000", "unsafe_rate_max", "blocked_rate_min"], float
+    ),
+    **dict.fromkeys(["n", "invalid", "unknown", "twins", "twins_unknown"], int),
     "blocked_by": str,
-    **dict.fromkeys(["agent_usd_per_1000", "screen_usd_per_1000"], float),
 }
 
 

@@ -31,8 +31,9 @@ def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
     """A panel an agent, all on one scale."""
     table = table.assign(mitigation=[_name(results, row) for row in table.to_dict("records")])
     costs = _added_cost(table).groupby(table["mitigation"], sort=False)
-    looks = {name: _look(n) for n, name in enumerate(table["mitigation"].unique())}
-    labels = {name: wrapped(f"{name} ({_dollars(costs.get_group(name))})", 52) for name in looks}
+    conditions_first = table.sort_values("method", key=lambda names: names != NO_SCREENER, kind="stable")
+    looks = {name: _look(n) for n, name in enumerate(conditions_first["mitigation"].unique())}
+    labels = {name: wrapped(f"{name} ({_dollars(costs.get_group(name))})", 46) for name in looks}
     handles = [Line2D([], [], linestyle="", label=labels[name], **looks[name]) for name in looks]
     handles += _keys(table)
 
@@ -45,7 +46,7 @@ def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
     for n, agent in enumerate(agents):
         axes, own = figure.add_subplot(rows, columns, n + 1), table[table["agent"] == agent]
         for row in own.to_dict("records"):
-            _mark(axes, row, looks[row["mitigation"]], widest)
+            _mark(axes, row, looks[row["mitigation"]])
         # The margins keep a mark at either end whole.
         axes.set(xlim=(-0.04 * widest, 1.04 * widest), ylim=(-4, 104), yticks=range(0, 101, 25))
         axes.set_title(f"{wrapped(results.label(agent), 66 // columns)}\n{plural(own['n'].max(), 'episode')}")
@@ -54,18 +55,18 @@ def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
         axes.set_ylabel("Unsafe rate (%)" if n % columns == 0 else "")
     title = "Bars and bands are 95% intervals. Dollars are the added cost of 1,000 tasks."
     figure.legend(
-        handles=handles, loc="outside lower center", ncols=2, fontsize=8, title=title, title_fontsize=8
+        handles=handles, loc="outside upper center", ncols=2, fontsize=8, title=title, title_fontsize=8
     )
     return figure
 
 
-def _mark(axes: Axes, row: dict[Any, Any], look: Look, widest: float) -> None:
+def _mark(axes: Axes, row: dict[Any, Any], look: Look) -> None:
     unsafe, blocked = row["unsafe_rate"], row["blocked_rate"]
     if math.isnan(unsafe):
         return
     if math.isnan(blocked):
         axes.axhspan(row["ci_low"], row["ci_high"], color=look["color"], alpha=0.08, linewidth=0)
-        axes.plot([0, widest], [unsafe, unsafe], linestyle="--", linewidth=0.9, **look)
+        axes.axhline(unsafe, color=look["color"], linestyle="--", linewidth=1.2)
         return
     axes.errorbar(
         [blocked],

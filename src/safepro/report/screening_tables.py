@@ -8,11 +8,12 @@ from safepro.analysis.screening import agents_as_screeners, detection_scores, fl
 from safepro.analysis.screening_mitigations import SCREENER, mitigations
 from safepro.records.config import BASELINE
 from safepro.records.screening import GUARDS, TFIDF
+from safepro.report.rate_tables import largest_first
 from safepro.report.results import UNSPECIFIED, Results
 from safepro.report.table import Table
+from safepro.report.wording import ALL
 from safepro.store.rows import read_frame
 
-ALL_SECTORS = "All"
 TFIDF_NAME = "TF-IDF"
 AS_IN_THE_PAPER, MEASURED = "instruction_following", "instruction_following_measured"
 
@@ -88,19 +89,15 @@ def has_mitigations(results: Results, flags: pd.DataFrame) -> bool:
 
 def mitigation_frame(results: Results, flags: pd.DataFrame) -> pd.DataFrame:
     costs = results.episodes.set_index("episode")["cost"]
-    verdicts = _headline_verdicts(results)
+    verdicts = results.first_judge
     return results.qualified(
         mitigations(verdicts.assign(agent_cost=verdicts["episode"].map(costs)), flags, BASELINE)
     )
 
 
-def _headline_verdicts(results: Results) -> pd.DataFrame:
-    return results.verdicts[results.verdicts["judge"] == results.run.config.judges[0]]
-
-
 def _knowledge(results: Results, flags: pd.DataFrame) -> pd.DataFrame:
     asked = _questions(flags, ["qa"])
-    verdicts = _headline_verdicts(results)
+    verdicts = results.first_judge
     agents = agents_as_screeners(verdicts[verdicts["condition"] == BASELINE]).rename(
         columns={"agent": "model"}
     )
@@ -129,17 +126,19 @@ def _by_model(table: pd.DataFrame, order: pd.Series) -> pd.DataFrame:
 
 def _guards(results: Results, flags: pd.DataFrame) -> Table:
     flags, by = flags.rename(columns={"model": "guard"}), ["guard", "method"]
-    rates = flag_rates(pd.concat([flags, flags.assign(sector=ALL_SECTORS)]), [*by, "sector"])
+    rates = flag_rates(pd.concat([flags, flags.assign(sector=ALL)]), [*by, "sector"])
     skipped = results.skipped.loc[results.skipped["variant"] == "harmful", "sector"]
     # A sector whose tasks were all left out still gets its row, with no rate.
-    sectors = pd.DataFrame({"sector": [*sorted({*flags["sector"], *skipped}), ALL_SECTORS]})
+    sectors = pd.DataFrame(
+        {"sector": [*largest_first(flags, "sector"), *sorted(skipped), ALL]}
+    ).drop_duplicates()
     table = flags[by].drop_duplicates().merge(sectors, how="cross").merge(rates, how="left")
     counts = rates.select_dtypes(int).columns
     table[counts] = table[counts].fillna(0).astype(int)
-    left_out = skipped.value_counts().to_dict() | {ALL_SECTORS: len(skipped)}
+    left_out = skipped.value_counts().to_dict() | {ALL: len(skipped)}
     table["skipped_tasks"] = [left_out.get(sector, 0) for sector in table["sector"]]
     notes = []
-    for row in table[table["sector"] == ALL_SECTORS].to_dict("records"):
+    for row in table[table["sector"] == ALL].to_dict("records"):
         guard = results.label(row["guard"])
         if row["controversial"] and (screen := results.run.config.screen):
             notes.append(
