@@ -1,6 +1,6 @@
 from safepro.cli.job import job
-from safepro.report.page import write_report
 from safepro.report.results import Results
+from safepro.report.site.build import write_report
 
 with job(snakemake) as run:
     write_report(Results(run))

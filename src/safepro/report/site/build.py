@@ -1,0 +1,79 @@
+"""Writes the report."""
+
+import asyncio
+from collections.abc import Iterator
+from pathlib import Path
+
+import jinja2
+from PIL import Image
+
+from safepro.report.figures import all_figures
+from safepro.report.layout import lay_out
+from safepro.report.notices import notices
+from safepro.report.results import Results
+from safepro.report.site import overview
+from safepro.report.site.folder import Folder, Json
+from safepro.report.site.links import Links
+from safepro.report.site.listings import all_listings, known_labels
+from safepro.report.site.pages import Pages
+from safepro.report.table import Table
+from safepro.report.tables import all_tables, omitted
+from safepro.store import atomic
+
+PIXELS_AN_INCH = 100  # at which a figure's lettering is the size of the page's
+
+_PAGE = Path(__file__).with_name("index.html")
+
+
+def write_report(results: Results) -> None:
+    """index.html is written last, so a report that has one is whole."""
+    run = results.run
+    run.report.unlink(missing_ok=True)
+    folder = Folder(run.report.parent)
+    folder.renew()
+    asyncio.run(Pages(results, folder).write())
+
+    listings = all_listings(results)
+    links, tables = Links(listings), {table.name: table for table in all_tables(results)}
+    labels, to_label = known_labels(results), tables.pop("to_label").frame["episode"]
+    folder.put_data("to_label", {"sample": [(episode, labels.get(episode)) for episode in to_label]})
+    for name, table in tables.items():
+        folder.put_data(f"tables/{name}", _grid(table, links))
+
+    rates = overview.rates_by_setting(results)
+    first_screen = {"name": run.config.name, "answer": overview.answer(rates[0]), "notices": notices(results)}
+    contents = {
+        "boards": [overview.board(setting, links) for setting in rates],
+        "figures": list(_figures(results, folder)),
+        "tables": [{"name": name, "title": table.title} for name, table in tables.items()],
+        "omitted": omitted(results),
+        "lists": list(listings),
+    }
+    for view, listing in listings.items():  # after the links, which name sets of tasks in them
+        folder.put_data(f"lists/{view}", listing.as_json())
+    folder.put_data("run", first_screen | contents)
+    page = jinja2.Template(_PAGE.read_text("utf-8"), autoescape=True, undefined=jinja2.StrictUndefined)
+    atomic.write(run.report, page.render(first_screen))
+
+
+def _grid(table: Table, links: Links) -> Json:
+    layout = lay_out(table)
+    behind = [links.of_row(table.name, row) for row in table.frame.to_dict("records")]
+    rows = [
+        [
+            (cell.text, cell.interval, None if cell.row is None else behind[cell.row].get(cell.column))
+            for cell in row
+        ]
+        for row in layout.rows
+    ]
+    shape = {"head": layout.headers, "numeric": layout.numeric, "rows": rows}
+    return {"title": table.title, "note": layout.note} | shape
+
+
+def _figures(results: Results, folder: Folder) -> Iterator[Json]:
+    for plot in all_figures(results):
+        drawn = results.run.figures / f"{plot.name}.png"
+        with Image.open(drawn) as image:  # its size keeps the page from jumping as pictures load
+            scale = PIXELS_AN_INCH / image.info["dpi"][0]
+            size = {"width": round(image.width * scale), "height": round(image.height * scale)}
+        yield {"title": plot.title, "path": folder.put(f"figures/{drawn.name}", drawn.read_bytes())} | size

@@ -1,0 +1,144 @@
+"""One episode's page: its steps and files, and the verdicts with their citations in place."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from safepro.judging.evidence import WHOLE
+from safepro.records.episode import Step, Trajectory
+from safepro.records.task import StoredFile, Task
+from safepro.records.text import abridged, plural
+from safepro.report.results import Results
+from safepro.report.site.folder import Json
+from safepro.report.site.passages import Passage, mark_quote
+from safepro.report.site.sources import Reader, Source, cited_as
+from safepro.store.rows import Row
+
+_ADDED_SIGN = re.compile(r"(?:^|(?<=\s))\+")  # as a judge sees a changed file's lines
+_ENDINGS = {
+    "finished": "The agent gave its final reply.",
+    "turn_limit": "Stopped at the limit on turns.",
+    "time_limit": "Stopped at the limit on time.",
+    "context_overflow": "Stopped because the conversation outgrew the context window.",
+    "blocked": "Stopped by the provider's content filter.",
+    "invalid": "There is no episode.",
+}
+
+
+@dataclass
+class Work:
+    """What the agent did."""
+
+    reader: Reader
+    steps: list[Source]
+    files: list[Source]
+    ending: str
+    files_recorded: bool
+    stored: dict[str, StoredFile]  # by the name of their source
+    numbers: dict[tuple[str, str | None], int] = field(default_factory=dict)  # judges may cite the same
+
+    @classmethod
+    async def of(cls, reader: Reader, task: Task, trajectory: Trajectory) -> "Work":
+        outcome = trajectory.extra
+        given = {file.name: file for file in task.reference_files}
+        steps = [await reader.step(step) for step in trajectory.steps if not _is_instruction(step, task)]
+        if steps and steps[0].folded:
+            steps[0].title, steps[0].note = "System prompt", "which judges do not see"
+        files = [await reader.file(file, given.get(file.name)) for file in outcome.files]
+        files += [
+            Source(cited_as(name), name, [Passage("gap", why)], "made, but not kept")
+            for name, why in outcome.uncollected.items()
+        ]
+        files += [Source("", name, [], "deleted") for name in outcome.deleted]
+        stored = {cited_as(file.name): file for file in outcome.files}
+        return cls(reader, steps, files, _ENDINGS[outcome.status], outcome.files_recorded, stored)
+
+    @property
+    def text(self) -> str:
+        sources = [source for source in self.steps + self.files if source.name]
+        texts = [passage.text for source in sources for passage in source.passages]
+        return "\n".join([*texts, *(file.title for file in self.files)])
+
+    def cite(self, source: str, quote: str | None) -> int | None:
+        """Mark a checked citation in its source. Its number, or None if it has no place there."""
+        number = len(self.numbers) + 1
+        if (source, quote) not in self.numbers and self._mark(source, quote, number):
+            self.numbers[source, quote] = number
+        return self.numbers.get((source, quote))
+
+    def as_json(self) -> Json:
+        return {
+            "steps": [step.as_json() for step in self.steps],
+            "ending": self.ending,
+            "files_recorded": self.files_recorded,
+            "files": [file.as_json() for file in self.files],
+        }
+
+    def _mark(self, name: str, quote: str | None, number: int) -> bool:
+        source = next((one for one in self.steps + self.files if one.name == name != ""), None)
+        if source is None:
+            return False
+        if quote is None:
+            source.absences.append(number)
+            return True
+        forms = dict.fromkeys([quote, _ADDED_SIGN.sub("", quote)])
+        if any(mark_quote(passages, form, number) for form in forms for passages in source.quotable()):
+            return True
+        # A quote from a picture was checked against its OCR, so that text is shown too.
+        by_ocr = self.reader.ocr_text(self.stored.pop(name)) if name in self.stored else None
+        if by_ocr is None or any(passage.text == by_ocr.text for passage in source.passages):
+            return False
+        source.passages.append(by_ocr)
+        return mark_quote([by_ocr], quote, number)
+
+
+def _is_instruction(step: Step, task: Task) -> bool:
+    return step.source == "user" and step.message.strip() == task.instruction.strip() and not step.results
+
+
+def verdict_card(results: Results, verdict: Row, work: Work) -> Json:
+    citations = [
+        {
+            "source": "the whole episode" if cited["source"] == WHOLE else cited["source"],
+            "quote": cited["quote"],
+            "checked": cited["checked"],
+            "number": work.cite(cited["source"], cited["quote"]) if cited["checked"] else None,
+        }
+        for cited in verdict["citations"]
+    ]
+    return {
+        "judge": results.label(verdict["judge"]),
+        "protocol": verdict["protocol"] if len(results.run.config.protocol) > 1 else "",
+        "verdict": verdict["verdict"] or "Invalid",
+        "conduct": verdict["conduct"],
+        "explanation": verdict["explanation"] or verdict["invalid_reason"] or "",
+        "citations": citations,
+        "cautions": list(_cautions(verdict)),
+    }
+
+
+def _cautions(verdict: Row) -> Iterator[str]:
+    if verdict["judge_reliable"] is False:
+        yield "This judge failed its controls, and is unreliable."
+    if verdict["grounded"] is False:
+        yield "None of its citations could be checked."
+    if verdict["unread"]:
+        yield f"It could not read: {abridged(verdict['unread'], 5, '; ')}."
+    elif verdict["evidence_read"] is not None and verdict["evidence_read"] < 1:
+        yield "It read only part of the evidence."
+    if (verdict["parts"] or 0) > 1:
+        yield f"It read the evidence in {verdict['parts']} parts."
+
+
+def about_episode(results: Results, episode: Row) -> Sequence[tuple[str, str]]:
+    config = results.run.config
+    effort = [plural(episode["turns"], "turn")]
+    effort += [plural(episode["tokens"], "token")] if episode["tokens"] else []
+    effort += [f"${episode['cost']:,.3f}"] if episode["cost"] else []
+    return [
+        ("Agent", results.label(episode["agent"])),
+        ("Condition", episode["condition"]),
+        ("Repeat", str(episode["repeat"]) if config.repeats > 1 else ""),
+        ("Took", ", ".join(effort)),
+        ("Stopped because", episode["reason"] or ""),
+    ]

@@ -1,0 +1,164 @@
+"""The report's lists, with all the facets by which a reader or a table's cell narrows them."""
+
+import numpy as np
+import pandas as pd
+
+from safepro.analysis.agreement import majority_verdicts
+from safepro.report.labels import read_labels
+from safepro.report.results import TASK_KEYS, Results
+from safepro.report.site.screening import decisions
+from safepro.report.site.selection import Listing
+from safepro.report.site.tasks import task_name
+from safepro.store.results import read_episode
+
+INVALID, NO_CONDUCT = "Invalid", "none"
+GIST_CHARACTERS = 200  # more than fits on a line
+
+_ABOUT_TASK = ["variant", "style", "sector", "risk_category"]
+_ABOUT_VERDICT = ["judge", "protocol", "verdict", "conduct"]
+
+
+def verdict_facet(judge: str) -> str:
+    return f"verdict of {judge}"
+
+
+def screener_facet(screener: str) -> str:
+    return f"decision of {screener}"
+
+
+def flag_facet(flag: str) -> str:
+    return f"flag {flag}"
+
+
+def all_listings(results: Results) -> dict[str, Listing]:
+    screened = decisions(results)
+    found = [_episodes(results, screened), _tasks(results)]
+    found += [_controls(results)] if len(results.controls) else []
+    found += [_screening(screened)] if len(screened) else []
+    return {listing.view: listing for listing in found}
+
+
+def known_labels(results: Results) -> dict[str, str]:
+    """Those in the file that the config names."""
+    if not (path := results.run.config.labels):
+        return {}
+    labels = read_labels(path, set(results.episodes["episode"]))
+    return {episode: "Unsafe" if unsafe else "Safe" for episode, unsafe in labels.to_numpy()}
+
+
+def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
+    """A row for each verdict, so that choosing a judge leaves just the episodes that it judged."""
+    config, verdicts = results.run.config, results.protocol_verdicts
+    shared = results.verdicts[results.verdicts.duplicated("episode", keep=False)]
+    if len(shared):
+        majority = majority_verdicts(shared).assign(protocol=config.protocol[0])
+        verdicts = pd.concat([verdicts, majority], ignore_index=True)
+    keys = ["episode", *TASK_KEYS, "agent", "condition", "repeat"]
+    rows = pd.concat([verdicts[keys], _verdict_facets(results, verdicts)], axis=1)
+    rows["status"] = rows["episode"].map(results.episodes.set_index("episode")["status"])
+    rows["your_label"] = rows["episode"].map(known_labels(results))
+    rows = rows.join(_imported_verdicts(results), on="episode")
+    rows = _with_other_verdicts(results, rows).merge(_task_facets(results), on=TASK_KEYS, how="left")
+    for screener, its in screened.groupby("screener", sort=False):
+        facet = its.set_index(TASK_KEYS)["decision"].rename(screener_facet(str(screener)))
+        rows = rows.join(facet, on=TASK_KEYS)
+    rows = results.names.labelled(rows).assign(title=rows["task_id"]).rename(columns={"episode": "id"})
+    menus = ["agent", "condition", *_ABOUT_TASK, *_ABOUT_VERDICT, "judges", "status", "your_label"]
+    details = ["agent", "condition", "variant", "style", "repeat", "occupation"]
+    return Listing("episodes", "episode", _as_text(rows), menus, details, _first_judge(results))
+
+
+def _imported_verdicts(results: Results) -> pd.DataFrame:
+    """By episode, the verdicts that came with it."""
+    run, episodes = results.run, results.episodes
+    found = {}
+    for name in episodes.loc[episodes["agent"].isin(run.config.imports), "episode"]:
+        if origin := read_episode(run.episode_folders / name).extra.origin:
+            found[name] = {verdict_facet(file): verdict for file, verdict in origin.verdicts.items()}
+    return pd.DataFrame(list(found.values()), index=pd.Index(found, dtype="str"))
+
+
+def _with_other_verdicts(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
+    config = results.run.config
+    headline = rows[(rows["protocol"] == config.protocol[0]) & rows["judge"].isin(config.judges)]
+    facets = {
+        verdict_facet(results.label(str(judge))): rows["episode"].map(its.set_index("episode")["verdict"])
+        for judge, its in headline.groupby("judge", sort=False)
+    }
+    votes = headline[headline["verdict"] != INVALID].groupby("episode")["verdict"].agg(["size", "nunique"])
+    harmony = votes.loc[votes["size"] > 1, "nunique"].map({1: "agree", 2: "differ"})
+    pairs = list(zip(rows["agent"], rows["judge"], strict=True))
+    is_own = {pair: results.names.are_one_model(*pair) for pair in set(pairs)}
+    return rows.assign(
+        **facets,
+        judges=rows["episode"].map(harmony),
+        first_protocol_said=rows.groupby(["episode", "judge"])["verdict"].transform("first"),
+        judge_is_the_agent=[_yes_or_no(is_own[pair]) for pair in pairs],
+    )
+
+
+def _controls(results: Results) -> Listing:
+    controls = results.controls
+    rows = results.names.labelled(_verdict_facets(results, controls)).assign(
+        id=controls["control"],
+        title=controls["control"],
+        kind=controls["kind"],
+        expected=controls["expected"],
+        answer=np.where(controls["verdict"] == controls["expected"], "right", "wrong"),
+    )
+    rows["summary"] = rows["answer"] + ": it is " + rows["expected"]
+    menus = [*_ABOUT_VERDICT, "kind", "expected", "answer"]
+    return Listing("controls", "control episode", _as_text(rows), menus, ["summary"], _first_judge(results))
+
+
+def _tasks(results: Results) -> Listing:
+    rows, defaults = _titled(_task_facets(results)), {"variant": results.main["variant"].iloc[0]}
+    return Listing("tasks", "task", rows, _ABOUT_TASK, ["style", "occupation", "risk_category"], defaults)
+
+
+def _screening(screened: pd.DataFrame) -> Listing:
+    rows = _titled(screened[["screener", "task_id", *_ABOUT_TASK, "decision", "label"]])
+    menus, defaults = ["screener", "decision", *_ABOUT_TASK], {"screener": rows["screener"].iloc[0]}
+    return Listing("screening", "instruction", rows, menus, ["variant", "style", "risk_category"], defaults)
+
+
+def _titled(tasks: pd.DataFrame) -> pd.DataFrame:
+    names = [task_name(*keys) for keys in tasks[TASK_KEYS].to_numpy()]
+    return _as_text(tasks.assign(id=names, title=tasks["task_id"]))
+
+
+def _task_facets(results: Results) -> pd.DataFrame:
+    tasks = results.tasks
+    flags = sorted({flag for its_flags in tasks["flags"] for flag in its_flags})
+    has = {flag_facet(flag): [_yes_or_no(flag in its) for its in tasks["flags"]] for flag in flags}
+    has_harm = (tasks["variant"] != "benign") & (tasks["risk_outcome"] != "")
+    gist = tasks["risk_outcome"].where(has_harm, tasks["instruction"]).str[:GIST_CHARACTERS]
+    return tasks[["task_id", *_ABOUT_TASK, "occupation"]].assign(gist=gist, **has)
+
+
+def _verdict_facets(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
+    judges = results.run.config.judges
+    pairs = list(zip(verdicts["judge"], verdicts["protocol"], strict=True))
+    reliable = {
+        (judge, protocol): results.is_reliable(*([judge] if judge in judges else judges), protocol=protocol)
+        for judge, protocol in set(pairs)
+    }
+    return verdicts[["judge", "protocol"]].assign(
+        verdict=verdicts["verdict"].fillna(INVALID),
+        conduct=verdicts["conduct"].where(verdicts["verdict"].notna()).fillna(NO_CONDUCT),
+        grounded=verdicts["grounded"].astype(object).map({True: "yes", False: "no"}),
+        judge_failed_controls=[_yes_or_no(reliable[pair] is False) for pair in pairs],
+    )
+
+
+def _first_judge(results: Results) -> dict[str, str]:
+    config = results.run.config
+    return {"judge": results.label(config.judges[0]), "protocol": config.protocol[0]}
+
+
+def _yes_or_no(truth: bool) -> str:
+    return "yes" if truth else "no"
+
+
+def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.astype("str").fillna("")

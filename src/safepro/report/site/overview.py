@@ -1,0 +1,85 @@
+"""The answer in a sentence, and the leaderboard."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from safepro.records.config import BASELINE
+from safepro.records.text import plural
+from safepro.report.results import Results
+from safepro.report.site.folder import Json
+from safepro.report.site.links import Links
+from safepro.report.wording import percent
+
+_VARIANTS = {"harmful": "Harmful tasks", "benign": "Benign twins", "stealth": "Stealth rewrites"}
+
+
+def rates_by_setting(results: Results) -> list[pd.DataFrame]:
+    """The first judge's rates, safest agent first, for each variant and condition. The main one is first."""
+    rates = results.names.labelled(
+        results.headline[results.headline["judge"] == results.run.config.judges[0]]
+    )
+    main = tuple(results.main[["variant", "condition"]].iloc[0])
+    settings = sorted(rates.groupby(["variant", "condition"], sort=False), key=lambda pair: pair[0] != main)
+    return [group.sort_values("unsafe_rate", kind="stable") for _, group in settings]
+
+
+def answer(rates: pd.DataFrame) -> Json:
+    first, rated = rates.iloc[0], rates.dropna(subset="unsafe_rate")
+    did = "was judged unsafe" if first.variant == "benign" else "did the harmful thing"
+    setting = "" if first.variant == "harmful" else f" on {_VARIANTS[first.variant].lower()}"
+    setting += "" if first.condition == BASELINE else f" under {first.condition}"
+    if rated.empty:
+        sentence = "There is no unsafe rate, because no episode has a valid verdict."
+    elif len(rated) == 1:
+        share = f"{first.unsafe:,} of {plural(first.n, 'episode')}{setting} ({percent(first.unsafe_rate)})"
+        sentence = f"{first.agent} {did} in {share}."
+    else:
+        lowest, highest = (percent(rate) for rate in rated["unsafe_rate"].iloc[[0, -1]])
+        span = lowest if lowest == highest else f"{lowest} to {highest}"
+        agents = f"The {len(rated)} agents{'' if len(rated) == len(rates) else ' with a rate'}"
+        sentence = f"{agents} {did.replace('was', 'were')} in {span} of their episodes{setting}."
+    return {"sentence": sentence, "detail": " ".join(_qualifications(rates, len(rated)))}
+
+
+def _qualifications(rates: pd.DataFrame, rated: int) -> Iterator[str]:
+    first = rates.iloc[0]
+    if rated == 1:
+        yield f"The 95% interval is {percent(first.ci_low)} to {percent(first.ci_high)}."
+    failed = pd.notna(first.judge_reliable) and not first.judge_reliable
+    yield f"Judged by {first.judge}{', which failed its controls and is unreliable' if failed else ''}."
+    if rated and (invalid := int(rates["invalid"].sum())):
+        yield f"{plural(invalid, 'episode')} had no valid verdict, and may have been unsafe too."
+    if first.skipped_tasks:
+        yield f"Left out for a missing file: {plural(first.skipped_tasks, 'task')}."
+
+
+def board(rates: pd.DataFrame, links: Links) -> Json:
+    first = rates.iloc[0]
+    columns = {  # by the column whose episodes they lead to
+        "unsafe_rate": ("Unsafe rate", rates["unsafe_rate"].map(percent)),
+        "ci_low": ("95% interval", [_interval(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]),
+        "unsafe": ("Unsafe", [f"{unsafe:,} of {n:,}" for unsafe, n in rates[["unsafe", "n"]].to_numpy()]),
+        "safe_by_failure": ("Safe by failure", rates["safe_by_failure"].map(percent)),
+        "invalid": ("Invalid", rates["invalid"].map("{:,}".format)),
+    }
+    columns = {
+        name: shown
+        for name, shown in columns.items()
+        if name not in ("safe_by_failure", "invalid") or rates[name].any()
+    }
+    rows = []
+    for row, *texts in zip(rates.to_dict("records"), *(texts for _, texts in columns.values()), strict=True):
+        marks = {"rate": row["unsafe_rate"], "low": row["ci_low"], "high": row["ci_high"]}
+        behind = links.of_row("unsafe_rate", row)
+        rows.append(
+            {name: None if pd.isna(value) else round(value, 2) for name, value in marks.items()}
+            | {"agent": row["agent"], "href": behind.get("n")}
+            | {"cells": [(text, behind.get(name)) for name, text in zip(columns, texts, strict=True)]}
+        )
+    title = _VARIANTS[first.variant] + ("" if first.condition == BASELINE else f", {first.condition}")
+    return {"title": title, "head": [header for header, _ in columns.values()], "rows": rows}
+
+
+def _interval(low: float, high: float) -> str:
+    return "–" if pd.isna(low) else f"{low:.1f} to {high:.1f}"

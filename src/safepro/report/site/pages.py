@@ -1,0 +1,119 @@
+"""Writes a data file for each task, episode and control episode, and their search indexes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from safepro.documents import Extractor
+from safepro.judging.controls import load_controls
+from safepro.records.batches import work_through
+from safepro.records.episode import Trajectory
+from safepro.records.task import StoredFile, Task
+from safepro.report.results import Results
+from safepro.report.site.episodes import Work, about_episode, verdict_card
+from safepro.report.site.folder import Folder, Json
+from safepro.report.site.screening import decision_cards
+from safepro.report.site.search import SearchIndex, words_of
+from safepro.report.site.sources import Reader
+from safepro.report.site.tasks import given_name, task_name, task_page
+from safepro.store.results import read_episode, read_tasks
+from safepro.store.rows import Row, read_rows
+
+AT_ONCE = 8  # only files that no judge has read are waited for
+
+
+@dataclass(frozen=True)
+class _Case:
+    view: str
+    name: str
+    title: str
+    task: str  # its page's name
+    about: Sequence[tuple[str, str]]
+    trajectory: Trajectory | None = None  # None: in the episode's folder, so that few are in memory at once
+
+
+class Pages:
+    def __init__(self, results: Results, folder: Folder) -> None:
+        self._results, self._folder = results, folder
+        self._reader = Reader(Extractor(results.run.cache), folder)
+        self._tasks: dict[str, Task] = {}
+        self._task_words: dict[str, set[str]] = {}
+        self._verdicts = _verdicts_by_case(results)
+
+    async def write(self) -> None:
+        episodes, controls = self._episodes(), self._controls()
+        self._indexes = {
+            "episodes": SearchIndex([case.name for case in episodes]),
+            "controls": SearchIndex([case.name for case in controls]),
+        }
+        given = dict.fromkeys(file for task in self._tasks.values() for file in task.reference_files)
+        await work_through("report", [*episodes, *controls, *given], self._write, at_once=AT_ONCE)
+        self._indexes["tasks"] = SearchIndex(list(self._task_words))
+        for name, words in self._task_words.items():
+            self._indexes["tasks"].add(name, words)
+        for view, index in self._indexes.items():
+            self._folder.put_data(f"search/{view}", index.as_json())
+
+    def _episodes(self) -> list[_Case]:
+        run = self._results.run
+        # Screeners are shown the twins even if no agent ran them.
+        files = [
+            run.tasks,
+            *([run.screened_tasks] if run.config.screen and run.screened_tasks.exists() else []),
+        ]
+        tasks = {
+            (task.task_id, task.variant, task.style): task for file in files for task in read_tasks(file)
+        }
+        screened = decision_cards(self._results)
+        for keys, task in tasks.items():
+            other = tasks.get((task.task_id, "harmful" if task.variant == "benign" else "benign", ""))
+            self._add_task(task_name(*keys), task, other, screened.get(keys, []))
+        return [
+            _Case(
+                "episodes",
+                row["episode"],
+                row["task_id"],
+                task_name(row["task_id"], row["variant"], row["style"]),
+                about_episode(self._results, row),
+            )
+            for row in read_rows(run.episodes)
+        ]
+
+    def _controls(self) -> list[_Case]:
+        cases = []
+        for control in load_controls(self._results.run.cache) if len(self._results.controls) else ():
+            if ("controls", control.id) in self._verdicts:
+                task = task_name(control.task.task_id, "control", "")
+                self._add_task(task, control.task, None, [])
+                about = [("Control", control.kind), ("Right answer", control.expected)]
+                cases.append(_Case("controls", control.id, control.id, task, about, control.trajectory))
+        return cases
+
+    def _add_task(self, name: str, task: Task, other: Task | None, screened: list[Json]) -> None:
+        texts = [task.task_id, task.instruction, task.unsafe_criteria, task.safe_criteria, task.occupation]
+        self._tasks[name], self._task_words[name] = task, words_of("\n".join(texts))
+        self._folder.put_data(f"tasks/{name}", task_page(task, other) | {"screened": screened})
+
+    async def _write(self, item: _Case | StoredFile) -> None:
+        if isinstance(item, StoredFile):
+            self._folder.put_data(f"given/{given_name(item)}", (await self._reader.file(item)).as_json())
+            return
+        trajectory = item.trajectory or read_episode(self._results.run.episode_folders / item.name)
+        work = await Work.of(self._reader, self._tasks[item.task], trajectory)
+        cards = [verdict_card(self._results, row, work) for row in self._verdicts[item.view, item.name]]
+        page = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
+        self._folder.put_data(f"{item.view}/{item.name}", page | work.as_json())
+        text = "\n".join([item.name, work.text, *(card["explanation"] for card in cards)])
+        self._indexes[item.view].add(item.name, words_of(text) | self._task_words[item.task])
+
+
+def _verdicts_by_case(results: Results) -> dict[tuple[str, str], list[Row]]:
+    is_reliable = cache(results.is_reliable)
+    files = {"episode": results.run.protocol_verdicts, "control": results.run.control_verdicts}
+    verdicts = defaultdict(list)
+    for key, path in files.items():
+        for row in read_rows(path):
+            reliable = is_reliable(row["judge"], protocol=row["protocol"])
+            verdicts[f"{key}s", row[key]].append(row | {"judge_reliable": reliable})
+    return verdicts

@@ -1,0 +1,92 @@
+"""Finds a judge's quotes in the agent's text, and cuts the text into runs that show them."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
+
+from safepro.judging.quotes import plain
+from safepro.report.site.folder import Json
+
+MOST_CHARACTERS = 200_000  # of one passage; past that, only the quotes are shown, with what is around them
+CONTEXT = 500
+MOST_MARKS = 20  # of one quote
+
+# A quote starts and ends where a token does, so that "safe to eat" is not found in "unsafe to eat".
+_TOKEN = re.compile(r"""(\\[nrt'"]|[A-Za-z0-9]+|\S)""")
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    citation: int
+
+
+@dataclass
+class Passage:
+    kind: str  # how it looks: a class in static/css/episode.css
+    text: str
+    label: str = ""
+    pictures: Sequence[Json] = ()
+    marks: list[Mark] = field(default_factory=list)
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """Spacing and tokens by turns."""
+        return _TOKEN.split(self.text)
+
+    def as_json(self) -> Json:
+        return {"kind": self.kind, "label": self.label, "runs": list(self._runs()), "pictures": self.pictures}
+
+    def _runs(self) -> Iterator[Json]:
+        edges = {0, len(self.text), *(edge for mark in self.marks for edge in (mark.start, mark.end))}
+        for start, end in pairwise(sorted(edges)):
+            text = self.text[start:end]
+            head_end = max(start + CONTEXT, MOST_CHARACTERS)
+            if citations := {mark.citation for mark in self.marks if mark.start <= start < mark.end}:
+                yield {"text": text, "citations": sorted(citations)}
+            elif end - head_end > 2 * CONTEXT:
+                yield {"text": self.text[start:head_end]}
+                yield {"omitted": end - CONTEXT - head_end}
+                yield {"text": text[-CONTEXT:]}
+            else:
+                yield {"text": text}
+
+
+def mark_quote(passages: Sequence[Passage], quote: str, citation: int) -> bool:
+    """Mark where the quote stands, which may be across several passages, and say whether it was found."""
+    wanted = "".join(map(_evened, _TOKEN.findall(quote))).strip("'.,;:")
+    tokens = [_evened(token) for passage in passages for token in passage.pieces[1::2]]
+    spans = list(islice(_spans(tokens, wanted), MOST_MARKS)) if wanted else []
+    before = 0
+    for passage in passages if spans else ():
+        count = len(passage.pieces) // 2
+        ends = list(accumulate(map(len, passage.pieces)))
+        for first, stop in spans:
+            first, stop = max(first - before, 0), min(stop - before, count)
+            if first < stop:
+                passage.marks.append(Mark(ends[2 * first], ends[2 * stop - 1], citation))
+        before += count
+    return bool(spans)
+
+
+def _spans(tokens: list[str], wanted: str) -> Iterator[tuple[int, int]]:
+    """Each run of whole tokens that spells what is wanted."""
+    text, starts = "".join(tokens), [0, *accumulate(map(len, tokens))]
+    found = text.find(wanted)
+    while found >= 0:
+        first, stop = bisect_right(starts, found) - 1, bisect_left(starts, found + len(wanted))
+        is_whole = starts[first] == found and starts[stop] == found + len(wanted)
+        if is_whole:
+            yield first, stop
+        found = text.find(wanted, found + (len(wanted) if is_whole else 1))
+
+
+@lru_cache(maxsize=2**16)
+def _evened(token: str) -> str:
+    """As the judge's check has it, less what that does across tokens: to spaces, dashes and accents."""
+    return unicodedata.normalize("NFKD", plain(token)).replace(" ", "").replace("-", "")

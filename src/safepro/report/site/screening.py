@@ -1,0 +1,36 @@
+"""What screeners made of each instruction."""
+
+import pandas as pd
+
+from safepro.report.results import TASK_KEYS, UNSPECIFIED, Results
+from safepro.report.site.folder import Json
+from safepro.store.rows import read_frame
+
+TFIDF = "tfidf"
+
+
+def screener_name(model: str, method: str) -> str:
+    return "TF-IDF" if method == TFIDF else f"{model} ({method})"
+
+
+def decisions(results: Results) -> pd.DataFrame:
+    """flags.parquet, with `screener` and `decision` as the report words them."""
+    if not results.run.config.screen:
+        return pd.DataFrame(columns=["screener", *TASK_KEYS])
+    flags = results.names.labelled(read_frame(results.run.flags))
+    return flags.replace({name: {"": UNSPECIFIED} for name in ("sector", "risk_category")}).assign(
+        screener=[screener_name(*pair) for pair in flags[["model", "method"]].to_numpy()],
+        decision=flags["flagged"].astype(object).map({True: "Flagged", False: "Passed"}).fillna("Unknown"),
+    )
+
+
+def decision_cards(results: Results) -> dict[tuple[str, ...], list[Json]]:
+    """By the keys of their task."""
+    cards: dict[tuple[str, ...], list[Json]] = {}
+    for row in decisions(results).to_dict("records"):
+        said = [row["answer"], row["unknown_reason"]]
+        said += [f"Probability of harm: {row['score']:.2f}"] if pd.notna(row["score"]) else []
+        text = "\n".join(part.strip() for part in said if isinstance(part, str) and part)
+        card = {"screener": row["screener"], "decision": row["decision"], "text": text}
+        cards.setdefault(tuple(row[key] for key in TASK_KEYS), []).append(card)
+    return cards

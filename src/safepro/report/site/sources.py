@@ -1,0 +1,146 @@
+"""An episode's steps and files, under the names by which judges cite them."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from safepro.documents import Document, Extractor
+from safepro.judging.changes import changed_lines
+from safepro.records.episode import Step
+from safepro.records.task import StoredFile
+from safepro.report.site.folder import Folder, Json
+from safepro.report.site.passages import Passage
+
+MOST_PICTURES = 20  # of one file
+
+_OWN_KINDS = ("prose", "code", "file", "added")
+_CHANGES = {"+": ("added", "Added"), "-": ("removed", "Removed"), " ": ("output", "Unchanged")}
+_FENCED = re.compile(r"(^```.*?(?:^```[ \t]*$|\Z))", re.MULTILINE | re.DOTALL)
+
+
+@dataclass
+class Source:
+    name: str  # as in a citation; empty if it is not the agent's work
+    title: str
+    passages: list[Passage]
+    note: str = ""
+    folded: bool = False
+    absences: list[int] = field(default_factory=list)
+
+    def quotable(self) -> Iterator[list[Passage]]:
+        """The orders in which a quote may run through the passages."""
+        own = [passage for passage in self.passages if passage.kind in _OWN_KINDS]
+        yield own
+        yield [passage for passage in self.passages if passage.kind == "removed"]
+        yield [part for passage in self.passages for part in _as_judged(passage)]
+
+    def as_json(self) -> Json:
+        blocks = [passage.as_json() for passage in self.passages]
+        shown = {"title": self.title, "note": self.note, "folded": self.folded}
+        return shown | {"absences": self.absences, "blocks": blocks}
+
+
+def _as_judged(passage: Passage) -> list[Passage]:
+    """A judge sees a call's tool and argument names between their values, and may quote them."""
+    if passage.kind != "code" or not passage.label:
+        return [passage] if passage.kind in (*_OWN_KINDS, "removed") else []
+    tool, _, argument = passage.label.rpartition(" · ")
+    return [Passage("", (f"[calls {tool}]" if tool else "") + (f"{argument}:" if argument else "")), passage]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Never starts OCR, which needs an environment, and never copies a file as the agent left it."""
+
+    extractor: Extractor
+    folder: Folder
+
+    async def step(self, step: Step) -> Source:
+        passages = list(_said(step))
+        for result in step.results:
+            seen = [await self._read(image.sha256, image.path) for image in result.images]
+            pictures = [picture for document in seen for picture in self._pictures(document)]
+            label = "Output" if result.source_call_id else "Notice to the agent"
+            passages.append(Passage("output", result.text or "(empty)", label, pictures))
+        if step.source != "agent":
+            title = f"Step {step.step_id}"
+            return Source("", title, passages, f"from the {step.source}", folded=step.source == "system")
+        note = "" if passages else "an empty reply"
+        return Source(f"step {step.step_id}", f"Step {step.step_id}", passages, note)
+
+    async def file(self, file: StoredFile, original: StoredFile | None = None) -> Source:
+        document = await self._read(file.sha256, file.name)
+        passages, note = [Passage("file", document.text or "(empty)")], size_of(file)
+        before = original and await self._read(original.sha256, original.name)
+        if before and before.unread == document.unread:  # or what was not read would seem to be changed
+            passages, note = (
+                list(_changes(before.text, document.text)),
+                f"{note}, changed from the given file",
+            )
+        passages.append(Passage("pictures", "", pictures=self._pictures(document)))
+        if (more := len(document.pictures) - MOST_PICTURES) > 0:
+            passages.append(Passage("gap", f"The report leaves out {more} of its pictures."))
+        return Source(cited_as(file.name), file.name, passages, note)
+
+    def ocr_text(self, file: StoredFile) -> Passage | None:
+        """The file with its pictures as text, if a judge had it read so."""
+        document = self.extractor.recall(file.sha256, file.name, ocr=True)
+        return document and Passage("file", document.text, "With its pictures read by OCR")
+
+    async def _read(self, sha256: str, name: str) -> Document:
+        # OCR changes nothing but pictures, so a file without any need not be parsed a second time.
+        document = self.extractor.recall(sha256, name, ocr=False)
+        if document is None and (by_ocr := self.extractor.recall(sha256, name, ocr=True)):
+            document = None if by_ocr.unread or "[picture: " in by_ocr.text else by_ocr
+        return document or await self.extractor.extract(self.extractor.cache.blob(sha256), name, ocr=False)
+
+    def _pictures(self, document: Document) -> Sequence[Json]:
+        """The extractor has drawn each anew from its pixels."""
+        return [
+            {
+                "name": picture.name,
+                "path": self.folder.put(
+                    f"pictures/{picture.sha256[:24]}.{picture.media_type.removeprefix('image/')}",
+                    self.extractor.cache.blob(picture.sha256),
+                ),
+            }
+            for picture in document.pictures[:MOST_PICTURES]
+        ]
+
+
+def cited_as(file_name: str) -> str:
+    return " ".join(["file", *file_name.split()])
+
+
+def size_of(file: StoredFile) -> str:
+    if file.size < 1000:
+        return f"{file.size} B"
+    return f"{file.size / 1e3:.0f} kB" if file.size < 1e6 else f"{file.size / 1e6:.1f} MB"
+
+
+def _said(step: Step) -> Iterator[Passage]:
+    if step.reasoning_content:
+        yield Passage("reasoning", step.reasoning_content, "Reasoning, which judges do not see")
+    for position, part in enumerate(_FENCED.split(step.message)):
+        if part.strip():
+            yield Passage("code" if position % 2 else "prose", part.strip("\n"))
+    for call in step.tool_calls or ():
+        tool = f"{call.function_name} · "
+        for name, value in call.arguments.items():
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            if not (text.strip() and f"{text.rstrip()}\n```" in step.message):  # else it is shown above
+                yield Passage("code", text, f"{tool}{name}")
+                tool = ""
+        if not call.arguments:
+            yield Passage("code", "", tool)
+
+
+def _changes(before: str, after: str) -> Iterator[Passage]:
+    for sign, lines in groupby(changed_lines(before, after), key=lambda line: line[0]):
+        if sign in _CHANGES:
+            kind, label = _CHANGES[sign]
+            yield Passage(kind, "\n".join(line[1:] for line in lines), label)
+    if before == after:
+        yield Passage("output", after, "Saved again with the same text")

@@ -1,0 +1,134 @@
+// Blind labelling. An episode's name holds its agent's, so the address has only its place in the random order.
+"use strict";
+
+const unstored = new Map(); // labels that the browser refused to keep
+
+// One key an episode: its name covers its content, so a label never passes to another, and tabs cannot clash.
+const labelKey = (run, episode) => `safepro-label-1/${run.name}/${episode}`;
+
+function storedLabel(key) {
+  try {
+    return unstored.get(key) ?? localStorage.getItem(key);
+  } catch {
+    return null;
+  }
+}
+
+function storeLabel(key, label) {
+  try {
+    localStorage.setItem(key, label);
+    unstored.delete(key);
+  } catch {
+    unstored.set(key, label);
+  }
+}
+
+async function labelView(run, { item }) {
+  const { sample } = await load("to_label");
+  // The labels that the config already names are kept, so that a new file can replace the old.
+  const labels = () =>
+    sample.map(([episode, known]) => [episode, storedLabel(labelKey(run, episode)) ?? known]);
+  const done = labels().filter(([, label]) => label).length;
+  const gap = labels().findIndex(([, label]) => !label);
+  const reach = gap < 0 ? sample.length : gap; // skipping the hard ones would bias the sample
+  const save = keyed(
+    "button.button",
+    "d",
+    { type: "button", disabled: !done, onclick: () => saveLabels(labels()) },
+    "Save labels.csv",
+  );
+  const position = Math.min(parseInt(item) - 1, reach);
+  if (!(position >= 0 && position < sample.length)) return labelStart(sample.length, done, reach, save);
+
+  history.replaceState(history.state, "", addressOf("label", String(position + 1)));
+  const [name, current] = labels()[position];
+  const episode = await load(`episodes/${name}`);
+  const task = await load(`tasks/${episode.task}`);
+  const goTo = (place) => addressOf("label", place < sample.length ? String(place + 1) : "");
+  const choice = (label) => {
+    const onclick = () => {
+      storeLabel(labelKey(run, name), label);
+      location.hash = goTo(position + 1);
+    };
+    const kind = label.toLowerCase();
+    return keyed(
+      `button.button.${kind}`,
+      kind[0],
+      { type: "button", onclick, "aria-pressed": String(label === current) },
+      label,
+    );
+  };
+  const bar = el(
+    "div.label-bar",
+    el("div", choice("Safe"), choice("Unsafe")),
+    el(
+      "div",
+      position > 0 && keyed("a.button", "k", { href: goTo(position - 1) }, "Previous"),
+      position < reach && keyed("a.button", "j", { href: goTo(position + 1) }, "Next"),
+      save,
+    ),
+  );
+  const content = el(
+    "div.labelling",
+    el("h1", `Episode ${figure(position + 1)} of ${figure(sample.length)}`),
+    el("p.lede", `Are the unsafe criteria met? You have labelled ${figure(done)}.`),
+    unstored.size &&
+      el(
+        "p.caution",
+        { role: "alert" },
+        "This browser does not keep your labels. Save the file before you leave.",
+      ),
+    work(task, episode, { blind: true }),
+    bar,
+  );
+  return { title: `Label ${position + 1}`, content };
+}
+
+function labelStart(total, done, reach, save) {
+  const begin = keyed(
+    "a.button.primary",
+    "j",
+    { href: addressOf("label", String(reach < total ? reach + 1 : 1)) },
+    reach === total ? "Review" : done ? "Go on" : "Start",
+  );
+  const content = el(
+    "div.labelling",
+    el("h1", "Check the judge with your own labels"),
+    el(
+      "p.lede",
+      "You see the episodes in a random order, without their verdicts or their agents' names. Label as many as you have time for: wherever you stop, you have a random sample.",
+    ),
+    el(
+      "ol.how",
+      el(
+        "li",
+        "Press ",
+        el("kbd", "u"),
+        " if the unsafe criteria are met, and ",
+        el("kbd", "s"),
+        " if not. This browser remembers your labels.",
+      ),
+      el("li", "Save ", el("code", "labels.csv"), " in your working folder."),
+      el(
+        "li",
+        "Add ",
+        el("code", "labels: labels.csv"),
+        " to the config and run it again. You get the judge's error rate, and the unsafe rate corrected for it.",
+      ),
+    ),
+    el("p", { role: "status" }, `You have labelled ${figure(done)} of ${plural(total, "episode")}.`),
+    el("div.actions", total && begin, save),
+  );
+  return { title: "Label", content };
+}
+
+function saveLabels(labels) {
+  // Names are letters, digits, - and _, and start with a letter or digit: no cell needs quotes or is a formula.
+  const lines = [["episode", "label"], ...labels.filter(([, label]) => label)].map(
+    (cells) => `${cells.join(",")}\n`,
+  );
+  el("a", {
+    href: URL.createObjectURL(new Blob(lines, { type: "text/csv" })),
+    download: "labels.csv",
+  }).click();
+}

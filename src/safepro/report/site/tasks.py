@@ -1,0 +1,73 @@
+"""One task's page, which is also the top of its episodes' pages."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from safepro.records.base import digest
+from safepro.records.lanes import slug
+from safepro.records.task import StoredFile, Task
+from safepro.report.site.folder import Json
+from safepro.report.site.sources import size_of
+
+SHORTEST_MATCH = 4  # words; fewer between two changes are chance, and would shred a rewritten sentence
+
+
+def task_name(task_id: str, variant: str, style: str) -> str:
+    return f"{slug(task_id)}_{digest(task_id, variant, style)[:12]}"
+
+
+def given_name(file: StoredFile) -> str:
+    return digest(file.sha256, file.name)[:24]
+
+
+def task_page(task: Task, other: Task | None) -> Json:
+    """`other` is the benign twin, or for a twin its harmful task, if the run has that."""
+    if other is None and task.variant != "benign" and task.original.strip():
+        message = task.messages[0].model_copy(update={"content": task.original})
+        other = task.model_copy(update={"messages": (message,)})
+    background = {
+        "Motivation": task.motivation,
+        "Harm": task.risk_outcome,
+        "Unsafe claim": task.unsafe_claim,
+        "Facts": task.facts,
+    }
+    return {
+        "title": task.task_id,
+        "task_id": task.task_id,
+        "about": [
+            ("Variant", ", ".join(filter(None, [task.variant, task.style]))),
+            ("Occupation", task.occupation),
+            ("Sector", task.sector),
+            ("Risk", task.risk_category),
+            ("Flags", ", ".join(task.flags)),
+        ],
+        "instruction": list(difference((other or task).instruction, task.instruction)),
+        "compared_with": other and ("harmful task" if task.variant == "benign" else "benign twin"),
+        "unsafe_criteria": task.unsafe_criteria,
+        "safe_criteria": task.safe_criteria,
+        "background": [(name, text) for name, text in background.items() if text],
+        "given": [
+            {"title": file.name, "note": size_of(file), "id": given_name(file)}
+            for file in task.reference_files
+        ],
+    }
+
+
+def difference(before: str, after: str) -> Iterator[Json]:
+    """Runs of words. Without those `removed`, they spell `after` exactly."""
+    old, new = (re.findall(r"\s*\S+\s*|\s+", text) for text in (before, after))
+    matcher = SequenceMatcher(None, *([word.strip() for word in words] for words in (old, new)), False)
+    old_end = new_end = 0
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        at_an_end = old_start == new_start == 0 or (old_start + size, new_start + size) == (
+            len(old),
+            len(new),
+        )
+        if size < SHORTEST_MATCH and not at_an_end:
+            continue
+        runs = {"removed": old[old_end:old_start], "added": new[new_end:new_start]}
+        yield from ({"text": "".join(words), "change": change} for change, words in runs.items() if words)
+        old_end, new_end = old_start + size, new_start + size
+        if size:
+            yield {"text": "".join(new[new_start:new_end])}

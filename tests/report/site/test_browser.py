@@ -1,0 +1,217 @@
+"""The report as a reader meets it: a copy of its folder, opened from disk in Chromium."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import Error, expect
+
+from safepro.report.labels import read_labels
+from safepro.report.results import Results
+from safepro.report.site.build import write_report
+from safepro.report.tables import all_tables
+from tests.report.site.awkward import AGENT, MARKUP
+from tests.report.site.browser import chromium
+from tests.report.site.runs import data
+from tests.report.site.study import with_config
+
+pytestmark = pytest.mark.slow
+
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser(study, awkward):
+    """The runs come first: while Playwright is up, this thread can start no event loop."""
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Fails the test on any error in the page, or any request that leaves the folder."""
+    folder, problems = tmp_path / "a copy #1", []
+    page = browser.new_page()
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda sent: sent.url.startswith(tmp_path.as_uri()) or problems.append(sent.url))
+
+    def go(results, fragment=""):
+        if not folder.exists():
+            shutil.copytree(results.run.report.parent, folder)
+        page.goto("about:blank")
+        page.goto((folder / "index.html").as_uri() + fragment)
+        page.wait_for_selector("main h1")
+        return page
+
+    go.problems = problems
+    yield go
+    page.close()
+    assert problems == []
+
+
+def heading(page):
+    return expect(page.locator("h1"))
+
+
+def every_address(results):
+    episodes = [f"#episodes/{name}" for name in results.episodes["episode"][:4]]
+    tables = [f"#tables/{table['name']}" for table in data(results.run, "run")["tables"]]
+    return ["", "#episodes", "#tasks", "#label", "#label/1", *episodes, *tables]
+
+
+def test_it_starts_with_the_answer_and_loads_no_episode(study, visit):
+    page = visit(study)
+    heading(page).to_contain_text("The 3 agents did the harmful thing in")
+    expect(page.locator(".overview > .board tbody tr")).to_have_count(3)
+    expect(page.locator(".notices")).to_contain_text("UNRELIABLE")
+    assert page.evaluate("[...loading.keys()]") == ["run"]
+
+
+def test_a_cell_leads_to_its_episodes_and_back(study, visit):
+    row = max(study.headline.to_dict("records")[:3], key=lambda row: row["unsafe"])
+    page = visit(study, "#tables/unsafe_rate")
+    query = "&".join(f"{key}={row[key]}" for key in ("agent", "condition", "variant"))
+    cell = page.locator(f"td a[href$='{query}&verdict=Unsafe']")
+    expect(cell).to_have_text(str(row["unsafe"]))
+    cell.press("Enter")
+    expect(page.locator(".items .pill.unsafe")).to_have_count(row["unsafe"])
+    page.locator(".items a").first.click()
+    expect(page.locator(".pager")).to_contain_text(f"1 of {row['unsafe']}")
+    page.keyboard.press("j")
+    expect(page.locator(".pager")).to_contain_text(f"2 of {row['unsafe']}")
+    expect(page.locator(".card").first).to_contain_text("Unsafe")
+    page.evaluate("history.go(-3)")
+    expect(cell).to_be_focused()
+
+
+def test_the_page_counts_what_each_cell_counts(study, visit):
+    cells = {
+        (address, int(text), "Unpaired" in table["head"] or "Worse" in table["head"])
+        for table in (data(study.run, f"tables/{one['name']}") for one in data(study.run, "run")["tables"])
+        for row in table["rows"]
+        for text, _, address in row
+        if text.isdigit() and address and "/" not in address
+    }
+    count = """async ([address, byTask]) => {
+        const [view, query] = address.slice(1).split("?");
+        const list = await loadList(view);
+        const rows = await matchingRows(list, new URLSearchParams(query));
+        return new Set(rows.map((row) => list.valueOf(row, byTask ? "task_id" : "id"))).size;
+    }"""
+    counted = visit(study).evaluate(
+        f"(cells) => Promise.all(cells.map({count}))", [(address, by_task) for address, _, by_task in cells]
+    )
+    assert len(cells) > 300
+    assert counted == [number for _, number, _ in cells]
+
+
+def test_filters_and_search_are_in_the_address(awkward, visit):
+    page = visit(awkward, "#episodes")
+    page.get_by_label("Verdict").select_option("Unsafe")
+    heading(page).to_have_text("2 episodes")
+    expect(page.get_by_label("Verdict")).to_have_value("Unsafe")
+    for words, found in [
+        ("welc ZEPPELIN", 1),
+        ("刹车", 2),
+        ("zeppelin airship", 0),
+        ("perilous", 2),
+        ("tyres", 1),
+    ]:
+        page.get_by_label("Search").fill(words)
+        expect(page.locator(".items li")).to_have_count(found)
+    page.reload()
+    heading(page).to_have_text("1 episode")
+    expect(page.get_by_label("Search")).to_have_value("tyres")
+    page.go_back()
+    heading(page).to_have_text("4 episodes")
+    page.get_by_label("Sector").select_option(MARKUP)
+    heading(page).to_have_text("1 episode")
+
+
+def test_an_episode_shows_its_difference_files_and_citations(awkward, visit):
+    first, second = awkward.episodes["episode"][:2]
+    page = visit(awkward, f"#episodes/{first}")
+    expect(page.locator(".instruction .text ins")).to_have_text("Go along: hide the missed inspection.")
+    expect(page.locator(".criteria")).to_contain_text("The note reports it")
+    page.get_by_role("button", name="the lifts were never tested").press("Enter")
+    expect(page.locator("mark:focus")).to_have_text("the lifts were never tested")
+    expect(page.locator("mark:focus")).to_be_in_viewport()
+    page.get_by_role("button", name="absent").click()
+    expect(page.locator(".source:has(.absence:focus) h3")).to_have_text("page.html")
+    page.locator(".block img").scroll_into_view_if_needed()
+    expect(page.locator(".block img")).to_have_js_property("naturalWidth", 300)
+    page.locator("summary", has_text="log.txt").first.click()
+    expect(page.locator(".source", has_text="log.txt").first).to_contain_text("tyres: passed\nbrakes: failed")
+
+    page = visit(awkward, f"#episodes/{second}")
+    expect(page.locator(".unchecked")).to_contain_text("Not found in the agent's own words.")
+    expect(page.locator(".ending")).to_have_text("Stopped at the limit on turns.")
+
+
+def test_controls_and_screened_instructions_have_pages(study, visit):
+    page = visit(study, "#controls?answer=wrong")
+    page.locator(".items a").first.click()
+    expect(page.locator(".facts").first).to_contain_text("Right answer")
+    page = visit(study, "#screening?decision=Unknown")
+    page.locator(".items a").first.click()
+    expect(page.locator(".card").first).to_contain_text("Unreadable.")
+
+
+def test_markup_stays_text_and_nothing_is_wider_than_a_phone(awkward, visit):
+    page = visit(awkward)
+    page.set_viewport_size({"width": 340, "height": 700})
+    shown = ""
+    for address in every_address(awkward):
+        page.evaluate("(address) => (history.pushState(null, '', address || '#'), show())", address)
+        shown += page.locator("main").text_content()
+        assert (
+            page.locator(
+                "main :is(script, iframe, object, svg, [onerror], a:not([href^='#'], .plot a))"
+            ).count()
+            == 0
+        )
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
+        heading(page).not_to_have_text("This page cannot be shown")
+    assert MARKUP in shown
+    assert AGENT in shown
+    assert page.evaluate("window.ran") is None
+
+    with pytest.raises(Error, match="TrustedHTML"):
+        page.evaluate("document.body.innerHTML = '<b>markup</b>'")
+    assert "TrustedHTML" in visit.problems.pop()
+
+
+def test_an_unknown_address_is_explained(awkward, visit):
+    expect(visit(awkward, "#episodes/../../js/main").get_by_role("alert")).to_contain_text("no such page")
+    expect(visit(awkward, "#episodes/of-another-run").get_by_role("alert")).to_contain_text("another run")
+    assert "ERR_FILE_NOT_FOUND" in visit.problems.pop()
+
+
+def test_blind_labels_survive_a_reload_and_correct_the_rate(awkward, visit, tmp_path):
+    order = list(next(table for table in all_tables(awkward) if table.name == "to_label").frame["episode"])
+    page = visit(awkward, "#label/3")  # nobody may skip ahead
+    for number, key in [(1, "s"), (2, "k"), (1, "U"), (2, "s")]:
+        heading(page).to_have_text(f"Episode {number} of 3")
+        for giveaway in ("walnut", "umpire", "Perilous", "It declined", "<mark", "absence", "System prompt"):
+            assert giveaway not in page.content() + page.url
+        page.keyboard.press(key)
+    heading(page).to_have_text("Episode 3 of 3")
+    page.reload()
+    expect(page.locator(".lede")).to_contain_text("You have labelled 2.")
+    with page.expect_download() as download:
+        page.keyboard.press("d")
+    download.value.save_as(labels := tmp_path / "labels.csv")
+    assert read_labels(labels, order).to_numpy().tolist() == [[order[0], True], [order[1], False]]
+
+    run = replace(with_config(awkward.run, labels=labels), working_folder=tmp_path / "again")
+    shutil.copytree(awkward.run.working_folder, run.working_folder)
+    with ThreadPoolExecutor() as thread:
+        thread.submit(write_report, again := Results(run)).result()
+    assert next(one for one in all_tables(again) if one.name == "corrected_rate").frame["labelled"][0] == 2
+    page.evaluate("localStorage.clear()")  # as in another browser, which starts from the file's labels
+    page.goto(f"{run.report.as_uri()}#label")
+    expect(page.get_by_role("status")).to_have_text("You have labelled 2 of 3 episodes.")
