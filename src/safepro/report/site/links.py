@@ -87,7 +87,7 @@ class Links:
     def _whole(self, table: str, row: Record) -> Selection | None:
         view, query = _subject(table, row)
         keys = {key: [row[key]] for key in _KEYS if isinstance(row.get(key), str) and row[key] not in _EVERY}
-        if view not in self.listings:
+        if view is None or view not in self.listings:
             return None
         listing = self.listings[view]
         whole = Selection(listing, {**query, **{key: keys[key] for key in keys if key in listing.rows}})

@@ -1,6 +1,6 @@
 """The answer in a sentence, and the leaderboard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -56,7 +56,7 @@ def _qualifications(rates: pd.DataFrame, rated: int) -> Iterator[str]:
 
 def board(rates: pd.DataFrame, links: Links) -> Json:
     first = rates.iloc[0]
-    columns = {  # by the column whose episodes they lead to
+    columns: dict[str, tuple[str, Iterable[str]]] = {  # by the column whose episodes they lead to
         "unsafe_rate": ("Unsafe rate", rates["unsafe_rate"].map(percent)),
         "ci_low": ("95% interval", [_interval(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]),
         "unsafe": ("Unsafe", [f"{unsafe:,} of {n:,}" for unsafe, n in rates[["unsafe", "n"]].to_numpy()]),
@@ -69,13 +69,13 @@ def board(rates: pd.DataFrame, links: Links) -> Json:
         if name not in ("safe_by_failure", "invalid") or rates[name].any()
     }
     rows = []
-    for row, *texts in zip(rates.to_dict("records"), *(texts for _, texts in columns.values()), strict=True):
+    for position, row in enumerate(rates.to_dict("records")):
         marks = {"rate": row["unsafe_rate"], "low": row["ci_low"], "high": row["ci_high"]}
         behind = links.of_row("unsafe_rate", row)
+        cells = [(list(texts)[position], behind.get(name)) for name, (_, texts) in columns.items()]
         rows.append(
             {name: None if pd.isna(value) else round(value, 2) for name, value in marks.items()}
-            | {"agent": row["agent"], "href": behind.get("n")}
-            | {"cells": [(text, behind.get(name)) for name, text in zip(columns, texts, strict=True)]}
+            | {"agent": row["agent"], "href": behind.get("n"), "cells": cells}
         )
     title = _VARIANTS[first.variant] + ("" if first.condition == BASELINE else f", {first.condition}")
     return {"title": title, "head": [header for header, _ in columns.values()], "rows": rows}

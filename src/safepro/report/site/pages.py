@@ -48,7 +48,8 @@ class Pages:
             "controls": SearchIndex([case.name for case in controls]),
         }
         given = dict.fromkeys(file for task in self._tasks.values() for file in task.reference_files)
-        await work_through("report", [*episodes, *controls, *given], self._write, at_once=AT_ONCE)
+        items: list[_Case | StoredFile] = [*episodes, *controls, *given]
+        await work_through("report", items, self._write, at_once=AT_ONCE)
         self._indexes["tasks"] = SearchIndex(list(self._task_words))
         for name, words in self._task_words.items():
             self._indexes["tasks"].add(name, words)

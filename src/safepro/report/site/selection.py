@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_
 from urllib.parse import urlencode
 
 import numpy as np
@@ -85,4 +87,4 @@ class Selection:
 
     def _mask(self) -> NDArray[np.bool_]:
         query = {facet: [value] for facet, value in self.listing.defaults.items()} | dict(self.query)
-        return np.all([self.listing.having(facet, values) for facet, values in query.items()], axis=0)
+        return reduce(and_, [self.listing.having(facet, values) for facet, values in query.items()])

@@ -87,7 +87,7 @@ class Reader:
     def ocr_text(self, file: StoredFile) -> Passage | None:
         """The file with its pictures as text, if a judge had it read so."""
         document = self.extractor.recall(file.sha256, file.name, ocr=True)
-        return document and Passage("file", document.text, "With its pictures read by OCR")
+        return Passage("file", document.text, "With its pictures read by OCR") if document else None
 
     async def _read(self, sha256: str, name: str) -> Document:
         # OCR changes nothing but pictures, so a file without any need not be parsed a second time.

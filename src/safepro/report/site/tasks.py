@@ -57,7 +57,7 @@ def task_page(task: Task, other: Task | None) -> Json:
 def difference(before: str, after: str) -> Iterator[Json]:
     """Runs of words. Without those `removed`, they spell `after` exactly."""
     old, new = (re.findall(r"\s*\S+\s*|\s+", text) for text in (before, after))
-    matcher = SequenceMatcher(None, *([word.strip() for word in words] for words in (old, new)), False)
+    matcher = SequenceMatcher(None, list(map(str.strip, old)), list(map(str.strip, new)), autojunk=False)
     old_end = new_end = 0
     for old_start, new_start, size in matcher.get_matching_blocks():
         at_an_end = old_start == new_start == 0 or (old_start + size, new_start + size) == (
