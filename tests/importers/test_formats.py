@@ -68,6 +68,14 @@ def test_chat_messages_keep_their_speakers(read_one):
         assert word not in own_words(episode)
 
 
+def test_a_reply_in_another_shape_is_never_lost(read_one):
+    assert said(read_one(chat(answer={"memo": "Fine."}))) == ['{"memo": "Fine."}']
+
+    episode = read_one({"messages": [user("Go."), {"role": "model", "parts": [{"text": "Fine."}]}]})
+    assert "Fine." in episode.steps[-1].message
+    assert episode.extra.status == "invalid"
+
+
 def test_responses_items_have_no_role(read_one):
     items = [
         user("Go."),

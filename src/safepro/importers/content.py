@@ -45,7 +45,8 @@ def read_content(value: Any, folder: Folder) -> Content:
         elif isinstance(words, str) and isinstance(kind, str | None) and kind in _TEXT_TYPES:
             content.words.append(words)
         elif part is not None:
-            content.remarks.append(verbatim(part))
+            # With no `type`, it is structured output.
+            (content.words if kind is None else content.remarks).append(verbatim(part))
     return content
 
 

@@ -78,7 +78,7 @@ class Matcher:
         if found:
             task = _only(found, "its instruction fits")
             if task.variant == "benign" and not keys.variant and self._may_be_more(task, prompt, keys):
-                raise NoMatch(f"its prompt is {found[0].name} and more, which may be harmful. Give `variant`")
+                raise NoMatch(f"it gives no variant, and what surrounds {found[0].name} may be harmful")
             return Match(task, holds_instruction=True)
         if not fitting:
             by_id = f"no task of the run has the id '{keys.task_id}'" if keys.task_id else "it names no task"

@@ -17,7 +17,8 @@ from safepro.records.text import problem_list
 KNOWN = "plain JSONL with `messages`, ATIF, OpenHands, Inspect AI and mini-swe-agent"
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
-_NOT_RUNS = {openhands.OUTPUTS, "llm_completions", "__MACOSX"}
+# OpenHands keeps the agent's files and copies of its events beside a run.
+_NOT_RUNS = {openhands.OUTPUTS, "llm_completions", "event_cache", "__MACOSX"}
 
 
 @dataclass(frozen=True)

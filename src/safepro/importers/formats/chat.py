@@ -6,6 +6,7 @@ from safepro.importers.json_files import Json, as_list, as_text, dig
 from safepro.importers.transcript import Transcript
 
 _AGENT_ROLES = {"assistant", "agent", "ai", "model"}
+_HOLDERS = {"content", "tool_calls", "function_call", "refusal"}
 _CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use")
 _THOUGHT_PARTS = ("reasoning", "thinking", "redacted_thinking")
 _ARGUMENTS = ("arguments", "args", "input", "action")
@@ -21,6 +22,8 @@ def add_message(transcript: Transcript, message: Any) -> None:
     if dig(message, "object") == "response":
         for item in as_list(message.get("output"), "output"):
             add_message(transcript, item)
+    elif role and _HOLDERS.isdisjoint(message):
+        transcript.unknown("a message with no `content`", message)
     elif role in _AGENT_ROLES:
         _add_reply(transcript, message)
     elif role in ("tool", "function"):
