@@ -94,7 +94,7 @@ class Matcher:
         return [candidate for candidate in fitting if candidate in named] or fitting
 
     def _may_be_more(self, task: Task, prompt: _Wording, keys: Keys) -> bool:
-        """A harmful instruction is often its twin and a sentence more, and this run may not have that task."""
+        """A harmful instruction is often its twin and a sentence more, and this run may lack that task."""
         is_whole = not {*_Wording.of([task.text, task.instruction]).passages}.isdisjoint(prompt.passages)
         has_harmful = any(each.task.variant == "harmful" for each in self._by_id[task.task_id])
         return not (is_whole or (has_harmful and keys.task_id in (None, task.task_id)))
