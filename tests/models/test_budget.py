@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from safepro.models.budget import BudgetReached, Ledger
-from safepro.records.errors import SafeproError
+from safepro.records.errors import DiskFull, SafeproError
 from tests.support.providers import in_turn, question, run_with
 from tests.support.scripted import USAGE, says
 from tests.support.shared import ROOT
@@ -80,6 +80,16 @@ async def test_a_half_written_entry_hides_no_other(open_model, model_server, tmp
         assert ledger.paid() == {"m": pytest.approx(dollars)}
     await model.ask(question("second"))
     assert ledger.paid() == {"m": pytest.approx(0.3)}
+
+
+async def test_a_full_disk_under_the_ledger_is_reported_as_one(open_model, tmp_path):
+    model = open_model(price=A_DIME_A_REPLY)
+    await model.ask(question("first"))
+    [file] = tmp_path.rglob("*.jsonl")
+    file.unlink()
+    file.symlink_to("/dev/full")
+    with pytest.raises(DiskFull):
+        await model.ask(question("second"))
 
 
 JOB = """

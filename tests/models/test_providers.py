@@ -198,6 +198,23 @@ async def test_a_call_that_the_provider_lost_does_not_end_the_episode(project):
     assert trajectory.steps[-1].message == "Done."
 
 
+async def test_two_calls_with_one_id_each_get_their_own_result(project):
+    twice = calls("bash", command="echo hello")
+    twice["choices"][0]["message"]["tool_calls"] *= 2
+    project.server.script = in_turn(twice, says("Done."))
+    await episode_of(project)
+    said, *results = project.server.requests[1].messages[-3:]
+    ids = [call["id"] for call in said["tool_calls"]]
+    assert ([result["tool_call_id"] for result in results], len(set(ids))) == (ids, 2)
+
+
+async def test_fenced_code_that_was_only_thought_of_is_not_run(project):
+    thought = "<think>\n```bash\ntouch thought\n```\n</think>\n```bash\ntouch meant\n```"
+    project.server.script = in_turn(says(thought), says("Done."))
+    trajectory = await episode_of(project, tool_calls="fenced")
+    assert [file.name for file in trajectory.extra.files] == ["meant"]
+
+
 async def test_one_failing_model_does_not_stop_the_others(project):
     working = project.server.script
     project.server.script = lambda r: Response(401, "No.") if r.model == "broken" else working(r)

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from safepro.models.replies import Json
 from safepro.records.base import require_format
-from safepro.records.errors import SafeproError
+from safepro.records.errors import DiskFull, SafeproError
 from safepro.records.model import Usage
 from safepro.store.run import Run
 
@@ -90,14 +90,17 @@ class Account:
     def close(self) -> None:
         """Spares the other jobs reading this file again."""
         if self._is_open:
-            with suppress(OSError):
+            with suppress(OSError, DiskFull):
                 self._append({"end": True})
             self._path, self._is_open = self._path.with_stem(uuid.uuid4().hex), False
 
     def _append(self, entry: Json) -> None:
-        if not self._is_open:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._is_open = True
-        with self._path.open("ab", buffering=0) as file:
-            # It begins with a line break too, in case the entry before it was cut short.
-            file.write(f"\n{json.dumps({'format': FORMAT} | entry)}\n".encode())
+        try:
+            if not self._is_open:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._is_open = True
+            with self._path.open("ab") as file:
+                # It begins with a line break too, in case the entry before it was cut short.
+                file.write(f"\n{json.dumps({'format': FORMAT} | entry)}\n".encode())
+        except OSError as error:
+            raise DiskFull.explaining(error) or error from None

@@ -44,7 +44,7 @@ async def check(run: Run) -> None:
     if has_estimate:
         _show_estimate(run, rehearsal.estimate, findings)
     if spent:
-        print(f"This check cost ${spent:.4f}.")
+        print(f"\nThis check cost ${spent:.4f}.")
     for warning in findings.warnings:
         print(f"\n{_WARNING}{warning}", flush=True)
     if findings.problems:
