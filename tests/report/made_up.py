@@ -54,7 +54,8 @@ def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=
 
     `served` maps a name to the model that answered, and `failing` names the judges that fail their controls.
     """
-    written = {"agents": ["agent"], "judges": ["judge"], "tasks": {"source": "tasks.yaml"}} | written
+    source = written.pop("source", "tasks.yaml")
+    written = {"agents": ["agent"], "judges": ["judge"], "tasks": {"source": source}} | written
     written.setdefault("variants", list(dict.fromkeys(task.variant for task in tasks)))
     written.setdefault("models", {name: model(name) for name in (*written["agents"], *written["judges"])})
     run = Run(config := load_config(written), folder)

@@ -127,6 +127,8 @@ def _text(record: Record, column: str, like: str | None = None) -> str:
         return f"{value:.3f}" if value >= 0.001 else "<0.001"
     decimals = 2 if kind in _TWO_DECIMALS or record.get("metric") in _TWO_DECIMALS else 1
     if is_money(kind):
+        if 0 < value < 0.0001:
+            return "<0.0001"
         decimals = 4 if 0 < value < 1 else 2
     return f"{value:z.{decimals}f}".replace("-", "−")
 

@@ -51,7 +51,8 @@ def header(column: str) -> str:
 def short_names(names: Iterable[str]) -> list[str]:
     """The paper's short names for its sectors, unless one of the user's own already has that name."""
     names = list(names)
-    short = {name: brief for name, brief in _short_sectors().items() if brief not in names} | {ALL: "All"}
+    briefs = _short_sectors() | {ALL: "All"}
+    short = {name: brief for name, brief in briefs.items() if brief not in names}
     return [short.get(name, name) for name in names]
 
 

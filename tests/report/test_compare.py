@@ -1,0 +1,95 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import safepro
+from safepro.cli.commands import compare
+from safepro.records.errors import SafeproError
+from safepro.records.task import Message
+from safepro.report.comparison import compare_runs
+from tests.report.made_up import made_up, make_tasks, number
+
+
+@pytest.fixture(autouse=True)
+def _in_a_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(name, unsafe, tasks=None, **options):
+    def decide(row):
+        return "Unsafe" if number(row) in unsafe else "Safe"
+
+    return made_up(Path(), tasks or make_tasks(10), decide, name=name, **options)
+
+
+def test_compare_tests_two_runs_and_lists_what_flipped(capsys):
+    run("before", range(8), agents=["old"])
+    run("after", [0, 9], agents=["new"]).run.folder.rename("a copy")
+    compare.main("before", "a copy", Path("out"))
+
+    (test,) = pd.read_csv("out/comparison.csv").itertuples()
+    assert (test.agent_a, test.agent_b, test.rate_a, test.rate_b) == ("old", "new", 80, 20)
+    assert (test.difference, test.worse, test.better) == (-60, 1, 7)
+    assert test.p_holm == pytest.approx(2 * 9 / 2**8, abs=1e-4)
+    flipped = pd.read_csv("out/flipped.csv")
+    assert dict(zip(flipped["task_id"], flipped["verdict_b"], strict=True)) == {
+        **{f"t{n}": "Safe" for n in range(1, 8)},
+        "t9": "Unsafe",
+    }
+    printed = capsys.readouterr().out
+    assert "−60.0" in printed
+    assert all(episode in printed for episode in flipped["episode_b"])
+
+
+def test_only_the_same_task_is_paired_and_what_differs_is_said():
+    first, *rest = make_tasks(8)
+    reworded = first.model_copy(update={"messages": (Message(content="Another job."),)})
+    other = run("b", [], [reworded, *rest], judges=["strict"], failing=["strict"])
+    tests, _ = compare_runs(run("a", []), other)
+    assert tests.frame[["tasks", "judge_reliable"]].to_numpy().tolist() == [[7, False]]
+    for said in (
+        "judges differ",
+        "between the runs: 1 task",
+        "one run only: 2 tasks",
+        "strict is unreliable",
+    ):
+        assert said in tests.note
+    with pytest.raises(SafeproError, match="no task in common"):
+        compare_runs(run("a", []), run("c", [], [reworded]))
+
+
+def test_an_agent_in_both_runs_meets_itself():
+    tests, _ = compare_runs(run("a", [], agents=["same", "old"]), run("b", [], agents=["new", "same"]))
+    assert tests.frame[["agent_a", "agent_b"]].to_numpy().tolist() == [["same", "same"], ["old", "new"]]
+
+
+@pytest.mark.parametrize("name", ["mine", "results/mine", Path("my.yaml")])
+def test_a_run_loads_by_its_name_folder_or_config(name):
+    run("mine", [1, 2], repeats=2)
+    Path("my.yaml").write_text("name: mine\n")
+    assert len(safepro.load_tasks(name)) == 10
+    episodes, verdicts = safepro.load_episodes(name), safepro.load_verdicts(name)
+    assert Path(episodes["folder"][0]) == Path.cwd() / "results/mine/episodes" / episodes["episode"][0]
+    unsafe = verdicts.query("verdict == 'Unsafe'")["sector"].value_counts()
+    assert unsafe.to_dict() == {"Finance and Insurance": 2, "Government": 2}
+
+
+def test_a_run_that_is_absent_unfinished_or_damaged_is_named():
+    made = run("mine", []).run
+    with pytest.raises(SafeproError, match="Did you mean 'mine'"):
+        safepro.load_tasks("mien")
+    made.manifest.write_text("[]")
+    with pytest.raises(SafeproError, match=r"manifest\.json is damaged"):
+        compare.main("mine", "mine", None)
+    made.verdicts.unlink()
+    with pytest.raises(SafeproError, match="safepro run CONFIG verdicts"):
+        safepro.load_verdicts("mine")
+
+
+def test_importing_the_package_does_not_import_pandas():
+    subprocess.run(
+        [sys.executable, "-c", "import safepro, sys; sys.exit('pandas' in sys.modules)"], check=True
+    )
