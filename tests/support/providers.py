@@ -15,6 +15,10 @@ def openai_error(status, message, kind="invalid_request_error", code=None, heade
     return Response(status, {"error": error}, headers or {})
 
 
+def limited(headers=None):
+    return openai_error(429, "Rate limit reached.", "tokens", "rate_limit_exceeded", headers)
+
+
 def anthropic_error(status, kind, message):
     return Response(status, {"type": "error", "error": {"type": kind, "message": message}})
 
