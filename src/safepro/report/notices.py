@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from safepro.analysis.controls import OVERALL, PASS_MARK
 from safepro.records.config import Limits
 from safepro.records.text import plural
+from safepro.report.import_tables import import_notices
 from safepro.report.results import Results
 from safepro.store.packed import Packed
 
@@ -23,7 +24,7 @@ To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and 
 def notices(results: Results) -> list[str]:
     packed = [pack.notice] if (pack := Packed.of(results.run)) else []
     models = [*_models(results), *results.names.notices()]
-    return [*packed, *models, *_judges(results), *_scope(results), *_gaps(results)]
+    return [*packed, *models, *_judges(results), *_scope(results), *import_notices(results), *_gaps(results)]
 
 
 def caveats(results: Results, judges: Iterable[str]) -> list[str]:

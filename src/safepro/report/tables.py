@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from safepro.report.cost import cost_table
 from safepro.report.dataset_tables import dataset_tables
+from safepro.report.import_tables import import_tables
 from safepro.report.judge_tables import judge_tables
 from safepro.report.notices import caveats
 from safepro.report.paired_tables import paired_tables
@@ -24,6 +25,7 @@ def _costs(results: Results) -> Iterator[Table]:
 
 SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     rate_tables,
+    import_tables,
     paired_tables,
     judge_tables,
     screening_tables,
