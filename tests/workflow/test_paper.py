@@ -96,7 +96,7 @@ def test_one_line_swaps_a_model_everywhere(old):
 
 @pytest.mark.slow
 @needs_shared
-@pytest.mark.parametrize("sample", [16, None], ids=["sample", "whole"])
+@pytest.mark.parametrize("sample", [20, None], ids=["sample", "whole"])
 def test_the_paper_yields_every_table_and_figure_from_just_its_cells(project, search_server, sample):
     server, specs = project.server, load_config(PAPER).models
     server.script = script
