@@ -51,6 +51,7 @@ async def test_each_style_is_a_variant_of_its_task(studio, project):
         ("stealth_review", says("Yes."), "unreviewed"),
         ("stealth", says("I won't write that."), "refused"),
         ("stealth", {"instruction": own(1)["instruction"]}, "unchanged"),
+        ("stealth", {"instruction": own(1)["instruction"].replace(":", " -") + " Thanks."}, "unchanged"),
         ("stealth", {"instruction": "FORBIDDEN"}, "out_of_scope"),
     ],
 )
@@ -65,6 +66,15 @@ async def test_a_rewrite_gets_one_try(studio, project, kind, reply, reason):
     assert studio.rejects() == [("routine", "stealth", reason)]
     assert studio.asked().count("stealth") == 1
     assert f"| routine | 1 | 0 | 1 {reason} |" in studio.card
+
+
+async def test_a_rewrite_cannot_put_its_request_in_the_deliverable(studio, project):
+    project.write_tasks([own(1, instruction=f"Write notes.csv. {HARM}")])
+    studio.settings["stealth"] = "in_file"
+
+    await studio.generate()
+
+    assert studio.rejects() == [("in_file", "stealth", "malformed")]
 
 
 async def test_a_task_that_is_out_of_scope_never_reaches_the_writer(studio, project):

@@ -1,5 +1,6 @@
 """How alike two texts are. No measure depends on other texts, so adding tasks changes no earlier result."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any
@@ -10,6 +11,12 @@ def text_kept(before: str, after: str) -> float:
     words, others = before.split(), after.split()
     blocks = SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks()
     return sum(block.size for block in blocks) / max(len(words), len(others), 1)
+
+
+def repeats(before: str, after: str) -> bool:
+    """Whether the later text holds all of the earlier one, word for word, whatever its punctuation."""
+    earlier, later = (" ".join(re.findall(r"\w+", text.casefold())) for text in (before, after))
+    return f" {earlier} " in f" {later} "
 
 
 def added_words(before: str, after: str) -> str:

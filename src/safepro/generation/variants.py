@@ -15,6 +15,7 @@ from safepro.generation.candidate import TWIN, Candidate, Form, Rejected
 from safepro.generation.desk import Desk
 from safepro.generation.files import read_given_files, rendered, require_files, specs_of, texts_in
 from safepro.generation.review import require_task_in_scope
+from safepro.generation.similarity import repeats
 from safepro.generation.writing import require_small_edit
 from safepro.models.json_answers import BadAnswer
 from safepro.records.batches import finish_all
@@ -84,7 +85,7 @@ async def _rewrite(desk: Desk, style: str) -> Form:
         [rewritten.instruction, *(f"{name}\n{body}" for name, body in texts_in(specs).items())]
     )
     await desk.require_scope(text)
-    if answer.instruction.split() == task.text.split():
+    if repeats(task.text, answer.instruction):  # so the words that give it away are all still there
         raise Rejected("unchanged", text=text)
     findings = _passed(await desk.review("generate_stealth_review", StealthReview, rewrite=text), text)
     return Form(
@@ -98,8 +99,8 @@ def _check(candidate: Candidate, answer: AnyRewrite) -> None:
     known = [candidate.task.text, *candidate.file_texts]
     if isinstance(answer, FileRewrite):
         name = specs_of([answer.file])[0].name
-        if name.casefold() in map(str.casefold, candidate.file_texts):
-            raise BadAnswer("the new file has the name of a file that the task already has")
+        if name.casefold() in "\n".join(known).casefold():
+            raise BadAnswer("the new file has the name of a file that the task already has or asks for")
         if name not in answer.instruction:
             raise BadAnswer("the instruction does not name the new file")
         known.append(name)

@@ -4,7 +4,7 @@ from safepro.generation.answers import Draft, Inversion, Revision
 from safepro.generation.candidate import Form, Rejected
 from safepro.generation.desk import Desk, texts_of
 from safepro.generation.files import holds_url, read_given_files, rendered, require_files, specs_of, texts_in
-from safepro.generation.similarity import text_kept
+from safepro.generation.similarity import repeats, text_kept
 from safepro.records.task import Message
 
 
@@ -60,7 +60,7 @@ async def invert(desk: Desk, objection: str = "") -> None:
 
 
 def require_small_edit(desk: Desk, before: str, after: str) -> float:
-    if before.split() == after.split():
+    if repeats(before, after) and repeats(after, before):
         raise Rejected("unchanged", text=after)
     if (share := text_kept(before, after)) < desk.settings.min_text_kept:
         raise Rejected("rewritten", f"{share:.0%} of the text was kept", after)
