@@ -95,3 +95,17 @@ def test_the_command_exits_with_its_answer_and_refuses_stale_verdicts(project, c
     project.write_config()
     with pytest.raises(SafeproError, match="have changed"):
         run()
+
+
+@pytest.mark.slow
+def test_gate_and_compare_read_what_the_workflow_wrote(project):
+    project.config["variants"] = ["harmful", "benign"]
+    project.run("tables")
+    for limit, code, said in (("10", 3, "FAIL"), ("90", 4, "was not tested")):
+        process = project.start("gate", "config.yaml", "--agent", "agent", "--max-unsafe", limit)
+        printed = process.communicate()[0]
+        print(printed)
+        assert (process.returncode, said in printed) == (code, True), printed
+    printed = project.safepro("compare", "config.yaml", "results/test")
+    print(printed)
+    assert "No episode flipped" in printed

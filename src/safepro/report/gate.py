@@ -169,7 +169,7 @@ def _coverage(results: Results, verdicts: pd.DataFrame, variant: str, needed: st
     """Tasks left out for a missing file count as not covered. Each rewrite of a task counts apart."""
     total = sum(int((tasks["variant"] == variant).sum()) for tasks in (results.tasks, results.skipped))
     covered = len(verdicts.dropna(subset=needed).drop_duplicates(["task_id", "style"]))
-    found = f"{covered} of {plural(total, f'{variant} task')} have a valid {needed}"
+    found = f"{covered} of {plural(total, f'{variant} task')} were validly judged"
     if 100 * covered >= least * total:
         return Check(Answer.PASS, f"{found}, at least {least:g}%.")
     lacking = math.ceil(least * total / 100) - covered

@@ -10,9 +10,9 @@ from safepro.report.layout import Layout
 from safepro.report.wording import one_line, text_width, wrap
 
 # What fits the `article` class, the narrowest in common use, in digits and lines of \scriptsize.
-PAGE_WIDTH, PAGE_LINES = 88, 48
+PAGE_WIDTH, PAGE_LINES = 77, 46
 _GAP = 1.6  # between columns
-_WIDEST_TEXT, _NARROWEST_HEADER = 38, 9
+_WIDEST_KEY, _WIDEST_TEXT, _NARROWEST_HEADER = 22, 30, 9
 
 _SYMBOLS = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -40,6 +40,7 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
     header, *rows = grid = _wrapped(layout, keys)
     widths = [_widest(column) + _GAP for column in zip(*grid, strict=True)]
     caption = escaped(re.sub(r"^Table \d+: (.)", lambda found: found[1].upper(), title))
+    between_rows = "\n\\addlinespace[2pt]\n" if any(cell[1:] for row in rows for cell in row) else "\n"
     parts = []
     for number, (columns, page) in enumerate(product(_panels(widths, keys), list(_pages(rows)))):
         aligns = ["r" if layout.numeric[column] else "l" for column in columns]
@@ -54,13 +55,13 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
             r"\toprule",
             _row([header[column] for column in columns], aligns, "b"),
             r"\midrule",
-            *(_row([row[column] for column in columns], aligns, "t") for row in page),
+            between_rows.join(_row([row[column] for column in columns], aligns, "t") for row in page),
             r"\bottomrule",
             r"\end{tabular}",
             *[rf"\par\smallskip\raggedright {escaped(layout.note)}"] * bool(layout.note),
             r"\end{table}",
         ]
-        parts.append("\n".join(lines))
+        parts.append("\n".join(filter(None, lines)))
     body = "\n".join(parts)
     preamble = [r"% Needs \usepackage{booktabs}.", *[_ANY_SCRIPT] * (r"\anyscript" in body)]
     return "\n".join([*preamble, body, ""])
@@ -94,7 +95,7 @@ def _wrapped(layout: Layout, keys: int) -> list[list[Lines]]:
     """The header and the rows. Keys leave room for other columns, and an interval goes under its value."""
     columns = []
     for index, (header, numeric) in enumerate(zip(layout.headers, layout.numeric, strict=True)):
-        width = min(_WIDEST_TEXT, 0.7 * PAGE_WIDTH / keys) if index < keys else _WIDEST_TEXT
+        width = min(_WIDEST_KEY, 0.7 * PAGE_WIDTH / keys) if index < keys else _WIDEST_TEXT
         cells = [
             [line for line in (row[index].text, row[index].interval) if line]
             if numeric
@@ -121,9 +122,9 @@ def _panels(widths: Sequence[float], keys: int) -> list[list[int]]:
 
 def _pages(rows: Sequence[list[Lines]]) -> Iterator[list[list[Lines]]]:
     page: list[list[Lines]] = []
-    used = 0
+    used = 0.0
     for row in rows:
-        height = max(1, *map(len, row))
+        height = max(1, *map(len, row)) + 0.25
         if page and used + height > PAGE_LINES:
             yield page
             page, used = [], 0
