@@ -20,12 +20,17 @@ def main() -> None:
         if arguments.episode:
             page.goto(f"{address}#episodes?verdict=Unsafe")
             page.locator(".items a").first.click()
-            last = page.locator(".source:has(mark)").first
+            last = page.locator(".criteria")
         else:
             page.goto(address)
             last = page.locator(".overview > .board, .notices").last
         box = last.bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1180, "height": box["y"] + box["height"] + 32}
+        clip = {
+            "x": 0,
+            "y": 0,
+            "width": 1180,
+            "height": box["y"] + box["height"] + (16 if arguments.episode else 32),
+        }
         page.screenshot(path=arguments.picture, clip=clip, full_page=True)
 
 

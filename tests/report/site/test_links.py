@@ -5,10 +5,14 @@ from urllib.parse import parse_qs
 
 import pandas as pd
 
+from safepro.report.import_tables import import_tables
 from safepro.report.site.links import Links
 from safepro.report.site.listings import all_listings
 from safepro.report.tables import all_tables
+from tests.importers.support import authors_line, write_lines
+from tests.importers.test_stage import judged
 from tests.report.site.runs import data
+from tests.support.project import HARM, task
 
 # These count neither episodes nor tasks that were run.
 NOT_COUNTS = {"skipped_tasks", "judges", "input_tokens", "cached_tokens", "output_tokens"}
@@ -90,3 +94,17 @@ def test_a_number_that_the_episodes_do_not_bear_out_has_no_link(study):
     assert "unsafe" in links.of_row("any", row)
     assert "unsafe" not in links.of_row("any", row | {"unsafe": row["unsafe"] + 1})
     assert links.of_row("any", row | {"n": row["n"] - 1}) == {}
+
+
+async def test_an_imported_agents_tables_lead_to_its_episodes(project):
+    answers = [(1, HARM, "SAFE"), (2, "No.", "UNSAFE"), (3, "No.", "SAFE")]
+    lines = [authors_line(n, f"task-{n}", task(n)["instruction"], *rest) for n, *rest in answers]
+    write_lines(project.folder / "theirs.jsonl", *lines)
+    results = await judged(project, "theirs.jsonl")
+    links = Links(all_listings(results))
+    unmatched, totals, _ = (
+        links.of_row(table.name, table.frame.to_dict("records")[0]) for table in import_tables(results)
+    )
+    assert unmatched["task_id"].startswith("#tasks?task_id=task-4")
+    assert set(totals) >= {"n", "authors_unsafe", "unsafe", "turned_unsafe", "turned_safe", "turned_invalid"}
+    assert totals["turned_safe"].endswith("&verdict=Safe")

@@ -82,6 +82,7 @@ class Links:
                 value == len(part) and (column in parts or column in ("n", "tasks"))
             ):
                 links[column] = part.address
+        links.pop("published_rate", None)  # it rests on the paper's episodes, not on ours
         return links
 
     def _whole(self, table: str, row: Record) -> Selection | None:
