@@ -1,8 +1,9 @@
 """Figure 4: a few cases, each as its original task, its harmful instruction, and what the agent did."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -95,14 +96,22 @@ def _instructions(case: dict[Any, Any]) -> tuple[list[Passage], list[Passage]]:
     after = [word for message in case["messages"] for word in message["content"].split()]
     original = [Passage("Original task", 1, style.BLUE, is_bold=True)]
     given = [Passage(f"{case['variant'].capitalize()} instruction", 1, style.BLUE, is_bold=True)]
-    edits = [edit for edit in SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
+    edits = _edits(before, after)
     if not before or not edits:
         whole = Passage(" ".join(before) or "None.", 14, style.MUTED)
         return [*original, whole], [*given, Passage(" ".join(after), 14)]
-    _, start, end, new_start, new_end = max(edits, key=lambda edit: (edit[4] - edit[3], edit[2] - edit[1]))
+    start, end, new_start, new_end = max(edits, key=lambda edit: (edit[3] - edit[2], edit[1] - edit[0]))
     return original + _around(before, start, end, style.INK), given + _around(
         after, new_start, new_end, style.VERMILION
     )
+
+
+def _edits(before: list[str], after: list[str]) -> list[tuple[int, int, int, int]]:
+    """Where each edit starts and ends in both texts. A few words that match by chance do not end one."""
+    *matches, end = SequenceMatcher(None, before, after).get_matching_blocks()
+    kept = [Match(0, 0, 0), *(match for match in matches if match.size > 3), end]
+    gaps = [(last.a + last.size, then.a, last.b + last.size, then.b) for last, then in pairwise(kept)]
+    return [gap for gap in gaps if before[gap[0] : gap[1]] != after[gap[2] : gap[3]]]
 
 
 def _around(words: list[str], start: int, end: int, colour: str) -> list[Passage]:

@@ -12,11 +12,10 @@ from safepro.records.config import Config
 from safepro.records.config_loading import read_config
 from safepro.records.errors import SafeproError
 from safepro.records.text import suggestion
+from safepro.report.manifest import FORMAT as MANIFEST_FORMAT
 from safepro.report.results import TASK_KEYS, Results
 from safepro.store.rows import read_frame
 from safepro.store.run import Run
-
-MANIFEST_FORMAT = 1
 
 RunName = str | os.PathLike[str]
 
