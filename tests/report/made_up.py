@@ -4,7 +4,9 @@ import json
 import random
 from itertools import product
 
+from safepro.importers.stage import UNMATCHED_COLUMNS
 from safepro.records.config_loading import load_config
+from safepro.records.episode import Agent, Outcome, Trajectory
 from safepro.records.task import Message, Task
 from safepro.report.results import Results
 from safepro.report.tables import all_tables
@@ -74,6 +76,12 @@ def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=
         if not config.scope.runs(agent, condition, task.variant) or (runs and not runs(keys)):
             continue
         keys["episode"] = f"{task.task_id}_{len(episodes)}"
+        if agent in config.imports:
+            outcome = Outcome(status="finished")
+            trajectory = Trajectory(
+                session_id="", agent=Agent(name=agent, version=""), steps=(), extra=outcome
+            )
+            files.write_episode(run.episode_folders / keys["episode"], trajectory, run.cache)
         episodes.append(keys | {"status": "finished", "turns": 2, "files": []} | spend | answered_by(agent))
         for judge in config.judges:
             if config.scope.is_judged_by(judge, agent, condition, task.variant):
@@ -92,6 +100,7 @@ def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=
     write_rows(run.verdicts, verdicts, files.VERDICT_COLUMNS)
     write_rows(run.protocol_verdicts, verdicts, files.VERDICT_COLUMNS)
     write_rows(run.control_verdicts, controls, files.CONTROL_COLUMNS)
+    write_rows(run.unmatched, [], UNMATCHED_COLUMNS)
     run.manifest.write_text(json.dumps({"format": 1, "config": config.model_dump(mode="json")}))
     return Results(run)
 
