@@ -11,6 +11,7 @@ from typing import Any
 from safepro.analysis.controls import OVERALL
 from safepro.analysis.rates import CONDUCTS
 from safepro.records.config import BASELINE
+from safepro.records.screening import GUARDS
 from safepro.report.rate_tables import SUBSETS
 from safepro.report.site import paired_links
 from safepro.report.site.listings import INVALID, NO_CONDUCT, flag_facet, screener_facet, verdict_facet
@@ -82,7 +83,7 @@ class Links:
                 value == len(part) and (column in parts or column in ("n", "tasks"))
             ):
                 links[column] = part.address
-        links.pop("published_rate", None)  # it rests on the paper's episodes, not on ours
+        links.pop("published", None)  # it rests on the paper's episodes, not on ours
         return links
 
     def _whole(self, table: str, row: Record) -> Selection | None:
@@ -92,6 +93,8 @@ class Links:
             return None
         listing = self.listings[view]
         whole = Selection(listing, {**query, **{key: keys[key] for key in keys if key in listing.rows}})
+        if view == "screening" and len(used := list(whole.column("screener").unique())) == 1:
+            whole = whole.where({"screener": used})
         if "subset" in row:
             flags = [
                 facet for flag in SUBSETS[row["subset"]] if (facet := flag_facet(flag)) in whole.listing.rows
@@ -135,6 +138,9 @@ def _subject(table: str, row: Record) -> tuple[str | None, Query]:
         return "episodes", {"variant": ["harmful"]}
     if _is_agent_as_screener(row):
         return "episodes", {"agent": [model], "condition": [BASELINE], "variant": ["harmful"]}
+    if "guard" in row and not method:
+        names = [screener_name(model, guard) for guard in GUARDS]
+        return "screening", {"screener": names, "variant": ["harmful"]}
     if method:
         return "screening", {"screener": [screener_name(model, method)], "variant": ["harmful"]}
     if row.get("stage") in ("agent", "judge"):
