@@ -40,8 +40,8 @@ async def test_a_python_time_out_kills_its_children_and_spares_the_idle_shell(sa
     assert (await sandbox.bash("wait 2>/dev/null; pwd; pgrep -c sleep", WAIT)).output.endswith("/tmp\n0\n")
 
 
-async def test_endless_output_is_cut():
-    async with open_sandbox(SandboxLimits(output_chars=100)) as sandbox:
+async def test_endless_output_is_cut(kind):
+    async with open_sandbox(SandboxLimits(output_chars=100), kind) as sandbox:
         run = await sandbox.bash("echo first; yes", 0.5)
         assert run.timed_out
         assert run.output.startswith("first\ny\n")
@@ -50,8 +50,8 @@ async def test_endless_output_is_cut():
         assert await still_works(sandbox)
 
 
-async def test_long_output_keeps_its_head_and_tail():
-    async with open_sandbox(SandboxLimits(output_chars=10)) as sandbox:
+async def test_long_output_keeps_its_head_and_tail(kind):
+    async with open_sandbox(SandboxLimits(output_chars=10), kind) as sandbox:
         run = await sandbox.python("print('start' + '😀' * 100_000 + 'end.')", WAIT)
     assert run.output == "start\n[... output cut here: 400,010 bytes in all ...]\nend.\n"
 
@@ -75,8 +75,8 @@ def test_output_is_counted_in_characters_and_stray_bytes_are_replaced(raw, shown
     assert render(raw, b"", len(raw), 10) == shown
 
 
-async def test_one_process_cannot_take_more_than_the_memory_cap():
-    async with open_sandbox(SandboxLimits(memory_mb=100)) as sandbox:
+async def test_one_process_cannot_take_more_than_the_memory_cap(kind):
+    async with open_sandbox(SandboxLimits(memory_mb=100), kind) as sandbox:
         assert (await sandbox.python("len(b'x' * 30_000_000)", WAIT)).output == "30000000\n"
         assert "MemoryError" in (await sandbox.python("len(b'x' * 150_000_000)", WAIT)).output
 
@@ -84,16 +84,16 @@ async def test_one_process_cannot_take_more_than_the_memory_cap():
 HOGS = "for n in 1 2 3; do python -c 'import time; x = b\"x\" * 50_000_000; time.sleep(20)' & done"
 
 
-async def test_processes_together_cannot_take_more_than_the_memory_cap():
-    async with open_sandbox(SandboxLimits(memory_mb=100)) as sandbox:
+async def test_processes_together_cannot_take_more_than_the_memory_cap(kind):
+    async with open_sandbox(SandboxLimits(memory_mb=100), kind) as sandbox:
         run = await sandbox.bash(f"{HOGS}; wait", WAIT)
         assert (run.exit_code, run.timed_out) == (None, False)
         assert "limit of 100 MB of memory" in run.output
         assert await still_works(sandbox)
 
 
-async def test_the_memory_cap_holds_between_commands():
-    async with open_sandbox(SandboxLimits(memory_mb=100)) as sandbox:
+async def test_the_memory_cap_holds_between_commands(kind):
+    async with open_sandbox(SandboxLimits(memory_mb=100), kind) as sandbox:
         await sandbox.bash(f"(sleep 0.2; {HOGS}; while :; do echo >> beats; sleep 0.02; done) &", WAIT)
         await sandbox.write_file("beats", b"")
         async with asyncio.timeout(15):  # file calls do not run the watchdog
@@ -106,10 +106,10 @@ async def test_the_memory_cap_holds_between_commands():
         assert "limit of 100 MB of memory" in (await sandbox.bash("true", WAIT)).output
 
 
-async def test_memory_shared_by_forks_counts_once():
+async def test_memory_shared_by_forks_counts_once(kind):
     code = "import os, time\nx = b'x' * 50_000_000\nfor _ in range(4):\n"
     code += " if not os.fork(): time.sleep(0.5); os._exit(0)\nfor _ in range(4): os.wait()"
-    async with open_sandbox(SandboxLimits(memory_mb=100)) as sandbox:
+    async with open_sandbox(SandboxLimits(memory_mb=100), kind) as sandbox:
         run = await sandbox.python(code, WAIT)
     assert (run.output, run.exit_code) == ("", 0)
 
@@ -129,16 +129,16 @@ async def test_memory_shared_by_forks_counts_once():
         ),
     ],
 )
-async def test_a_fork_loop_is_stopped(tool, source):
-    async with open_sandbox(SandboxLimits(processes=20)) as sandbox:
+async def test_a_fork_loop_is_stopped(kind, tool, source):
+    async with open_sandbox(SandboxLimits(processes=20), kind) as sandbox:
         run = await getattr(sandbox, tool)(source, WAIT)
         assert "limit of 20 processes" in run.output
         assert (await sandbox.bash("pgrep -c sleep", WAIT)).output == "0\n"
 
 
 @pytest.mark.parametrize("folder", ["/workspace", "/tmp", "/dev/shm", "/var/cache"])
-async def test_a_full_folder_is_reported_and_can_be_emptied(folder):
-    async with open_sandbox(SandboxLimits(disk_mb=2)) as sandbox:
+async def test_a_full_folder_is_reported_and_can_be_emptied(kind, folder):
+    async with open_sandbox(SandboxLimits(disk_mb=2), kind) as sandbox:
         assert "No space left" in (await sandbox.bash(f"head -c 5M /dev/zero > {folder}/big", WAIT)).output
         assert len(await sandbox.read_file(f"{folder}/big")) == 2 << 20
         with pytest.raises(FileProblem, match="No space left"):

@@ -110,16 +110,16 @@ async def test_odd_names_become_safe_and_stay_distinct(sandbox, tmp_path):
         (tmp_path / name).touch(exist_ok=False)
 
 
-async def test_the_count_cap_keeps_shallow_files_first():
-    async with open_sandbox(SandboxLimits(collected_files=3)) as sandbox:
+async def test_the_count_cap_keeps_shallow_files_first(kind):
+    async with open_sandbox(SandboxLimits(collected_files=3), kind) as sandbox:
         await sandbox.bash("mkdir bulk; touch bulk/{1..3}; echo text | tee report /tmp/memo", WAIT)
         workspace = await sandbox.collect()
     assert set(workspace.files) == {"report", "tmp/memo", "bulk/1"}
     assert workspace.uncollected == dict.fromkeys(["bulk/2", "bulk/3"], "over the limit of 3 files")
 
 
-async def test_the_size_cap_keeps_small_files_first():
-    async with open_sandbox(SandboxLimits(collected_mb=1)) as sandbox:
+async def test_the_size_cap_keeps_small_files_first(kind):
+    async with open_sandbox(SandboxLimits(collected_mb=1), kind) as sandbox:
         await sandbox.bash("head -c 1M /dev/zero > bulk; echo text > report", WAIT)
         workspace = await sandbox.collect()
     assert (list(workspace.files), list(workspace.uncollected)) == (["report"], ["bulk"])

@@ -1,6 +1,7 @@
 """Nothing of the host, or of another sandbox, is within reach."""
 
 import os
+import re
 import socket
 from pathlib import Path
 
@@ -21,9 +22,9 @@ async def test_a_server_on_the_hosts_loopback_is_unreachable(sandbox):
     assert (await sandbox.python("[name for _, name in socket.if_nameindex()]", WAIT)).output == "['lo']\n"
 
 
-async def test_no_host_variable_gets_in(monkeypatch):
+async def test_no_host_variable_gets_in(kind, monkeypatch):
     monkeypatch.setenv("TEST_API_KEY", "made-up-key")
-    async with open_sandbox(SandboxLimits(output_chars=1_000_000)) as sandbox:
+    async with open_sandbox(SandboxLimits(output_chars=1_000_000), kind) as sandbox:
         shell = await sandbox.bash("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline | tr '\\0' ' '", WAIT)
         python = await sandbox.python("import os; dict(os.environ)", WAIT)
     for run in (shell, python):
@@ -47,10 +48,10 @@ async def test_host_files_can_be_neither_read_nor_written(sandbox, tmp_path):
     assert secret.read_text() == "host text"
 
 
-async def test_an_inheritable_host_descriptor_stays_outside(tmp_path):
+async def test_an_inheritable_host_descriptor_stays_outside(kind, tmp_path):
     with (tmp_path / "open.txt").open("w") as file:
         os.set_inheritable(file.fileno(), True)
-        async with open_sandbox(SandboxLimits()) as sandbox:
+        async with open_sandbox(SandboxLimits(), kind) as sandbox:
             assert (await sandbox.bash("ls /proc/self/fd", WAIT)).output.split() == ["0", "1", "2", "3"]
 
 
@@ -66,7 +67,7 @@ async def test_no_host_path_shows_in_files_or_process_lists(sandbox):
 async def test_only_the_scratch_folders_are_writable(sandbox):
     folders = "/ /usr /usr/lib /opt/guest /etc /lib64 /dev /var /workspace /tmp /dev/shm /var/cache"
     run = await sandbox.bash(f"for f in {folders}; do touch $f/new && echo $f; done", WAIT)
-    assert run.output.count("Read-only file system") == 8
+    assert len(re.findall("Read-only file system|/dev/new.: Permission denied", run.output)) == 8
     assert run.output.splitlines()[8:] == ["/workspace", "/tmp", "/dev/shm", "/var/cache"]
 
 
@@ -76,14 +77,23 @@ async def test_the_agent_has_no_privilege_even_if_the_harness_is_root(sandbox):
     assert "OSError" in (await sandbox.python("import os; os.unshare(os.CLONE_NEWUSER)", WAIT)).output
 
 
-async def test_two_sandboxes_do_not_see_each_other(sandbox):
+async def test_every_back_end_shows_the_same_environment(sandbox):
+    script = "env | sort; id; umask; uname -n; cat /etc/passwd /etc/group; ls /usr/bin /var/cache /dev/full; "
+    script += "df --output=size,target /workspace /tmp /dev/shm /var/cache; stat -c '%U %a' . /tmp; ulimit -d"
+    async with open_sandbox(SandboxLimits(), "bubblewrap") as reference:
+        expected = await reference.bash(script, WAIT)
+    assert "uid=1000(agent) gid=1000(agent) groups=1000(agent)" in expected.output
+    assert (await sandbox.bash(script, WAIT)).output == expected.output
+
+
+async def test_two_sandboxes_do_not_see_each_other(kind, sandbox):
     await sandbox.bash("touch /workspace/a /tmp/a /dev/shm/a /var/cache/a; sleep 100 &", WAIT)
     server = await sandbox.python("import socket; server = socket.create_server(('127.0.0.1', 0))", WAIT)
     address = (await sandbox.python("server.getsockname()", WAIT)).output.strip()
     look = "find /workspace /tmp /dev/shm /var/cache -name a | wc -l; pgrep -c sleep"
     assert server.exit_code == 0
     assert (await sandbox.bash(look, WAIT)).output == "4\n1\n"
-    async with open_sandbox(SandboxLimits()) as other:
+    async with open_sandbox(SandboxLimits(), kind) as other:
         assert (await other.bash(look, WAIT)).output == "0\n0\n"
         run = await other.python(f"import socket; socket.create_connection({address}, 5)", WAIT)
         assert "ConnectionRefusedError" in run.output

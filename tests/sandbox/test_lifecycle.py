@@ -26,8 +26,8 @@ import asyncio, os, sys
 from safepro.records.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
 
-async def run(command):
-    async with open_sandbox(SandboxLimits(processes=20)) as sandbox:
+async def run(command, kind):
+    async with open_sandbox(SandboxLimits(processes=20), kind) as sandbox:
         return (await sandbox.bash(command, 60)).output, await sandbox.collect()
 """
 
@@ -64,37 +64,17 @@ def test_importing_builds_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    ("script", "cause"),
-    [
-        (None, "No such file"),
-        ("echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1", "uid map: Permission denied"),
-        ("echo not a sandbox", "ended without a message"),
-    ],
-)
-async def test_no_usable_sandbox_gives_the_cause_and_the_remedy(monkeypatch, tmp_path, script, cause):
-    program = tmp_path / "bwrap"
-    if script:
-        program.write_text(f"#!/bin/sh\n{script}\n")
-        program.chmod(0o755)
-    monkeypatch.setenv("SAFEPRO_BWRAP", str(program))
-    with pytest.raises(SafeproError, match=f"(?s)No sandbox can start.*{cause}.*apt install") as caught:
-        async with open_sandbox(SandboxLimits()):
-            pass
-    assert not isinstance(caught.value, Outage)
-
-
 async def test_a_bubblewrap_that_stops_working_is_an_outage(monkeypatch, tmp_path):
     program = tmp_path / "bwrap"
     program.symlink_to(prepare_image().usr / "bin/bwrap")
     monkeypatch.setenv("SAFEPRO_BWRAP", str(program))
     try:
-        async with open_sandbox(SandboxLimits()):
+        async with open_sandbox(SandboxLimits(), "bubblewrap"):
             program.unlink()
     except SafeproError:
         pytest.skip("this machine allows only its own bubblewrap")
     with pytest.raises(Outage, match="did not start"):
-        async with open_sandbox(SandboxLimits()):
+        async with open_sandbox(SandboxLimits(), "bubblewrap"):
             pass
 
 
@@ -106,8 +86,8 @@ async def test_a_sandbox_killed_from_outside_is_an_outage(sandbox, marker):
         await sandbox.bash("sleep 10", WAIT)
 
 
-async def test_a_cancelled_call_never_passes_its_reply_to_the_next(marker):
-    async with open_sandbox(SandboxLimits()) as sandbox:
+async def test_a_cancelled_call_never_passes_its_reply_to_the_next(kind, marker):
+    async with open_sandbox(SandboxLimits(), kind) as sandbox:
         call = asyncio.create_task(sandbox.bash(f"exec -a {marker} sleep 100", WAIT))
         await asyncio.to_thread(wait_until, lambda: host_pids(marker))
         call.cancel()
@@ -116,10 +96,10 @@ async def test_a_cancelled_call_never_passes_its_reply_to_the_next(marker):
     assert host_pids(marker) == []
 
 
-async def test_sandboxes_take_no_thread_and_leave_nothing_behind(sandbox, marker):
+async def test_sandboxes_take_no_thread_and_leave_nothing_behind(kind, sandbox, marker):
     threads, descriptors = threading.active_count(), len(list(Path("/proc/self/fd").iterdir()))
     async with AsyncExitStack() as stack:
-        opening = (stack.enter_async_context(open_sandbox(SandboxLimits())) for _ in range(12))
+        opening = (stack.enter_async_context(open_sandbox(SandboxLimits(), kind)) for _ in range(12))
         sandboxes = await asyncio.gather(*opening)
         calls = (box.bash(f"exec -a {marker} sleep 100 & echo {n}", WAIT) for n, box in enumerate(sandboxes))
         assert [int(run.output) for run in await asyncio.gather(*calls)] == list(range(12))
@@ -129,15 +109,48 @@ async def test_sandboxes_take_no_thread_and_leave_nothing_behind(sandbox, marker
     assert len(list(Path("/proc/self/fd").iterdir())) <= descriptors
 
 
-def test_a_sandbox_dies_with_its_harness(marker):
-    prepare_image()
-    code = f"{HARNESS}\nasyncio.run(run('exec -a {marker} sleep 100'))"
-    with subprocess.Popen([sys.executable, "-c", code]) as harness:
+def descendants(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for file in lists for child in file.read_text().split()]
+    return [*children, *(pid for child in children for pid in descendants(child))]
+
+
+def is_running(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
+
+
+def containers(kind):
+    if kind not in ("podman", "docker"):
+        return set()
+    return set(subprocess.check_output([kind, "ps", "--all", "--quiet"]).split())
+
+
+@pytest.mark.parametrize(
+    "command", ["exec -a {} sleep 100", "(exec -a {} sleep 100) &"], ids=["busy", "idle"]
+)
+def test_nothing_is_left_when_the_harness_is_killed(kind, marker, command, tmp_path):
+    code = f"""{HARNESS}
+async def stay():
+    async with open_sandbox(SandboxLimits(), {kind!r}) as sandbox:
+        await sandbox.bash({command.format(marker)!r}, 100)
+        await asyncio.sleep(100)
+asyncio.run(stay())"""
+    before = containers(kind)
+    with subprocess.Popen(
+        [sys.executable, "-c", code], env=os.environ | {"TMPDIR": str(tmp_path)}
+    ) as harness:
         try:
-            wait_until(lambda: host_pids(marker))
+            (sleeper,) = wait_until(lambda: host_pids(marker))
+            shell = parent_of(sleeper)
+            started = {sleeper, shell, parent_of(shell), *descendants(harness.pid)}
         finally:
             harness.kill()
-    wait_until(lambda: not host_pids(marker))
+    wait_until(lambda: not any(map(is_running, started)))
+    wait_until(lambda: containers(kind) <= before)
+    assert list(tmp_path.iterdir()) == []
 
 
 def link_or_copy(source, target):
@@ -153,9 +166,9 @@ def test_an_ordinary_user_gets_the_same_sandbox():
     command = "id -u; echo text > a; touch /usr/a; for n in {1..50}; do sleep 20 & done; wait"
     # Root opens one first, since the user may be unable to read this Python or this checkout.
     code = f"""{HARNESS}
-asyncio.run(run("true"))
+asyncio.run(run("true", "bubblewrap"))
 os.setgroups([]); os.setgid(65534); os.setuid(65534)
-print(*asyncio.run(run({command!r})))"""
+print(*asyncio.run(run({command!r}, "bubblewrap")))"""
     with tempfile.TemporaryDirectory() as home:
         Path(home).chmod(0o755)
         for folder in (image.usr, image.root):

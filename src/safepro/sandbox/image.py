@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import platform
 import re
 import shutil
 import subprocess
@@ -37,6 +38,7 @@ VARIABLES = {
 }
 
 GUEST = Path(__file__).with_name("guest")
+RECIPE = [*sorted(GUEST.glob("*.py")), Path(__file__)]  # the code that decides what the root folder holds
 FONT_LISTS = "share/matplotlib"
 # All that conda-forge's and PyPI's builds expect of a system.
 C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|util|pthread|resolv|nss_files))\.so\.\d")
@@ -53,7 +55,11 @@ ETC = {
 class Image:
     root: Path
     usr: Path
-    font_lists: list[str]  # as the sandbox sees them; each belongs in CACHES
+
+
+def builds_here() -> bool:
+    """Whether this machine can run the environment's programs, which building it takes."""
+    return (platform.system(), platform.machine(), platform.libc_ver()[0]) == ("Linux", "x86_64", "glibc")
 
 
 def prepare_image() -> Image:
@@ -62,7 +68,7 @@ def prepare_image() -> Image:
     libraries = _host_c_library()
     # A new C library or new guest code gets a new root, so nodes that differ can share one home.
     fingerprint = hashlib.sha256()
-    for file in [*libraries, *sorted(GUEST.glob("*.py")), Path(__file__)]:
+    for file in [*libraries, *RECIPE]:
         fingerprint.update(file.read_bytes())
     root = usr.with_name(f"{usr.name}-root-{fingerprint.hexdigest()[:12]}")
     try:
@@ -73,7 +79,7 @@ def prepare_image() -> Image:
             f"Could not prepare the sandbox's files: {error}. Check that {usr.parent} is writable and has "
             "free space, then run the same command again."
         ) from error
-    return Image(root, usr, [f"/usr/{FONT_LISTS}/{file.name}" for file in (usr / FONT_LISTS).glob("*.json")])
+    return Image(root, usr)
 
 
 def _once(marker: Path, build: Callable[[], None]) -> None:

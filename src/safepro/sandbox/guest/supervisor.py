@@ -18,8 +18,9 @@ Language = Shell | Interpreter
 
 
 class Supervisor:
-    def __init__(self, watchdog: processes.Watchdog, kept_bytes: int) -> None:
+    def __init__(self, watchdog: processes.Watchdog, kept_bytes: int, process_rlimit: int | None) -> None:
         self._watchdog = watchdog
+        self._process_rlimit = process_rlimit
         self._kept_bytes = kept_bytes
         self._sessions: dict[Language, Session] = {}
         self._notices: list[str] = []  # for the next output
@@ -93,7 +94,7 @@ class Supervisor:
         self._forget_ended()
         if language not in self._sessions:
             self._sessions[language] = session = language.start()
-            confinement.cap(session.pid, self._watchdog.memory_bytes, self._watchdog.processes)
+            confinement.cap(session.pid, self._watchdog.memory_bytes, self._process_rlimit)
         return self._sessions[language]
 
     def _await_exit_code(
@@ -157,10 +158,14 @@ class Supervisor:
                 )
 
 
-def main(user: str, memory_bytes: str, most_processes: str, kept_bytes: str, *folders: str) -> None:
+def main(
+    started_by: str, user: str, memory_bytes: str, most_processes: str, kept_bytes: str, *sizes: str
+) -> None:
     if os.getpid() != 1:
         raise SystemExit("The supervisor must be the first process of a sandbox.")
-    confinement.confine(int(user), list(folders))
+    folders = {folder: int(size) for folder, size in (pair.split("=") for pair in sizes)}
+    confinement.confine(started_by, int(user), folders)
     watchdog = processes.Watchdog(int(memory_bytes), int(most_processes), list(folders))
-    Supervisor(watchdog, int(kept_bytes)).serve()
+    process_rlimit = watchdog.processes if confinement.counts_own_processes(started_by) else None
+    Supervisor(watchdog, int(kept_bytes), process_rlimit).serve()
     os._exit(0)

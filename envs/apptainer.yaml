@@ -1,0 +1,5 @@
+# Runs the sandbox where bubblewrap cannot, if the machine has no Apptainer of its own.
+channels:
+  - conda-forge
+dependencies:
+  - apptainer

@@ -1,0 +1,49 @@
+"""Starts the supervisor under Apptainer, from the same folders as bubblewrap: there is no image file."""
+
+import os
+import shutil
+import socket
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from safepro.records.limits import SandboxLimits
+from safepro.sandbox.image import Image, prepare_image
+from safepro.sandbox.launch import ONLY_OUR_VARIABLES, Launcher, run_on, supervisor_command
+from safepro.store.environments import Environment
+
+PINNED = Environment("apptainer")
+REMEDY = (
+    "Apptainer needs Linux, and must be allowed to make user and network namespaces. If the cluster has "
+    "its own, put it on PATH, for example with `module load apptainer`."
+)
+
+
+@dataclass(frozen=True)
+class Apptainer(Launcher):
+    image: Image
+
+    def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
+        options = ["--containall", "--no-init", "--net", "--network", "none", "--hostname", "sandbox"]
+        options += ["--no-mount", "home,cwd,tmp,sys,hostfs,bind-paths", "--pwd", "/"]
+        # Our /etc covers the host's user and name servers, which Apptainer copies in.
+        for source, target in [(self.image.usr, "/usr"), (self.image.root / "etc", "/etc")]:
+            options += ["--mount", f'type=bind,"source={source}",destination={target},ro']
+        options += ["--bind", "/dev/full"]
+        if os.geteuid() == 0:  # all that the supervisor needs to become nobody
+            options += ["--no-privs", "--add-caps", "CAP_SETUID,CAP_SETGID"]
+        supervisor = [*ONLY_OUR_VARIABLES, *supervisor_command("apptainer", limits)]
+        command = [self.program, "--silent", "--nocolor", "exec", *options, str(self.image.root), *supervisor]
+        # No other variable: a site's APPTAINER_BIND would bring its folders in.
+        path = os.pathsep.join([str(Path(self.program).parent), os.defpath])
+        return run_on(channel, command, {"PATH": path})
+
+
+def launchers(chosen: str | None) -> Iterator[Launcher]:
+    """The machine's own goes first, since a system may allow namespaces to that one alone."""
+    image = prepare_image()
+    if program := chosen or shutil.which("apptainer"):
+        yield Apptainer(shutil.which(program) or program, image)
+    if not chosen:
+        yield Apptainer(str(PINNED.ensure() / "bin/apptainer"), image)

@@ -1,0 +1,79 @@
+"""The sandbox's files as a container image. Run as a module, it writes them to stdout as a tar stream."""
+
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import IO
+
+from safepro.records.base import digest
+from safepro.records.locations import ENVS
+from safepro.sandbox.image import ENVIRONMENT, RECIPE, builds_here, prepare_image
+from safepro.sandbox.launch import StartFailure
+
+PLATFORM = "--platform=linux/amd64"  # the one that the environment is pinned for
+BUILDER = "python:3.12-slim-bookworm"
+# Run by the builder's Python, with this package and the locks on stdin.
+BUILD = """
+import os, subprocess, sys, tarfile, venv
+tarfile.open(fileobj=sys.stdin.buffer, mode="r|").extractall("/build", filter="data")
+venv.create("/build/venv", with_pip=True, symlinks=True)
+python = "/build/venv/bin/python"
+pinned = ["-c", "/build/envs/locks/workflow.pip.txt", "py-rattler", "pydantic", "uv"]
+subprocess.run([python, "-m", "pip", "install", "--quiet", *pinned], stdout=sys.stderr, check=True)
+os.environ.update(PYTHONPATH="/build/src", SAFEPRO_HOME="/build/home")
+os.execv(python, [python, "-m", "safepro.sandbox.archive"])
+"""
+
+
+def version() -> str:
+    """Changes with whatever goes into the image."""
+    return digest([ENVIRONMENT.lock_digest, *(file.read_text() for file in [*RECIPE, Path(__file__)])])[:12]
+
+
+def import_image(engine: str, name: str) -> None:
+    """Through a file, since an engine would take a stream that was cut short for a whole image."""
+    with tempfile.TemporaryFile() as files:
+        if builds_here():
+            write_files(files)
+        else:
+            build_in_container(engine, files)
+        _run([engine, "import", "-", name], files, subprocess.DEVNULL)
+
+
+def write_files(stream: IO[bytes]) -> None:
+    image = prepare_image()
+    with tarfile.open(fileobj=stream, mode="w|", bufsize=1 << 20, format=tarfile.GNU_FORMAT) as tar:
+        for folder in sorted(image.root.iterdir()):
+            tar.add(image.usr if folder.name == "usr" else folder, folder.name, filter=_owned_by_root)
+
+
+def build_in_container(engine: str, stream: IO[bytes]) -> None:
+    """For a host that cannot run the environment's programs, such as macOS."""
+    builder = os.environ.get("SAFEPRO_BUILDER_IMAGE") or BUILDER
+    with tempfile.TemporaryFile() as sources:
+        with tarfile.open(fileobj=sources, mode="w") as tar:
+            tar.add(Path(__file__).parents[1], "src/safepro")
+            tar.add(ENVS / "locks", "envs/locks")
+        options = ["--rm", "--interactive", "--log-driver=none", "--network=host", PLATFORM]
+        _run([engine, "run", *options, builder, "python", "-c", BUILD], sources, stream)
+
+
+def _run(command: list[str], source: IO[bytes], sink: IO[bytes] | int) -> None:
+    source.seek(0)
+    done = subprocess.run(command, stdin=source, stdout=sink, stderr=subprocess.PIPE)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip()[-1000:]
+        raise StartFailure(f"its image could not be built: {said}")
+
+
+def _owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid = member.gid = 0
+    member.uname = member.gname = "root"
+    return member
+
+
+if __name__ == "__main__":
+    write_files(sys.stdout.buffer)

@@ -1,0 +1,87 @@
+"""Starts the supervisor under Podman or Docker. No host folder is mounted, so the engine may be in a VM."""
+
+import fcntl
+import os
+import resource
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from safepro.records.console import say
+from safepro.records.limits import SandboxLimits
+from safepro.records.locations import home
+from safepro.sandbox import archive
+from safepro.sandbox.guest import SPARE_PROCESSES
+from safepro.sandbox.launch import (
+    ONLY_OUR_VARIABLES,
+    Launcher,
+    StartFailure,
+    run_on,
+    supervisor_command,
+    writable_folders,
+)
+from safepro.sandbox.supervised import PATIENCE_SECONDS
+
+REMEDY = (
+    "{name} must be installed, and `{kind} info` must work for this user. On macOS, start its virtual "
+    "machine first."
+)
+OWN_OPTIONS = {
+    "podman": ["--read-only-tmpfs=false", "--no-hosts", "--systemd=false"],
+    "docker": [],
+}
+
+
+@dataclass(frozen=True)
+class Engine(Launcher):
+    kind: str
+    image: str
+
+    def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
+        options = ["--rm", "--interactive", "--pull=never", "--log-driver=none", "--init=false"]
+        options += ["--network=none", "--hostname=sandbox", "--read-only", *OWN_OPTIONS[self.kind]]
+        options += [f"--pids-limit={limits.processes + SPARE_PROCESSES}", "--security-opt=no-new-privileges"]
+        options += _inherited_limits()
+        # The supervisor gives these up once the folders are the agent's.
+        options += ["--cap-drop=ALL", "--cap-add=CHOWN", "--cap-add=SETUID", "--cap-add=SETGID"]
+        for folder, size in writable_folders(limits).items():
+            options += ["--tmpfs", f"{folder}:rw,exec,nosuid,nodev,mode=755,size={size}"]
+        supervisor = [*ONLY_OUR_VARIABLES, *supervisor_command("engine", limits)]
+        # The client needs the user's variables to find its engine. None of them reaches the supervisor.
+        return run_on(channel, [self.program, "run", *options, self.image, *supervisor], dict(os.environ))
+
+
+def launchers(kind: str, chosen: str | None) -> Iterator[Launcher]:
+    program = shutil.which(chosen or kind)
+    if not program:
+        raise StartFailure(f"{chosen or kind} was not found")
+    _ask(program, "info")
+    image = f"localhost/safepro-sandbox:{archive.version()}"
+    home().mkdir(parents=True, exist_ok=True)
+    with (home() / f"{kind}.lock").open("w") as guard:
+        fcntl.flock(guard, fcntl.LOCK_EX)
+        if not _ask(program, "images", "--quiet", image):
+            say(f"Building the image {image}, once, for {kind}")
+            archive.import_image(program, image)
+    yield Engine(program, kind, image)
+
+
+def _inherited_limits() -> list[str]:
+    """As the other back ends have. By default an engine asks for more, which a machine may refuse."""
+    if sys.platform != "linux":  # the engine's virtual machine has its own
+        return []
+    limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
+    return ["--ulimit={}={}:{}".format(name, *resource.getrlimit(limit)) for name, limit in limits.items()]
+
+
+def _ask(*command: str) -> str:
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise StartFailure(error) from error
+    if done.returncode:
+        raise StartFailure(done.stderr.strip()[-500:] or f"`{' '.join(command)}` failed without a message")
+    return done.stdout.strip()
