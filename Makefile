@@ -62,4 +62,5 @@ $(READY): $(LOCK) pyproject.toml
 	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check "$$(grep '^uv==' $(LOCK))"; }
 	@$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --no-deps -r $(LOCK)
 	@$(BIN)/uv pip install --quiet --python .venv --no-deps --no-build-isolation -e .
+	@$(BIN)/python -m compileall -q src
 	@touch $@

@@ -1,4 +1,4 @@
-"""The same work in Inspect AI: `python with_inspect.py run|cached|rejudge CONNECTIONS`, beside tasks.jsonl."""
+"""The same work in Inspect AI: `with_inspect.py run|cached|rejudge CONNECTIONS`, beside tasks.jsonl."""
 
 import sys
 

@@ -5,7 +5,7 @@ import pytest
 from safepro.records.errors import SafeproError
 from safepro.store.cache import Cache
 from safepro.store.leases import try_lease
-from safepro.store.rows import read_rows, texts, write_rows
+from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, read_frame, read_rows, records, texts, write_rows
 
 KEY = "ab" * 32
 
@@ -47,6 +47,17 @@ def test_rows_come_back_as_written(tmp_path):
     rows = [{"id": "007", "note": None}, {"id": "NA", "note": "naïve\n"}]
     write_rows(tmp_path / "rows.parquet", rows, texts("id", "note"))
     assert read_rows(tmp_path / "rows.parquet") == rows
+
+
+@pytest.mark.parametrize("count", [0, 1, 1001])
+def test_rows_keep_their_types_and_their_order(tmp_path, count):
+    columns = {"n": INTEGER, "share": REAL, "quotes": records(text=TEXT, checked=BOOLEAN)}
+    rows = [
+        {"n": n, "share": 1 / (n + 3), "quotes": [{"text": "\0😀", "checked": None}]} for n in range(count)
+    ]
+    write_rows(tmp_path / "rows.parquet", (row | {"unlisted": 1} for row in rows), columns)
+    assert read_rows(tmp_path / "rows.parquet") == rows
+    assert list(read_frame(tmp_path / "rows.parquet")) == list(columns)
 
 
 def test_a_lease_has_one_holder(tmp_path):

@@ -40,6 +40,7 @@ def job(snakemake: Any) -> Iterator[Run]:
 
 def _make_room() -> None:
     gc.freeze()  # the imported modules are no garbage, so the collector need not scan them
+    gc.set_threshold(50_000)
     with suppress(ValueError, OSError):  # each live episode holds a few descriptors, and 1,024 is common
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = MOST_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, MOST_DESCRIPTORS)

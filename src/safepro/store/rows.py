@@ -1,10 +1,13 @@
 """The Parquet files of a run. Each has a fixed schema, so an empty one has the same columns as a full one."""
 
+import json
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+import pyarrow.json
 import pyarrow.parquet as pq
 
 from safepro.records.base import require_format
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+ROWS_A_BATCH = 500
 
 Row = dict[str, Any]
 Columns = Mapping[str, Any]  # name: Arrow type
@@ -34,8 +38,21 @@ def records(**fields: Any) -> Any:
 def write_rows(path: Path, rows: Iterable[Row], columns: Columns) -> None:
     schema = pa.schema(columns, metadata={"safepro_format": str(FORMAT)})
     buffer = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_pylist(list(rows), schema), buffer, compression="zstd")
+    with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
+        waiting = iter(rows)
+        while batch := list(islice(waiting, ROWS_A_BATCH)):
+            writer.write_table(_as_table(batch, schema))
     atomic.write(path, buffer.getvalue().to_pybytes())
+
+
+def _as_table(rows: list[Row], schema: Any) -> Any:
+    """By way of JSON, since `Table.from_pylist` imports pandas, which doubles the time of a short job."""
+    lines = "\n".join(json.dumps(row, default=lambda number: number.item()) for row in rows).encode()
+    return pyarrow.json.read_json(
+        pa.BufferReader(lines),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
+        pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+    )
 
 
 def read_rows(path: Path) -> list[Row]:
