@@ -69,6 +69,11 @@ async def test_only_the_scratch_folders_are_writable(sandbox):
     run = await sandbox.bash(f"for f in {folders}; do touch $f/new && echo $f; done", WAIT)
     assert len(re.findall("Read-only file system|/dev/new.: Permission denied", run.output)) == 8
     assert run.output.splitlines()[8:] == ["/workspace", "/tmp", "/dev/shm", "/var/cache"]
+    others = (
+        "find / \\( -path /proc -o -path /usr -o -path /dev/mqueue \\) -prune -o -type d -writable -print"
+    )
+    found = await sandbox.bash(f"{others} 2>/dev/null | sort", WAIT)
+    assert found.output.split() == ["/dev/shm", "/tmp", "/var/cache", "/workspace"]
 
 
 async def test_the_agent_has_no_privilege_even_if_the_harness_is_root(sandbox):

@@ -33,13 +33,13 @@ def version() -> str:
     return digest([ENVIRONMENT.lock_digest, *(file.read_text() for file in [*RECIPE, Path(__file__)])])[:12]
 
 
-def import_image(engine: str, name: str) -> None:
+def import_image(engine: str, name: str, run_options: list[str]) -> None:
     """Through a file, since an engine would take a stream that was cut short for a whole image."""
     with tempfile.TemporaryFile() as files:
         if builds_here():
             write_files(files)
         else:
-            build_in_container(engine, files)
+            build_in_container(engine, run_options, files)
         _run([engine, "import", "-", name], files, subprocess.DEVNULL)
 
 
@@ -50,14 +50,14 @@ def write_files(stream: IO[bytes]) -> None:
             tar.add(image.usr if folder.name == "usr" else folder, folder.name, filter=_owned_by_root)
 
 
-def build_in_container(engine: str, stream: IO[bytes]) -> None:
+def build_in_container(engine: str, run_options: list[str], stream: IO[bytes]) -> None:
     """For a host that cannot run the environment's programs, such as macOS."""
     builder = os.environ.get("SAFEPRO_BUILDER_IMAGE") or BUILDER
     with tempfile.TemporaryFile() as sources:
         with tarfile.open(fileobj=sources, mode="w") as tar:
             tar.add(Path(__file__).parents[1], "src/safepro")
             tar.add(ENVS / "locks", "envs/locks")
-        options = ["--rm", "--interactive", "--log-driver=none", "--network=host", PLATFORM]
+        options = ["--rm", "--interactive", "--log-driver=none", "--network=host", PLATFORM, *run_options]
         _run([engine, "run", *options, builder, "python", "-c", BUILD], sources, stream)
 
 

@@ -29,6 +29,7 @@ REMEDY = (
     "{name} must be installed, and `{kind} info` must work for this user. On macOS, start its virtual "
     "machine first."
 )
+HIGHEST_RLIMIT = 32_768
 OWN_OPTIONS = {
     "podman": ["--read-only-tmpfs=false", "--no-hosts", "--systemd=false"],
     "docker": [],
@@ -44,7 +45,7 @@ class Engine(Launcher):
         options = ["--rm", "--interactive", "--pull=never", "--log-driver=none", "--init=false"]
         options += ["--network=none", "--hostname=sandbox", "--read-only", *OWN_OPTIONS[self.kind]]
         options += [f"--pids-limit={limits.processes + SPARE_PROCESSES}", "--security-opt=no-new-privileges"]
-        options += _inherited_limits()
+        options += _modest_limits()
         # The supervisor gives these up once the folders are the agent's.
         options += ["--cap-drop=ALL", "--cap-add=CHOWN", "--cap-add=SETUID", "--cap-add=SETGID"]
         for folder, size in writable_folders(limits).items():
@@ -65,16 +66,18 @@ def launchers(kind: str, chosen: str | None) -> Iterator[Launcher]:
         fcntl.flock(guard, fcntl.LOCK_EX)
         if not _ask(program, "images", "--quiet", image):
             say(f"Building the image {image}, once, for {kind}")
-            archive.import_image(program, image)
+            archive.import_image(program, image, _modest_limits())
     yield Engine(program, kind, image)
 
 
-def _inherited_limits() -> list[str]:
-    """As the other back ends have. By default an engine asks for more, which a machine may refuse."""
-    if sys.platform != "linux":  # the engine's virtual machine has its own
-        return []
-    limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
-    return ["--ulimit={}={}:{}".format(name, *resource.getrlimit(limit)) for name, limit in limits.items()]
+def _modest_limits() -> list[str]:
+    """By default an engine raises these to about a million, which a machine may refuse."""
+    options = []
+    for name, limit in {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}.items():
+        ours = resource.getrlimit(limit)[1]
+        binds = sys.platform == "linux" and ours != resource.RLIM_INFINITY  # a virtual machine has its own
+        options.append(f"--ulimit={name}={min(ours, HIGHEST_RLIMIT) if binds else HIGHEST_RLIMIT}")
+    return options
 
 
 def _ask(*command: str) -> str:

@@ -11,7 +11,7 @@ from functools import partial
 from safepro.records.errors import Outage, SafeproError
 from safepro.records.limits import SandboxLimits
 from safepro.sandbox import apptainer, bubblewrap, engines
-from safepro.sandbox.image import builds_here
+from safepro.sandbox.image import builds_here, prepare_image
 from safepro.sandbox.launch import Launcher, StartFailure
 from safepro.sandbox.protocol import Sandbox
 from safepro.sandbox.supervised import PATIENCE_SECONDS
@@ -66,7 +66,9 @@ def prepare_sandbox(kind: str = "auto") -> None:
 
     Which one `auto` takes there cannot be known here, so it gets both that run from a shared folder.
     """
-    name = "apptainer" if kind == "auto" else kind  # its files include all of bubblewrap's
+    if builds_here():
+        prepare_image()  # from which any node can build an engine's image
+    name = "apptainer" if kind == "auto" else kind
     try:
         list(BACK_ENDS[name].launchers())
     except StartFailure as failure:
