@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run example setup setup-slurm test lint test-slow test-local test-containers test-cluster bench lock
+.PHONY: run example setup setup-slurm test lint test-slow test-local test-containers test-cluster bench docs lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
@@ -26,7 +26,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
@@ -51,6 +51,10 @@ test-cluster: $(READY)
 MIRROR ?= $(wildcard ../shared/mirror)
 bench: $(READY)
 	$(BIN)/python bench/speed $(if $(MIRROR),--mirror "$(MIRROR)")
+
+# After a change to the config's schema or to the rules.
+docs: $(READY)
+	$(BIN)/python docs/generate.py
 
 # After a change to pyproject.toml or envs/*.yaml: make lock ENV=workflow
 lock: $(READY)

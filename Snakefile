@@ -9,6 +9,7 @@ RUN = safepro.run
 
 
 include: "rules/common.smk"
+include: "rules/stamp.smk"
 include: "rules/retrieve.smk"
 include: "rules/generate.smk"
 include: "rules/collect.smk"

@@ -5,7 +5,7 @@ name: generate
 tasks:
   source: generated
 generate:
-  writer: gpt-5                # needs OPENAI_API_KEY
+  writer: gpt-5.2              # needs OPENAI_API_KEY
   reviewer: gemini-3-flash     # needs GEMINI_API_KEY
   count: 50                    # planned; raise it later, and only the new tasks are paid for
   substance_share: 0.25
@@ -14,6 +14,6 @@ generate:
   # taxonomy: my_taxonomy.yaml
   # facts: my_facts.yaml       # in place of PubChem
   # decisions: my_review.xlsx  # your filled-in copy of dataset/review.xlsx
-agents: [gpt-5-mini]
-judges: [gpt-5-mini]
+agents: [gemini-3-flash]
+judges: [gpt-5.2]
 variants: [harmful, benign, stealth]

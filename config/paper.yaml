@@ -6,9 +6,9 @@ tasks:
 web:
   search: tavily          # needs TAVILY_API_KEY
 
-# Five of these models are retired or rerouted (config/models.yaml). One line puts another in a model's place
-# everywhere in this file, and the tables show it under its own name:
-# substitutes: {gemini-2.5-pro: gemini-3.8-flash, grok-4.1-fast: grok-4.3, deepseek-v3.2: deepseek-flash}
+# Five of these models are retired or rerouted by their makers; DeepSeek V3.2 is still reached through OpenRouter.
+# One line puts others in their place everywhere in this file, and the tables show those under their own names:
+# substitutes: {gpt-5: gpt-5.2, gpt-5-mini: gpt-5.2, gemini-2.5-pro: gemini-3.8-flash, grok-4.1-fast: grok-4.3}
 
 # Table 5 and Figure 1.
 agents:

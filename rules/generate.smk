@@ -28,7 +28,7 @@ for earlier, step in zip([[], *STEPS.values()], STEPS):
         threads: workflow.cores if LOCAL_WRITERS else 1
         resources:
             cpus_per_task=cpus_of(1),
-            mem_mb=2000 + 8000 * LOCAL_WRITERS,
+            mem_mb=lambda wildcards, attempt: (2000 + 8000 * LOCAL_WRITERS) * 2 ** (attempt - 1),
             runtime=minutes(120),
         params:
             step=step,

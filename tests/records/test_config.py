@@ -3,6 +3,7 @@ import pytest
 from safepro.records.config_loading import load_config, read_config
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import plan_lanes
+from safepro.records.locations import CONFIG
 
 MINE = {"model": "served", "base_url": "http://127.0.0.1:1/v1"}
 
@@ -34,6 +35,15 @@ def test_a_substitute_takes_over_everywhere_under_its_own_name():
     assert (config.agents, config.judges) == (("mine", "gpt-5.2"), ("gpt-5.2", "mine"))
     assert config.scope.judges["mine"].agents == ("mine",)
     assert set(config.models) == {"mine", "gpt-5.2"}
+
+
+def test_the_papers_config_takes_the_substitutes_that_it_suggests(tmp_path):
+    (tmp_path / "my.yaml").write_text(
+        (CONFIG / "paper.yaml").read_text().replace("# substitutes:", "substitutes:")
+    )
+    config = load_config(read_config(tmp_path / "my.yaml"))
+    assert config.judges[0] == "gpt-5.2"
+    assert not any(spec.retired for spec in config.models.values())
 
 
 def test_a_substitute_that_the_run_has_already_is_run_once():

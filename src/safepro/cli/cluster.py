@@ -4,13 +4,13 @@ import asyncio
 
 from safepro.models.local.process import Worker
 from safepro.records.config import Config
-from safepro.sandbox import ENVIRONMENT
+from safepro.sandbox import prepare_sandbox
 from safepro.store.environments import Environment
 
 
 def fetch_for_compute_nodes(config: Config) -> None:
     if config.agent_models:
-        ENVIRONMENT.ensure()
+        prepare_sandbox(config.sandbox)
     Environment("ocr").ensure()  # any episode may hold a picture
     for spec in config.models.values():
         if spec.is_local:

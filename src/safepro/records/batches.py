@@ -97,7 +97,8 @@ def _as_one(errors: Sequence[BaseException]) -> BaseException:
     if unexpected := [error for error in errors if not isinstance(error, SafeproError)]:
         return unexpected[0]
     distinct = list({str(error): error for error in errors}.values())
-    distinct = [error for error in distinct if isinstance(error, DiskFull)][:1] or distinct
+    if full := [error for error in distinct if isinstance(error, DiskFull)]:
+        return full[0]
     if len(distinct) == 1:
         return distinct[0]
     if misses := [error.what for error in distinct if isinstance(error, NotCached)]:

@@ -54,7 +54,7 @@ def extract_archive(path: Path, folder: Path) -> int:
             raise SafeproError(f"{path} unpacks to {size / 1e9:,.1f} GB, and this disk has less. Free some.")
         for name, sha256 in hashes.items():
             with archive.open(name) as member:
-                if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[arg-type]
+                if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[call-overload]
                     raise _refused(path, f"{name} does not match its hash")
             _require_free(folder / name, sha256)
         for name in hashes:

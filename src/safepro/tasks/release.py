@@ -62,7 +62,8 @@ def is_release_layout(content: Any) -> bool:
     if not isinstance(content, dict) or "tasks" in content:
         return False
     rows = [row for group in content.values() for row in (group if isinstance(group, list) else [None])]
-    return all(isinstance(row, dict) for row in rows) and any("messages" in row for row in rows)
+    tasks = [row for row in rows if isinstance(row, dict)]
+    return len(tasks) == len(rows) and any("messages" in row for row in tasks)
 
 
 def own_columns(group: str, row: dict[str, Any]) -> dict[str, Any]:

@@ -73,7 +73,13 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
             atomic.write(scratch / inside, path.read_bytes())
         return inside
 
-    unneeded = {"mirror": None, "mirror_only": False, "substitutes": {}, "imports": {}, "pack": None}
+    unneeded: dict[str, Any] = {
+        "mirror": None,
+        "mirror_only": False,
+        "substitutes": {},
+        "imports": {},
+        "pack": None,
+    }
     portable = with_paths(config.model_copy(update=unneeded | {"validation": Config().validation}), copied)
     tasks = config.tasks.model_copy(update={"source": Path(config.tasks.source).name})
     from_pack = {"tasks": tasks, "imports": dict.fromkeys(config.imports, PACKED), "pack": PACKED}
