@@ -11,7 +11,7 @@ FONT_LISTS = "/usr/share/matplotlib"
 
 def confine(started_by: str, user: int, folders: dict[str, int]) -> None:
     """Leave the sandbox in the same state, whichever back end started it."""
-    os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)  # it makes a call for every number
     os.umask(0o022)
     # A host short of memory then ends sandboxes before the harness.
     privileges.set_value("/proc/self/oom_score_adj", "1000")
