@@ -38,7 +38,7 @@ class TaskSelection(Record):
 
 
 class Limits(SandboxLimits):
-    """The caps on one episode."""
+    """The sandbox's caps, and the loop's."""
 
     turns: PositiveInt = Field(25, description="Replies that an agent may give.")
     output_tokens: PositiveInt | None = Field(None, description="The cap on one reply.")

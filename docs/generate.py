@@ -1,0 +1,116 @@
+"""Writes the parts of the manual that follow from the code: `make docs`."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+
+from safepro.records.config import Config
+from safepro.records.locations import CONFIG, WORKFLOW
+
+INTRODUCTION = """\
+# Config reference
+
+`make docs` writes this page from the schema. Paths are relative to the working folder. An unknown key or model is an error
+that suggests the nearest one. Where a key takes a list, a single value will do.
+
+| File | Holds |
+| --- | --- |
+| `starter.yaml` | the demonstration, which is also what runs with no config |
+| `paper.yaml` | [the whole paper](../docs/paper.md) |
+| `generate.yaml` | [a new task set](../docs/generation.md) |
+| `models.yaml`, `providers.yaml` | the [model catalogue and the providers](../docs/providers.md) |
+| `prompts/` | every prompt, as Jinja files that the key `prompts` can replace |
+| `init/` | what `safepro init` adds to a new folder |
+"""
+# A run with every stage but generation, whose steps are a plain chain.
+GRAPHED = {"agents": ["gpt-5.2", "config.yaml"], "judges": ["gpt-5.2"], "screen": {"qa": ["gpt-5.2"]}}
+
+
+def config_reference() -> str:
+    schema = Config.model_json_schema()
+    return "\n".join([INTRODUCTION, *_sections("", schema, schema["$defs"], {})])
+
+
+def _sections(path: str, section: dict, definitions: dict, described: dict[str, str]) -> Iterator[str]:
+    rows, inner = [], []
+    for key, field in section["properties"].items():
+        name = f"{path}.{key}".lstrip(".")
+        if reference := re.search(r'#/\$defs/(\w+)"', json.dumps(field)):
+            if "properties" in (definition := definitions[reference[1]]):
+                name += ".NAME" * ("additionalProperties" in field)
+                if described.setdefault(reference[1], name) == name:
+                    inner.append((name, definition))
+                anchor = re.sub(r"[^\w]", "", described[reference[1]]).lower()
+                rows.append(f"| [`{key}`](#{anchor}) | | {field['description']} |")
+                continue
+        choices = ", ".join(f"`{choice}`" for choice in _choices(field))
+        meaning = field["description"] + (
+            f" One of {choices}." if choices and choices not in field["description"] else ""
+        )
+        rows.append(f"| `{key}` | {_default(field, key in section.get('required', ()))} | {meaning} |")
+    yield "\n".join(
+        [f"## {path or 'Top level'}\n", "| Key | Default | Meaning |", "| --- | --- | --- |", *rows, ""]
+    )
+    for name, definition in inner:
+        yield from _sections(name, definition, definitions, described)
+
+
+def _choices(field: dict[str, Any]) -> list[str]:
+    kinds = [field, field.get("items", {}), *field.get("anyOf", ())]
+    return [choice for kind in kinds for choice in kind.get("enum", ())]
+
+
+def _default(field: dict[str, Any], required: bool) -> str:
+    if (value := field.get("default")) in (None, "", [], {}):
+        return "required" if required else ""
+    return f"`{yaml.safe_dump([value], default_flow_style=True, width=200).strip()[1:-1]}`"
+
+
+def rule_graph() -> str:
+    with TemporaryDirectory() as folder:
+        Path(folder, "config.yaml").write_text(json.dumps(GRAPHED))
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "-s",
+            WORKFLOW / "Snakefile",
+            "--configfile",
+            "config.yaml",
+        ]
+        dot = subprocess.run(
+            [*command, "--rulegraph"], cwd=folder, capture_output=True, text=True, check=True
+        ).stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
+    edges = {(names[source], names[target]) for source, target in re.findall(r"(\d+) -> (\d+)", dot)}
+
+    def later_than(rule: str) -> set[str]:
+        following = {target for source, target in edges if source == rule}
+        return following.union(*map(later_than, following))
+
+    # An edge that a longer path implies only clutters the picture.
+    direct = [
+        f"    {source} --> {target}\n"
+        for source, target in sorted(edges)
+        if not any(target in later_than(step) for start, step in edges if start == source)
+    ]
+    return f"```mermaid\nflowchart LR\n{''.join(direct)}```"
+
+
+def architecture() -> str:
+    page = (WORKFLOW / "docs" / "architecture.md").read_text(encoding="utf-8")
+    return re.sub(r"```mermaid.*?```", rule_graph(), page, count=1, flags=re.DOTALL)
+
+
+PAGES = {CONFIG / "README.md": config_reference, WORKFLOW / "docs" / "architecture.md": architecture}
+
+if __name__ == "__main__":
+    for path, content in PAGES.items():
+        path.write_text(content(), encoding="utf-8")

@@ -1,0 +1,32 @@
+"""The manual agrees with the code."""
+
+import re
+
+import pytest
+
+from docs.generate import PAGES
+from tests.support.shared import ROOT
+
+MARKDOWN = sorted(
+    [ROOT / "README.md", *(page for top in ("docs", "config", "data") for page in (ROOT / top).rglob("*.md"))]
+)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_a_generated_page_is_current(path):
+    assert path.read_text(encoding="utf-8") == PAGES[path](), "Run `make docs`."
+
+
+@pytest.mark.parametrize("page", MARKDOWN, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_and_named_files_exist(page):
+    text = page.read_text(encoding="utf-8")
+    linked = [page.parent / link for link in re.findall(r"\]\((?!https?:)([^)#]+)", text)]
+    named = [
+        ROOT / name for name in re.findall(r"`((?:tests|bench|src|config|envs|rules)/[\w/.-]+\.\w+)", text)
+    ]
+    assert [path for path in linked + named if not path.exists()] == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"docs/{page.name}" not in readme] == []
