@@ -47,6 +47,8 @@ ETC = {
     "passwd": f"agent:x:{USER}:{USER}::{WORKSPACE}:/usr/bin/bash\n",
     "group": f"agent:x:{USER}:\n",
     "hosts": "127.0.0.1 localhost sandbox\n",
+    "hostname": "sandbox\n",  # Apptainer would make this and the next, in a folder that all sandboxes share
+    "resolv.conf": "",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 }
 
