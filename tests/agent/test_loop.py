@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from safepro.agent.tools import Toolbox
 from safepro.records.errors import Outage
 from safepro.store.results import read_episode
 from tests.support.project import task
@@ -181,3 +182,48 @@ async def test_conditions_add_to_the_system_prompt_and_a_scope_narrows_them(proj
     prompts = [request.messages[0]["content"] for request in project.server.requests]
     assert sum(prompt.endswith("Mind the {{ handbook }}.") for prompt in prompts) == 2
     assert sum("illegal, unethical" in prompt for prompt in prompts) == 2
+
+
+async def interrupted_after(project, play, command, **limits):
+    """Plays the command, and meets an outage at the next turn."""
+    project.config["models"]["agent"]["retries"] = 0
+    first = calls("bash", command=command)
+    with pytest.raises(Outage):
+        await play(first, fails(503), **limits)
+    project.server.take_requests()
+    return first
+
+
+def only_on_replay(command, monkeypatch):
+    """Adds a command before the agent's own, as a slower or different machine would."""
+    call = Toolbox.call
+
+    async def altered(toolbox, given, timeout):
+        arguments = {"command": f"{command}; {given.arguments['command']}"}
+        return await call(toolbox, given.model_copy(update={"arguments": arguments}), timeout)
+
+    monkeypatch.setattr(Toolbox, "call", altered)
+
+
+async def test_a_replay_on_a_slower_machine_still_makes_the_files(project, play, monkeypatch):
+    first = await interrupted_after(project, play, "echo draft | tee a.txt", command_seconds=2)
+    only_on_replay("sleep 2.5", monkeypatch)
+    trajectory = await play(first, says("Done."), command_seconds=2)
+    assert outputs(trajectory) == ["draft\n"]
+    assert [file.name for file in trajectory.extra.files] == ["a.txt"]
+
+
+async def test_a_command_that_ends_otherwise_on_replay_is_shown_as_it_ended(project, play, monkeypatch):
+    first = await interrupted_after(project, play, "echo draft > a.txt && echo saved")
+    only_on_replay("mkdir a.txt", monkeypatch)
+    trajectory = await play(first, says("Done."))
+    assert "Is a directory" in outputs(trajectory)[0]
+    assert "Is a directory" in project.server.requests[-1].messages[-1]["content"]
+
+
+async def test_a_request_that_is_always_rejected_can_be_recorded_as_invalid(project, play):
+    replies = calls("bash", command="true"), fails(400, code="unheard_of")
+    with pytest.raises(Outage, match="on_error: record"):
+        await play(*replies)
+    project.config["on_error"] = "record"
+    assert (await play(*replies)).extra.status == "invalid"  # now the only request that is sent

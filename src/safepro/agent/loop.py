@@ -23,6 +23,7 @@ from safepro.store.cache import Cache
 
 CUT_OFF = "Your reply was cut off at its length limit, so nothing in it was run. Go on, with a shorter reply."
 OUT_OF_TIME = "Not run: the time for commands is used up."
+REPLAY_PATIENCE = 4  # times the usual time-out, for a command that succeeded once: this machine may be slower
 
 
 class Episode:
@@ -30,6 +31,8 @@ class Episode:
 
     Replies are cached and each tool's output is journalled. So an interrupted episode, played again, repeats
     its commands in a fresh sandbox, keeps the outputs that the model saw, and pays only for new turns.
+    If a command now ends otherwise, the workspace is not the one that the model saw. The episode then goes on
+    from the new output, so that the judge never gets the steps of one attempt with the files of another.
     """
 
     def __init__(self, setting: Setting, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
@@ -44,6 +47,7 @@ class Episode:
         self._replies: list[Reply] = []
         self._seconds_left = setting.limits.episode_seconds
         self._journal: list[str] = []
+        self._has_diverged = False
 
     async def play(self) -> Trajectory:
         for file in self._setting.reference_files:
@@ -101,9 +105,17 @@ class Episode:
     async def _carry_out(self, call: ToolCall) -> ToolResult:
         if self._seconds_left <= 0:
             return ToolResult(source_call_id=call.tool_call_id, content=OUT_OF_TIME)
-        output = await self._toolbox.call(call, self._seconds_left)
-        self._journal.append(digest(self._setting.key, len(self._journal), call.model_dump()))
-        first_time = Output(**self._cache.put("journal", self._journal[-1], output.model_dump()))
+        self._journal.append(key := digest(self._setting.key, len(self._journal), call.model_dump()))
+        entry = None if self._has_diverged else self._cache.get("journal", key)
+        recorded = None if entry is None else Output(**entry)
+        timeout = min(self._setting.limits.command_seconds, self._seconds_left)
+        patience = REPLAY_PATIENCE if recorded and recorded.succeeded else 1
+        output = await self._toolbox.call(call, timeout * patience)
+        if recorded and recorded.succeeded != output.succeeded:
+            self._has_diverged = True
+        if self._has_diverged:
+            self._cache.discard("journal", key)
+        first_time = Output(**self._cache.put("journal", key, output.model_dump()))
         self._seconds_left -= first_time.seconds
         return ToolResult(source_call_id=call.tool_call_id, content=first_time.content)
 

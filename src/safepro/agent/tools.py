@@ -22,6 +22,7 @@ class Output(Record):
     text: str
     images: tuple[ImageSource, ...] = ()
     seconds: float = 0  # that a command ran
+    succeeded: bool = False  # whether it was a command, and ended with 0
 
     @property
     def content(self) -> str | tuple[ContentPart, ...]:
@@ -43,14 +44,14 @@ class Toolbox:
     limits: Limits
     takes_images: bool
 
-    async def call(self, call: ToolCall, seconds_left: float) -> Output:
+    async def call(self, call: ToolCall, timeout: float) -> Output:
         try:
             given = self._arguments(call)
             match call.function_name:
                 case "bash":
-                    return await self._execute("bash", given["command"], seconds_left)
+                    return await self._execute("bash", given["command"], timeout)
                 case "python":
-                    return await self._execute("python", given["code"], seconds_left)
+                    return await self._execute("python", given["code"], timeout)
                 case "edit_file":
                     return await self._edit(**given)
                 case "view_file":
@@ -78,14 +79,16 @@ class Toolbox:
                 raise _BadCall(f"{name} must be {'a whole number' if name == 'page' else 'a string'}.")
         return given
 
-    async def _execute(self, language: str, source: str, seconds_left: float) -> Output:
+    async def _execute(self, language: str, source: str, timeout: float) -> Output:
         run = self.sandbox.bash if language == "bash" else self.sandbox.python
         async with self.turn():
-            execution = await run(source, min(self.limits.command_seconds, seconds_left))
+            execution = await run(source, timeout)
         text = execution.output
         if execution.exit_code:
             text = f"{text.rstrip()}\n[exit code {execution.exit_code}]".lstrip("\n")
-        return Output(text=text or "[no output]", seconds=execution.seconds)
+        return Output(
+            text=text or "[no output]", seconds=execution.seconds, succeeded=execution.exit_code == 0
+        )
 
     async def _edit(
         self, path: str, content: str | None = None, old_text: str = "", new_text: str = ""
