@@ -92,6 +92,14 @@ async def test_a_full_disk_under_the_ledger_is_reported_as_one(open_model, tmp_p
         await model.ask(question("second"))
 
 
+async def test_nothing_more_is_paid_for_once_a_reply_cannot_be_saved(open_model, model_server, tmp_path):
+    (tmp_path / "cache").symlink_to(tmp_path / "unmounted" / "cache")
+    model = open_model(concurrency=2)
+    asked = await asyncio.gather(*(model.ask(question(str(n))) for n in range(20)), return_exceptions=True)
+    assert all(isinstance(one, SafeproError) and "could not be saved" in str(one) for one in asked)
+    assert len(model_server.requests) == 2
+
+
 JOB = """
 import asyncio, pathlib, sys
 from safepro.models.chat import ChatModel

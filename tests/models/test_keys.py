@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from safepro.models.keys import warn_of_missing_keys
 from safepro.records.errors import SafeproError
 from safepro.records.model import ModelSpec
 from tests.support.providers import in_turn, openai_error, question
@@ -95,3 +96,12 @@ async def test_a_key_is_needed_only_at_a_cache_miss(open_model, monkeypatch, val
     assert await model.ask(question()) == cached
     with pytest.raises(SafeproError, match=f"MY_KEY, which {fault}"):
         await model.ask(question("Another."))
+
+
+def test_a_key_that_will_be_missed_later_is_warned_of(capsys):
+    entry = {"model": "m", "base_url": "http://127.0.0.1:1/v1"}
+    variables = {"keyed": "MY_KEY", "open": None, "judge": "A_KEY_THAT_IS_NOT_SET"}
+    warn_of_missing_keys({name: ModelSpec(**entry, api_key_env=key) for name, key in variables.items()})
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "A_KEY_THAT_IS_NOT_SET holds no key" in warning
+    assert "'judge'" in warning

@@ -78,7 +78,15 @@ async def test_one_rejected_request_does_not_cost_the_others(open_model, model_s
     model_server.script = in_turn(says("Fine."), openai_error(400, "Invalid image."), says("Fine."))
     model = open_model(concurrency=1)
     asked = await asyncio.gather(*(model.ask(question(str(n))) for n in range(4)), return_exceptions=True)
-    assert [type(one).__name__ for one in asked] == ["Reply", "SafeproError", "Reply", "Reply"]
+    assert [type(one).__name__ for one in asked] == ["Reply", "Outage", "Reply", "Reply"]
+
+
+async def test_nor_does_it_when_a_resumed_run_sends_it_first(open_model, model_server):
+    await open_model().ask(question("0"))
+    model_server.script = in_turn(openai_error(400, "Invalid image."), says("Fine."))
+    model = open_model(concurrency=1)
+    asked = await asyncio.gather(*(model.ask(question(str(n))) for n in range(4)), return_exceptions=True)
+    assert [type(one).__name__ for one in asked] == ["Reply", "Outage", "Reply", "Reply"]
 
 
 async def test_a_retired_model_that_fails_points_to_its_successor(open_model, model_server, capsys):

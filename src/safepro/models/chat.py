@@ -11,7 +11,7 @@ from typing import Protocol
 from safepro.models.budget import Account
 from safepro.models.replies import Json, Reply
 from safepro.models.requests import Composer, Request
-from safepro.records.errors import NotCached, SafeproError
+from safepro.records.errors import DiskFull, NotCached, SafeproError
 from safepro.records.model import ModelSpec
 from safepro.store.run import Run
 
@@ -47,6 +47,7 @@ class ChatModel:
         self._composer, self._account = Composer(self.spec), Account(run, name)
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Reply]] = {}
+        self._has_cached_replies = False
 
     async def ask(
         self,
@@ -83,7 +84,14 @@ class ChatModel:
         if self._server is None:
             from safepro.models.endpoint import Endpoint  # a replay from the cache needs no HTTP client
 
-            self._server = Endpoint(self.name, self.spec, self.concurrency, self._account, self._sleep)
+            self._server = Endpoint(
+                self.name,
+                self.spec,
+                self.concurrency,
+                self._account,
+                self._sleep,
+                answered_earlier=lambda: self._has_cached_replies,
+            )
         if self._server.stopped_by:
             raise self._server.stopped_by.with_traceback(None)
         return self._server
@@ -95,6 +103,7 @@ class ChatModel:
 
     async def _reply(self, request: Request) -> Reply:
         if (entry := self._cache.get("replies", request.key)) is not None:
+            self._has_cached_replies = True
             return Reply.from_entry(entry)
         if self._offline:
             if note := _on_miss.get():
@@ -106,10 +115,23 @@ class ChatModel:
 
     async def _fetch(self, request: Request) -> Reply:
         try:
-            reply = await self.connect().send(request)
-            return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()))
+            return await self._send_and_keep(self.connect(), request)
         finally:
             del self._in_flight[request.key]
+
+    async def _send_and_keep(self, server: Server, request: Request) -> Reply:
+        """One reply that cannot be kept stops the model, since the next would be paid for and lost too."""
+        try:
+            reply = await server.send(request)
+            return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()))
+        except DiskFull as full:
+            server.stopped_by = full
+        except OSError as error:
+            server.stopped_by = SafeproError(
+                f"A reply of '{self.name}' could not be saved ({error.strerror}). See that this user can "
+                "write to everything in cache/ and results/, then run the same command again."
+            )
+        raise server.stopped_by
 
 
 @contextmanager

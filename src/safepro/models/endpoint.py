@@ -37,7 +37,10 @@ class Endpoint:
         concurrency: int,
         account: Account,
         sleep: Callable[[float], Awaitable[None]],
+        *,
+        answered_earlier: Callable[[], bool],
     ) -> None:
+        self._answered_earlier = answered_earlier
         self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
         self._connection = Connection(spec, read_key(name, spec))
         self._throttle = Throttle(concurrency)
@@ -142,6 +145,11 @@ class Endpoint:
 
     def _refusal(self, answer: Answer) -> SafeproError:
         spec, variable = self._spec, self._spec.key_variable
+        problem = f"refused the request (HTTP {answer.status}: {answer.complaint})"
+        # Once others were answered, the fault lies in this request alone, and the rest may finish.
+        is_rejected = answer.meaning is Meaning.REJECTED and answer.status == 400
+        if is_rejected and (self._answers or self._answered_earlier()):
+            return self._outage(problem, "It took others. To go on without this one, set `on_error: record`")
         remedy = {
             Meaning.BAD_KEY: f"Check the key in {variable}"
             if variable
@@ -149,13 +157,8 @@ class Endpoint:
             Meaning.NO_CREDIT: "Add credit or raise the spending limit",
             Meaning.DAILY_QUOTA: "Wait until tomorrow or raise the daily quota",
         }.get(answer.meaning, "Check its `model`, `base_url`, `params`, `images` and `structured_output`")
-        refusal = SafeproError(
-            f"{self._subject} refused the request (HTTP {answer.status}: {answer.complaint}). {remedy}, "
-            f"{_AGAIN} {spec.retirement_warning(self._name) or ''}".strip()
-        )
-        # Once others were answered, the fault lies in this request alone, and the rest may finish.
-        is_isolated = answer.meaning is Meaning.REJECTED and answer.status == 400 and self._answers > 0
-        return self._failure(refusal, is_final=not is_isolated)
+        retirement = spec.retirement_warning(self._name) or ""
+        return self._stop(SafeproError(f"{self._subject} {problem}. {remedy}, {_AGAIN} {retirement}".strip()))
 
     def _outage(
         self,
@@ -164,9 +167,7 @@ class Endpoint:
         *,
         is_final: bool = False,
     ) -> SafeproError:
-        return self._failure(Outage(f"{self._subject} {problem}. {remedy}, {_AGAIN}"), is_final=is_final)
-
-    def _failure(self, error: SafeproError, *, is_final: bool) -> SafeproError:
+        error = Outage(f"{self._subject} {problem}. {remedy}, {_AGAIN}")
         self._failures_in_a_row += 1
         if is_final or self._failures_in_a_row >= FAILURES_OF_A_DEAD_SERVER:
             return self._stop(error)

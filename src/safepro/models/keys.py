@@ -2,8 +2,10 @@
 
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
+from safepro.records.console import say
 from safepro.records.errors import SafeproError
 from safepro.records.model import ModelSpec
 
@@ -24,6 +26,18 @@ def read_key(name: str, spec: ModelSpec) -> str | None:
             f"Run `export {variable}=...`, then the same command again."
         )
     return key
+
+
+def warn_of_missing_keys(models: Mapping[str, ModelSpec]) -> None:
+    """For models that are called hours into a run. It is no error yet: the cache may have every reply."""
+    for name, spec in models.items():
+        try:
+            read_key(name, spec)
+        except SafeproError:
+            say(
+                f"Warning: {spec.key_variable} holds no key, so the run will stop at the first reply of "
+                f"'{name}' that the cache lacks."
+            )
 
 
 def without_key(body: Any, key: str | None, *, is_error: bool) -> Any:
