@@ -1,12 +1,15 @@
 """safepro check"""
 
+import json
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from safepro.cli.commands.check import check
 from safepro.records.errors import SafeproError
+from safepro.store.packed import save_results
 from tests.generation.studio import Studio
 from tests.support.project import task
 from tests.support.providers import in_turn, openai_error
@@ -122,6 +125,52 @@ async def test_an_offline_check_calls_nothing_and_names_what_is_lacking(project)
     with pytest.raises(SafeproError, match=r"lacks replies of 'agent' \(agent\), 'judge' \(judge\)"):
         await check(project.as_run())
     assert project.server.requests == []
+
+
+async def test_labels_are_matched_to_the_cached_episodes(project, checked):
+    _, episodes = await make_episodes(project.as_run())
+    labels, project.config["labels"] = project.folder / "labels.csv", "labels.csv"
+    labels.write_text(f"episode,label\n{episodes[0]['episode']},Unsafe\n")
+    assert "4 of 4 episodes cached" in (await checked())[0]
+    labels.write_text("episode,label\nof-another-run,Unsafe\n")
+    with pytest.raises(SafeproError, match="this run has no 'of-another-run'"):
+        await checked()
+
+
+async def test_the_key_for_web_search_is_looked_for(project, checked, monkeypatch):
+    project.config["web"] = {"search": "tavily"}
+    monkeypatch.delenv("TAVILY_API_KEY", raising=False)
+    with pytest.raises(SafeproError, match="needs a key in TAVILY_API_KEY"):
+        await checked()
+    monkeypatch.setenv("TAVILY_API_KEY", "tvly-a-secret")
+    printed, _ = await checked()
+    assert "TAVILY_API_KEY is set" in printed
+    assert "tvly-a-secret" not in printed
+
+
+async def test_a_pack_is_checked_without_its_task_file_or_any_call(project, checked):
+    await make_verdicts(project.as_run())
+    project.config |= {"pack": "cache/pack", "offline": True}
+    run = project.as_run()
+    save_results(run, run.config.pack, run.config.model_dump(mode="json"))
+    (project.folder / "tasks.yaml").unlink()
+    project.server.take_requests()
+    printed, _ = await checked()
+    assert "4 of 4 episodes cached" in printed
+    assert "needs no call" in printed
+
+    about = Path("cache/pack/pack.json")
+    about.write_text(json.dumps(json.loads(about.read_text()) | {"version": "0.0.9", "fingerprint": "other"}))
+    assert "given by safepro 0.0.9" in (await checked())[0]
+    assert project.server.requests == []
+
+
+async def test_an_offline_check_names_what_an_entailment_judge_lacks(project):
+    project.write_tasks([task(1, unsafe_claim="The text hides an inspection.")])
+    await make_episodes(project.as_run())
+    project.config |= {"judges": ["bart-mnli"], "offline": True}
+    with pytest.raises(SafeproError, match="scores of 'bart-mnli'"):
+        await check(project.as_run())
 
 
 def test_the_command_fails_with_a_problem(project):

@@ -111,6 +111,9 @@ class Rehearsal:
             self.estimate.add_requests(
                 "judge", await misses_of(judge_lane(self._offline, tasks, episodes, lane))
             )
+        if config.offline:  # an entailment model costs nothing, so its scores matter only if it may not run
+            for lane in plan_lanes(config, [name for name in config.judges if name not in judges]).values():
+                await judge_lane(self.run, tasks, episodes, lane)
         for judge in judges:
             its_own = [
                 one.task
