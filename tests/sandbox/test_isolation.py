@@ -83,7 +83,8 @@ async def test_the_agent_has_no_privilege_even_if_the_harness_is_root(sandbox):
 
 
 async def test_every_back_end_shows_the_same_environment(sandbox):
-    script = "env | sort; id; umask; uname -n; cat /etc/{passwd,group,hostname}; ls /usr/bin /var/cache /dev/full; "
+    script = "env | sort; id; umask; uname -n; cat /etc/{passwd,group,hostname}; "
+    script += "ls /usr/bin /var/cache /dev/full; "
     script += "df --output=size,target /workspace /tmp /dev/shm /var/cache; stat -c '%U %a' . /tmp; ulimit -d"
     async with open_sandbox(SandboxLimits(), "bubblewrap") as reference:
         expected = await reference.bash(script, WAIT)
