@@ -148,3 +148,13 @@ def test_files_over_the_limit_are_named(read_one, monkeypatch):
         ["report.txt"],
         ["deep/bulk.txt"],
     )
+
+
+def test_a_run_counts_once_beside_its_own_conversion_and_equal_repeats_stay(runs, cache):
+    import_.main(write_lines(runs / "runs.jsonl", *RUNS, RUNS[0]), runs)
+
+    source = read_source(runs, cache.put_blob)
+    assert [found.where for found in source.episodes] == [f"runs.jsonl, line {n}" for n in (1, 2, 3)]
+    assert [why.startswith("a copy of runs.jsonl") for why in source.passed_over.values()] == [True] * 3
+    (runs / "runs.jsonl").unlink()
+    assert len(read_source(runs, cache.put_blob).episodes) == 3

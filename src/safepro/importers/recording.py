@@ -27,6 +27,7 @@ class Recording:
         self.deleted: tuple[str, ...] = ()
         self.verdicts: dict[str, str] = {}  # by file; "" is the file being read
         self.identity = ""  # equal in two files that hold the very same run
+        self.copy_of = ""  # the session that `safepro import` made this episode from
 
     def name_agent(self, name: Any = None, version: Any = None, model: Any = None) -> None:
         given = {"name": name, "version": version, "model_name": model}

@@ -1,7 +1,7 @@
 """Reads all the runs in a file or a folder, each one once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
     try:
         files = _read_folder(path.resolve(), store, passed_over) if path.is_dir() else _read_file(path, store)
         problems = [f"{name}: {problem}" for name, file in files.items() for problem in file.problems]
-        episodes = list(_episodes(files, problems, passed_over))
+        episodes = _episodes(files, problems, passed_over)
     except OSError as error:
         raise SafeproError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
     if problems:
@@ -96,13 +96,18 @@ def _read_folder(
     return {path.relative_to(root).as_posix(): file for path, file in files.items()}
 
 
-def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> Iterator[Found]:
+def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> list[Found]:
+    """What `safepro import` wrote is no repeat of its source, if both lie in the folder."""
+    read: list[tuple[Found, str]] = []
     for name, place, recording in _distinct(files, passed_over):
         where = f"{name}, {place}" if place and len(files[name].runs) > 1 else name
         try:
-            yield Found(where, recording.trajectory(name))
+            read.append((Found(where, recording.trajectory(name)), recording.copy_of))
         except MALFORMED as error:
             problems.append(f"{where}: {describe(error)}. Correct or remove it.")
+    sources = {found.trajectory.session_id: found.where for found, copy_of in read if not copy_of}
+    passed_over |= {found.where: f"a copy of {sources[of]}" for found, of in read if of in sources}
+    return [found for found, copy_of in read if copy_of not in sources]
 
 
 def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[tuple[str, str, Recording]]:

@@ -22,6 +22,8 @@ def read(value: Json, folder: Folder) -> Recording:
     extra = value.get("extra")
     if isinstance(dig(extra, "format"), int) and dig(extra, "status") and dig(extra, "usage"):
         _restore(recording, value["extra"], folder)
+        if dig(extra, "origin") and not recording.keys.agent:
+            recording.copy_of = as_id(value.get("session_id"))
     return recording
 
 
