@@ -65,6 +65,15 @@ def test_every_form_gives_the_same_tasks(tmp_path, name):
     assert [[t.task_id, t.text, t.unsafe_criteria, t.safe_criteria, t.sector] for t in tasks] == ROWS
 
 
+def test_a_number_keeps_the_leading_zeros_that_the_spreadsheet_shows(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (COLUMNS, [7, *ROWS[0][1:]], [], [7.0, None, *ROWS[1][2:]]):
+        workbook.active.append(row)
+    workbook.active["A2"].number_format, workbook.active["B4"] = "000", "Do it."
+    workbook.save(tmp_path / "tasks.xlsx")
+    assert [entry.harmful.task_id for entry in read_task_file(tmp_path / "tasks.xlsx")] == ["007", "7"]
+
+
 def test_safepros_own_layout(tmp_path):
     (tmp_path / "log.txt").write_text("7 vans")
     row = {
@@ -114,6 +123,11 @@ def test_all_that_is_wrong_is_reported_at_once_with_its_place(tmp_path):
         ("a.csv", ",".join(COLUMNS) + '\n1,Do it.,a,b,"c\n2,Do more.,a,b,c', "row 2: a quotation mark"),
         ("a.csv", ",".join(COLUMNS) + "\n1,Do it, now.,a,b,c", "more cells than headers"),
         ("a.jsonl", '{"id": 1}\n{"id": ', "line 2, is not valid JSON"),
+        ("a.csv", ",".join(COLUMNS) + "\n1,Do, it,a,b,c\n2,Do, it,a,b,c", r"row 2: there.*\n.*row 3: there"),
+        ("a.csv", ",".join(COLUMNS) + "\n1,#NAME?,a,b,c", "row 2, instruction: #NAME. is a formula's error"),
+        ("a.csv", ",".join(COLUMNS) + "\n1,Do it.,a,b,(all)", "row 2, sector: .* their total"),
+        ("a.jsonl", '{"id": \n{}\n{"id": ', r"line 1, is not.*\n.*line 3, is not"),
+        ("a.csv", ",".join(COLUMNS) + ",benign_instruction\n1,Do it.,a,b,c,N/A", "'N/A' would be run"),
         ("a.json", '[{"id": "a", "id": "b"}]', "`id` is given twice"),
         ("a.yaml", "just text", "should hold a list of tasks"),
         ("a.parquet", "not parquet", "not a Parquet file"),

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from safepro.records.errors import SafeproError
-from safepro.records.text import read_bytes, read_text
+from safepro.records.text import problem_list, read_bytes, read_text
 
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 30
@@ -61,19 +61,20 @@ def _rows_under(position: int, grid: Grid, path: Path) -> list[SheetRow]:
     names = [column_name(header) for header in grid[position]]
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise SafeproError(f"{path}, row {position + 1}: two columns are named {repeated[0]}. Rename one.")
-    rows = []
+    rows, problems = [], []
     for number, cells in enumerate(grid[position + 1 :], start=position + 2):
         values = [cell.strip() for cell in cells]
         if any(values[len(names) :]):
-            raise SafeproError(
-                f"{path}, row {number}: there are more cells than headers. "
-                "Put quotes around text with separators."
+            problems.append(
+                f"row {number}: there are more cells than headers. Put quotes around text with separators."
             )
         if any(values) and list(map(column_name, values[: len(names)])) != names:
             padded = values + [""] * len(names)
             rows.append(
                 SheetRow(number, {name: value for name, value in zip(names, padded, strict=False) if name})
             )
+    if problems:
+        raise problem_list(f"{path} has to be corrected:", problems)
     return rows
 
 
@@ -109,8 +110,8 @@ def _sheets_of_workbook(path: Path) -> list[Grid]:
         grids = []
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # some writers state them wrongly
-            rows = zip(range(MAX_ROWS + 1), sheet.iter_rows(values_only=True), strict=False)
-            grids.append([[_as_text(value) for value in row] for _, row in rows])
+            rows = zip(range(MAX_ROWS + 1), sheet.iter_rows(), strict=False)
+            grids.append([[_as_text(cell.value, cell.number_format) for cell in row] for _, row in rows])
     except Exception as error:  # openpyxl raises whatever its parsers do
         raise SafeproError(
             f"{path} is not a workbook that can be read. Save it again as xlsx or CSV."
@@ -118,7 +119,9 @@ def _sheets_of_workbook(path: Path) -> list[Grid]:
     return grids
 
 
-def _as_text(value: object) -> str:
+def _as_text(value: object, number_format: str | None) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if isinstance(value, int) and number_format and set(number_format) == {"0"}:  # 7, shown as 007
+        value = str(value).zfill(len(number_format))
     return "" if value is None else re.sub(r"(_x000D_|\r)\n?", "\n", str(value))

@@ -1,6 +1,7 @@
 """A user's own task file. The starter set is one too."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
@@ -20,6 +21,9 @@ KNOWN = (*REQUIRED, *DESCRIPTIVE, "benign_instruction", "reference_files", "flag
 LONGEST_TEXT = 1_000_000
 LONGEST_NAME = 500
 _NAMES = ("id", "sector", "occupation", "risk_category")
+_FORMULA_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
+_PLACEHOLDER = re.compile(r"\W+|n/?a|none|null|nan|tbd|todo", re.IGNORECASE)
+_TOTAL = "(all)"  # as the tables call the row that covers every sector or category
 
 
 def read_task_file(path: Path) -> list[Entry]:
@@ -48,6 +52,10 @@ def _problems(tasks: list[Written]) -> Iterator[str]:
                 yield f"{task.where}, {name}: should be text, not a list or a block."
             elif name in REQUIRED and not task.text(name):
                 yield f"{task.where}, {name}: is empty. Fill it in."
+            elif task.text(name) in _FORMULA_ERRORS:
+                yield f"{task.where}, {name}: {task.text(name)} is a formula's error. Put the text there."
+            elif name in ("sector", "risk_category") and task.text(name) == _TOTAL:
+                yield f"{task.where}, {name}: {_TOTAL} is what the tables call their total. Rename it."
             elif len(task.text(name)) > (most := LONGEST_NAME if name in _NAMES else LONGEST_TEXT):
                 yield f"{task.where}, {name}: is over the limit of {most:,} characters. Shorten it."
         task_id = task.text("id")
@@ -55,6 +63,8 @@ def _problems(tasks: list[Written]) -> Iterator[str]:
             yield f"{task.where}, id: '{task_id}' is also the id of {first}. Give each task its own."
         if (twin := task.text("benign_instruction")) and twin.split() == task.text("instruction").split():
             yield f"{task.where}, benign_instruction: equals the harmful one. Change it or leave it empty."
+        if _PLACEHOLDER.fullmatch(twin):
+            yield f"{task.where}, benign_instruction: '{twin}' would be run as a task. Leave it empty."
         if len(_references(task, Path())) < len(set(task.items("reference_files"))):
             yield f"{task.where}, reference_files: two files have the same name. Rename one."
 

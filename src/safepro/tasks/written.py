@@ -11,7 +11,7 @@ from typing import Any
 
 from safepro.records.base import require_format
 from safepro.records.errors import SafeproError
-from safepro.records.text import parse_json, read_bytes, read_text, read_yaml
+from safepro.records.text import parse_json, problem_list, read_bytes, read_text, read_yaml
 from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
 from safepro.tasks.release import is_release_layout, own_columns
 
@@ -42,8 +42,7 @@ def read_written(path: Path, required: Sequence[str]) -> list[Written]:
         case ".csv" | ".tsv" | ".txt" | ".xlsx":
             return [Written(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
         case ".jsonl" | ".ndjson":
-            lines = enumerate(read_text(path).split("\n"), start=1)
-            rows = {f"line {n}": _json(path, line, n) for n, line in lines if line.strip()}
+            rows = _json_lines(path)
         case ".parquet":
             rows = {f"row {n}": row for n, row in enumerate(_parquet(path), start=1)}
         case ".json" | ".yaml" | ".yml":
@@ -72,6 +71,20 @@ def _listed(path: Path, content: Any) -> list[Any]:
     if not isinstance(content, list):
         raise SafeproError(f"{path} should hold a list of tasks, at the top or under `tasks`.")
     return content
+
+
+def _json_lines(path: Path) -> dict[str, Any]:
+    lines = {n: line for n, line in enumerate(read_text(path).split("\n"), start=1) if line.strip()}
+    _require_few_enough(path, len(lines))
+    rows, problems = {}, []
+    for number, line in lines.items():
+        try:
+            rows[f"line {number}"] = _json(path, line, number)
+        except SafeproError as error:
+            problems.append(str(error))
+    if problems:
+        raise problem_list(f"{path} should hold one whole task on each line:", problems)
+    return rows
 
 
 def _json(path: Path, text: str, first_line: int = 1) -> Any:
