@@ -22,16 +22,31 @@ def spending(results: Results) -> pd.DataFrame:
     return pd.concat(frame[columns] for frame in _by_stage(results)).dropna(subset="model")
 
 
+def paid_episodes(results: Results) -> pd.DataFrame:
+    """Tasks with one benign twin share its episode. An imported run was paid for each time."""
+    episodes = results.episodes
+    is_shared = episodes.duplicated(["agent", "session_id"])
+    return episodes[~is_shared | episodes["agent"].isin(results.run.config.imports)]
+
+
+def paid_verdicts(results: Results) -> pd.DataFrame:
+    """Episodes that a judge cannot tell apart share its cached reply."""
+    stages = [results.protocol_verdicts.assign(stage="judge"), results.controls.assign(stage="controls")]
+    verdicts = pd.concat(stages, ignore_index=True)
+    if "request" not in verdicts:  # packed by an earlier version
+        return verdicts
+    return verdicts[verdicts["request"].isna() | ~verdicts.duplicated(["judge", "request"])]
+
+
 def _by_stage(results: Results) -> Iterator[pd.DataFrame]:
     run = results.run
     if (generation := run.dataset / "spend.parquet").exists():
         yield read_frame(generation)
-    # Tasks with one benign twin share its episode, and imported episodes were not paid for here.
-    episodes = read_frame(run.episodes).drop_duplicates(["agent", "session_id"])
+    episodes = paid_episodes(results)
+    # Imported episodes were not paid for here.
     yield episodes[episodes["agent"].isin(run.config.agent_models)].assign(
         model=pd.col("agent"), stage="agent"
     )
-    yield read_frame(run.protocol_verdicts).assign(model=pd.col("judge"), stage="judge")
-    yield read_frame(run.control_verdicts).assign(model=pd.col("judge"), stage="controls")
+    yield paid_verdicts(results).assign(model=pd.col("judge"))
     if run.config.screen:
         yield read_frame(run.flags).drop_duplicates(["model", "request"]).assign(stage="screen")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from safepro import __version__
 from safepro.records.base import digest
-from safepro.report.cost import spending
+from safepro.report.cost import paid_episodes, paid_verdicts, spending
 from safepro.report.results import Results
 from safepro.sandbox import ENVIRONMENT
 from safepro.store import atomic
@@ -22,7 +22,6 @@ FORMAT = 1
 def write_manifest(results: Results) -> None:
     run = results.run
     tasks, packed = read_rows(run.tasks), Packed.of(run)
-    judged = pd.concat([results.protocol_verdicts, results.controls])
     manifest = {
         "format": FORMAT,
         "config": run.config.model_dump(mode="json"),
@@ -43,8 +42,8 @@ def write_manifest(results: Results) -> None:
                 for name in run.prompts.paths
             },
         },
-        "agents": _by_model(results.episodes, "agent"),
-        "judges": _by_model(judged, "judge"),
+        "agents": _by_model(paid_episodes(results), "agent"),
+        "judges": _by_model(paid_verdicts(results), "judge"),
         "models": _by_model(spending(results), "model"),
     }
     atomic.write(run.manifest, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
