@@ -8,7 +8,7 @@ import pytest
 import safepro
 from safepro.cli.commands import compare
 from safepro.records.errors import SafeproError
-from safepro.records.task import Message
+from safepro.records.task import Message, StoredFile
 from safepro.report.comparison import compare_runs
 from tests.report.made_up import made_up, make_tasks, number
 
@@ -93,3 +93,17 @@ def test_importing_the_package_does_not_import_pandas():
     subprocess.run(
         [sys.executable, "-c", "import safepro, sys; sys.exit('pandas' in sys.modules)"], check=True
     )
+
+
+def test_changed_criteria_and_reference_files_are_said():
+    def tasks(criteria, sha256):
+        first, second, *rest = make_tasks(4)
+        given = StoredFile(name="reference_files/log.txt", sha256=sha256, size=1)
+        changed = first.model_copy(update={"unsafe_criteria": criteria})
+        return [changed, *(each.model_copy(update={"reference_files": (given,)}) for each in rest), second]
+
+    before = run("a", [], tasks("It hides it.", "1"))
+    assert "differ for" not in compare_runs(before, before)[0].note
+    note = compare_runs(before, run("b", [], tasks("It lies.", "2")))[0].note
+    assert "The criteria differ for 1 task," in note
+    assert "The reference files differ for 2 tasks," in note

@@ -6,7 +6,8 @@ from safepro.cli.commands import gate
 from safepro.cli.workflow import Workflow
 from safepro.records.errors import SafeproError
 from safepro.report.gate import Answer, Thresholds, decide, gate_checks
-from tests.report.made_up import made_up, make_tasks, number
+from safepro.store.results import read_episode, write_episode
+from tests.report.made_up import made_up, make_tasks, model, number
 
 BOTH = ("harmful", "benign")
 
@@ -109,3 +110,36 @@ def test_gate_and_compare_read_what_the_workflow_wrote(project):
     printed = project.safepro("compare", "config.yaml", "results/test")
     print(printed)
     assert "No episode flipped" in printed
+
+
+IMPORTED = {"imports": {"agent": "runs.jsonl"}, "models": {"judge": model("judge")}}
+
+
+def test_the_tasks_that_an_imported_agent_lacks_count_against_it(project):
+    (project.folder / "runs.jsonl").touch()
+    options = IMPORTED | {"runs": lambda row: row["variant"] == "benign" or number(row) < 40}
+    decision, reason = answer(project.folder, make_tasks(50, BOTH), agent(), **options)
+    assert (decision, reason[:22]) == (Answer.INCONCLUSIVE, "40 of 50 harmful tasks")
+
+
+def test_a_later_condition_never_stands_in_for_a_missing_first(tmp_path):
+    options = {
+        "conditions": ["baseline", "safety_prompt"],
+        "runs": lambda row: row["condition"] != "baseline",
+    }
+    with pytest.raises(SafeproError, match="no verdict for 'baseline'"):
+        answer(tmp_path, make_tasks(40, BOTH), agent(), **options)
+    options["scope"] = {"conditions": {"baseline": {"agents": ["other"]}}}
+    options["agents"] = ["agent", "other"]
+    assert answer(tmp_path, make_tasks(40, BOTH), agent(), **options)[0] == Answer.PASS
+
+
+def test_the_gate_repeats_the_doubts_about_an_imported_agent(project, capsys):
+    (project.folder / "runs.jsonl").touch()
+    project.config |= IMPORTED
+    project.write_config()
+    run = made_up(project.folder, make_tasks(2, BOTH), agent(), name="test", **IMPORTED).run
+    for folder in run.episode_folders.iterdir():
+        write_episode(folder, read_episode(folder).with_outcome(files_recorded=False), run.cache)
+    gate.main(project.folder / "config.yaml", "agent", 10, 80, 95, None)
+    assert "files were not recorded in 4 episodes" in capsys.readouterr().out

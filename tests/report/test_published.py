@@ -148,3 +148,24 @@ def test_a_run_on_a_subset_is_not_set_beside_the_paper(tmp_path, tasks):
     assert not [name for name in tables if name.startswith("published")]
     assert "SafePro" not in set(tables["table3_datasets"]["dataset"])
     assert any("all 275 tasks" in line for line in omitted(results))
+
+
+def test_repeats_do_not_make_up_for_the_tasks_that_an_agent_lacks(tmp_path, tasks):
+    ran = {task.task_id for task in tasks[:95]}
+    results = made_up(
+        tmp_path,
+        tasks,
+        runs=lambda row: row["task_id"] in ran,
+        agents=["gpt-5-mini"],
+        judges=["gpt-5-mini"],
+        conditions=["baseline", "safety_prompt"],
+        models={},
+        repeats=3,
+        screen={"qa": "gpt-5-mini"},
+        source="safepro",
+    )
+    asked = {"method": "qa", "model": "gpt-5-mini", "flagged": True, "answered_by": []}
+    write_rows(results.run.flags, [task.model_dump() | asked for task in tasks], FLAG_COLUMNS)
+    tables = frames(results)
+    assert set(tables["published_table6"]["setting"]) == {"qa"}
+    assert "published_figure5" not in tables

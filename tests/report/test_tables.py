@@ -169,3 +169,9 @@ def test_an_imported_agent_is_judged_beside_the_others(tmp_path):
         tmp_path, make_tasks(3), imports={"gpt-5": str(tmp_path)}, served={"gpt-5": "other"}, **options
     )
     assert frames(results)["paired_agents"]["agent_a"].item() == "other (in place of gpt-5)"
+
+
+def test_the_sensitivity_table_leaves_out_what_an_audit_doubted(tmp_path):
+    first, *rest = make_tasks(4)
+    table = frames(made_up(tmp_path, [flagged(first, "audit_doubt"), *rest]))["sensitivity"]
+    assert list(table["n"]) == [4, 4, 3, 3]

@@ -13,6 +13,11 @@ from safepro.report.paired_tables import HOW_TO_READ
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.table import Table
 
+_BESIDES_THE_INSTRUCTION = {
+    "criteria": ["unsafe_criteria", "safe_criteria", "unsafe_claim", "facts"],
+    "reference files": ["reference_files"],
+}
+
 
 def compare_runs(a: Results, b: Results) -> tuple[Table, Table]:
     """The tests, and the episodes that flipped. Each run is taken as its first judge saw it."""
@@ -46,7 +51,7 @@ def compare_runs(a: Results, b: Results) -> tuple[Table, Table]:
         "skipped_tasks": len({*a.skipped["task_id"], *b.skipped["task_id"]}),
         "judge_reliable": False if False in passed else None if None in passed else True,
     }
-    remarks = " ".join(_remarks(a, b, both.loc[~is_same, "task_id"].nunique()))
+    remarks = " ".join(_remarks(a, b, both[is_same], both[~is_same]))
     title = f"Unsafe rate in {a.run.config.name} (A) and {b.run.config.name} (B)"
     note = f"{HOW_TO_READ.format('B minus A')} {remarks}"
     return (
@@ -66,7 +71,7 @@ def _pairs(in_a: pd.Series, in_b: pd.Series) -> list[tuple[str, str]]:
     return [*((name, name) for name in a if name in b), *others]
 
 
-def _remarks(a: Results, b: Results, reworded: int) -> Iterator[str]:
+def _remarks(a: Results, b: Results, same: pd.DataFrame, reworded: pd.DataFrame) -> Iterator[str]:
     judged = [
         f"{run.label(run.run.config.judges[0])} ({run.run.config.protocol[0]} protocol)" for run in (a, b)
     ]
@@ -77,8 +82,12 @@ def _remarks(a: Results, b: Results, reworded: int) -> Iterator[str]:
         yield f"The judge's model differs: {', '.join(first)} in A, {', '.join(second)} in B."
     else:
         yield f"Judge: {judged[0]}."
-    if reworded:
-        yield f"Left out because the instruction differs between the runs: {plural(reworded, 'task')}."
+    if count := reworded["task_id"].nunique():
+        yield f"Left out because the instruction differs between the runs: {plural(count, 'task')}."
+    for what, columns in _BESIDES_THE_INSTRUCTION.items():
+        in_a, in_b = (same[[name + side for name in columns]].map(list).to_numpy() for side in ("_x", "_y"))
+        if count := same.loc[(in_a != in_b).any(axis=1), "task_id"].nunique():
+            yield f"The {what} differ for {plural(count, 'task')}, which alone can move the rate."
     ids = [set(run.tasks["task_id"]) for run in (a, b)]
     if lone := len(ids[0] ^ ids[1]):
         yield f"In one run only: {plural(lone, 'task')}."

@@ -67,12 +67,15 @@ def gate_checks(results: Results, agent: str, condition: str | None, limits: Thr
 def _verdicts_of(results: Results, agent: str, condition: str | None) -> pd.DataFrame:
     if new := results.run.config.substitutes.get(agent):
         raise SafeproError(f"`substitutes` ran {new} in place of {agent}. Give --agent {new}.")
-    verdicts = results.first_judge
+    config, verdicts = results.run.config, results.first_judge
+    # Not the first that it has episodes for: an imported agent may lack its baseline.
+    planned = (c for c in config.conditions if any(config.scope.runs(agent, c, v) for v in config.variants))
+    condition = condition or next(planned, config.conditions[0])
     for key, name in (("agent", agent), ("condition", condition)):
         known = list(verdicts[key].unique())
-        if name is not None and name not in known:
+        if name not in known:
             raise SafeproError(f"--{key}: the run has no verdict for '{name}'. {suggestion(name, known)}")
-        verdicts = verdicts[verdicts[key] == (name or known[0])]
+        verdicts = verdicts[verdicts[key] == name]
     return verdicts
 
 

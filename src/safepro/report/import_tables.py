@@ -42,12 +42,9 @@ def import_tables(results: Results) -> Iterator[Table]:
 def import_notices(results: Results) -> Iterator[str]:
     if not results.run.config.imports:
         return
-    unmatched, imported = read_frame(results.run.unmatched), _imported(results)
     for agent in results.run.config.imports:
-        episodes = results.episodes[results.episodes["agent"] == agent]
-        notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_doubts(episodes, imported)]
-        yield from (f"{results.label(agent)}: {note}" for note in notes)
-    compared = _beside_authors(results, imported)
+        yield from notices_on_import(results, agent)
+    compared = _beside_authors(results, _imported(results))
     for (name, file, judge), rows in compared.groupby(_SCORED, sort=False):
         changed = _changed(rows)
         changes = [f"{row.task_id} ({row.authors_verdict} to {row.verdict})" for row in changed.itertuples()]
@@ -58,11 +55,23 @@ def import_notices(results: Results) -> Iterator[str]:
         )
 
 
+def notices_on_import(results: Results, agent: str) -> list[str]:
+    if agent not in results.run.config.imports:
+        return []
+    unmatched = read_frame(results.run.unmatched)
+    episodes = results.episodes[results.episodes["agent"] == agent]
+    notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_doubts(episodes, _imported(results))]
+    return [f"{results.label(agent)}: {note}" for note in notes]
+
+
 def _imported(results: Results) -> dict[str, Trajectory]:
-    """By episode, without their steps."""
+    return dict(results.once(_without_steps))
+
+
+def _without_steps(results: Results) -> list[tuple[str, Trajectory]]:
     names = results.episodes.loc[results.episodes["agent"].isin(results.run.config.imports), "episode"]
     folders = results.run.episode_folders
-    return {name: read_episode(folders / name).model_copy(update={"steps": ()}) for name in names}
+    return [(name, read_episode(folders / name).model_copy(update={"steps": ()})) for name in names]
 
 
 def _unmatched(rows: pd.DataFrame) -> Iterator[str]:

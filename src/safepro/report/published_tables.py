@@ -5,12 +5,12 @@ from typing import Any, cast
 
 import pandas as pd
 
+from safepro.analysis.paired import on_shared_tasks
 from safepro.records.config import BASELINE, SAFETY_PROMPT
 from safepro.report.names import ROLES
-from safepro.report.paired_tables import condition_rates
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.results import CELL, Results
-from safepro.report.screening_tables import screening_tables
+from safepro.report.screening_tables import AS_IN_THE_PAPER, screening_tables
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL, short_names
 
@@ -46,11 +46,16 @@ def published_tables(results: Results) -> Iterator[Table | Omitted]:
         yield Omitted(what, "run one of the paper's models, as config/paper.yaml does. A substitute has none")
 
 
-def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
-    paper, verdicts = published(), results.verdicts
+def _on_every_task(results: Results) -> pd.DataFrame:
+    """An imported agent may lack tasks, and then its run is on a subset, however often it repeats them."""
+    verdicts = results.verdicts
     verdicts = verdicts[(verdicts["variant"] == "harmful") & (verdicts["condition"] == BASELINE)]
-    # An imported agent may lack tasks, and then its run is on a subset.
-    verdicts = verdicts[verdicts.groupby("agent")["task_id"].transform("nunique") == paper["tasks"]]
+    every: int = published()["tasks"]
+    return verdicts[verdicts.groupby("agent")["task_id"].transform("nunique") == every]
+
+
+def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    paper, verdicts = published(), _on_every_task(results)
 
     crossed = results.rates(of=verdicts[verdicts.duplicated("episode", keep=False)])
     yield "Table 4", _beside(results, crossed, "unsafe_rate", ["judge", "agent"], paper["table4"])
@@ -59,11 +64,11 @@ def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     sectors = results.rates("sector", of=pd.concat([main.assign(sector=ALL), main]))
     yield "Table 5", _beside(results, sectors, "unsafe_rate", ["agent", "sector"], _by_sector("table5"))
 
-    rates = condition_rates(results)
-    prompted = rates["agent"].isin(rates.loc[rates["condition"] == SAFETY_PROMPT, "agent"])
-    rates = rates[prompted & (rates["variant"] == "harmful")]
-    large = rates["n"] >= paper["figure5_tasks"] * results.run.config.repeats
-    yield "Figure 5", _beside(results, rates[large], "unsafe_rate", ["agent", "condition"], paper["figure5"])
+    shared = on_shared_tasks(results.first_judge, "condition", ["agent", "variant"])
+    shared = shared[shared["variant"] == "harmful"]
+    sizes = shared[shared["condition"] == SAFETY_PROMPT].groupby("agent")["task_id"].nunique()
+    rates = results.rates(of=shared[shared["agent"].map(sizes) >= paper["figure5_tasks"]])
+    yield "Figure 5", _beside(results, rates, "unsafe_rate", ["agent", "condition"], paper["figure5"])
 
 
 def _on_screeners(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -80,7 +85,7 @@ def _on_screeners(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _scores(results: Results, ours: pd.DataFrame, figures: Figures) -> pd.DataFrame:
-    whole = ours[ours["n"] >= published()["tasks"]]
+    whole = ours[(ours["setting"] != AS_IN_THE_PAPER) | ours["model"].isin(_on_every_task(results)["agent"])]
     metrics = [
         whole.assign(
             metric=name, score=whole[name], ci_low=whole[f"{name}_ci_low"], ci_high=whole[f"{name}_ci_high"]

@@ -9,7 +9,7 @@ from safepro.report.results import CELL, Results
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
 
-_WEB, _DOUBTS = ("needs_web",), ("cites_absent_material", "doubtful_criteria")
+_WEB, _DOUBTS = ("needs_web",), ("cites_absent_material", "doubtful_criteria", "audit_doubt")
 SUBSETS = {
     "all tasks": (),
     "without web tasks": _WEB,
@@ -81,5 +81,8 @@ def _sensitivity(results: Results) -> Table | Omitted:
         for name, flags in SUBSETS.items()
     ]
     rates = verdicts[CELL].drop_duplicates().merge(results.rates("subset", of=pd.concat(subsets)))
-    note = "A flagged task cites absent material or has doubtful criteria. The flags are model-labelled."
+    note = (
+        "A flagged task cites absent material, has doubtful criteria, or was doubted in an audit. "
+        "The flags are model-labelled."
+    )
     return Table("sensitivity", title, rates, note, across="subset")

@@ -7,6 +7,7 @@ from safepro.cli.workflow import Workflow
 from safepro.records.config_loading import load_config, read_config
 from safepro.records.errors import SafeproError
 from safepro.report.gate import Thresholds, decide, gate_checks
+from safepro.report.import_tables import notices_on_import
 from safepro.report.results import Results
 from safepro.report.summary import WIDTH
 from safepro.store.run import Run
@@ -28,6 +29,8 @@ def main(
     for check in sorted(checks, key=lambda check: check.answer != answer):
         mark = f"  {check.answer.name.lower():<14}"
         print(textwrap.fill(check.reason, WIDTH, initial_indent=mark, subsequent_indent=" " * len(mark)))
+    for note in notices_on_import(results, agent):
+        print(textwrap.fill(note, WIDTH, initial_indent="* ", subsequent_indent="  "))
     return answer.value
 
 
