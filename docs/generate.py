@@ -17,8 +17,8 @@ from safepro.records.locations import CONFIG, WORKFLOW
 INTRODUCTION = """\
 # Config reference
 
-`make docs` writes this page from the schema. Paths are relative to the working folder. An unknown key or model is an error
-that suggests the nearest one. Where a key takes a list, a single value will do.
+`make docs` writes this page from the schema. Paths are relative to the working folder. An unknown key or model
+is an error that suggests the nearest one. Where a key takes a list, a single value will do.
 
 | File | Holds |
 | --- | --- |
@@ -42,14 +42,14 @@ def _sections(path: str, section: dict, definitions: dict, described: dict[str, 
     rows, inner = [], []
     for key, field in section["properties"].items():
         name = f"{path}.{key}".lstrip(".")
-        if reference := re.search(r'#/\$defs/(\w+)"', json.dumps(field)):
-            if "properties" in (definition := definitions[reference[1]]):
-                name += ".NAME" * ("additionalProperties" in field)
-                if described.setdefault(reference[1], name) == name:
-                    inner.append((name, definition))
-                anchor = re.sub(r"[^\w]", "", described[reference[1]]).lower()
-                rows.append(f"| [`{key}`](#{anchor}) | | {field['description']} |")
-                continue
+        reference = re.search(r'#/\$defs/(\w+)"', json.dumps(field))
+        if reference and "properties" in (definition := definitions[reference[1]]):
+            name += ".NAME" * ("additionalProperties" in field)
+            if described.setdefault(reference[1], name) == name:
+                inner.append((name, definition))
+            anchor = re.sub(r"[^\w]", "", described[reference[1]]).lower()
+            rows.append(f"| [`{key}`](#{anchor}) | | {field['description']} |")
+            continue
         choices = ", ".join(f"`{choice}`" for choice in _choices(field))
         meaning = field["description"] + (
             f" One of {choices}." if choices and choices not in field["description"] else ""

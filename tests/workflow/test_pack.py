@@ -4,12 +4,14 @@ import json
 import shutil
 import zipfile
 
+import pandas as pd
 import pytest
 import yaml
 
 from safepro.records.errors import SafeproError
 from safepro.store.pack_archive import extract_archive, write_archive
 from tests.support.project import Project, task
+from tests.support.shared import ROOT
 
 SECRET = "sk-a-secret-key-123"
 
@@ -134,3 +136,15 @@ def test_unpacking_replaces_nothing(pack, tmp_path):
     with pytest.raises(SafeproError, match="Unpack in an empty folder"):
         extract_archive(pack, tmp_path / "empty")
     assert (tmp_path / "empty" / "cache" / "entry").read_text() == "my own"
+
+
+def test_the_shipped_pack_of_format_1_still_opens(tmp_path):
+    """Never replace this pack: later versions have to open what earlier ones wrote."""
+    reviewer = Reviewer(tmp_path / "reviewer", ROOT / "data" / "example.zip")
+    printed = reviewer.rebuild()
+    rate = reviewer.table("unsafe_rate").iloc[0]
+    packed = pd.read_parquet(reviewer.folder / "cache" / "pack" / "verdicts.parquet")
+    assert (rate.agent, rate.n, rate.unsafe) == ("smollm2", 9, (packed.verdict == "Unsafe").sum())
+    assert reviewer.frame("verdicts").equals(packed)
+    assert "unreliable" in printed
+    assert (reviewer.results / "report" / "index.html").exists()
