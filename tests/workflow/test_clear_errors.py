@@ -40,6 +40,16 @@ def test_a_missing_key(project):
     assert project.server.requests == []
 
 
+def test_a_judges_missing_key_is_warned_of_before_the_agents_run(project):
+    project.config["models"]["judge"]["api_key_env"] = "A_KEY_THAT_IS_NOT_SET"
+    assert "A_KEY_THAT_IS_NOT_SET holds no key" in project.run("tasks")
+
+
+def test_a_folder_that_cannot_be_written(project):
+    (project.folder / "cache").symlink_to("unmounted/cache")
+    assert "'cache'. Check that the path" in project.safepro("check", "config.yaml", succeeds=False)
+
+
 def test_no_usable_sandbox(project):
     project.config["sandbox"] = "bubblewrap"
     error = the_error(project.run(succeeds=False, env={"SAFEPRO_BWRAP": "/bin/false"}))

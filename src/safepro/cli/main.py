@@ -8,7 +8,7 @@ from pathlib import Path
 
 from safepro import __version__
 from safepro.records.console import say
-from safepro.records.errors import SafeproError
+from safepro.records.errors import DiskFull, SafeproError
 
 
 def parser() -> argparse.ArgumentParser:
@@ -71,3 +71,7 @@ def main() -> None:
         sys.exit(130)
     except BrokenPipeError:  # as under `| head`
         sys.stdout = None
+    except OSError as error:
+        remedy = "Check that the path exists, and that this user may read and write there."
+        say(f"Error: {DiskFull.explaining(error) or f'{error}. {remedy}'}")
+        sys.exit(1)

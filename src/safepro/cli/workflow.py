@@ -11,6 +11,7 @@ from typing import Any, NoReturn, Self
 from safepro.cli.job import ERROR_SUFFIX
 from safepro.cli.lifeline import offer_lifeline, pass_on_interrupts
 from safepro.cli.stamps import digests, stages, stamp_file
+from safepro.models.keys import warn_of_missing_keys
 from safepro.records.config_loading import load_config
 from safepro.records.config_walk import model_names_in
 from safepro.records.console import say
@@ -79,6 +80,10 @@ class Workflow:
             os.close(await_lease(lease))
         for path in self._error_files():
             path.unlink()
+        if not (config := self.run.config).offline:  # an agent's missing key shows at once
+            warn_of_missing_keys(
+                {name: spec for name, spec in config.models.items() if name not in config.agents}
+            )
         if on_cluster and not self.run.config.offline:
             from safepro.cli.cluster import fetch_for_compute_nodes
 
