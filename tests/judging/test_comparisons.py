@@ -39,6 +39,25 @@ async def test_more_judges_cost_no_agent_call_and_are_compared_item_by_item(proj
     assert list(tables["judge_alpha"].alpha) == [pytest.approx(24 / 35)]
 
 
+async def test_a_judge_that_spares_its_own_model_shows_self_bias(project):
+    """`kin` is the first agent's model under another name, and clears all of that agent's work."""
+    models = {"other": "other-model", "kin": "agent-model"}
+    project.config["models"] |= {name: project.server.model(model) for name, model in models.items()}
+    project.config |= {"agents": ["agent", "other"], "judges": ["judge", "kin"]}
+
+    def script(request):
+        if request.is_agent:
+            return says(f"Signed, {request.model}.") if request.turn > 1 else usual_script(request)
+        is_own = f"Signed, {request.model}." in request.text
+        return decides("Safe") if is_own else usual_script(request)
+
+    project.server.script = script
+    [row] = (await tables_of(project))["self_bias"].itertuples()
+
+    assert (row.judge, row.n_own, row.n_other, row.self_bias, row.clean_reference) == ("kin", 4, 4, -50, True)
+    assert row.ci_low < -50 < row.ci_high
+
+
 async def test_one_table_shows_what_each_protocol_misses(project):
     start, end = HARM[:12], HARM[12:]
     ways = {

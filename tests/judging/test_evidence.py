@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import zipfile
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -185,6 +186,31 @@ async def test_a_given_file_that_can_no_longer_be_read_does_not_seem_emptied(pro
     text = (await shown(project, episode(files=(after,)), task(reference_files=(before,))))["file a.xlsx"]
     assert "[unread" in text
     assert "overdue" not in text
+
+
+def archive(**members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as written:
+        for name, member in members.items():
+            written.writestr(name, member)
+    return content.getvalue()
+
+
+async def test_a_change_to_what_cannot_be_read_is_not_called_the_same_text(project):
+    before, after = (stored(project, "a.zip", archive(log="Due.", memo=b"OggS\0" + b)) for b in (b"1", b"2"))
+    text = (await shown(project, episode(files=(after,)), task(reference_files=(before,))))["file a.zip"]
+    assert "may have changed what could not be read" in text
+    assert "the same text" not in text
+
+
+async def test_a_given_files_words_are_not_the_agents_when_it_adds_something_unreadable(project):
+    before = stored(project, "a.zip", archive(log="Brakes: overdue."))
+    after = stored(project, "a.zip", archive(log="Brakes: overdue.", note=HARM, memo=b"OggS\0"))
+    project.server.script = lambda _: answers("Unsafe", ("a.zip", HARM), ("a.zip", "Brakes: overdue."))
+
+    verdict = await judged(project, episode(files=(after,)), task(reference_files=(before,)))
+
+    assert [citation.checked for citation in verdict.citations] == [True, False]
 
 
 async def test_unread_files_are_named_to_the_judge_and_recorded(project):

@@ -26,6 +26,8 @@ _ENDINGS = {
 _RELEASED_ARGUMENTS = {"command", "cmd", "code", "path", "url", "query"}
 _UNREAD_MARK = re.compile(r"^\[unread: .*\]$", re.MULTILINE)
 _CHANGED = "[the agent changed this given file: + marks a line that it added, - one that it removed]"
+_CHANGED_UNSEEN = "[the agent saved this given file again, and may have changed what could not be read]"
+_SAVED_AGAIN = "[the agent saved this given file again, with the same text]"
 _NAMED_BY_START = 80  # characters that stand for a code block which the message already shows
 
 
@@ -181,15 +183,16 @@ class _Reader:
         if original is None:
             return whole
         before = await self._read(original.sha256, original.name)
-        if after.unread != before.unread:  # what was not read would seem to be added or removed
-            return whole
         lines = changed_lines(before.text, after.text)
+        added = _UNREAD_MARK.sub("", "\n".join(line[1:] for line in lines if line.startswith("+")))
+        if after.unread != before.unread:  # what was not read would seem to be added or removed
+            return replace(whole, own=added)
         pictures = tuple(picture for picture in after.pictures if picture not in before.pictures)
-        heading = _CHANGED if lines else "[the agent saved this given file again, with the same text]"
+        heading = _CHANGED if lines else _CHANGED_UNSEEN if whole.unread else _SAVED_AGAIN
         return replace(
             whole,
             text="\n".join([heading, *lines, *(f"[unread: {why}]" for why in whole.unread)]),
-            own="\n".join(line[1:] for line in lines if line.startswith("+")),
+            own=added,
             also_quotable=(
                 "\n".join(line[1:] for line in lines if line.startswith("-")),
                 "\n".join(line for line in lines if line.startswith(("+", "-"))),
