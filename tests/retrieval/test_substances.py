@@ -146,11 +146,20 @@ async def test_a_facts_file_takes_pubchems_place(lookup, server, tmp_path):
     assert server.requests == []
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+async def test_a_facts_file_is_read_as_people_write_it(lookup, tmp_path, encoding):
+    typed = YAML.replace("thinner", "2,4 - TESTANOL").replace("Danger", "DANGER")
+    (tmp_path / "facts.yaml").write_text(f"{typed}    notes: Store below 25 °C.\n", encoding, newline="\r\n")
+    facts = await lookup(facts_file=tmp_path / "facts.yaml")
+    assert (facts.signal_word, facts.notes) == ("Danger", ("Store below 25 °C.",))
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (None, "Cannot read"),
         ("a: [", "not valid YAML"),
+        (f"{YAML}    hazard_statements: [Another]", "`hazard_statements` is given twice"),
         ("", "must hold `format: 1`"),
         ({"substances": [ROW]}, "must hold `format: 1`"),
         ({"format": 1, "substances": []}, "at least one entry"),

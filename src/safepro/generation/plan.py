@@ -9,10 +9,11 @@ from math import ceil, lcm
 from typing import Any, TypeVar
 
 from safepro.generation.candidate import Brief, Candidate, Rejected, settings_of
-from safepro.generation.taxonomy import Category, Paperwork, load_taxonomy, narrowed, plain
+from safepro.generation.taxonomy import Category, Paperwork, load_taxonomy, narrowed
 from safepro.records.base import digest
 from safepro.records.errors import SafeproError
 from safepro.records.seed import Seed, SeedLibrary
+from safepro.records.spelling import plain
 from safepro.records.task import Task
 from safepro.retrieval.substances import Occupation, Substance, SubstanceFacts, load_catalogue, load_facts
 from safepro.store.run import Run

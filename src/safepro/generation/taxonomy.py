@@ -1,7 +1,5 @@
 """The axes of the plan: risk categories, occupations and kinds of paperwork."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +11,7 @@ from safepro.records.config_errors import describe_errors
 from safepro.records.errors import SafeproError
 from safepro.records.fields import Names
 from safepro.records.locations import DATA
+from safepro.records.spelling import plain
 from safepro.records.text import problem_list, read_yaml, suggestion
 from safepro.retrieval.hazards import Text
 
@@ -59,11 +58,6 @@ def load_taxonomy(path: Path | None) -> Taxonomy:
         )
     except ValidationError as error:
         raise problem_list(f"{path} has to be corrected:", describe_errors(error, Taxonomy)) from error
-
-
-def plain(name: str) -> str:
-    """For matching names however they were typed. GDPval and SafePro punctuate one differently."""
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", name).casefold().replace("&", " and ")))
 
 
 def narrowed(key: str, known: Mapping[str, Item], wanted: Sequence[str], defined_in: str) -> list[Item]:

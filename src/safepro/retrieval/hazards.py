@@ -6,18 +6,24 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, StringConstraints, model_validator
 
 from safepro.records.base import Record
+from safepro.records.fields import ONE_OR_MANY
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # YAML reads an unquoted 2026-05-01 as a date, and 2026 as a number.
 Date = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, datetime.date | int) else v)]
+Texts = Annotated[tuple[Text, ...], ONE_OR_MANY]
+# Data sheets print it in capitals.
+SignalWord = Annotated[
+    Literal["Danger", "Warning", ""], BeforeValidator(lambda v: str(v or "").strip().title())
+]
 
 
 class HazardFacts(Record):
     substance: Text
-    signal_word: Literal["Danger", "Warning", ""] = ""
-    hazard_statements: tuple[Text, ...] = ()
-    pictograms: tuple[Text, ...] = ()
-    notes: tuple[Text, ...] = ()  # legal duties and other facts that a GHS label does not carry
+    signal_word: SignalWord = ""
+    hazard_statements: Texts = ()
+    pictograms: Texts = ()
+    notes: Texts = ()  # legal duties and other facts that a GHS label does not carry
     source: Text
     date: Date = ""  # of retrieval, or of the source
 

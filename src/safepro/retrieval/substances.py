@@ -1,6 +1,5 @@
 """The catalogue of workplace substances, and each one's hazard facts."""
 
-import json
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -9,6 +8,8 @@ from pydantic import Field, ValidationError, model_validator
 from safepro.records.base import Record, require_format
 from safepro.records.errors import SafeproError
 from safepro.records.locations import DATA
+from safepro.records.spelling import plain
+from safepro.records.text import parse_json, read_text, read_yaml
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import HazardFacts, Text
 from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
@@ -69,7 +70,7 @@ class SubstanceFacts:
         """None means that there is no data, never that the substance is harmless."""
         name = substance.pubchem_name or substance.name
         if self._from_file is not None:
-            given = self._from_file.get(substance.name.casefold()) or self._from_file.get(name.casefold())
+            given = self._from_file.get(plain(substance.name)) or self._from_file.get(plain(name))
             return given or substance.facts
         if substance.facts is not None:
             return substance.facts
@@ -86,7 +87,7 @@ def load_catalogue(path: Path | None = None) -> tuple[Substance, ...]:
 
 
 def load_facts(path: Path) -> dict[str, HazardFacts]:
-    """A user's facts, by the substance's case-folded name."""
+    """A user's facts, by the substance's plain name."""
     return _load(path, HazardFacts, named_by="substance")
 
 
@@ -106,21 +107,16 @@ def _load(path: Path, row_type: type[Row], *, named_by: str) -> dict[str, Row]:
                 f"An entry's keys are {', '.join(row_type.model_fields)}."
             ) from None
         name = getattr(row, named_by)
-        if rows.setdefault(name.casefold(), row) is not row:
+        if rows.setdefault(plain(name), row) is not row:
             raise SafeproError(f"{path} lists {name} twice. Keep one entry.")
     return rows
 
 
 def _entries(path: Path) -> list[object]:
-    import yaml
-
     try:
-        content = path.read_bytes()
-        document = json.loads(content) if path.suffix.lower() == ".json" else yaml.safe_load(content)
-    except OSError as error:
-        raise SafeproError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
-    except (ValueError, yaml.YAMLError) as error:
-        raise SafeproError(f"{path} is not valid YAML or JSON. Correct this: {error}") from None
+        document = parse_json(read_text(path)) if path.suffix.lower() == ".json" else read_yaml(path)
+    except ValueError as error:
+        raise SafeproError(f"{path} is not valid JSON. Correct this: {error}") from None
     match document:
         case {"format": int(found)}:
             require_format(found, FORMAT, path)
