@@ -66,6 +66,17 @@ async def test_a_person_can_overrule_the_reviewer_from_a_csv_file(studio):
     assert [task["id"] for task in await studio.generate()] == [task_id]
 
 
+async def test_the_funnel_counts_a_failed_review_that_a_person_ruled_on(studio):
+    studio.new_set(3, revisions=0)
+    studio.on("review", {"complexity": False})
+    await studio.generate()
+    fill_in(studio, {"decision": "accept"}, {"decision": "reject"})
+
+    assert len(await studio.generate()) == 1
+    assert "| review | 3 | 0 | 3 failed_review |\n| decide | 2 | 1 | 1 person |" in studio.card
+    assert "takes back 2 tasks" in studio.card
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -86,16 +86,29 @@ def _why(reasons: Iterable[str]) -> str:
 
 def _funnel(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
     rejections = [each.rejection for each in candidates if each.rejection]
+    # A person's decision replaces the reviewer's rejection, which the review's row must still count.
+    reopened = sum(map(_failed_review_before_a_person, candidates))
     rows, left = [], len(candidates)
     for step in steps(run.config):
         if step not in ("twin", "audit", "stealth"):  # these reject no task
             lost = [reject.reason for reject in rejections if reject.step == step]
+            lost += ["failed_review"] * reopened * (step == "review")
+            left += reopened * (step == "decide")
             rows.append((step, left, left - len(lost), _why(lost)))
             left -= len(lost)
     yield _table(("Step", "In", "Out", "Rejected"), rows)
+    if reopened:
+        yield f"`decide` takes back {plural(reopened, 'task')} that failed review and that a person ruled on."
     if seen := {reject.reason for each in candidates for reject in each.rejects}:
         yield "Rejects are not replaced. `rejects.jsonl` has each one."
         yield "\n".join(f"- `{reason}`: {meaning}" for reason, meaning in REASONS.items() if reason in seen)
+
+
+def _failed_review_before_a_person(candidate: Candidate) -> bool:
+    match candidate.task.lineage:
+        case {"person": _, "reviews": [*_, {"failed": [_, *_]}]}:
+            return candidate.brief is not None  # a task from a kept set brings the lineage of an earlier run
+    return False
 
 
 def _forms(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
