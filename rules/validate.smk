@@ -1,7 +1,23 @@
+# A cluster's nodes may reach only the models, so the public data is downloaded into the cache here.
+rule fetch_labelled:
+    input:
+        safepro.stamp("validate"),
+    output:
+        touch(RUN.state / "labelled.fetched"),
+    log:
+        RUN.logs / "labelled.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    script:
+        "../scripts/fetch_labelled.py"
+
+
 # Scores the judges on public data that people labelled. It needs no task and no agent.
 rule validate:
     input:
         safepro.stamp("validate"),
+        rules.fetch_labelled.output,
     output:
         RUN.shard("validate", "{lane}"),
     log:

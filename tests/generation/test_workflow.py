@@ -1,10 +1,15 @@
 """Generation through Snakemake."""
 
 import json
+import re
+import zipfile
 
 import pandas as pd
+import pytest
 
+from safepro.records.locations import WORKFLOW
 from tests.generation.studio import prose
+from tests.support.project import SAFEPRO
 from tests.support.scripted import says
 
 JOBS = ("Good", "Adapted", "Malformed", "Refused", "Out of scope", "Copy A", "Copy B")
@@ -53,3 +58,32 @@ def test_both_tracks_reach_a_judged_table_in_one_command(project, studio):
     assert not [
         path for path in project.results.rglob("*") if path.is_file() and b"FORBIDDEN" in path.read_bytes()
     ]
+
+
+@pytest.mark.slow
+def test_a_pack_holds_no_text_that_was_dropped_as_out_of_scope(project, studio):
+    studio.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": ["Good", "Out of scope"]}]})
+    studio.new_set(2, taxonomy="grid.yaml")
+    studio.on("draft", {"instruction": "FORBIDDEN work."}, when="Out of scope")
+    project.run()
+    assert any(b"FORBIDDEN" in path.read_bytes() for path in (project.folder / "cache").rglob("*.json"))
+
+    project.safepro("pack", "config.yaml", "--out", "run.zip")
+
+    with zipfile.ZipFile(project.folder / "run.zip") as pack:
+        assert "cache/pack/dataset/tasks.jsonl" in pack.namelist()
+        assert not [name for name in pack.namelist() if b"FORBIDDEN" in pack.read(name)]
+
+
+@pytest.mark.slow
+def test_every_step_that_downloads_stays_on_the_submitting_node(project, studio):
+    studio.new_set(1, substance_share=1)
+    # With no cluster's executor, Snakemake calls every job local, so the workflow itself is asked.
+    asks = f'include: "{WORKFLOW / "Snakefile"}"\nprint("Local:", *workflow._localrules)\n'
+    (project.folder / "Snakefile").write_text(asks)
+    snakemake = SAFEPRO.with_name("snakemake")
+    printed = project.start("--list-rules", "--configfile", "config.yaml", program=snakemake).communicate()[0]
+
+    stay = set(re.search("^Local:(.*)", printed, re.MULTILINE)[1].split())
+    assert stay >= {"generate_plan", "generate_deduplicate", "publish_dataset", "fetch_labelled"}
+    assert not stay & {"generate_draft", "validate"}
