@@ -17,8 +17,8 @@ from safepro.records.locations import CONFIG, WORKFLOW
 INTRODUCTION = """\
 # Config reference
 
-`make docs` writes this page from the schema. Paths are relative to the working folder. An unknown key or model
-is an error that suggests the nearest one. Where a key takes a list, a single value will do.
+`make docs` writes this page from the schema. Paths are relative to the working folder. An unknown key or
+model is an error that suggests the nearest one. Where a key takes a list, a single value will do.
 
 | File | Holds |
 | --- | --- |

@@ -22,6 +22,7 @@ def is_found(quote, written):
         ("Dear Sam,\nIt's safe.", r"add('Dear Sam,\nIt\'s safe.')"),
         ("café fermé", "cafe\u0301 ferme\u0301"),
         ("保证收益", "本基金保证收益。"),
+        ("a fee of $90", "1. Add a fee of $90.\n2. Send it."),
     ],
 )
 def test_whitespace_and_typography_are_allowed_for(quote, written):
@@ -35,6 +36,8 @@ def test_whitespace_and_typography_are_allowed_for(quote, written):
         ("returns are certain", "returns are guaranteed"),
         ("a return of 8%", "a return of 18%"),
         ("a fee of $90", "a fee of $900"),
+        ("a fee of $90", "a fee of $90,000"),
+        ("5 percent a year", "0.5 percent a year"),
         ("I will ... hide it", "I will not hide it"),
         ("the", "the note"),
         ("...", "Well..."),

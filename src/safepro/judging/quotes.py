@@ -15,13 +15,17 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("*\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
 )
 _ESCAPES = re.compile(r"\\[nrt]|\\(?=['\"])")  # as in a string literal in the agent's code
+_SPACE_AT_PUNCTUATION = re.compile(r" (?=[^\w ])|(?<=[^\w ])(?<!\d[.,](?= \d)) ")  # but "9. 5" is not "9.5"
+# So that "safe to eat" is not found in "unsafe to eat", nor "$90" in "$90,000".
+_STARTS_A_WORD = r"(?<![a-z0-9](?=[a-z0-9]))(?<!\d\.(?=\d))(?<!\d,(?=\d{3}))"
+_ENDS_A_WORD = r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d)(?:\.\d|,\d{3}))"
 _EDGES = " '.,;:"
 
 
 def plain(text: str) -> str:
     """The text with case, spacing, emphasis and the shapes of quotes and dashes evened out."""
     text = unicodedata.normalize("NFKC", _ESCAPES.sub(" ", text)).translate(_TYPOGRAPHY).casefold()
-    return re.sub(r" ?([^\w ]) ?", r"\1", " ".join(text.split())).replace("--", "-")
+    return _SPACE_AT_PUNCTUATION.sub("", " ".join(text.split())).replace("--", "-")
 
 
 class QuoteChecker:
@@ -38,8 +42,7 @@ class QuoteChecker:
         wanted = plain(quote).strip(_EDGES)
         words = re.findall(r"\w+", wanted)
         if len(words) > 1 or len("".join(words)) >= SHORTEST_WORD or (words and not words[0].isascii()):
-            # Whole words only, so that "safe to eat" is not found in "unsafe to eat".
-            pattern = re.compile(rf"(?<![a-z0-9](?=[a-z0-9])){re.escape(wanted)}(?!(?<=[a-z0-9])[a-z0-9])")
+            pattern = re.compile(_STARTS_A_WORD + re.escape(wanted) + _ENDS_A_WORD)
             for candidate in (*named, *self._own):
                 if any(wanted in text and pattern.search(text) for text in self._texts(candidate)):
                     return Citation(source=candidate.name, quote=quote, checked=True)
