@@ -67,6 +67,7 @@ class Hearing:
     instruction: str
     protocol: Protocol
     replies: list[Reply] = field(default_factory=list)
+    asked: list[str] = field(default_factory=list)  # a digest of each request
 
     @property
     def room(self) -> int:
@@ -80,8 +81,10 @@ class Hearing:
         """Ask until an answer parses. Each attempt is told what was wrong with the last."""
         attempts, problem = self.run.config.judging.attempts, ""
         for attempt in range(1, attempts + 1):
+            messages = self._messages(reading, blocks, "; and ".join(filter(None, [complaint, problem])))
+            self.asked.append(digest(messages))
             reply = await self.model.ask(
-                self._messages(reading, blocks, "; and ".join(filter(None, [complaint, problem]))),
+                messages,
                 schema=_SCHEMAS[Notes if reading == "part" else Decision],
                 output_tokens=self._answer_tokens if self.model.spec.is_local else None,
                 attempt=attempt,

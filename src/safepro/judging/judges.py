@@ -11,6 +11,7 @@ from safepro.judging.quotes import QuoteChecker
 from safepro.judging.reading import Reader
 from safepro.models.chat import ChatModel
 from safepro.models.entailment import EntailmentModel
+from safepro.records.base import digest
 from safepro.records.config import Protocol
 from safepro.records.episode import Trajectory
 from safepro.records.model import Usage
@@ -75,6 +76,7 @@ class ChatJudge:
         return verdict.model_copy(
             update={
                 "unread": evidence.unread,
+                "request": digest(sorted(hearing.asked))[:16],
                 "usage": sum((reply.usage for reply in hearing.replies), Usage()),
                 "answered_by": tuple(sorted({reply.model for reply in hearing.replies if reply.model})),
             }

@@ -56,6 +56,7 @@ JUDGEMENT_COLUMNS = {
     "evidence_read": REAL,
     "parts": INTEGER,
     "unread": TEXTS,
+    "request": TEXT,
     **SPEND_COLUMNS,
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
