@@ -1,50 +1,59 @@
-"""What a sandbox costs: `python bench/sandboxes.py [BACK_END ...]`, on an idle Linux machine.
-
-It counts the whole machine's CPU time, since an engine works in processes that are not our children.
-"""
+"""The CPU time that sandboxes take: `python -m bench.sandboxes [BACK_END ...]`. Docker needs root."""
 
 import asyncio
+import ctypes
 import os
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from safepro.records.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
+from safepro.sandbox.selection import BACK_ENDS
+from tests.sandbox.private_docker import private_docker
 
-SANDBOXES = 10
+SANDBOXES = 20
 COMMANDS = 500
-ROUNDS = 5  # the cheapest is the one that other work disturbed least
 COMMAND = "seq -f 'line %02g of 2 KB of the output.' 64"
+PR_SET_CHILD_SUBREAPER = 36  # an engine's daemons then stay our descendants, and are counted
 
 
-def busy_ms() -> float:
-    user, nice, system, _idle, _waiting, irq, softirq = map(int, Path("/proc/stat").read_text().split()[1:8])
-    return (user + nice + system + irq + softirq) * 1000 / os.sysconf("SC_CLK_TCK")
+def ticks(pid: int) -> int:
+    """Of a process and all its descendants, alive or ended."""
+    try:
+        own = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children"))
+    except OSError:
+        return 0
+    return sum(map(int, own)) + sum(ticks(int(child)) for child in children.split())
 
 
-async def ms_a_sandbox(kind: str) -> float:
-    before = busy_ms()
+async def cpu_ms() -> float:
+    await asyncio.sleep(2)  # for an engine to clean up
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    return ticks(os.getpid()) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
+async def measure(kind: str) -> str:
+    async with open_sandbox(SandboxLimits(), kind) as sandbox:
+        before = await cpu_ms()
+        for _ in range(COMMANDS):
+            assert (await sandbox.bash(COMMAND, 60)).exit_code == 0
+        a_command = (await cpu_ms() - before) / COMMANDS
+    before = await cpu_ms()
     for _ in range(SANDBOXES):
         async with open_sandbox(SandboxLimits(), kind) as sandbox:
             await sandbox.bash("true", 60)
             await sandbox.collect()
-    return (busy_ms() - before) / SANDBOXES
+    return f"| {kind} | {(await cpu_ms() - before) / SANDBOXES:.0f} ms | {a_command:.1f} ms |"
 
 
-async def ms_a_command(kind: str) -> float:
-    async with open_sandbox(SandboxLimits(), kind) as sandbox:
-        before = busy_ms()
-        for _ in range(COMMANDS):
-            assert (await sandbox.bash(COMMAND, 60)).exit_code == 0
-        return (busy_ms() - before) / COMMANDS
-
-
-async def main(kinds: list[str]) -> None:
-    print("| Back end | A sandbox | A command |\n| --- | --- | --- |")
-    for kind in kinds:
-        command = min([await ms_a_command(kind) for _ in range(ROUNDS)])
-        sandbox = min([await ms_a_sandbox(kind) for _ in range(ROUNDS)])
-        print(f"| {kind} | {sandbox:.0f} ms | {command:.1f} ms |", flush=True)
-
-
-asyncio.run(main(sys.argv[1:] or ["bubblewrap", "apptainer", "podman"]))
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+print("| Back end | A sandbox | A command |\n| --- | --- | --- |")
+for kind in sys.argv[1:] or BACK_ENDS:
+    with ExitStack() as stack:
+        if kind == "docker":
+            os.environ["DOCKER_HOST"] = stack.enter_context(private_docker())
+        print(asyncio.run(measure(kind)), flush=True)

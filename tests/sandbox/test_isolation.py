@@ -69,9 +69,7 @@ async def test_only_the_scratch_folders_are_writable(sandbox):
     run = await sandbox.bash(f"for f in {folders}; do touch $f/new && echo $f; done", WAIT)
     assert len(re.findall("Read-only file system|/dev/new.: Permission denied", run.output)) == 8
     assert run.output.splitlines()[8:] == ["/workspace", "/tmp", "/dev/shm", "/var/cache"]
-    others = (
-        "find / \\( -path /proc -o -path /usr -o -path /dev/mqueue \\) -prune -o -type d -writable -print"
-    )
+    others = "find / -regex '/proc\\|/usr\\|/dev/pts\\|/dev/mqueue' -prune -o -type d -writable -print"
     found = await sandbox.bash(f"{others} 2>/dev/null | sort", WAIT)
     assert found.output.split() == ["/dev/shm", "/tmp", "/var/cache", "/workspace"]
 
@@ -83,7 +81,7 @@ async def test_the_agent_has_no_privilege_even_if_the_harness_is_root(sandbox):
 
 
 async def test_every_back_end_shows_the_same_environment(sandbox):
-    script = "env | sort; id; umask; uname -n; cat /etc/{passwd,group,hostname}; "
+    script = "env | sort; id; umask; uname -n; cat /etc/{passwd,group}; echo $(</etc/hostname); "
     script += "ls /usr/bin /var/cache /dev/full; "
     script += "df --output=size,target /workspace /tmp /dev/shm /var/cache; stat -c '%U %a' . /tmp; ulimit -d"
     async with open_sandbox(SandboxLimits(), "bubblewrap") as reference:

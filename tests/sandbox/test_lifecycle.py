@@ -139,9 +139,8 @@ async def stay():
         await asyncio.sleep(100)
 asyncio.run(stay())"""
     before = containers(kind)
-    with subprocess.Popen(
-        [sys.executable, "-c", code], env=os.environ | {"TMPDIR": str(tmp_path)}
-    ) as harness:
+    scratch = {} if kind == "podman" else {"TMPDIR": str(tmp_path)}  # rootless, it keeps its own state there
+    with subprocess.Popen([sys.executable, "-c", code], env=os.environ | scratch) as harness:
         try:
             (sleeper,) = wait_until(lambda: host_pids(marker))
             shell = parent_of(sleeper)
