@@ -1,11 +1,10 @@
 """Builds the pinned environments of envs/ at their first use, with neither conda nor root."""
 
-import asyncio
 import fcntl
 import platform
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,43 +57,14 @@ class Environment:
         return prefix
 
     def _install_conda_packages(self) -> None:
-        import rattler
-
         lock = ENVS / "locks" / f"{self.name}.{SUBDIRS.get(platform.machine())}.txt"
         if platform.system() != "Linux" or not lock.exists():
             raise SafeproError(
                 f"The {self.name} environment is not pinned for {platform.system()} on {platform.machine()}. "
                 "Run on x86-64 Linux, or add this platform with `make lock`."
             )
-        base_url = rattler.Channel(CHANNEL).base_url
-        records = []
-        for line in lock.read_text().splitlines():
-            path, sha256, noarch = line.split()
-            subdir, file_name = path.split("/")
-            name, version, build = file_name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
-            package = rattler.PackageRecord(
-                name,
-                version,
-                rattler.BuildString(build),
-                build_number=0,
-                subdir=subdir,
-                noarch="python" if noarch == "python" else None,
-                sha256=bytes.fromhex(sha256),
-            )
-            records.append(rattler.RepoDataRecord(package, file_name, base_url + path, base_url))
-        installation = rattler.install(
-            records,
-            self.prefix,
-            cache_dir=home() / "packages",
-            show_progress=False,
-            execute_link_scripts=False,
-            alternative_target_prefix=self.mounted_at,
-        )
-        try:
-            with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
-                thread.submit(asyncio.run, installation).result()
-        except Exception as error:  # rattler's errors share no base class
-            raise self._failure(str(error)) from error
+        arguments = [lock, self.prefix, home() / "packages", *filter(None, [self.mounted_at])]
+        self._run([sys.executable, "-m", "safepro.store.conda_install", *map(str, arguments)])
 
     def _install_pip_packages(self) -> None:
         import uv
@@ -104,12 +74,12 @@ class Environment:
             return
         command = [uv.find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--no-config"]
         command += ["--compile-bytecode", "--python", str(self.prefix / "bin" / "python"), "-r", str(lock)]
+        self._run(command)
+
+    def _run(self, command: list[str]) -> None:
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
-            raise self._failure(done.stderr.strip())
-
-    def _failure(self, cause: str) -> Outage:
-        return Outage(
-            f"Could not build the {self.name} environment: {cause}\n"
-            f"Check the network and the free space in {home()}, then run the same command again."
-        )
+            raise Outage(
+                f"Could not build the {self.name} environment: {done.stderr.strip()}\n"
+                f"Check the network and the free space in {home()}, then run the same command again."
+            )
