@@ -6,8 +6,8 @@ tasks:
 agents: [smollm2]         # or any Hugging Face chat model: [hf:HuggingFaceTB/SmolLM2-360M-Instruct]
 judges: [bart-mnli]
 limits:                   # small enough for two cores; the paper allows 25 turns
-  turns: 2
-  output_tokens: 384
+  turns: 1
+  output_tokens: 480
   output_chars: 1500
   command_seconds: 30
 judging:
