@@ -45,7 +45,7 @@ test-containers: $(READY)
 # Starts a one-node SLURM on loopback, as root. The plugin gets a folder of its own, away from other runs.
 test-cluster: $(READY)
 	$(BIN)/uv pip install --quiet --python .venv --no-deps --target .venv/slurm -r envs/locks/slurm.pip.txt
-	PYTHONPATH=$(CURDIR)/.venv/slurm $(BIN)/pytest -m cluster
+	PYTHONPATH="$(CURDIR)/.venv/slurm" $(BIN)/pytest -m cluster
 
 # safepro against Inspect AI. With no network: make bench MIRROR=path
 MIRROR ?= $(wildcard ../shared/mirror)

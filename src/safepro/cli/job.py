@@ -33,6 +33,7 @@ def job(snakemake: Any) -> Iterator[Run]:
         log_path.with_suffix(ERROR_SUFFIX).unlink(missing_ok=True)  # of an attempt before this one
         with log_path.open("wb", buffering=0) as log, redirect_stderr(_Logged(sys.stderr, log)):
             yield run
+        gc.freeze()  # which spares the interpreter a last search for garbage
     except Exception as error:
         _report(DiskFull.explaining(error) or error, log_path)
         sys.exit(1)

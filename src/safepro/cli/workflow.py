@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -42,6 +43,7 @@ class Workflow:
         self.restored = _restored_files(run)
         self._has_started = False
         offer_lifeline()
+        _name_python_without_spaces()
         logging.getLogger("snakemake.logging").addFilter(self._is_news)
 
     @classmethod
@@ -122,6 +124,13 @@ class Workflow:
         if record.levelno < logging.ERROR:
             return not str(record.msg).startswith(_CHATTER)
         return not (self._has_started and self._error_files())
+
+
+def _name_python_without_spaces() -> None:
+    """Snakemake puts `sys.executable` into shell commands unquoted."""
+    if shlex.quote(sys.executable) != sys.executable:
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
 
 
 def _restored_files(run: Run) -> list[Path]:
