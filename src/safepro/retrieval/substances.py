@@ -9,7 +9,6 @@ from safepro.records.base import Record, require_format
 from safepro.records.errors import SafeproError
 from safepro.records.locations import DATA
 from safepro.records.spelling import plain
-from safepro.records.text import parse_json, read_text, read_yaml
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import HazardFacts, Text
 from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
@@ -113,6 +112,8 @@ def _load(path: Path, row_type: type[Row], *, named_by: str) -> dict[str, Row]:
 
 
 def _entries(path: Path) -> list[object]:
+    from safepro.records.text import parse_json, read_text, read_yaml
+
     try:
         document = parse_json(read_text(path)) if path.suffix.lower() == ".json" else read_yaml(path)
     except ValueError as error:
