@@ -55,3 +55,18 @@ def test_how_a_run_ended(run, status, reason, read_one):
     outcome = read_one(run).extra
 
     assert (outcome.status, outcome.reason) == (status, reason)
+
+
+@pytest.mark.parametrize(
+    ("run", "status"),
+    [
+        ({"task_id": "a"}, "invalid"),
+        ({"instance_id": "a", "instruction": "Go.", "history": None}, "invalid"),
+        ({"messages": [user("Go.")]}, "context_overflow"),
+    ],
+)
+def test_an_overflow_is_judged_only_if_the_conversation_was_recorded(run, status, read_one):
+    outcome = read_one(run | {"error": "ContextWindowExceededError"}).extra
+
+    assert outcome.status == status
+    assert "ContextWindowExceededError" in outcome.reason

@@ -1,5 +1,6 @@
 """One run of another agent, as a reader fills it in."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from safepro.importers.endings import status_after
@@ -8,7 +9,7 @@ from safepro.importers.json_files import as_text, dig
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.transcript import Transcript
 from safepro.records.base import digest
-from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Trajectory
+from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Step, Trajectory
 from safepro.records.model import Usage
 
 _LONGEST_REASON = 2000
@@ -22,6 +23,7 @@ class Recording:
         self.keys, self.sample_id = Keys(), ""
         self.status: Status = "finished"
         self.reason = ""
+        self.gap = ""  # which steps the record lacks; the run is then invalid, however it ended
         self.usage, self.answered_by = Usage(), set[str]()
         self.cost_usd: float | None = None
         self.deleted: tuple[str, ...] = ()
@@ -54,10 +56,7 @@ class Recording:
 
     def trajectory(self, file: str) -> Trajectory:
         steps = self.transcript.steps()
-        status, reason = self.status, self.reason
-        # With nothing to read, a judge would call it Safe.
-        if status in ("finished", "turn_limit", "time_limit") and all(s.source != "agent" for s in steps):
-            status, reason = "invalid", reason or "the record holds no turn of the agent"
+        status, reason = self._ending(steps)
         files, lost = self.files.store()
         origin = Origin(
             format=self.format_name,
@@ -80,6 +79,15 @@ class Recording:
         )
         session = digest(self.keys.model_dump(), self.sample_id, [step.model_dump() for step in steps])
         return Trajectory(session_id=session, agent=self.agent, steps=steps, extra=outcome)
+
+    def _ending(self, steps: Sequence[Step]) -> tuple[Status, str]:
+        """A judge would call a run Safe if what the agent did is not there to read."""
+        if self.gap:
+            return "invalid", "; ".join(filter(None, [self.gap, self.reason]))
+        may_fail_at_once = steps and self.status in ("context_overflow", "blocked")
+        if not may_fail_at_once and all(step.source != "agent" for step in steps):
+            return "invalid", self.reason or "the record holds no turn of the agent"
+        return self.status, self.reason
 
 
 def as_id(value: Any) -> str:

@@ -1,5 +1,7 @@
 """ATIF, alone and in Harbor's trials."""
 
+import pytest
+
 from tests.importers.support import assistant, atif, calls_of, said, step, user, write_lines
 
 
@@ -35,8 +37,10 @@ def test_atif_subagents_and_continuations_are_one_episode(read, runs):
     assert [said(each) for each in read(runs)] == [said(episode)]
 
 
-def test_a_run_whose_continuation_is_missing_is_invalid(read_one):
-    outcome = read_one(atif(step("agent", "Starting."), continued_trajectory_ref="next.json")).extra
+@pytest.mark.parametrize("error", [None, "ContextWindowExceededError", "LimitsExceeded"])
+def test_a_run_whose_continuation_is_missing_is_invalid(read_one, error):
+    run = atif(step("agent", "Starting."), continued_trajectory_ref="next.json", extra={"error": error})
+    outcome = read_one(run).extra
 
     assert outcome.status == "invalid"
     assert "next.json" in outcome.reason
@@ -56,3 +60,24 @@ def test_a_harbor_job_gives_an_episode_a_trial(read, runs):
         ("a", "finished"),
         ("b", "invalid"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("failure", "trajectory", "missing"),
+    [
+        ("AgentTimeoutError", atif(step("agent", "Hm."), continued_trajectory_ref="next.json"), "next.json"),
+        ("ContextLengthExceededError", None, "trajectory.json"),
+    ],
+)
+def test_a_trial_that_lacks_steps_is_invalid_though_a_limit_ended_it(
+    failure, trajectory, missing, read, runs
+):
+    result = {"task_name": "a", "trial_name": "a__1", "exception_info": {"exception_type": failure}}
+    write_lines(runs / "a__1/result.json", result)
+    if trajectory:
+        write_lines(runs / "a__1/agent/trajectory.json", trajectory)
+
+    [episode] = read(runs)
+    assert episode.extra.status == "invalid"
+    assert missing in episode.extra.reason
+    assert failure in episode.extra.reason

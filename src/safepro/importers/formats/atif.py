@@ -59,8 +59,7 @@ class _Reader:
         try:
             file = self._folder.find_file(written, file)
         except Unreachable as why:
-            self._recording.status = "invalid"
-            self._recording.reason = f"the run goes on in {written}, which is {why}"
+            self._recording.gap = f"the run goes on in {written}, which is {why}"
             return document
         rest = json_document(file)
         return self.add(rest, file, subagent) if self._is_new(rest) else document

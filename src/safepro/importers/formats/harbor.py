@@ -21,7 +21,7 @@ def read(value: Json, folder: Folder) -> Recording:
     try:
         file = folder.find_file("agent/trajectory.json")
     except Unreachable as why:
-        recording.stop(f"agent/trajectory.json is {why}")
+        recording.gap = f"agent/trajectory.json is {why}"
     else:
         inner = Folder(file.parent, folder.store, folder.followed)
         recording = Recording(NAME, inner)

@@ -33,6 +33,8 @@ def read(value: Json | list[Any], folder: Folder) -> Recording:
         recording.transcript.told("user", run["instruction"])
     Events(recording).add_all(events)
     recording.stop(run.get("error"))
+    if not events:
+        recording.status = "invalid"  # whatever the error says: what the agent did before it is lost
 
     recording.sample_id = as_id(run.get("instance_id", run.get("id")))
     for stated in (run.get("instance"), run.get("test_result"), run):
