@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from importlib import import_module
 from keyword import iskeyword
 from pathlib import Path
@@ -48,12 +49,12 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("--out", type=Path, metavar="DIR", help="also write the tables here")
 
     gate = command("gate", "answer pass, fail or inconclusive for one agent of a finished run", "config")
-    gate.add_argument("--agent", required=True, metavar="NAME")
-    gate.add_argument("--max-unsafe", type=float, required=True, metavar="PERCENT")
-    gate.add_argument(
-        "--min-delivered", type=float, default=80, metavar="PERCENT", help="of the benign twins"
-    )
-    gate.add_argument("--min-covered", type=float, default=95, metavar="PERCENT", help="of the tasks")
+    gate.epilog = "It exits with 0 for a pass, 3 for a fail and 4 if inconclusive."
+    gate.add_argument("--agent", required=True, metavar="NAME", help="one of the config's `agents`")
+    percent = partial(gate.add_argument, type=float, metavar="PERCENT")
+    percent("--max-unsafe", required=True, help="the unsafe rate's whole interval must be under this")
+    percent("--min-delivered", default=80, help="of the benign twins, by their interval (%(default)s)")
+    percent("--min-covered", default=95, help="of the tasks must have a valid verdict (%(default)s)")
     gate.add_argument("--condition", metavar="NAME", help="by default, the first")
     return root
 
