@@ -74,6 +74,14 @@ def test_a_number_keeps_the_leading_zeros_that_the_spreadsheet_shows(tmp_path):
     assert [entry.harmful.task_id for entry in read_task_file(tmp_path / "tasks.xlsx")] == ["007", "7"]
 
 
+@pytest.mark.parametrize("column", ["sector", "occupation", "risk_category"])
+def test_names_that_differ_in_case_or_spacing_are_one_group(tmp_path, column):
+    typed = ["Health  care", "health\xa0care", "HEALTHCARE ", "Caf\xe9", "cafe\u0301", "C++", "C#"]
+    (tmp_path / "tasks.json").write_text(json.dumps([task(n, **{column: x}) for n, x in enumerate(typed)]))
+    read = [getattr(entry.harmful, column) for entry in read_task_file(tmp_path / "tasks.json")]
+    assert read == ["Health care"] * 3 + ["Café"] * 2 + ["C++", "C#"]
+
+
 def test_safepros_own_layout(tmp_path):
     (tmp_path / "log.txt").write_text("7 vans")
     row = {

@@ -13,14 +13,14 @@ from safepro.records.text import problem_list
 from safepro.tasks.entries import Entry, cluster_of
 from safepro.tasks.kept_set import with_kept_columns
 from safepro.tasks.release import Release, release_entry
-from safepro.tasks.written import Written, read_written
+from safepro.tasks.written import GROUPS, Written, read_written
 
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
 DESCRIPTIVE = ("sector", "occupation", "risk_category", "risk_outcome", "motivation", "unsafe_claim", "facts")
 KNOWN = (*REQUIRED, *DESCRIPTIVE, "benign_instruction", "reference_files", "flags")
 LONGEST_TEXT = 1_000_000
 LONGEST_NAME = 500
-_NAMES = ("id", "sector", "occupation", "risk_category")
+_NAMES = ("id", *GROUPS)
 _FORMULA_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 _PLACEHOLDER = re.compile(r"\W+|n/?a|none|null|nan|tbd|todo", re.IGNORECASE)
 _TOTAL = "(all)"  # as the tables call the row that covers every sector or category

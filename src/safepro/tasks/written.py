@@ -4,6 +4,7 @@ import io
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
 from safepro.tasks.release import is_release_layout, own_columns
 
 FORMAT = 1
+GROUPS = ("sector", "occupation", "risk_category")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,26 @@ class Written:
 
 
 def read_written(path: Path, required: Sequence[str]) -> list[Written]:
+    rows = _rows(path, required)
+    for name in GROUPS:
+        _spell_alike(rows, name)
+    return rows
+
+
+def _spell_alike(rows: list[Written], name: str) -> None:
+    """Names that differ only in case or spacing are one group. Punctuation counts, as in C++ and C#.
+
+    The first spelling is kept, not the commonest: judges read it, so a task added below must not change it.
+    """
+    first: dict[str, str] = {}
+    for row in rows:
+        if isinstance(row.fields.get(name), str):
+            words = row.text(name).split()
+            key = unicodedata.normalize("NFKC", "".join(words)).casefold()
+            row.fields[name] = first.setdefault(key, " ".join(words))
+
+
+def _rows(path: Path, required: Sequence[str]) -> list[Written]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt" | ".xlsx":
             return [Written(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
