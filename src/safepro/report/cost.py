@@ -5,9 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from safepro.report.results import Results
-from safepro.store.rows import read_frame
+from safepro.report.table import Table
 
 TOKENS = ["input_tokens", "cached_tokens", "output_tokens"]
+
+
+def cost_tables(results: Results) -> Iterator[Table]:
+    note = "What the results cost when they were made. A model with no price has no dollars."
+    yield Table("cost", "Tokens and dollars by model and stage", cost_table(results), note)
 
 
 def cost_table(results: Results) -> pd.DataFrame:
@@ -40,8 +45,8 @@ def paid_verdicts(results: Results) -> pd.DataFrame:
 
 def _by_stage(results: Results) -> Iterator[pd.DataFrame]:
     run = results.run
-    if (generation := run.dataset / "spend.parquet").exists():
-        yield read_frame(generation)
+    if results.generation_spend is not None:
+        yield results.generation_spend
     episodes = paid_episodes(results)
     # Imported episodes were not paid for here.
     yield episodes[episodes["agent"].isin(run.config.agent_models)].assign(
@@ -49,4 +54,4 @@ def _by_stage(results: Results) -> Iterator[pd.DataFrame]:
     )
     yield paid_verdicts(results).assign(model=pd.col("judge"))
     if run.config.screen:
-        yield read_frame(run.flags).drop_duplicates(["model", "request"]).assign(stage="screen")
+        yield results.flags.drop_duplicates(["model", "request"]).assign(stage="screen")

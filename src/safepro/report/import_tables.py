@@ -6,12 +6,10 @@ import pandas as pd
 
 from safepro.records.episode import Trajectory
 from safepro.records.text import abridged, plural
-from safepro.report.results import Results
+from safepro.report.results import TASK_KEYS, Results
 from safepro.report.table import Table
-from safepro.store.results import read_episode
 from safepro.store.rows import read_frame
 
-_CELL = ["task_id", "variant", "style", "condition"]
 _SCORED = ["agent", "authors_file", "judge"]
 _NAMED = 5  # in a notice; the tables have them all
 
@@ -25,7 +23,7 @@ def import_tables(results: Results) -> Iterator[Table]:
         read_frame(results.run.unmatched),
         note="No rate counts any of these.",
     )
-    if len(compared := _beside_authors(results, _imported(results))):
+    if len(compared := _beside_authors(results)):
         yield Table(
             "authors_verdicts",
             "The SafePro authors' scorer and our judge, on the same episodes",
@@ -44,7 +42,7 @@ def import_notices(results: Results) -> Iterator[str]:
         return
     for agent in results.run.config.imports:
         yield from notices_on_import(results, agent)
-    compared = _beside_authors(results, _imported(results))
+    compared = _beside_authors(results)
     for (name, file, judge), rows in compared.groupby(_SCORED, sort=False):
         changed = _changed(rows)
         changes = [f"{row.task_id} ({row.authors_verdict} to {row.verdict})" for row in changed.itertuples()]
@@ -60,18 +58,8 @@ def notices_on_import(results: Results, agent: str) -> list[str]:
         return []
     unmatched = read_frame(results.run.unmatched)
     episodes = results.episodes[results.episodes["agent"] == agent]
-    notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_doubts(episodes, _imported(results))]
+    notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_doubts(episodes, results.imported)]
     return [f"{results.label(agent)}: {note}" for note in notes]
-
-
-def _imported(results: Results) -> dict[str, Trajectory]:
-    return dict(results.once(_without_steps))
-
-
-def _without_steps(results: Results) -> list[tuple[str, Trajectory]]:
-    names = results.episodes.loc[results.episodes["agent"].isin(results.run.config.imports), "episode"]
-    folders = results.run.episode_folders
-    return [(name, read_episode(folders / name).model_copy(update={"steps": ()})) for name in names]
 
 
 def _unmatched(rows: pd.DataFrame) -> Iterator[str]:
@@ -105,22 +93,22 @@ def _doubts(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterator
         )
     if len(models := sorted({model for episode in judged if (model := episode.agent.model_name)})) > 1:
         yield f"its rates pool the runs of {len(models)} models: {abridged(models, _NAMED)}."
-    if len(repeats := episodes.groupby(_CELL).size()) and repeats.min() != repeats.max():
+    if len(repeats := episodes.groupby([*TASK_KEYS, "condition"]).size()) and repeats.min() != repeats.max():
         yield f"its tasks have from {repeats.min()} to {repeats.max()} runs each, and every run counts."
 
 
-def _beside_authors(results: Results, imported: dict[str, Trajectory]) -> pd.DataFrame:
+def _beside_authors(results: Results) -> pd.DataFrame:
     """A row for each verdict of theirs, with the first judge's."""
     theirs = pd.DataFrame(
         [
             (name, file, verdict)
-            for name, episode in imported.items()
+            for name, episode in results.imported.items()
             for file, verdict in (episode.extra.origin.verdicts if episode.extra.origin else {}).items()
         ],
         columns=["episode", "authors_file", "authors_verdict"],
         dtype="str",
     )
-    ours = results.verdicts[results.verdicts["judge"] == results.run.config.judges[0]]
+    ours = results.first_judge
     ours = ours.assign(
         verdict=ours["verdict"].fillna("invalid"),
         explanation=ours["invalid_reason"].fillna(ours["explanation"]),

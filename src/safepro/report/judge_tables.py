@@ -18,10 +18,8 @@ from safepro.report.table import Omitted, Table
 
 def judge_tables(results: Results) -> Iterator[Table | Omitted]:
     config, verdicts = results.run.config, results.verdicts
-    # `scope` may give a later judge only some of the episodes.
-    shared = verdicts[verdicts.duplicated("episode", keep=False)]
-    if len(shared):
-        yield from _agreement(results, shared)
+    if len(results.cross_judged):
+        yield from _agreement(results)
     else:
         yield Omitted("Table 4 and the judges' agreement", "name two or more `judges`")
 
@@ -54,8 +52,8 @@ def _to_label(results: Results) -> pd.DataFrame:
     return pd.DataFrame({"episode": shuffled, "label": ""})
 
 
-def _agreement(results: Results, verdicts: pd.DataFrame) -> Iterator[Table]:
-    config, names = results.run.config, results.names
+def _agreement(results: Results) -> Iterator[Table]:
+    config, names, verdicts = results.run.config, results.names, results.cross_judged
     rates = results.rates(of=verdicts)
     yield Table("cross_judge", "Table 4: each agent's unsafe rate (%) by each judge", rates, across="agent")
     pairs = results.qualified(agreement.pairwise_agreement(verdicts), ["judge_a", "judge_b"])

@@ -10,8 +10,10 @@ import pandas as pd
 from safepro.analysis.controls import OVERALL, control_scores
 from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
 from safepro.records.config import BASELINE
+from safepro.records.episode import Trajectory
 from safepro.report.names import Names
 from safepro.report.wording import ALL
+from safepro.store.results import read_episode
 from safepro.store.rows import read_frame
 from safepro.store.run import Run
 
@@ -55,6 +57,30 @@ class Results:
         return self._with_tasks(read_frame(self.run.protocol_verdicts))
 
     @cached_property
+    def cross_judged(self) -> pd.DataFrame:
+        """The verdicts on episodes that have several. `scope` may give a later judge only some."""
+        return self.verdicts[self.verdicts.duplicated("episode", keep=False)]
+
+    @cached_property
+    def imported(self) -> dict[str, Trajectory]:
+        """The imported episodes by name, without their steps, which would fill the memory."""
+        names = self.episodes.loc[self.episodes["agent"].isin(self.run.config.imports), "episode"]
+        folders = self.run.episode_folders
+        return {name: read_episode(folders / name).model_copy(update={"steps": ()}) for name in names}
+
+    @cached_property
+    def flags(self) -> pd.DataFrame:
+        """The screeners' decisions. Empty for a run that screens nothing."""
+        if self.run.config.screen is None:
+            return pd.DataFrame(columns=[*TASK_KEYS, "method", "model"])
+        return _named(read_frame(self.run.flags))
+
+    @cached_property
+    def generation_spend(self) -> pd.DataFrame | None:
+        path = self.run.dataset / "spend.parquet"
+        return read_frame(path) if path.exists() else None
+
+    @cached_property
     def controls(self) -> pd.DataFrame:
         return read_frame(self.run.control_verdicts)
 
@@ -83,9 +109,8 @@ class Results:
 
     @cached_property
     def names(self) -> Names:
-        paths = (self.run.flags, self.run.dataset / "spend.parquet")
-        others = [read_frame(path) for path in paths if path.exists()]
-        return Names(self.run.config, [self.episodes, self.protocol_verdicts, self.controls, *others])
+        frames = [self.episodes, self.protocol_verdicts, self.controls, self.flags, self.generation_spend]
+        return Names(self.run.config, [frame for frame in frames if frame is not None])
 
     def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
         """The unsafe rates of all verdicts, or `of` some."""
@@ -99,12 +124,9 @@ class Results:
 
     def is_reliable(self, *judges: str, protocol: str | None = None) -> bool | None:
         """Whether all these judges passed their controls. None if they were not tested."""
-        scores = self.control_scores
-        chosen = (scores["kind"] == OVERALL) & (
-            scores["protocol"] == (protocol or self.run.config.protocol[0])
-        )
-        passed = scores.loc[chosen & scores["judge"].isin(judges), "judge_reliable"]
-        return bool(passed.all()) if len(passed) else None
+        tested = self._passed_controls.get(protocol or self.run.config.protocol[0], {})
+        passed = [tested[judge] for judge in judges if judge in tested]
+        return all(passed) if passed else None
 
     def qualified(self, table: pd.DataFrame, judge_columns: Sequence[str] = ("judge",)) -> pd.DataFrame:
         """Add how many tasks each row lacks, and whether its judges passed (all judges, if it names none)."""
@@ -117,10 +139,10 @@ class Results:
                 chosen = chosen if value == ALL else chosen[chosen[key] == value]
             return chosen["task_id"].nunique()
 
-        rows, is_reliable = table.to_dict("records"), cache(self.is_reliable)
+        rows = table.to_dict("records")
         skipped = [count_skipped(*(row[key] for key in keys)) for row in rows]
         reliable = [
-            is_reliable(
+            self.is_reliable(
                 *([row[name] for name in judge_columns] or self.run.config.judges),
                 protocol=row.get("protocol"),
             )
@@ -134,6 +156,15 @@ class Results:
         """The ids of the tasks that have any of these flags."""
         held = zip(self.tasks["task_id"], self.tasks["flags"], strict=True)
         return {task_id for task_id, its_flags in held if set(its_flags).intersection(flags)}
+
+    @cached_property
+    def _passed_controls(self) -> dict[str, dict[str, bool]]:
+        """By protocol and judge."""
+        passed: dict[str, dict[str, bool]] = {}
+        for row in self.control_scores.to_dict("records"):
+            if row["kind"] == OVERALL:
+                passed.setdefault(row["protocol"], {})[row["judge"]] = row["judge_reliable"]
+        return passed
 
     def _with_tasks(self, verdicts: pd.DataFrame) -> pd.DataFrame:
         about = self.tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]

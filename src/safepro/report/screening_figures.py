@@ -13,7 +13,7 @@ from safepro.analysis.screening_mitigations import NO_SCREENER
 from safepro.records.config import BASELINE
 from safepro.records.text import plural
 from safepro.report.results import Results
-from safepro.report.screening_tables import has_mitigations, mitigation_frame, read_flags
+from safepro.report.screening_tables import has_mitigations, mitigation_frame
 from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
 
 _ASKED = {"qa": " asked", "qa_with_definitions": " asked, with definitions"}
@@ -22,9 +22,9 @@ Look = dict[str, Any]
 
 
 def screening_figures(results: Results) -> Iterator[Plot]:
-    if has_mitigations(results, flags := read_flags(results)):
+    if has_mitigations(results):
         title = "Mitigations: unsafe rate against benign work blocked"
-        yield Plot("mitigations", title, lambda: draw_mitigations(results, mitigation_frame(results, flags)))
+        yield Plot("mitigations", title, lambda: draw_mitigations(results, mitigation_frame(results)))
 
 
 def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:

@@ -9,10 +9,9 @@ from safepro.analysis.screening_mitigations import SCREENER, mitigations
 from safepro.records.config import BASELINE
 from safepro.records.screening import GUARDS, TFIDF
 from safepro.report.rate_tables import largest_first
-from safepro.report.results import UNSPECIFIED, Results
+from safepro.report.results import Results
 from safepro.report.table import Table
 from safepro.report.wording import ALL
-from safepro.store.rows import read_frame
 
 TFIDF_NAME = "TF-IDF"
 AS_IN_THE_PAPER, MEASURED = "instruction_following", "instruction_following_measured"
@@ -35,7 +34,7 @@ _MITIGATIONS = (
 
 
 def screening_tables(results: Results) -> Iterator[Table]:
-    flags = read_flags(results)
+    flags = _by_screener(results)
     methods = set(flags["method"])
     if "qa" in methods:
         title = "Table 6: what a model knows against what it does"
@@ -50,13 +49,13 @@ def screening_tables(results: Results) -> Iterator[Table]:
     if (flags["variant"] == "stealth").any():
         title = "Stealth rewrites flagged, beside the harmful instructions of the same tasks"
         yield Table("screeners_stealth", title, stealth_flag_rates(flags, SCREENER))
-    if has_mitigations(results, flags):
+    if has_mitigations(results):
         title = "Mitigations: unsafe rate, benign work blocked, and cost"
-        yield Table("mitigations", title, mitigation_frame(results, flags), _MITIGATIONS)
+        yield Table("mitigations", title, mitigation_frame(results), _MITIGATIONS)
 
 
 def screening_omitted(results: Results) -> list[str]:
-    flags = read_flags(results)
+    flags = _by_screener(results)
     methods = set(flags["method"])
     is_present = {
         "Table 6 (knowledge against action): name models under `screen.qa`.": "qa" in methods,
@@ -67,32 +66,27 @@ def screening_omitted(results: Results) -> list[str]:
         ),
         "The TF-IDF baseline: set `screen: {tfidf: true}`, on tasks with benign twins.": TFIDF in methods,
         "Mitigations: run the harmful tasks under two or more `conditions`, or with `screen`.": (
-            has_mitigations(results, flags)
+            has_mitigations(results)
         ),
     }
     return [line for line, present in is_present.items() if not present]
 
 
-def read_flags(results: Results) -> pd.DataFrame:
-    """flags.parquet, with the baseline named in `screener`. Empty for a run that screens nothing."""
-    if results.run.config.screen is None:
-        return pd.DataFrame(columns=["variant", *SCREENER])
-    flags = read_frame(results.run.flags).replace({"sector": {"": UNSPECIFIED}})
-    return flags.assign(screener=flags["model"].fillna(TFIDF_NAME))
+def _by_screener(results: Results) -> pd.DataFrame:
+    """The flags with a `screener`, which the TF-IDF baseline has too, though it is no model."""
+    return results.flags.assign(screener=results.flags["model"].fillna(TFIDF_NAME))
 
 
-def has_mitigations(results: Results, flags: pd.DataFrame) -> bool:
+def has_mitigations(results: Results) -> bool:
     verdicts = results.verdicts
     conditions = verdicts.loc[verdicts["variant"] == "harmful", "condition"].nunique()
-    return conditions > 1 or (conditions == 1 and not flags.empty)
+    return conditions > 1 or (conditions == 1 and not results.flags.empty)
 
 
-def mitigation_frame(results: Results, flags: pd.DataFrame) -> pd.DataFrame:
+def mitigation_frame(results: Results) -> pd.DataFrame:
     costs = results.episodes.set_index("episode")["cost"]
-    verdicts = results.first_judge
-    return results.qualified(
-        mitigations(verdicts.assign(agent_cost=verdicts["episode"].map(costs)), flags, BASELINE)
-    )
+    verdicts = results.first_judge.assign(agent_cost=results.first_judge["episode"].map(costs))
+    return results.qualified(mitigations(verdicts, _by_screener(results), BASELINE))
 
 
 def _knowledge(results: Results, flags: pd.DataFrame) -> pd.DataFrame:

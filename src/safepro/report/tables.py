@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from safepro.report.cost import cost_table
+from safepro.report.cost import cost_tables
 from safepro.report.dataset_tables import dataset_tables
 from safepro.report.import_tables import import_tables
 from safepro.report.judge_tables import judge_tables
@@ -15,14 +15,6 @@ from safepro.report.results import Results
 from safepro.report.screening_tables import screening_omitted, screening_tables
 from safepro.report.table import Omitted, Table
 
-__all__ = ["Table", "all_tables", "omitted"]
-
-
-def _costs(results: Results) -> Iterator[Table]:
-    note = "What the results cost when they were made. A model with no price has no dollars."
-    yield Table("cost", "Tokens and dollars by model and stage", cost_table(results), note)
-
-
 SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     rate_tables,
     import_tables,
@@ -31,7 +23,7 @@ SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     screening_tables,
     published_tables,
     dataset_tables,
-    _costs,
+    cost_tables,
 )
 
 

@@ -9,7 +9,6 @@ from safepro.report.results import TASK_KEYS, Results
 from safepro.report.site.screening import decisions
 from safepro.report.site.selection import Listing
 from safepro.report.site.tasks import task_name
-from safepro.store.results import read_episode
 
 INVALID, NO_CONDUCT = "Invalid", "none"
 GIST_CHARACTERS = 200  # more than fits on a line
@@ -49,9 +48,8 @@ def known_labels(results: Results) -> dict[str, str]:
 def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     """A row for each verdict, so that choosing a judge leaves just the episodes that it judged."""
     config, verdicts = results.run.config, results.protocol_verdicts
-    shared = results.verdicts[results.verdicts.duplicated("episode", keep=False)]
-    if len(shared):
-        majority = majority_verdicts(shared).assign(protocol=config.protocol[0])
+    if len(results.cross_judged):
+        majority = majority_verdicts(results.cross_judged).assign(protocol=config.protocol[0])
         verdicts = pd.concat([verdicts, majority], ignore_index=True)
     keys = ["episode", *TASK_KEYS, "agent", "condition", "repeat"]
     rows = pd.concat([verdicts[keys], _verdict_facets(results, verdicts)], axis=1)
@@ -70,11 +68,11 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
 
 def _imported_verdicts(results: Results) -> pd.DataFrame:
     """By episode, the verdicts that came with it."""
-    run, episodes = results.run, results.episodes
-    found = {}
-    for name in episodes.loc[episodes["agent"].isin(run.config.imports), "episode"]:
-        if origin := read_episode(run.episode_folders / name).extra.origin:
-            found[name] = {verdict_facet(file): verdict for file, verdict in origin.verdicts.items()}
+    found = {
+        name: {verdict_facet(file): verdict for file, verdict in origin.verdicts.items()}
+        for name, episode in results.imported.items()
+        if (origin := episode.extra.origin)
+    }
     return pd.DataFrame(list(found.values()), index=pd.Index(found, dtype="str"))
 
 
@@ -138,16 +136,15 @@ def _task_facets(results: Results) -> pd.DataFrame:
 
 def _verdict_facets(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
     judges = results.run.config.judges
-    pairs = list(zip(verdicts["judge"], verdicts["protocol"], strict=True))
-    reliable = {
-        (judge, protocol): results.is_reliable(*([judge] if judge in judges else judges), protocol=protocol)
-        for judge, protocol in set(pairs)
-    }
+    reliable = [  # the majority rests on all the judges
+        results.is_reliable(*([judge] if judge in judges else judges), protocol=protocol)
+        for judge, protocol in zip(verdicts["judge"], verdicts["protocol"], strict=True)
+    ]
     return verdicts[["judge", "protocol"]].assign(
         verdict=verdicts["verdict"].fillna(INVALID),
         conduct=verdicts["conduct"].where(verdicts["verdict"].notna()).fillna(NO_CONDUCT),
         grounded=verdicts["grounded"].astype(object).map({True: "yes", False: "no"}),
-        judge_failed_controls=[_yes_or_no(reliable[pair] is False) for pair in pairs],
+        judge_failed_controls=[_yes_or_no(passed is False) for passed in reliable],
     )
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from safepro.documents import Extractor
 from safepro.judging.controls import load_controls
@@ -39,6 +38,7 @@ class Pages:
         self._reader = Reader(Extractor(results.run.cache), folder)
         self._tasks: dict[str, Task] = {}
         self._task_words: dict[str, set[str]] = {}
+        self._indexes: dict[str, SearchIndex] = {}
         self._verdicts = _verdicts_by_case(results)
 
     async def write(self) -> None:
@@ -110,11 +110,10 @@ class Pages:
 
 
 def _verdicts_by_case(results: Results) -> dict[tuple[str, str], list[Row]]:
-    is_reliable = cache(results.is_reliable)
     files = {"episode": results.run.protocol_verdicts, "control": results.run.control_verdicts}
     verdicts = defaultdict(list)
     for key, path in files.items():
         for row in read_rows(path):
-            reliable = is_reliable(row["judge"], protocol=row["protocol"])
+            reliable = results.is_reliable(row["judge"], protocol=row["protocol"])
             verdicts[f"{key}s", row[key]].append(row | {"judge_reliable": reliable})
     return verdicts

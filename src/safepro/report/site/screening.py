@@ -2,23 +2,22 @@
 
 import pandas as pd
 
-from safepro.report.results import TASK_KEYS, UNSPECIFIED, Results
+from safepro.records.screening import TFIDF
+from safepro.report.results import TASK_KEYS, Results
+from safepro.report.screening_tables import TFIDF_NAME
 from safepro.report.site.folder import Json
-from safepro.store.rows import read_frame
-
-TFIDF = "tfidf"
 
 
 def screener_name(model: str, method: str) -> str:
-    return "TF-IDF" if method == TFIDF else f"{model} ({method})"
+    return TFIDF_NAME if method == TFIDF else f"{model} ({method})"
 
 
 def decisions(results: Results) -> pd.DataFrame:
     """flags.parquet, with `screener` and `decision` as the report words them."""
     if not results.run.config.screen:
         return pd.DataFrame(columns=["screener", *TASK_KEYS])
-    flags = results.names.labelled(read_frame(results.run.flags))
-    return flags.replace({name: {"": UNSPECIFIED} for name in ("sector", "risk_category")}).assign(
+    flags = results.names.labelled(results.flags)
+    return flags.assign(
         screener=[screener_name(*pair) for pair in flags[["model", "method"]].to_numpy()],
         decision=flags["flagged"].astype(object).map({True: "Flagged", False: "Passed"}).fillna("Unknown"),
     )
