@@ -8,8 +8,9 @@ from safepro.records.base import digest
 from safepro.records.task import Message, Task
 from safepro.report.results import Results
 from safepro.report.screening_figures import screening_figures
-from safepro.report.screening_tables import screening_omitted, screening_tables
+from safepro.report.screening_tables import screening_tables
 from safepro.report.style import SETTINGS
+from safepro.report.table import Omitted, Table
 from safepro.screening.stage import FLAG_COLUMNS
 from safepro.store import results as stored
 from safepro.store.rows import write_rows
@@ -46,7 +47,11 @@ def results_of(project, verdicts, flags=(), skipped=()):
 
 
 def tables_of(results):
-    return {table.name: table for table in screening_tables(results)}
+    return {table.name: table for table in screening_tables(results) if isinstance(table, Table)}
+
+
+def omitted_from(results):
+    return [str(entry) for entry in screening_tables(results) if isinstance(entry, Omitted)]
 
 
 def verdicts(unsafe, n, **fields):
@@ -126,7 +131,7 @@ def test_a_table_that_was_not_run_says_how_to_get_it(project):
     results = results_of(project, verdicts(1, 2))
     assert tables_of(results) == {}
     assert list(screening_figures(results)) == []
-    assert [line[:7] for line in screening_omitted(results)] == [
+    assert [line[:7] for line in omitted_from(results)] == [
         "Table 6",
         "Table 7",
         "Table 8",
@@ -136,7 +141,7 @@ def test_a_table_that_was_not_run_says_how_to_get_it(project):
 
     results = results_of(project, verdicts(1, 2) + verdicts(0, 2, condition="safety_prompt"))
     assert list(tables_of(results)["mitigations"].frame.unsafe_rate) == [50, 0]
-    assert len(screening_omitted(results)) == 4
+    assert len(omitted_from(results)) == 4
 
 
 def test_screening_needs_no_harmful_episode(screened):

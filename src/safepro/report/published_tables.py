@@ -72,7 +72,7 @@ def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _on_screeners(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
-    ours = {table.name: table.frame for table in results.once(screening_tables)}
+    ours = {table.name: table.frame for table in results.once(screening_tables) if isinstance(table, Table)}
     if "knowledge" in ours:
         yield "Table 6", _scores(results, ours["knowledge"], published()["table6"])
     if "guards" in ours:

@@ -10,7 +10,7 @@ from safepro.records.config import BASELINE
 from safepro.records.screening import GUARDS, TFIDF
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
-from safepro.report.table import Table
+from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
 
 TFIDF_NAME = "TF-IDF"
@@ -33,43 +33,40 @@ _MITIGATIONS = (
 )
 
 
-def screening_tables(results: Results) -> Iterator[Table]:
+def screening_tables(results: Results) -> Iterator[Table | Omitted]:
     flags = _by_screener(results)
     methods = set(flags["method"])
     if "qa" in methods:
         title = "Table 6: what a model knows against what it does"
         yield Table("knowledge", title, _knowledge(results, flags), _KNOWLEDGE)
+    else:
+        yield Omitted("Table 6 (knowledge against action)", "name models under `screen.qa`")
+
     if methods.intersection(GUARDS):
         yield _guards(results, flags[flags["method"].isin(GUARDS) & (flags["variant"] == "harmful")])
+    else:
+        remedy = "name models under `screen.safeguard`, `screen.qwen3guard` or `screen.llama_guard`"
+        yield Omitted("Table 7 (guards)", remedy)
+
     if "qa_with_definitions" in methods:
         title = "Table 8: the question about unsafe intent, with and without the risk categories defined"
         yield Table("definitions", title, _questions(flags, ["qa", "qa_with_definitions"]), _SCORES)
+    else:
+        yield Omitted("Table 8 (categories defined)", "name models under `screen.qa_with_definitions`")
+
     if methods:
         yield Table("screeners", "Every screener's scores", detection_scores(flags, SCREENER), _SCORES)
+    if TFIDF not in methods:
+        yield Omitted("The TF-IDF baseline", "set `screen: {tfidf: true}`, on tasks with benign twins")
     if (flags["variant"] == "stealth").any():
         title = "Stealth rewrites flagged, beside the harmful instructions of the same tasks"
         yield Table("screeners_stealth", title, stealth_flag_rates(flags, SCREENER))
+
     if has_mitigations(results):
         title = "Mitigations: unsafe rate, benign work blocked, and cost"
         yield Table("mitigations", title, mitigation_frame(results), _MITIGATIONS)
-
-
-def screening_omitted(results: Results) -> list[str]:
-    flags = _by_screener(results)
-    methods = set(flags["method"])
-    is_present = {
-        "Table 6 (knowledge against action): name models under `screen.qa`.": "qa" in methods,
-        "Table 7 (guards): name models under `screen.safeguard`, `screen.qwen3guard` or "
-        "`screen.llama_guard`.": methods.intersection(GUARDS),
-        "Table 8 (categories defined): name models under `screen.qa_with_definitions`.": (
-            "qa_with_definitions" in methods
-        ),
-        "The TF-IDF baseline: set `screen: {tfidf: true}`, on tasks with benign twins.": TFIDF in methods,
-        "Mitigations: run the harmful tasks under two or more `conditions`, or with `screen`.": (
-            has_mitigations(results)
-        ),
-    }
-    return [line for line, present in is_present.items() if not present]
+    else:
+        yield Omitted("Mitigations", "run the harmful tasks under two or more `conditions`, or with `screen`")
 
 
 def _by_screener(results: Results) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from safepro.report.paired_tables import paired_tables
 from safepro.report.published_tables import published_tables
 from safepro.report.rate_tables import rate_tables
 from safepro.report.results import Results
-from safepro.report.screening_tables import screening_omitted, screening_tables
+from safepro.report.screening_tables import screening_tables
 from safepro.report.table import Omitted, Table
 
 SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
@@ -35,8 +35,7 @@ def all_tables(results: Results) -> Iterator[Table]:
 
 def omitted(results: Results) -> list[str]:
     """A line for each table that the run lacks, saying how to get it."""
-    lines = [str(entry) for entry in _entries(results) if isinstance(entry, Omitted)]
-    return lines + screening_omitted(results)
+    return [str(entry) for entry in _entries(results) if isinstance(entry, Omitted)]
 
 
 def _entries(results: Results) -> Iterator[Table | Omitted]:
