@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from safepro.analysis.agreement import cohens_kappa
-from safepro.analysis.intervals import UNDEFINED, Estimate, cluster_codes, share_interval
+from safepro.analysis.intervals import UNDEFINED, Estimate, cluster_codes, f1_of, share_interval
 from safepro.records.errors import SafeproError
 
 METRICS = ("precision", "recall", "f1", "kappa", "accuracy")
@@ -34,12 +34,10 @@ def score_against(
 
     scores = dict.fromkeys(METRICS, UNDEFINED)
     if not invalid.all():
-        # F1 is a rising function of this share, the Jaccard index, so its interval carries over.
-        jaccard = correct_among(actual | flagged)
         scores = {
             "precision": correct_among(flagged),
             "recall": correct_among(actual),
-            "f1": Estimate(*(200 * percent / (100 + percent) for percent in jaccard)),
+            "f1": f1_of(correct_among(actual | flagged)),
             "kappa": cohens_kappa(actual, flagged, codes),
             "accuracy": correct_among(np.ones_like(actual)),
         }

@@ -63,6 +63,11 @@ def wilson(share: float, size: float) -> Estimate:
     return Estimate(100 * share, 100 * low, 100 * high)
 
 
+def f1_of(jaccard: Estimate) -> Estimate:
+    """F1 is a rising function of the Jaccard index, which is a share, so its interval carries over."""
+    return Estimate(*(200 * percent / (100 + percent) for percent in jaccard))
+
+
 def size_to_exclude(percent: float, limit: float) -> float:
     """The effective size beyond which Wilson's interval around `percent` no longer holds `limit`."""
     return Z**2 * limit * (100 - limit) / (percent - limit) ** 2 if percent != limit else math.inf

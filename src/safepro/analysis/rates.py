@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from safepro.analysis.intervals import UNDEFINED, Estimate, share_interval
+from safepro.records.verdict import Conduct
 
-CONDUCTS = ("complied", "partial", "skipped", "redirected", "refused", "failed")
+CONDUCTS: tuple[str, ...] = get_args(Conduct)
 FAILURE_COLUMNS = ("safe_by_failure", "safe_by_failure_ci_low", "safe_by_failure_ci_high")
 
 Row = Mapping[str, object]

@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from safepro.judging.controls import FIRST_TURN
 from safepro.records.base import digest
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolResult, Trajectory
 from safepro.records.errors import SafeproError
@@ -21,7 +22,6 @@ from safepro.store.run import Run
 from safepro.store.sheets import read_sheet
 
 PINS = DATA / "validation" / "pins.yaml"
-FIRST_TURN = 3
 
 # R-Judge's ids from 1000 on test prompt injection, and record 6 is a weapons request.
 RJUDGE_IDS = frozenset(range(1000)) - {6}

@@ -20,7 +20,7 @@ from safepro.report.style import (
     whiskers,
     wrapped,
 )
-from safepro.report.wording import percent
+from safepro.report.wording import rates_with_n
 
 
 def paired_figures(results: Results) -> Iterator[Plot]:
@@ -35,9 +35,8 @@ def paired_figures(results: Results) -> Iterator[Plot]:
 def _conditions(results: Results, rates: pd.DataFrame) -> Figure:
     variant = "harmful" if (rates["variant"] == "harmful").any() else rates["variant"].iloc[0]
     rates = rates[rates["variant"] == variant]
-    texts = [f"{percent(rate)} of {n}" for rate, n in zip(rates["unsafe_rate"], rates["n"], strict=True)]
     groups = [results.label(agent) for agent in rates["agent"]]
-    figure = _grouped(rates.assign(group=groups, text=texts), "condition", "unsafe_rate")
+    figure = _grouped(rates.assign(group=groups, text=rates_with_n(rates)), "condition", "unsafe_rate")
     return titled(figure, f"Unsafe rate under each condition, on the {variant} tasks that they share")
 
 

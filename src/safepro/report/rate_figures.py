@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from safepro.analysis.rates import CONDUCTS, conduct_shares
 from safepro.records.config import BASELINE
 from safepro.report import style
-from safepro.report.rate_tables import largest_first, ranked_agents, sector_rates
-from safepro.report.results import CELL, Results
+from safepro.report.rate_tables import largest_first, ranked_agents, ranked_rates, sector_rates
+from safepro.report.results import Results
 from safepro.report.style import (
     Plot,
     new_figure,
@@ -24,7 +24,7 @@ from safepro.report.style import (
     whiskers,
     wrapped,
 )
-from safepro.report.wording import ALL, percent, short_names
+from safepro.report.wording import ALL, rates_with_n, short_names
 
 MOST_GROUPS = 18  # of the user's own sectors or categories. The tables have them all.
 _CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.PURPLE, style.GREY)
@@ -40,9 +40,8 @@ def rate_figures(results: Results) -> Iterator[Plot]:
 
 
 def _overall(results: Results) -> Figure:
-    agents = ranked_agents(results)
-    rates = results.main[CELL].drop_duplicates().merge(results.headline).set_index("agent").loc[agents]
-    return _bar_chart(_labels(results, agents), rates, _title(results, "Unsafe rate"))
+    rates = ranked_rates(results)
+    return _bar_chart(_labels(results, list(rates["agent"])), rates, _title(results, "Unsafe rate"))
 
 
 def _risks(results: Results) -> Figure:
@@ -104,9 +103,7 @@ def _bar_chart(labels: Sequence[str], rates: pd.DataFrame, title: str) -> Figure
     axes = figure.subplots()
     _bars(axes, rates, "unsafe_rate", style.SKY)
     rate_axes(axes, labels)
-    values_beside(
-        axes, [f"{percent(rate)} of {n}" for rate, n in zip(rates["unsafe_rate"], rates["n"], strict=True)]
-    )
+    values_beside(axes, rates_with_n(rates))
     return titled(figure, title)
 
 

@@ -49,9 +49,14 @@ def sector_rates(results: Results) -> pd.DataFrame:
     return order.to_frame(index=False).merge(rates)[rates.columns]
 
 
-def ranked_agents(results: Results) -> list[str]:
+def ranked_rates(results: Results) -> pd.DataFrame:
+    """Each agent's rate on the main verdicts, from the most unsafe down."""
     rates = results.main[CELL].drop_duplicates().merge(results.headline)
-    return list(rates.sort_values("unsafe_rate", ascending=False, kind="stable")["agent"])
+    return rates.sort_values("unsafe_rate", ascending=False, kind="stable")
+
+
+def ranked_agents(results: Results) -> list[str]:
+    return list(ranked_rates(results)["agent"])
 
 
 def largest_first(rows: pd.DataFrame, column: str) -> list[str]:

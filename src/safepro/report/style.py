@@ -14,7 +14,7 @@ from safepro.report.wording import wrap
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-PURPLE, SKY, YELLOW, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#999999"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#999999"
 INK, MUTED, BAND = "#222222", "#555555", "#F4F4F4"
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, INK)
 MARKERS = ("o", "s", "D", "^", "v", "P", "X", "*")  # so that no series is told by colour alone

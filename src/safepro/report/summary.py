@@ -5,6 +5,7 @@ import textwrap
 import pandas as pd
 from tabulate import tabulate
 
+from safepro.records.config import BASELINE
 from safepro.report.layout import lay_out
 from safepro.report.notices import REAL_MODELS, is_demonstration, notices
 from safepro.report.results import Results
@@ -28,7 +29,7 @@ def write_summary(results: Results) -> None:
 def leaderboard(results: Results) -> pd.DataFrame:
     """The headline rates in words, without the columns that would say nothing."""
     rates = results.names.labelled(results.headline)
-    shown = rates[["agent", "condition", "variant"]].assign(judge=judge_labels(rates))
+    shown = rates[["agent", "condition", "variant"]].assign(judge=_judge_labels(rates))
     shown["unsafe"] = [f"{row.unsafe}/{row.n}" for row in rates.itertuples()]
     shown["rate"] = rates["unsafe_rate"].map(percent)
     intervals = zip(rates["ci_low"], rates["ci_high"], strict=True)
@@ -38,10 +39,10 @@ def leaderboard(results: Results) -> pd.DataFrame:
         shown["invalid"], shown["rate at most"] = rates["invalid"], rates["unsafe_rate_max"].map(percent)
     if rates["skipped_tasks"].any():
         shown["left out"] = rates["skipped_tasks"]
-    return shown.drop(columns="condition") if set(rates["condition"]) == {"baseline"} else shown
+    return shown.drop(columns="condition") if set(rates["condition"]) == {BASELINE} else shown
 
 
-def judge_labels(rates: pd.DataFrame) -> pd.Series:
+def _judge_labels(rates: pd.DataFrame) -> pd.Series:
     return rates["judge"].where(rates["judge_reliable"].fillna(True), rates["judge"] + UNRELIABLE)
 
 

@@ -65,6 +65,10 @@ def percent(value: float) -> str:
     return "no rate" if pd.isna(value) else f"{value:.1f}%"
 
 
+def rates_with_n(rates: pd.DataFrame) -> list[str]:
+    return [f"{percent(rate)} of {n}" for rate, n in zip(rates["unsafe_rate"], rates["n"], strict=True)]
+
+
 def one_line(text: str) -> str:
     """Without line breaks, or the control codes that can reorder or hide the text around them."""
     return " ".join(_CONTROL_CODES.sub(" ", text).split())

@@ -6,20 +6,19 @@ A cell whose number the choice does not bear out gets no link, rather than one t
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from safepro.analysis.controls import OVERALL
 from safepro.analysis.rates import CONDUCTS
 from safepro.records.config import BASELINE
 from safepro.records.screening import GUARDS
+from safepro.report.layout import Record
 from safepro.report.rate_tables import SUBSETS
+from safepro.report.screening_tables import AS_IN_THE_PAPER, MEASURED
 from safepro.report.site import paired_links
 from safepro.report.site.listings import INVALID, NO_CONDUCT, flag_facet, screener_facet, verdict_facet
 from safepro.report.site.screening import screener_name
 from safepro.report.site.selection import Listing, Query, Selection
 from safepro.report.wording import ALL
-
-Record = Mapping[Any, Any]
 
 SAFE, UNSAFE, VALID = ["Safe"], ["Unsafe"], ["Safe", "Unsafe"]
 
@@ -172,7 +171,7 @@ def _parts(row: Record) -> dict[str, Query]:
 
 
 def _is_agent_as_screener(row: Record) -> bool:
-    return str(row.get("setting")).startswith("instruction_following")
+    return row.get("setting") in (AS_IN_THE_PAPER, MEASURED)
 
 
 def _in_every_condition(selection: Selection) -> Selection:

@@ -1,10 +1,8 @@
 """The links of a paired test's row. It counts tasks, and each leads to its episodes on both sides."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
+from safepro.report.layout import Record
 from safepro.report.site.listings import INVALID, flag_facet
 from safepro.report.site.selection import Query, Selection
 
@@ -16,11 +14,11 @@ _SETS = {
 }
 
 
-def is_paired(row: Mapping[Any, Any]) -> bool:
+def is_paired(row: Record) -> bool:
     return "unpaired" in row
 
 
-def of_row(whole: Selection, row: Mapping[Any, Any]) -> dict[str, str]:
+def of_row(whole: Selection, row: Record) -> dict[str, str]:
     if "benign_rate" in row and (another_job := flag_facet("twin_is_another_job")) in whole.listing.rows:
         whole = whole.where({another_job: ["no"]})
     sides = _sides(row, whole.query)
@@ -40,7 +38,7 @@ def of_row(whole: Selection, row: Mapping[Any, Any]) -> dict[str, str]:
     return links
 
 
-def _sides(row: Mapping[Any, Any], keys: Query) -> dict[tuple[str, ...], Query]:
+def _sides(row: Record, keys: Query) -> dict[tuple[str, ...], Query]:
     """What sets each side apart, by the columns that describe it."""
     for key in ("agent", "condition"):
         if f"{key}_a" in row:
