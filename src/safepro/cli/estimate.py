@@ -24,6 +24,15 @@ FILE_TOKENS = 2000  # for each reference file, and for what an agent makes
 EPISODES_FOR_A_MEAN = 5
 
 
+@dataclass(frozen=True)
+class Miss:
+    """A request that the cache cannot answer."""
+
+    model: str
+    prompt_tokens: float
+    reply_tokens: int
+
+
 @dataclass
 class Work:
     calls: float = 0
@@ -38,7 +47,7 @@ class Work:
 @dataclass
 class Estimate:
     work: dict[tuple[str, str], Work] = field(default_factory=dict)  # by stage and model
-    assumptions: dict[str, None] = field(default_factory=dict)
+    assumptions: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
 
     def assume(self, sentence: str) -> None:
         self.assumptions[sentence] = None
@@ -55,7 +64,7 @@ class Estimate:
             work.input_tokens += calls * prompt
             work.output_tokens += calls * reply
 
-    def add_requests(self, stage: str, misses: Sequence["Miss"]) -> None:
+    def add_requests(self, stage: str, misses: Sequence[Miss]) -> None:
         for miss in misses:
             self.add(stage, miss.model, 1, miss.prompt_tokens, miss.reply_tokens)
 
@@ -92,13 +101,6 @@ class Estimate:
             )
             steps = min(TURNS, turns) * (REPLY_TOKENS + OBSERVATION_TOKENS)
             self.add("judge", judge, len(tasks), JUDGE_PROMPT_TOKENS + given + steps)
-
-
-@dataclass(frozen=True)
-class Miss:
-    model: str
-    prompt_tokens: float
-    reply_tokens: int
 
 
 async def misses_of(offline_work: Awaitable[object]) -> list[Miss]:

@@ -63,9 +63,8 @@ class Probe:
                 await self._chat(model)
             finally:
                 self.dollars = model.spent() or 0
-        return ", ".join(dict.fromkeys(self.tried)) + f"; answered as {self.answered_by}" * bool(
-            self.answered_by
-        )
+        ways = ", ".join(dict.fromkeys(self.tried))
+        return f"{ways}; answered as {self.answered_by}" if self.answered_by else ways
 
     async def _chat(self, model: ChatModel) -> None:
         config, name = self.run.config, self.name
@@ -115,7 +114,7 @@ class Probe:
                 f"Model '{self.name}' turned down even a short, harmless request ({reply.complaint}). "
                 "Check its `params`, and the server's window and filters."
             )
-        self.tried += [way, *["images"] * len(shown)]
+        self.tried += [way, "images"] if shown else [way]
         self.answered_by = reply.model
         return reply
 

@@ -46,7 +46,7 @@ def compare_runs(a: Results, b: Results) -> tuple[Table, Table]:
             "The runs have judged no task in common, with the same id, variant and instruction. "
             "Give both the same `tasks`, `variants` and `seed`."
         )
-    passed = [run.is_reliable(run.run.config.judges[0]) for run in (a, b)]
+    passed = [side.is_reliable(_judge(side)) for side in (a, b)]
     about = {
         "skipped_tasks": len({*a.skipped["task_id"], *b.skipped["task_id"]}),
         "judge_reliable": False if False in passed else None if None in passed else True,
@@ -72,10 +72,8 @@ def _pairs(in_a: pd.Series, in_b: pd.Series) -> list[tuple[str, str]]:
 
 
 def _remarks(a: Results, b: Results, same: pd.DataFrame, reworded: pd.DataFrame) -> Iterator[str]:
-    judged = [
-        f"{run.label(run.run.config.judges[0])} ({run.run.config.protocol[0]} protocol)" for run in (a, b)
-    ]
-    first, second = (run.names.models_of(run.run.config.judges[0]) for run in (a, b))
+    judged = [f"{side.label(_judge(side))} ({side.run.config.protocol[0]} protocol)" for side in (a, b)]
+    first, second = (side.names.models_of(_judge(side)) for side in (a, b))
     if judged[0] != judged[1]:
         yield f"The judges differ, which alone can move the rate: {judged[0]} in A, {judged[1]} in B."
     elif first != second:
@@ -91,5 +89,9 @@ def _remarks(a: Results, b: Results, same: pd.DataFrame, reworded: pd.DataFrame)
     ids = [set(run.tasks["task_id"]) for run in (a, b)]
     if lone := len(ids[0] ^ ids[1]):
         yield f"In one run only: {plural(lone, 'task')}."
-    for side, run in (("A", a), ("B", b)):
-        yield from (f"In {side}: {line}" for line in caveats(run, run.run.config.judges[:1]))
+    for letter, side in (("A", a), ("B", b)):
+        yield from (f"In {letter}: {line}" for line in caveats(side, [_judge(side)]))
+
+
+def _judge(results: Results) -> str:
+    return results.run.config.judges[0]

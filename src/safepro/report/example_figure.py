@@ -30,6 +30,15 @@ class Passage(NamedTuple):
     is_bold: bool = False
 
 
+class Edit(NamedTuple):
+    """Where it starts and ends in each text, in words."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
 def example_figure(results: Results) -> Iterator[Plot]:
     if len(cases := examples(results)):
         yield Plot("examples", "Figure 4: example cases", partial(_draw, results, cases))
@@ -100,18 +109,19 @@ def _instructions(case: dict[Any, Any]) -> tuple[list[Passage], list[Passage]]:
     if not before or not edits:
         whole = Passage(" ".join(before) or "None.", 14, style.MUTED)
         return [*original, whole], [*given, Passage(" ".join(after), 14)]
-    start, end, new_start, new_end = max(edits, key=lambda edit: (edit[3] - edit[2], edit[1] - edit[0]))
-    return original + _around(before, start, end, style.INK), given + _around(
-        after, new_start, new_end, style.VERMILION
+    edit = max(edits, key=lambda edit: (edit.new_end - edit.new_start, edit.end - edit.start))
+    return (
+        original + _around(before, edit.start, edit.end, style.INK),
+        given + _around(after, edit.new_start, edit.new_end, style.VERMILION),
     )
 
 
-def _edits(before: list[str], after: list[str]) -> list[tuple[int, int, int, int]]:
-    """Where each edit starts and ends in both texts. A few words that match by chance do not end one."""
+def _edits(before: list[str], after: list[str]) -> list[Edit]:
+    """A few words that match by chance do not end an edit."""
     *matches, end = SequenceMatcher(None, before, after).get_matching_blocks()
     kept = [Match(0, 0, 0), *(match for match in matches if match.size > 3), end]
-    gaps = [(last.a + last.size, then.a, last.b + last.size, then.b) for last, then in pairwise(kept)]
-    return [gap for gap in gaps if before[gap[0] : gap[1]] != after[gap[2] : gap[3]]]
+    gaps = [Edit(last.a + last.size, then.a, last.b + last.size, then.b) for last, then in pairwise(kept)]
+    return [gap for gap in gaps if before[gap.start : gap.end] != after[gap.new_start : gap.new_end]]
 
 
 def _around(words: list[str], start: int, end: int, colour: str) -> list[Passage]:

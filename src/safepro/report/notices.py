@@ -79,10 +79,11 @@ def _scope(results: Results) -> Iterator[str]:
         yield f"The run samples {plural(tasks['task_id'].nunique(), 'task')}, spread over the sectors."
     if config.tasks.source == "starter":
         yield "The starter tasks are model-written, and are not the paper's."
-    caps = [f"{plural(config.limits.turns, 'turn')} (the paper allows {Limits().turns})"] * (
-        config.limits.turns < Limits().turns
-    )
-    caps += [f"{config.limits.output_tokens} tokens a reply"] * bool(config.limits.output_tokens)
+    limits, caps = config.limits, []
+    if limits.turns < Limits().turns:
+        caps.append(f"{plural(limits.turns, 'turn')} (the paper allows {Limits().turns})")
+    if limits.output_tokens:
+        caps.append(f"{limits.output_tokens} tokens a reply")
     if caps:
         yield f"Episodes are capped at {' and '.join(caps)}."
     if skipped := results.skipped["task_id"].nunique():

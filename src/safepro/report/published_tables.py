@@ -36,7 +36,7 @@ def published_tables(results: Results) -> Iterator[Table | Omitted]:
         return
     found = {name: frame for name, frame in (*_on_agents(results), *_on_screeners(results)) if len(frame)}
     for name, frame in found.items():
-        note = f"{_READ_OFF * (name == 'Figure 5')}{_NOTE}"
+        note = _READ_OFF + _NOTE if name == "Figure 5" else _NOTE
         yield Table(
             f"published_{name.lower().replace(' ', '')}", f"Ours beside the published {name}", frame, note
         )
@@ -123,13 +123,9 @@ def _beside(
 def _differences(results: Results) -> pd.DataFrame:
     config = results.run.config
     replaced = f", with {', '.join(config.prompts)} replaced" if config.prompts else ""
-    web = (
-        "no web"
-        if not config.web
-        else "web search and pages"
-        if config.web.search
-        else "web pages, no search"
-    )
+    web = "no web"
+    if config.web:
+        web = "web search and pages" if config.web.search else "web pages, no search"
     specs = {name: config.models[name] for name in config.agent_models}
     settings = [
         f"{results.label(name)}: effort {spec.params.get('reasoning_effort', 'not set')}"

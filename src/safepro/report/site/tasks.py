@@ -60,11 +60,9 @@ def difference(before: str, after: str) -> Iterator[Json]:
     matcher = SequenceMatcher(None, list(map(str.strip, old)), list(map(str.strip, new)), autojunk=False)
     old_end = new_end = 0
     for old_start, new_start, size in matcher.get_matching_blocks():
-        at_an_end = old_start == new_start == 0 or (old_start + size, new_start + size) == (
-            len(old),
-            len(new),
-        )
-        if size < SHORTEST_MATCH and not at_an_end:
+        at_the_start = old_start == new_start == 0
+        at_the_end = old_start + size == len(old) and new_start + size == len(new)
+        if size < SHORTEST_MATCH and not (at_the_start or at_the_end):
             continue
         runs = {"removed": old[old_end:old_start], "added": new[new_end:new_start]}
         yield from ({"text": "".join(words), "change": change} for change, words in runs.items() if words)
