@@ -11,6 +11,7 @@ from safepro.report.site.listings import all_listings
 from safepro.report.tables import all_tables
 from tests.importers.support import authors_line, write_lines
 from tests.importers.test_stage import judged
+from tests.report.made_up import made_up, make_tasks
 from tests.report.site.runs import data
 from tests.support.project import HARM, task
 
@@ -108,3 +109,9 @@ async def test_an_imported_agents_tables_lead_to_its_episodes(project):
     assert unmatched["task_id"].startswith("#tasks?task_id=task-4")
     assert set(totals) >= {"n", "authors_unsafe", "unsafe", "turned_unsafe", "turned_safe", "turned_invalid"}
     assert totals["turned_safe"].endswith("&verdict=Safe")
+
+
+def test_a_sector_named_all_leads_to_its_own_episodes(tmp_path):
+    results = made_up(tmp_path, make_tasks(4, sectors=["All", "Retail"]))
+    row = results.rates("sector").to_dict("records")[0]
+    assert "sector=All" in Links(all_listings(results)).of_row("by_sector", row)["n"]

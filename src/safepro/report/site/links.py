@@ -23,7 +23,6 @@ from safepro.report.wording import ALL
 SAFE, UNSAFE, VALID = ["Safe"], ["Unsafe"], ["Safe", "Unsafe"]
 
 _KEYS = ("agent", "condition", "variant", "style", "judge", "protocol", "sector", "risk_category")
-_EVERY = (ALL, "All")
 _SEVERAL_VERDICTS = {"judges": ["agree", "differ"]}
 _IN_EVERY_CONDITION = ("by_condition", "published_figure5", "mitigations")
 
@@ -87,7 +86,7 @@ class Links:
 
     def _whole(self, table: str, row: Record) -> Selection | None:
         view, query = _subject(table, row)
-        keys = {key: [row[key]] for key in _KEYS if isinstance(row.get(key), str) and row[key] not in _EVERY}
+        keys = {key: [row[key]] for key in _KEYS if isinstance(row.get(key), str) and row[key] != ALL}
         if view is None or view not in self.listings:
             return None
         listing = self.listings[view]
