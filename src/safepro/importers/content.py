@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from safepro.importers.folder import Folder, Unreachable
-from safepro.importers.json_files import Json, as_text, dig
+from safepro.importers.loose_json import Json, as_parts, as_text, dig
 from safepro.records.episode import ContentPart, ImageSource, ToolResult
 
 _TEXT_TYPES = {None, "text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
@@ -33,7 +33,7 @@ class Content:
 
 def read_content(value: Any, folder: Folder) -> Content:
     content = Content()
-    for part in value if isinstance(value, list) else [value]:
+    for part in as_parts(value):
         kind = dig(part, "type")
         words = dig(part, "refusal" if kind == "refusal" else "text") if isinstance(part, dict) else part
         if isinstance(kind, str) and kind in _IMAGE_TYPES:

@@ -9,8 +9,6 @@ from typing import Any
 from safepro.records.errors import SafeproError
 from safepro.records.text import MAX_FILE_BYTES, parse_json, read_text
 
-Json = dict[str, Any]
-
 TOO_LARGE = f"over the limit of {MAX_FILE_BYTES // 10**6} MB for one run"
 
 _DECODER = json.JSONDecoder()
@@ -58,27 +56,3 @@ def _values(text: str, line: int, problems: list[str]) -> Iterator[tuple[int, An
             end = text.find("\n", start)
             if is_document or end < 0:
                 return
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at this path, or None where the path breaks off."""
-    for key in path:
-        if isinstance(value, dict):
-            value = value.get(key)
-        elif isinstance(value, list) and isinstance(key, int) and value:
-            value = value[key]
-        else:
-            return None
-    return value
-
-
-def as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def as_list(value: Any, name: str) -> list[Any]:
-    if not isinstance(value, list | None):
-        raise ValueError(f"`{name}` should be a list")
-    return value or []

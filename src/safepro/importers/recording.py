@@ -5,7 +5,7 @@ from typing import Any
 
 from safepro.importers.endings import status_after
 from safepro.importers.folder import Folder
-from safepro.importers.json_files import as_text, dig
+from safepro.importers.loose_json import as_id, as_text, dig
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.transcript import Transcript
 from safepro.records.base import digest
@@ -88,10 +88,3 @@ class Recording:
         if not may_fail_at_once and all(step.source != "agent" for step in steps):
             return "invalid", self.reason or "the record holds no turn of the agent"
         return self.status, self.reason
-
-
-def as_id(value: Any) -> str:
-    """A spreadsheet or a DataFrame turns the id 7 into 7.0, and a missing one into NaN."""
-    if isinstance(value, float) and (value.is_integer() or value != value):
-        return str(int(value)) if value.is_integer() else ""
-    return as_text(value).strip()

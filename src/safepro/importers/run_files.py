@@ -20,6 +20,8 @@ FORMATS = (atif, harbor, inspect_ai, openhands, mini_swe_agent, plain)
 # What a value of the wrong shape raises, wherever a reader meets it.
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
+_NOT_A_RUN = "not a run, as it has no `messages`. Correct or remove it."
+
 
 @dataclass
 class RunFile:
@@ -30,15 +32,16 @@ class RunFile:
     def read(self, path: Path) -> None:
         try:
             others = [(place, value) for place, value in self._values(path) if not self._add(place, value)]
-            # Events and messages also come one a line.
-            if self.runs or not self._add("", [value for _, value in others]):
-                self._name_strays([place for place, _ in others])
+            if self.runs:
+                self.problems += [f"{place}: {_NOT_A_RUN}" for place, _ in others]
+            else:  # the events or messages of a single run also come one a line
+                self._add("", [value for _, value in others])
         except SafeproError as error:
             self.problems.append(str(error))
         except OSError as error:
             self.problems.append(f"cannot read {error.filename}: {error.strerror}. Check its permissions.")
         except MALFORMED as error:
-            self.problems.append(f"{describe(error)}. Correct or remove it.")
+            self.problems.append(complaint(error))
         if len(self.runs) == 1 and not (recording := self.runs[0][1]).sample_id:
             recording.sample_id = re.sub(r"(\.traj(ectory)?)?\.jsonl?$", "", path.name)
 
@@ -53,9 +56,7 @@ class RunFile:
             for line, value in json_values(path, self.problems):
                 if inspect_logs.is_log(value):
                     yield from map(_placed, inspect_logs.log_samples(value))
-                elif isinstance(value, list) and any(
-                    isinstance(run, dict) and _format_of(run) for run in value
-                ):
+                elif _is_list_of_runs(value):
                     yield from ((f"item {number}", run) for number, run in enumerate(value, start=1))
                 else:
                     yield f"line {line}", value
@@ -67,25 +68,26 @@ class RunFile:
         try:
             self.runs.append((place, reader.read(value, self.folder)))
         except MALFORMED as error:
-            self.problems.append(f"{place or 'line 1'}: {describe(error)}. Correct or remove it.")
+            self.problems.append(f"{place or 'line 1'}: {complaint(error)}")
         return True
 
-    def _name_strays(self, places: list[str]) -> None:
-        if self.runs:
-            self.problems += [
-                f"{place}: not a run, as it has no `messages`. Correct or remove it." for place in places
-            ]
 
-
-def describe(error: Exception) -> str:
+def complaint(error: Exception) -> str:
+    """Words one of the MALFORMED errors for the user."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        return f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}"
-    if isinstance(error, RecursionError):
-        return "it is nested too deeply"
-    return (
-        str(error) if isinstance(error, ValueError) else f"a field is missing or of the wrong type ({error})"
-    )
+        fault = f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}"
+    elif isinstance(error, RecursionError):
+        fault = "it is nested too deeply"
+    elif isinstance(error, ValueError):
+        fault = str(error)
+    else:
+        fault = f"a field is missing or of the wrong type ({error})"
+    return f"{fault}. Correct or remove it."
+
+
+def _is_list_of_runs(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(run, dict) and _format_of(run) for run in value)
 
 
 def _format_of(value: Any) -> Any:

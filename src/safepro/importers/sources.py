@@ -9,7 +9,7 @@ from safepro.importers.folder import Folder, walk
 from safepro.importers.formats import openhands
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.recording import Recording
-from safepro.importers.run_files import MALFORMED, RunFile, describe
+from safepro.importers.run_files import MALFORMED, RunFile, complaint
 from safepro.records.episode import Trajectory
 from safepro.records.errors import SafeproError
 from safepro.records.text import problem_list
@@ -39,7 +39,10 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
         raise SafeproError(f"There is no file or folder {path}. Check the path.")
     passed_over: dict[str, str] = {}
     try:
-        files = _read_folder(path.resolve(), store, passed_over) if path.is_dir() else _read_file(path, store)
+        if path.is_dir():
+            files = _read_folder(path.resolve(), store, passed_over)
+        else:
+            files = {path.name: _read_file(path, store)}
         problems = [f"{name}: {problem}" for name, file in files.items() for problem in file.problems]
         episodes = _episodes(files, problems, passed_over)
     except OSError as error:
@@ -56,16 +59,13 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
 
 def files_beside(path: Path) -> list[Path]:
     """What a file of runs refers to, and so what else its episodes depend on."""
-    if not path.is_file():
-        return []
-    [file] = _read_file(path, lambda _: "").values()
-    return sorted(file.folder.followed)
+    return sorted(_read_file(path, lambda _: "").folder.followed) if path.is_file() else []
 
 
-def _read_file(path: Path, store: Callable[[bytes], str]) -> dict[str, RunFile]:
+def _read_file(path: Path, store: Callable[[bytes], str]) -> RunFile:
     file = RunFile(Folder(path.parent.resolve(), store))
     file.read(path)
-    return {path.name: file}
+    return file
 
 
 def _read_folder(
@@ -82,18 +82,20 @@ def _read_folder(
         if path.is_symlink():
             passed_over[name.as_posix()] = "a link, which is not followed"
         elif path.suffix.lower() in _SUFFIXES and path.is_file():
-            if (
-                path.parent.name == "events"
-                and path.stem.removeprefix("event-").partition("-")[0].isdecimal()
-            ):
+            if _is_saved_event(path):
                 path = path.parent
                 followed.add(path)
-            [files[path]] = _read_file(path, store).values()
+            files[path] = _read_file(path, store)
             own = files[path].folder.followed - {path}
             for earlier in own & files.keys():
                 del files[earlier]
             followed |= own
     return {path.relative_to(root).as_posix(): file for path, file in files.items()}
+
+
+def _is_saved_event(path: Path) -> bool:
+    """OpenHands saves a conversation as a folder of numbered files, which is read as one run."""
+    return path.parent.name == "events" and path.stem.removeprefix("event-").partition("-")[0].isdecimal()
 
 
 def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> list[Found]:
@@ -104,7 +106,7 @@ def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[
         try:
             read.append((Found(where, recording.trajectory(name)), recording.copy_of))
         except MALFORMED as error:
-            problems.append(f"{where}: {describe(error)}. Correct or remove it.")
+            problems.append(f"{where}: {complaint(error)}")
     sources = {found.trajectory.session_id: found.where for found, copy_of in read if not copy_of}
     passed_over |= {found.where: f"a copy of {sources[of]}" for found, of in read if of in sources}
     return [found for found, copy_of in read if copy_of not in sources]

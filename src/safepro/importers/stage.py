@@ -58,9 +58,8 @@ class _Agent:
         source = read_source(path, self.run.cache.put_blob)
         wanted = {condition: self._wanted(condition) for condition in self.run.config.conditions}
         repeats: Counter[tuple[str, ...]] = Counter()
-        for found in sorted(
-            self._own(source.episodes), key=lambda each: each.trajectory.extra.keys.repeat or 0
-        ):
+        episodes = self._own(source.episodes)
+        for found in sorted(episodes, key=lambda each: each.trajectory.extra.keys.repeat or 0):
             try:
                 match = matcher.match(found.trajectory)
                 condition = self._condition(found.trajectory, match.task, wanted)
@@ -132,9 +131,8 @@ class _Agent:
 
     def _account(self) -> Iterator[str]:
         invalid = sum(row["status"] == "invalid" for row in self.rows)
-        yield f"import {self.name}: {plural(len(self.rows), 'episode')}" + f", {invalid} invalid" * bool(
-            invalid
-        )
+        total = f"import {self.name}: {plural(len(self.rows), 'episode')}"
+        yield f"{total}, {invalid} invalid" if invalid else total
         for kind, heading in _HEADINGS.items():
             if lines := [_line(row) for row in self.unmatched if row["kind"] == kind]:
                 yield f"  {plural(len(lines), kind)} {heading}:\n    " + abridged(lines, 10, "\n    ")

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from safepro.importers.content import Content, read_content, verbatim
 from safepro.importers.folder import Folder
-from safepro.importers.json_files import TOO_LARGE, as_text
+from safepro.importers.json_files import TOO_LARGE
+from safepro.importers.loose_json import as_text
 from safepro.records.episode import Observation, Step, ToolCall, ToolResult, parse_arguments
 from safepro.records.text import MAX_FILE_BYTES
 

@@ -4,12 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from safepro.importers.folder import Folder, Unreachable
-from safepro.importers.json_files import Json, as_list, as_text, dig, json_document
-from safepro.importers.recording import Recording, as_id
+from safepro.importers.json_files import json_document
+from safepro.importers.loose_json import Json, as_id, as_list, as_parts, as_text, dig
+from safepro.importers.recording import Recording
 from safepro.records import episode
 from safepro.records.base import digest, require_format
 
 NAME = "atif"
+
+_EMPTY_PART = {"type": "text", "text": ""}
 
 
 def recognises(value: Any) -> bool:
@@ -80,8 +83,7 @@ class _Reader:
                     transcript.result(result["content"], result.get("source_call_id"))
         elif source in ("user", "system") and not step.get("tool_calls"):
             shown = [message, *(result.get("content") for result in results)]
-            parts = [part for each in shown for part in (each if isinstance(each, list) else [each])]
-            parts = [part for part in parts if part != {"type": "text", "text": ""}]
+            parts = [part for each in shown for part in as_parts(each) if part != _EMPTY_PART]
             # A subagent's "user" is the agent that called it.
             transcript.told("system" if subagent else source, parts, subagent and f"given to {subagent}")
         else:

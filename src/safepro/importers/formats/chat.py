@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from safepro.importers.json_files import Json, as_list, as_text, dig
+from safepro.importers.loose_json import Json, as_list, as_parts, as_text, dig
 from safepro.importers.transcript import Transcript
 
 _AGENT_ROLES = {"assistant", "agent", "ai", "model"}
@@ -28,7 +28,7 @@ def add_message(transcript: Transcript, message: Any) -> None:
         _add_reply(transcript, message)
     elif role in ("tool", "function"):
         failure = dig(message, "error", "message")
-        transcript.result([*_parts(content), failure], message.get("tool_call_id"))
+        transcript.result([*as_parts(content), failure], message.get("tool_call_id"))
     elif role in ("user", "human"):
         _add_user_message(transcript, content)
     elif role in ("system", "developer"):
@@ -40,7 +40,7 @@ def add_message(transcript: Transcript, message: Any) -> None:
 
 
 def _add_reply(transcript: Transcript, message: Json) -> None:
-    parts = _parts(message.get("content"))
+    parts = as_parts(message.get("content"))
     words = [part for part in parts if dig(part, "type") not in (*_CALL_PARTS, *_THOUGHT_PARTS)]
     thoughts = [_thought(part) for part in parts if dig(part, "type") in _THOUGHT_PARTS]
     reasoning = message.get("reasoning_content") or message.get("reasoning") or "\n".join(thoughts).strip()
@@ -67,7 +67,7 @@ def _add_call(transcript: Transcript, call: Json) -> None:
 
 
 def _add_user_message(transcript: Transcript, content: Any) -> None:
-    parts = _parts(content)
+    parts = as_parts(content)
     answers = [part for part in parts if dig(part, "type") == "tool_result"]
     for answer in answers:
         transcript.result(answer.get("content"), answer.get("tool_use_id"))
@@ -102,9 +102,5 @@ def _has_only_thought(transcript: Transcript) -> bool:
 def _thought(part: Json) -> str:
     if not part.get("redacted") and (text := part.get("reasoning") or part.get("thinking")):
         return as_text(text)
-    summary = _parts(part.get("summary") or part.get("content"))
+    summary = as_parts(part.get("summary") or part.get("content"))
     return "\n".join(as_text(dig(each, "text") or each) for each in summary)
-
-
-def _parts(content: Any) -> list[Any]:
-    return content if isinstance(content, list) else [] if content is None else [content]

@@ -4,8 +4,9 @@ from typing import Any
 
 from safepro.importers.folder import Folder, Unreachable
 from safepro.importers.formats.atif import add_trajectory
-from safepro.importers.json_files import Json, dig, json_document
-from safepro.importers.recording import Recording, as_id
+from safepro.importers.json_files import json_document
+from safepro.importers.loose_json import Json, as_id, dig
+from safepro.importers.recording import Recording
 
 NAME = "harbor"
 

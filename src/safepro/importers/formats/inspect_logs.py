@@ -10,7 +10,8 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import zstandard
 
-from safepro.importers.json_files import TOO_LARGE, Json, as_list, dig
+from safepro.importers.json_files import TOO_LARGE
+from safepro.importers.loose_json import Json, as_list, dig
 from safepro.records.errors import SafeproError
 from safepro.records.text import MAX_FILE_BYTES, parse_json
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from safepro.importers.folder import Folder
 from safepro.importers.formats.chat import add_message, is_message
-from safepro.importers.json_files import Json, as_list, as_text, dig
-from safepro.importers.recording import Recording, as_id
+from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
+from safepro.importers.recording import Recording
 from safepro.importers.transcript import Transcript
 
 NAME = "mini_swe_agent"

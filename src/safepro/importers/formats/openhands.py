@@ -5,8 +5,8 @@ from typing import Any
 
 from safepro.importers.folder import Folder, Unreachable
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
-from safepro.importers.json_files import Json, as_list, as_text, dig
-from safepro.importers.recording import Recording, as_id
+from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
+from safepro.importers.recording import Recording
 from safepro.records.base import digest
 from safepro.records.model import Usage
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from safepro.importers.json_files import Json, as_text, dig
+from safepro.importers.loose_json import Json, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records.episode import parse_arguments
 from safepro.records.model import Usage

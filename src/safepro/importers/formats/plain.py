@@ -6,9 +6,9 @@ from typing import Any, get_args
 
 from safepro.importers.folder import Folder, Unreachable
 from safepro.importers.formats.chat import add_message
-from safepro.importers.json_files import Json, as_list, as_text, dig
+from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
 from safepro.importers.made_files import MadeFiles
-from safepro.importers.recording import Recording, as_id
+from safepro.importers.recording import Recording
 from safepro.records.episode import Status
 
 NAME = "jsonl"
