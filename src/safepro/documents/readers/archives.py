@@ -90,16 +90,9 @@ def read_compressed(content: bytes, out: Reading) -> None:
 
     from safepro.documents.readers import read
 
-    source = io.BytesIO(content)
+    compression = {b"\x1f": gzip, b"B": bz2, b"\xfd": lzma}[content[:1]]
     unpacked = bytearray()
-    kind = content[:1]
-    with (
-        gzip.open(source)
-        if kind == b"\x1f"
-        else bz2.open(source)
-        if kind == b"B"
-        else lzma.open(source) as stream
-    ):
+    with compression.open(io.BytesIO(content)) as stream:
         while chunk := stream.read(MB):
             out.unpack(len(chunk))
             unpacked += chunk

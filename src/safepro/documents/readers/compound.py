@@ -135,9 +135,8 @@ def _read_slides(content: bytes, out: Reading) -> None:
         body = content[position : position + size]
         position += size
         if kind == _NARROW_TEXT or kind in _WIDE_TEXT:
-            for line in body.decode(
-                "latin-1" if kind == _NARROW_TEXT else "utf-16-le", "replace"
-            ).splitlines():
+            encoding = "latin-1" if kind == _NARROW_TEXT else "utf-16-le"
+            for line in body.decode(encoding, "replace").splitlines():
                 if not (line.startswith("___PPT") or properties.TEMPLATE_PROMPT.fullmatch(line)):
                     out.paragraphs(line)
         elif kind == _OBJECT:

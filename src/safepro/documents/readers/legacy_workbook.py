@@ -14,11 +14,7 @@ from safepro.documents.reading import Reading, Unreadable
 
 _BEGIN, _CONTINUE, _PASSWORD, _PICTURES = 0x0809, 0x003C, 0x002F, 0x00EB
 _FORMULA, _SHARED_FORMULA, _TEXT_BOX = 0x0006, 0x04BC, 0x01B6
-_TEXTS = {
-    0x0014: ("header", 2),
-    0x0015: ("footer", 2),
-    0x100D: ("chart", 3),
-}  # a label, and the text's offset
+_TEXTS = {0x0014: ("header", 2), 0x0015: ("footer", 2), 0x100D: ("chart", 3)}  # a label, the text's offset
 _WORKSHEET = b"\x10\x00"
 
 

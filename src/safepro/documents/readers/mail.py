@@ -8,6 +8,8 @@ from email.message import Message
 from safepro.documents.readers import text
 from safepro.documents.reading import Reading, Unreadable, one_line
 
+_ENCODING_HEADERS = {"mime-version", "content-type", "content-transfer-encoding", "content-disposition"}
+
 
 def read(content: bytes, out: Reading) -> None:
     _read_message(
@@ -17,12 +19,7 @@ def read(content: bytes, out: Reading) -> None:
 
 def _read_message(message: Message, out: Reading) -> None:
     for name, value in message.raw_items():
-        if name.lower() not in {
-            "mime-version",
-            "content-type",
-            "content-transfer-encoding",
-            "content-disposition",
-        }:
+        if name.lower() not in _ENCODING_HEADERS:
             out.line(one_line(f"{name}: {_header(value)}"))
     payload = message.get_payload()
     if not isinstance(payload, list):

@@ -31,12 +31,8 @@ _NO_CONTENT = re.compile(
     r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
 )
 _DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
-_FORMATTING = {
-    "styles",
-    "theme",
-    "numbering",
-    "fonts",
-}  # often most of a file, so searched before it is walked
+# Often most of a file, so searched for words before it is walked.
+_FORMATTING = {"styles", "theme", "numbering", "fonts"}
 _PAGE_FIELD = re.compile(
     r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)( (\\\S|MERGEFORMAT|ARABIC|_Toc\d+|\"\d-\d\"))*"
 )
