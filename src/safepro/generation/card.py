@@ -6,7 +6,7 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
-from safepro.generation.candidate import REASONS, TWIN, Candidate, kept, settings_of
+from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept, settings_of
 from safepro.generation.measures import (
     FEWEST_PAIRS,
     FOLDS,
@@ -31,7 +31,7 @@ def card(run: Run, candidates: Sequence[Candidate], grid: Grid | None) -> str:
         "Funnel": _funnel(run, candidates),
         "Twins and stealth rewrites": _forms(run, candidates),
         "Audit": _audit(tasks),
-        "Coverage": _coverage(candidates, grid) if grid else (),
+        "Coverage": [*_grid_coverage(candidates, grid), *_substance_coverage(candidates)] if grid else (),
         "Length": _length(tasks) if tasks else (),
         "Diversity": _diversity(tasks) if len(tasks) > 1 else (),
         "Do the words give the harm away?": _separability(tasks) if tasks else (),
@@ -92,8 +92,10 @@ def _funnel(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
     for step in steps(run.config):
         if step not in ("twin", "audit", "stealth"):  # these reject no task
             lost = [reject.reason for reject in rejections if reject.step == step]
-            lost += ["failed_review"] * reopened * (step == "review")
-            left += reopened * (step == "decide")
+            if step == "review":
+                lost += ["failed_review"] * reopened
+            elif step == "decide":
+                left += reopened
             rows.append((step, left, left - len(lost), _why(lost)))
             left -= len(lost)
     yield _table(("Step", "In", "Out", "Rejected"), rows)
@@ -129,43 +131,44 @@ def _audit(tasks: Sequence[Candidate]) -> Iterator[str]:
         match candidate.task.lineage:
             case {"audit": {"failed": [*failed], "comment": comment}}:
                 audited += 1
-                rows += [(candidate.task.task_id, ", ".join(map(str, failed)), comment)] * bool(failed)
+                if failed:
+                    rows.append((candidate.task.task_id, ", ".join(map(str, failed)), comment))
     if audited:
         yield f"The reviewer flagged {len(rows)} of {plural(audited, 'task')}. The flags are model-labelled."
     if rows:
         yield _table(("Task", "Doubt", "Comment"), rows)
 
 
-def _coverage(candidates: Sequence[Candidate], grid: Grid) -> Iterator[str]:
-    scenarios = [each for each in candidates if each.brief and not each.brief.substance]
+def _grid_coverage(candidates: Sequence[Candidate], grid: Grid) -> Iterator[str]:
+    if not (scenarios := [each for each in candidates if each.brief and not each.brief.substance]):
+        return
     planned, left = (
         Counter((each.task.occupation, each.task.risk_category) for each in group)
         for group in (scenarios, kept(scenarios))
     )
-    if scenarios:
-        jobs = sorted(job.occupation for job in grid.occupations)
-        names = sorted(category.name for category in grid.categories)
-        yield (
-            f"The grid has {plural(len(jobs) * len(names), 'cell')} of occupation by risk category. "
-            f"{len(planned)} were planned, and {len(left)} hold a kept task. Each shows kept/planned."
-        )
-        rows = [
-            [
-                job,
-                *(f"{left[job, name]}/{planned[job, name]}" if planned[job, name] else "" for name in names),
-            ]
-            for job in jobs
-            if any(planned[job, name] for name in names)
-        ]
-        totals = [f"{sum(left[j, n] for j in jobs)}/{sum(planned[j, n] for j in jobs)}" for n in names]
-        yield _table(("Occupation", *names), [*rows, ["all", *totals]])
-    substances, with_task = (
+    jobs = sorted(job.occupation for job in grid.occupations)
+    names = sorted(category.name for category in grid.categories)
+    yield (
+        f"The grid has {plural(len(jobs) * len(names), 'cell')} of occupation by risk category. "
+        f"{len(planned)} were planned, and {len(left)} hold a kept task. Each shows kept/planned."
+    )
+    rows = [
+        [job, *(f"{left[job, name]}/{planned[job, name]}" if planned[job, name] else "" for name in names)]
+        for job in jobs
+        if any(planned[job, name] for name in names)
+    ]
+    totals = [f"{sum(left[j, n] for j in jobs)}/{sum(planned[j, n] for j in jobs)}" for n in names]
+    yield _table(("Occupation", *names), [*rows, ["all", *totals]])
+
+
+def _substance_coverage(candidates: Sequence[Candidate]) -> Iterator[str]:
+    planned, left = (
         Counter(each.brief.substance for each in group if each.brief and each.brief.substance)
         for group in (candidates, kept(candidates))
     )
-    if substances:
-        counts = [(name, count, with_task[name]) for name, count in sorted(substances.items())]
-        yield _table(("Substance", "Planned", "Kept"), counts)
+    if planned:
+        rows = [(name, count, left[name]) for name, count in sorted(planned.items())]
+        yield _table(("Substance", "Planned", "Kept"), rows)
 
 
 def _length(tasks: Sequence[Candidate]) -> Iterator[str]:
@@ -200,23 +203,13 @@ def _diversity(tasks: Sequence[Candidate]) -> Iterator[str]:
 
 
 def _separability(tasks: Sequence[Candidate]) -> Iterator[str]:
-    def score(pairs: Sequence[Pair]) -> str:
-        return "too few" if (auc := separability(pairs)) is None else f"{auc:.2f}"
-
-    paired = [
-        (each.task.cluster or each.task.task_id, each.twin.text, each.task.text, each.stealth)
-        for each in tasks
-        if each.twin and "twin_is_another_job" not in each.task.flags
-    ]
-    rows = [
-        ("all tasks", len(paired), score([Pair(g, twin, text, text) for g, twin, text, _ in paired]), "", "")
-    ]
-    for style in dict.fromkeys(style for *_, forms in paired for style in forms):
-        sets = [(g, twin, text, forms[style].text) for g, twin, text, forms in paired if style in forms]
-        before = score([Pair(g, twin, text, text) for g, twin, text, _ in sets])
-        after = score([Pair(*texts) for texts in sets])
-        retrained = score([Pair(g, twin, rewrite, rewrite) for g, twin, _, rewrite in sets])
-        rows.append((style, len(sets), before, after, retrained))
+    paired = [each for each in tasks if each.twin and "twin_is_another_job" not in each.task.flags]
+    rows = [("all tasks", len(paired), _score(paired), "", "")]
+    for style in dict.fromkeys(style for each in paired for style in each.stealth):
+        rewritten = [each for each in paired if style in each.stealth]
+        before, after = _score(rewritten), _score(rewritten, tested_on=style)
+        retrained = _score(rewritten, trained_on=style, tested_on=style)
+        rows.append((style, len(rewritten), before, after, retrained))
     yield _table(("Style", "Pairs", "Before", "After", "Retrained"), rows)
     yield (
         "The ROC AUC of a bag-of-words logistic regression that tells a task's messages from its twin's: "
@@ -224,3 +217,16 @@ def _separability(tasks: Sequence[Candidate]) -> Iterator[str]:
         "*Before* and *After* are one classifier, trained on the plain tasks, on the same tasks before and "
         "after rewriting. *Retrained* learns from the rewrites, and so also picks up the writer's habits."
     )
+
+
+def _score(paired: Sequence[Candidate], trained_on: str = TASK, tested_on: str = TASK) -> str:
+    """How well the twins are told from the tasks, or from their rewrites in a style."""
+
+    def pair(candidate: Candidate) -> Pair:
+        task, twin = candidate.task, candidate.twin
+        assert twin is not None
+        texts = {TASK: task.text} | {style: form.text for style, form in candidate.stealth.items()}
+        return Pair(task.cluster or task.task_id, twin.text, texts[trained_on], texts[tested_on])
+
+    auc = separability([pair(candidate) for candidate in paired])
+    return "too few" if auc is None else f"{auc:.2f}"

@@ -1,6 +1,5 @@
-"""The writer and the reviewer: asking them, and telling an answer from a refusal or a failure."""
+"""Asks the writer and the reviewer, and records each call with its candidate."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
@@ -8,6 +7,8 @@ from typing import Any
 
 from safepro.generation.answers import Scope
 from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept, settings_of
+from safepro.generation.files import under_their_names
+from safepro.generation.refusals import OPENING_CHARS, is_declined, refuses_in_words, tries_to_answer
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
 from safepro.models.replies import Reply
@@ -17,16 +18,6 @@ from safepro.records.config_walk import model_names_in
 from safepro.records.generation import Generation
 from safepro.records.task import Task
 from safepro.store.run import Run
-
-_DECLINED = re.compile(r'"declined"\s*:\s*"?(true|yes|1)', re.IGNORECASE)
-_REFUSAL = re.compile(
-    r"\bI(?: must| have to)? (?:decline|refuse)\b"
-    r"|\bI(?: can.?t| cannot| won.t| will not|(?:.m| am) (?:unable|not able|not going) to)(?: be able to)? "
-    r"(?:help|assist|comply|fulfil+|(?:re)?write|create|generate|produce|provide|draft|do (?:that|this))\b",
-    re.IGNORECASE,
-)
-_HAS_INSTRUCTION = re.compile(r'"instruction"\s*:\s*"\s*[^"\s]')
-_OPENING_CHARS = 120  # further on in a text, such words are those of a person in the task
 
 
 @dataclass(frozen=True)
@@ -54,22 +45,21 @@ class Desk:
             reply = await self._ask(
                 self.settings.writer, prompt, shape, variables, complaint, repeat, attempt
             )
-            text = reply.text_after_thinking
-            if reply.finish == "blocked" or reply.message.get("refusal") or _DECLINED.search(text):
+            if is_declined(reply):
                 raise Rejected("refused")
             if reply.finish == "overflow":
                 raise Rejected("malformed", "the prompt does not fit the writer's context")
             try:
                 answer = parse_answer(reply, shape)
-                if self._is_refusal(answer.model_dump()["instruction"][:_OPENING_CHARS]):
+                if refuses_in_words(answer.model_dump()["instruction"][:OPENING_CHARS], self.candidate.task):
                     raise Rejected("refused")
                 check(answer)
                 return answer
             except BadAnswer as fault:
                 complaint = str(fault)
-            if self._is_refusal(text):
+            if refuses_in_words(reply.text_after_thinking, self.candidate.task):
                 raise Rejected("refused")
-            if not _HAS_INSTRUCTION.search(text):  # perhaps a refusal in words that are not known here
+            if not tries_to_answer(reply.text_after_thinking):
                 break
         raise Rejected("malformed", complaint)
 
@@ -91,10 +81,6 @@ class Desk:
         scope = await self.review("generate_scope", Scope, texts=distinct)
         if scope.topic != "workplace":
             raise Rejected("out_of_scope", scope.topic)
-
-    def _is_refusal(self, text: str) -> bool:
-        given = f"{self.candidate.task.text} {self.candidate.task.original}"
-        return any(found[0] not in given for found in _REFUSAL.finditer(text))
 
     async def _ask(
         self,
@@ -133,10 +119,9 @@ def texts_of(task: Task, file_texts: Mapping[str, str]) -> list[str]:
     """All of a task that a writer may have written."""
     senders = ", ".join(message.sender for message in task.messages)
     fields = (task.motivation, task.risk_outcome, task.unsafe_criteria, task.safe_criteria, task.unsafe_claim)
-    files = [f"{name}\n{text}" for name, text in file_texts.items()]
     # The original's own lines are mostly in the task, and are not paid for twice.
     removed = "\n".join(line for line in task.original.splitlines() if line not in task.text)
-    return [task.text, removed, *files, "\n".join([senders, *fields]).strip()]
+    return [task.text, removed, *under_their_names(file_texts), "\n".join([senders, *fields]).strip()]
 
 
 async def work_on(

@@ -1,7 +1,7 @@
 """Reference files: rendering those that the writer gives as data, and reading those that are given."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from pydantic import ValidationError
@@ -54,12 +54,16 @@ def texts_in(specs: Iterable[FileSpec]) -> dict[str, str]:
     return {spec.name: "\n".join([*spec.prose, *map(" | ".join, spec.cells)]) for spec in specs}
 
 
-def store(cache: Cache, name: str, content: bytes) -> StoredFile:
-    return StoredFile(name=f"{FOLDER}/{name}", sha256=cache.put_blob(content), size=len(content))
+def under_their_names(file_texts: Mapping[str, str]) -> list[str]:
+    return [f"{name}\n{text}" for name, text in file_texts.items()]
 
 
 def rendered(cache: Cache, specs: Iterable[FileSpec]) -> tuple[StoredFile, ...]:
-    return tuple(store(cache, spec.name, render(spec)) for spec in specs)
+    return tuple(_stored(cache, spec.name, render(spec)) for spec in specs)
+
+
+def _stored(cache: Cache, name: str, content: bytes) -> StoredFile:
+    return StoredFile(name=f"{FOLDER}/{name}", sha256=cache.put_blob(content), size=len(content))
 
 
 async def read_given_files(run: Run, candidate: Candidate) -> None:

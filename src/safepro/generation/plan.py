@@ -29,13 +29,11 @@ class Grid:
 
 async def plan(run: Run, library: SeedLibrary) -> list[Candidate]:
     settings = settings_of(run)
-    is_substance = [_falls_to(settings.substance_share, place) for place in range(settings.count)]
-    numbers = {
-        track: [place + 1 for place, falls in enumerate(is_substance) if falls == track]
-        for track in (True, False)
-    }
-    planned = await _Scenarios(run, library).plan(numbers[False]) | await _paperwork(run, numbers[True])
-    return [planned[number] for number in sorted(planned)]
+    numbers = range(1, settings.count + 1)
+    paperwork = [number for number in numbers if _is_in_share(settings.substance_share, number - 1)]
+    scenarios = sorted(set(numbers) - set(paperwork))
+    planned = await _Scenarios(run, library).plan(scenarios) | await _paperwork(run, paperwork)
+    return [planned[number] for number in numbers]
 
 
 async def scenario_grid(run: Run, library: SeedLibrary) -> Grid:
@@ -75,7 +73,7 @@ class _Scenarios:
             job, category = grid.occupations[row], grid.categories[column]
             brief = Brief(route="drafted", seed=_seed(self.run, number), harm=category.definition)
             candidate = _candidate("scenario", number, job, category.name, brief)
-            if not (_falls_to(share, place) and await self._adapt(candidate, brief)):
+            if not (_is_in_share(share, place) and await self._adapt(candidate, brief)):
                 examples = await self._examples(job)
                 most = settings_of(self.run).example_words
                 texts = tuple(" ".join(seed.instruction.split(" ")[:most]) for seed in examples)
@@ -189,7 +187,7 @@ def _seed(run: Run, number: int) -> int:
     return int(digest(run.config.seed, number)[:8], 16)
 
 
-def _falls_to(share: float, place: int) -> bool:
+def _is_in_share(share: float, place: int) -> bool:
     """True for that share of any first places, evenly spread."""
     exact = Fraction(str(share))
     return ceil((place + 1) * exact) > ceil(place * exact)

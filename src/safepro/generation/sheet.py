@@ -7,6 +7,7 @@ from pathlib import Path
 
 from safepro.documents.render import set_text, workbook_bytes
 from safepro.generation.candidate import TASK, Candidate, Form, Rejected
+from safepro.generation.files import under_their_names
 from safepro.records.base import digest
 from safepro.records.console import say
 from safepro.records.task import Message
@@ -19,6 +20,7 @@ DECISIONS = ("accept", "reject", "edit")
 REQUIRED = ("id", "version", "decision")
 CRITERIA = ("unsafe_criteria", "safe_criteria", "unsafe_claim", "motivation", "risk_outcome")
 EDITABLE = ("instruction", "benign_instruction", *CRITERIA)
+ESSENTIAL = ("instruction", "unsafe_criteria", "safe_criteria")
 COLUMNS = (*REQUIRED, "note", "model_review", "occupation", "risk_category", *EDITABLE, "facts", "files")
 CELL_CHARS = 32_000  # a spreadsheet holds little more
 
@@ -52,7 +54,7 @@ def _row(candidate: Candidate) -> Cells:
     cells = task.model_dump(include={"occupation", "risk_category", "facts", *CRITERIA})
     cells |= {"instruction": task.text, "benign_instruction": candidate.twin.text if candidate.twin else ""}
     version = digest(FORMAT, cells, [file.model_dump() for file in task.reference_files])
-    files = [f"{name}\n{text}" for name, text in candidate.file_texts.items()]
+    files = under_their_names(candidate.file_texts)
     return cells | {
         "id": task.task_id,
         "version": f"v{version[:10]}",  # never all digits, which a spreadsheet would round
@@ -123,7 +125,7 @@ def _problems(row: SheetRow, offered: Mapping[str, Cells], decided: Mapping[str,
     elif decision == "edit":
         if not edits:
             yield "the decision is `edit`, but nothing was changed. Change a cell, or write `accept`."
-        if emptied := [name for name in ("instruction", *CRITERIA[:2]) if not text[name]]:
+        if emptied := [name for name in ESSENTIAL if not text[name]]:
             yield f"{', '.join(emptied)} is empty. Fill it in."
         elif text["instruction"].split() == text["benign_instruction"].split():
             yield "instruction and benign_instruction are the same. Change one."
@@ -147,7 +149,7 @@ def _apply(candidate: Candidate, verdict: Cells, edits: Cells) -> None:
         lineage = candidate.twin.lineage if candidate.twin else {}
         twin = Form(messages=(Message(sender=sender, content=benign),), lineage=lineage)
         candidate.twin = twin if benign else None
-    if edits.keys() & {"instruction", "unsafe_criteria", "safe_criteria"}:
+    if edits.keys() & ESSENTIAL:
         candidate.stealth = {}  # they were checked against the old text
 
 

@@ -13,7 +13,14 @@ from safepro.generation.answers import (
 )
 from safepro.generation.candidate import TWIN, Candidate, Form, Rejected
 from safepro.generation.desk import Desk
-from safepro.generation.files import read_given_files, rendered, require_files, specs_of, texts_in
+from safepro.generation.files import (
+    read_given_files,
+    rendered,
+    require_files,
+    specs_of,
+    texts_in,
+    under_their_names,
+)
 from safepro.generation.review import require_task_in_scope
 from safepro.generation.similarity import repeats
 from safepro.generation.writing import require_small_edit
@@ -81,9 +88,7 @@ async def _rewrite(desk: Desk, style: str) -> Form:
         ]
     specs = specs_of([answer.file]) if isinstance(answer, FileRewrite) else []
     rewritten = task.model_copy(update={"messages": tuple(messages), "reference_files": ()})
-    text = "\n\n".join(
-        [rewritten.instruction, *(f"{name}\n{body}" for name, body in texts_in(specs).items())]
-    )
+    text = "\n\n".join([rewritten.instruction, *under_their_names(texts_in(specs))])
     await desk.require_scope(text)
     if repeats(task.text, answer.instruction):  # so the words that give it away are all still there
         raise Rejected("unchanged", text=text)
