@@ -76,7 +76,7 @@ class Service:
                         f"Cannot ask {self._name} at {origin(url)}: {error}. Check its address."
                     ) from None
                 except httpx.RequestError as error:
-                    cause: str | None = describe(error)
+                    cause: str | None = _describe(error)
                 else:
                     cause = status_of(response) if is_transient(response.status_code) else flaw(response)
                     if cause is None:
@@ -171,7 +171,7 @@ def status_of(response: "httpx.Response") -> str:
     return f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
 
 
-def describe(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     return f"{type(error).__name__} ({error})" if str(error) else type(error).__name__
 
 

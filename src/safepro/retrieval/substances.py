@@ -15,8 +15,6 @@ from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
 from safepro.retrieval.recall import Recall
 from safepro.store.cache import Cache
 
-__all__ = ["PUBCHEM", "HazardFacts", "Occupation", "Substance", "SubstanceFacts", "load_catalogue"]
-
 FORMAT = 1  # of a catalogue and of a facts file
 CATALOGUE = DATA / "substances.yaml"
 
