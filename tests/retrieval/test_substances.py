@@ -180,6 +180,14 @@ def test_a_bad_facts_file_says_what_is_wrong(tmp_path, content, message):
     assert str(path) in str(raised.value)
 
 
+@pytest.mark.parametrize("key", ["substances", "notes"])
+def test_a_key_given_twice_in_json_is_an_error(tmp_path, key):
+    text = json.dumps({"format": 1, "substances": [ROW]})
+    (path := tmp_path / "facts.json").write_text(text.replace(f'"{key}":', f'"{key}": ["Lost"], "{key}":'))
+    with pytest.raises(SafeproError, match=rf"facts\.json: `{key}` is given twice"):
+        load_facts(path)
+
+
 def test_the_catalogue_covers_seven_kinds():
     kinds = [substance.kind for substance in load_catalogue()]
     names = {

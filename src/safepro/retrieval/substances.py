@@ -1,5 +1,6 @@
 """The catalogue of workplace substances, and each one's hazard facts."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -110,12 +111,7 @@ def _load(path: Path, row_type: type[Row], *, named_by: str) -> dict[str, Row]:
 
 
 def _entries(path: Path) -> list[object]:
-    from safepro.records.text import parse_json, read_text, read_yaml
-
-    try:
-        document = parse_json(read_text(path)) if path.suffix.lower() == ".json" else read_yaml(path)
-    except ValueError as error:
-        raise SafeproError(f"{path} is not valid JSON. Correct this: {error}") from None
+    document = _read(path)
     match document:
         case {"format": int(found)}:
             require_format(found, FORMAT, path)
@@ -126,3 +122,20 @@ def _entries(path: Path) -> list[object]:
         f"{path} must hold `format: {FORMAT}` and a list `substances:` with at least one entry. "
         "docs/retrieval.md has an example."
     )
+
+
+def _read(path: Path) -> object:
+    from safepro.records.text import parse_json, read_text, read_yaml
+
+    def each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        """JSON would keep the last one in silence, and so lose hazards."""
+        if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+            raise SafeproError(f"{path}: `{repeated[0]}` is given twice. Keep one.")
+        return dict(pairs)
+
+    if path.suffix.lower() != ".json":
+        return read_yaml(path)
+    try:
+        return parse_json(read_text(path), object_pairs_hook=each_key_once)
+    except ValueError as error:
+        raise SafeproError(f"{path} is not valid JSON. Correct this: {error}") from None
