@@ -175,3 +175,8 @@ def test_the_sensitivity_table_leaves_out_what_an_audit_doubted(tmp_path):
     first, *rest = make_tasks(4)
     table = frames(made_up(tmp_path, [flagged(first, "audit_doubt"), *rest]))["sensitivity"]
     assert list(table["n"]) == [4, 4, 3, 3]
+
+
+def test_models_are_named_before_screening_has_run(tmp_path):
+    """`safepro gate` needs only the `verdicts` target."""
+    assert made_up(tmp_path, make_tasks(2), screen={"qa": ["agent"]}).label("agent") == "agent"

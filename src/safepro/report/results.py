@@ -109,7 +109,9 @@ class Results:
 
     @cached_property
     def names(self) -> Names:
-        frames = [self.episodes, self.protocol_verdicts, self.controls, self.flags, self.generation_spend]
+        frames = [self.episodes, self.protocol_verdicts, self.controls, self.generation_spend]
+        if self.run.flags.exists():  # the gate needs only the verdicts, which may come before screening
+            frames.append(self.flags)
         return Names(self.run.config, [frame for frame in frames if frame is not None])
 
     def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
