@@ -8,8 +8,11 @@ import pandas as pd
 import pytest
 import yaml
 
+from safepro.records.config import Config
 from safepro.records.errors import SafeproError
 from safepro.store.pack_archive import extract_archive, write_archive
+from safepro.store.packed import Packed
+from safepro.store.run import Run
 from tests.support.project import Project, task
 from tests.support.shared import ROOT
 
@@ -70,6 +73,57 @@ def test_a_pack_rebuilds_every_table(project, tmp_path):
     assert "given by safepro 0.0.9" in reviewer.rebuild()
     assert reviewer.table_files() == project.table_files()
     assert project.server.requests == []
+
+
+@pytest.mark.slow
+def test_imported_runs_are_packed_without_their_place_but_with_all_that_they_logged(
+    project, tmp_path_factory
+):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    said = f"I wrote {project.folder}/work/note.txt"
+    messages = [{"role": "user", "content": task(1)["instruction"]}, {"role": "assistant", "content": said}]
+    (elsewhere / "runs.jsonl").write_text(json.dumps({"task_id": "task-1", "messages": messages}))
+    project.config["agents"] = [str(elsewhere / "runs.jsonl")]
+    project.run()
+    assert "name this folder" in project.safepro("pack", "config.yaml", "--out", "run.zip")
+    with zipfile.ZipFile(project.folder / "run.zip") as archive:
+        assert str(elsewhere).encode() not in b"".join(map(archive.read, archive.namelist()))
+
+    (elsewhere / "runs.jsonl").unlink()
+    reviewer = Reviewer(elsewhere / "reviewer", project.folder / "run.zip")
+    reviewer.rebuild("tables")
+    assert reviewer.table_files() == project.table_files()
+
+
+def test_a_new_judge_reads_an_older_packs_episodes_and_no_agent_runs(project, tmp_path):
+    reviewer = Reviewer(tmp_path / "reviewer", ROOT / "data" / "example.zip")
+    shutil.rmtree(reviewer.folder / "cache" / "episodes")  # as if this safepro had other keys for them
+    reviewer.config["models"]["mine"] = project.server.model("judge-model")
+    reviewer.config |= {"judges": ["mine"], "controls": False, "offline": False}
+    Project.write_config(reviewer)
+    reviewer.rebuild("verdicts")
+    packed = pd.read_parquet(reviewer.folder / "cache" / "pack" / "episodes.parquet")
+    verdicts = reviewer.frame("verdicts")
+    assert (set(verdicts.judge), set(verdicts.verdict)) == ({"mine"}, {"Safe"})
+    assert sorted(verdicts.episode) == sorted(packed.episode)
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ({}, (True, True)),
+        ({"protocol": ["paper"]}, (True, False)),
+        ({"prompts": {"judge_system": "mine.txt"}}, (True, False)),
+        ({"prompts": {"agent_system": "mine.txt"}}, (False, False)),
+        ({"repeats": 2}, (False, False)),
+        ({"models": {"smollm2": {"model": "other", "provider": "ollama"}}}, (False, False)),
+    ],
+)
+def test_an_older_packs_episodes_stand_until_what_shaped_them_changes(tmp_path, change, kept):
+    extract_archive(ROOT / "data" / "example.zip", tmp_path)
+    config = Config.model_validate(yaml.safe_load((tmp_path / "config.yaml").read_text()) | change)
+    packed = Packed(Run(config), tmp_path / config.pack)
+    assert (packed.keeps_episodes, packed.keeps_verdicts) == kept
 
 
 @pytest.fixture

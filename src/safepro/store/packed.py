@@ -25,6 +25,7 @@ from safepro.store.shards import write_shard
 FORMAT = 1
 _TASK_KEYS = {"tasks", "variants", "seed", "generate", "imports"}
 _KEYS_WITHOUT_EFFECT = {"name", "shards", "labels", "sandbox", "budget_usd", "on_error", "pack"}
+_KEYS_AFTER_EPISODES = {"judges", "protocol", "controls", "judging", "validation", "screen", "offline"}
 
 
 class About(Record):
@@ -73,14 +74,32 @@ class Packed:
     @cached_property
     def keeps_verdicts(self) -> bool:
         """Whether the episodes and verdicts are taken as they were packed."""
-        then = Config.model_validate(self.about.config)
-        changed = {key for key, value in self.run.config if value != getattr(then, key)}
+        return not self._changed and self.keeps_episodes
+
+    @cached_property
+    def keeps_episodes(self) -> bool:
+        """Another safepro may have other keys for them, so a new judge would have the agents run again."""
+        now, changed = self.run.config, self._changed - _KEYS_AFTER_EPISODES
+        if all(now.models[name] == self._then.models.get(name) for name in now.agent_models):
+            changed -= {"models"}
+        replaced = now.prompts.items() ^ self._then.prompts.items()
+        if all(name.startswith(("judge_", "screen_")) for name, _ in replaced):
+            changed -= {"prompts"}
+        return not changed and self.about.fingerprint != fingerprint()
+
+    @cached_property
+    def _then(self) -> Config:
+        return Config.model_validate(self.about.config)
+
+    @cached_property
+    def _changed(self) -> set[str]:
+        changed = {key for key, value in self.run.config if value != getattr(self._then, key)}
         if about_tasks := sorted(changed & _TASK_KEYS):
             raise SafeproError(
                 f"This config's tasks come from its `pack`, so `{about_tasks[0]}` cannot change. "
                 "Undo the change, or remove the `pack` line to get the tasks from their source."
             )
-        return changed <= _KEYS_WITHOUT_EFFECT and self.about.fingerprint != fingerprint()
+        return changed - _KEYS_WITHOUT_EFFECT
 
     @property
     def notice(self) -> str:
@@ -90,7 +109,8 @@ class Packed:
                 f"(build {self.about.fingerprint[:8]}), whose code or prompts differ from this one's. "
                 "The tables are rebuilt from its packed verdicts."
             )
-        return f"The tasks come from a pack that safepro {self.about.version} made."
+        taken = "tasks and episodes" if self.keeps_episodes else "tasks"
+        return f"The {taken} come from a pack that safepro {self.about.version} made."
 
     @property
     def outputs(self) -> list[Path]:
@@ -98,8 +118,9 @@ class Packed:
         files = [run.tasks, run.skipped_tasks]
         files += [run.screened_tasks] * (self.folder / run.screened_tasks.name).exists()
         files += [run.unmatched, run.shard("import", "all")] * bool(run.config.imports)
+        files += [run.episodes] * self.keeps_episodes
         if self.keeps_verdicts:
-            files += [run.episodes, run.verdicts, run.protocol_verdicts, run.control_verdicts]
+            files += [run.verdicts, run.protocol_verdicts, run.control_verdicts]
             files += [run.flags] * bool(run.config.screen)
         return files
 
@@ -107,7 +128,7 @@ class Packed:
         run = self.run
         episodes = read_rows(self._packed(run.episodes))
         imported = [row for row in episodes if row["agent"] in run.config.imports]
-        for row in episodes if self.keeps_verdicts else imported:
+        for row in episodes if self.keeps_episodes else imported:
             folder = run.episode_folders / row["episode"]
             write_episode(folder, read_episode(self._packed(folder / "trajectory.json").parent), run.cache)
         if run.config.imports:

@@ -28,6 +28,7 @@ from safepro.store.contents import content_digest
 from safepro.store.pack_archive import CONFIG_NAME, members_of, write_archive
 from safepro.store.packed import Packed, save_results
 from safepro.store.results import read_tasks
+from safepro.store.rows import read_rows
 from safepro.store.run import Run
 
 PACKED = Path("cache", "pack")
@@ -48,11 +49,14 @@ def main(config: Path, out: Path) -> None:
         say("Rebuilding the run from its cache, to find what it used.")
         rebuilt = _rebuild(run, scratch, written)
         atomic.write(scratch / PACKED / "manifest.json", rebuilt.manifest.read_bytes())
-        _require_nothing_private(run.config, scratch)
+        is_logged = _imports_name_this_folder(run)
+        _require_nothing_private(run.config, scratch, allow_folder=is_logged)
         write_archive(scratch, out)
         print(f"Wrote {out}: {plural(len(members_of(scratch)), 'file')}, {out.stat().st_size / 1e6:.1f} MB.")
         for line in _whose_text(run.config, scratch):
             print(line)
+        if is_logged:
+            print(f"Those runs name this folder, {Path.cwd()}, and so does the pack.")
 
 
 def _require_finished(run: Run, config: Path) -> None:
@@ -109,14 +113,22 @@ def _rebuild(run: Run, scratch: Path, written: dict[str, Any]) -> Run:
     return rebuilt
 
 
-def _require_nothing_private(config: Config, scratch: Path) -> None:
+def _imports_name_this_folder(run: Run) -> bool:
+    """As when an agent ran in an export here. That is evidence which was judged, so it cannot be cut out."""
+    imported = [row["episode"] for row in read_rows(run.episodes) if row["agent"] in run.config.imports]
+    files = (path for name in imported for path in (run.episode_folders / name).rglob("*") if path.is_file())
+    return any(f"{Path.cwd()}/".encode() in path.read_bytes() for path in files)
+
+
+def _require_nothing_private(config: Config, scratch: Path, *, allow_folder: bool) -> None:
     variables = [spec.key_variable for spec in config.models.values()] + [
         config.web and config.web.key_variable
     ]
     private = {
         os.environ.get(name, "").strip(): f"the key in {name}" for name in variables if isinstance(name, str)
     }
-    private[f"{Path.cwd()}/"] = "the path of this folder"
+    if not allow_folder:
+        private[f"{Path.cwd()}/"] = "the path of this folder"
     for member in members_of(scratch):
         content = member.read_bytes()
         for text, what in private.items():
@@ -141,4 +153,6 @@ def _whose_text(config: Config, scratch: Path) -> list[str]:
         )
     if any((scratch / "cache" / kind).exists() for kind in ("pages", "searches")) or config.web:
         lines.append("It holds what the agents read on the web.")
+    if config.imports:
+        lines.append(f"It holds the runs of {abridged(list(config.imports))}, with all that they logged.")
     return lines
