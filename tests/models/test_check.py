@@ -137,6 +137,14 @@ async def test_labels_are_matched_to_the_cached_episodes(project, checked):
         await checked()
 
 
+async def test_a_run_with_no_price_is_not_called_free(project, checked):
+    for model in project.config["models"].values():
+        model.pop("price", None)
+    printed, _ = await checked()
+    assert "cost that is unknown" in printed
+    assert "$0.00" not in printed
+
+
 async def test_the_key_for_web_search_is_looked_for(project, checked, monkeypatch):
     project.config["web"] = {"search": "tavily"}
     monkeypatch.delenv("TAVILY_API_KEY", raising=False)

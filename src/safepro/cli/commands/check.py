@@ -119,8 +119,13 @@ def _show_estimate(run: Run, estimate: Estimate, findings: _Findings) -> None:
     headers = ["Not cached", "model", "calls", "input tokens", "output tokens", "cost"]
     print("\n" + tabulate(rows, headers, colalign=["left"] * 2 + ["right"] * 4, disable_numparse=True))
     total, calls = sum(filter(None, costs.values())), sum(work.calls for work in estimate.work.values())
-    unpriced = ", without the models that have no price" * (None in costs.values())
-    print(f"\nAbout {plural(round(calls), 'call')} and {_dollars(total)}{unpriced}. This assumes:")
+    if set(costs.values()) == {None}:
+        price = ", at a cost that is unknown until the models have a `price`"
+    else:
+        price = f" and {_dollars(total)}" + ", without the models that have no price" * (
+            None in costs.values()
+        )
+    print(f"\nAbout {plural(round(calls), 'call')}{price}. This assumes:")
     for assumption in estimate.assumptions:
         print(fill(assumption, 100, initial_indent="- ", subsequent_indent="  "))
     if config.budget_usd is not None:
