@@ -7,6 +7,7 @@ import pytest
 import uv
 import yaml
 
+from safepro.cli.commands import init
 from tests.support.project import Project
 from tests.support.shared import ROOT
 
@@ -44,6 +45,12 @@ def new_demo(source, tmp_path, server):
     subprocess.run([program, "init", folder], check=True)
     demo = Project(folder, server)
     return demo, program, yaml.safe_load((folder / "config.yaml").read_text())
+
+
+def test_a_new_folder_has_the_page_that_a_configs_errors_name(tmp_path, capsys):
+    init.main(tmp_path)
+    assert "config/README.md" in capsys.readouterr().out
+    assert "`judges`" in (tmp_path / "config" / "README.md").read_text()
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ def main(folder: Path) -> None:
     files = {path.name: path.read_bytes() for path in (CONFIG / "init").iterdir()}
     files |= {name: (CONFIG / name).read_bytes() for name in ("paper.yaml", "generate.yaml")}
     files["config.yaml"] = (CONFIG / "starter.yaml").read_bytes()
+    files["config/README.md"] = (CONFIG / "README.md").read_bytes()  # where a config's errors send the user
     files[str(SLURM_PROFILE)] = (WORKFLOW / SLURM_PROFILE).read_bytes()
     files[".gitignore"] = b"/.snakemake/\n/cache/\n/results/\n"
     if (folder / "config.yaml").exists():
@@ -27,5 +28,6 @@ def main(folder: Path) -> None:
         f"Wrote {folder}. Next:\n\n"
         f"    cd {shlex.quote(str(folder))}\n"
         "    safepro run config.yaml    # a demonstration on small local models, with no key\n\n"
-        "For your own tasks and model, edit tasks.csv and own.yaml, then run own.yaml."
+        "For your own tasks and model, edit tasks.csv and own.yaml, then run own.yaml.\n"
+        "config/README.md explains every key."
     )
