@@ -3,8 +3,12 @@
 import re
 
 import pytest
+import yaml
 
 from docs.generate import PAGES
+from safepro.records.config import Config
+from safepro.records.config_loading import catalogue
+from safepro.records.config_walk import model_names_in
 from tests.support.shared import ROOT
 
 MARKDOWN = sorted(
@@ -25,6 +29,14 @@ def test_links_and_named_files_exist(page):
         ROOT / name for name in re.findall(r"`((?:tests|bench|src|config|envs|rules)/[\w/.-]+\.\w+)", text)
     ]
     assert [path for path in linked + named if not path.exists()] == []
+
+
+@pytest.mark.parametrize("page", MARKDOWN, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_config_snippet_is_valid_and_calls_no_retired_model(page):
+    for snippet in re.findall(r"```yaml\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        if (written := yaml.safe_load(snippet)).keys() & Config.model_fields.keys():
+            called = set(model_names_in(Config.model_validate(written))) & catalogue().keys()
+            assert [name for name in called if catalogue()[name].retired] == [], snippet
 
 
 def test_the_readme_leads_to_every_page():
