@@ -1,5 +1,9 @@
 # safepro: tasks, episodes, verdicts, tables, figures, report. docs/architecture.md is the map.
 
+from safepro.cli.forking import fork_scripts
+
+fork_scripts()
+
 from safepro.cli.workflow import Workflow
 from safepro.records.locations import ENVS
 

@@ -60,6 +60,17 @@ class Bench:
         with self._expecting(requests):
             return measure(command, self.folder, env).seconds
 
+    def show_floor(self) -> None:
+        command = [sys.executable, HERE / "bare.py", self.url, str(self.connections)]
+        with self._expecting(REQUESTS_A_TASK):
+            bare = measure(command, self.folder).seconds
+        print(f"{'':32} floor   {bare + self.snakemake_alone():5.1f} s   of which a bare loop {bare:.1f} s")
+
+    def snakemake_alone(self) -> float:
+        (alone := self.folder / "alone").mkdir(exist_ok=True)
+        (alone / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
+        return min(measure(SNAKEMAKE, alone).seconds for _ in range(3))
+
     @contextmanager
     def _expecting(self, requests_a_task: int) -> Iterator[None]:
         """Neither side may win by doing less."""
@@ -91,6 +102,7 @@ def quick(tasks: list[dict], inspect: bool) -> None:
     with bench(tasks) as one:
         fresh = one.ours(REQUESTS_A_TASK)
         compare("no latency, 64 connections", fresh, inspect and one.inspect(REQUESTS_A_TASK, "run"), 4)
+        one.show_floor()
         rejudged = one.ours(1, judge="second-judge")
         compare("judged again by a new judge", rejudged, inspect and one.inspect(1, "rejudge"), 2.5)
 
@@ -99,10 +111,7 @@ def quick(tasks: list[dict], inspect: bool) -> None:
             one.inspect(REQUESTS_A_TASK, "cached")
         compare("results deleted, cache warm", one.ours(0), inspect and one.inspect(0, "cached"), 8)
 
-        (alone := one.folder / "alone").mkdir()
-        (alone / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
-        idle = min(one.ours(0).seconds for _ in range(3))
-        floor = min(measure(SNAKEMAKE, alone).seconds for _ in range(3))
+        idle, floor = min(one.ours(0).seconds for _ in range(3)), one.snakemake_alone()
         print(
             f"{'nothing to do':32} safepro {idle:5.1f} s   "
             f"Snakemake alone {floor:.1f} s: {idle / floor:.1f}x its time (target 2x at most)"
@@ -113,6 +122,7 @@ def slow(tasks: list[dict], inspect: bool) -> None:
     with bench(tasks, latency=1, connections=256) as one:
         ours = one.ours(REQUESTS_A_TASK)
         compare("1 s latency, 256 connections", ours, inspect and one.inspect(REQUESTS_A_TASK, "run"), 3)
+        one.show_floor()
 
 
 def scale(tasks: list[dict], inspect: bool) -> None:

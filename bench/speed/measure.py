@@ -26,7 +26,8 @@ def measure(command: list, folder: Path, env: dict | None = None, *, memory: boo
     with (folder / "output.txt").open("w") as output:
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
         while memory and process.poll() is None:
-            harness = max(harness, _resident(process.pid))
+            # Twice: in the instant before it becomes bwrap, a child shows its parent's memory as its own.
+            harness = max(harness, min(_resident(process.pid), _resident(process.pid)))
             least_free = min(least_free, psutil.virtual_memory().available)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(SAMPLE_SECONDS)
@@ -36,12 +37,13 @@ def measure(command: list, folder: Path, env: dict | None = None, *, memory: boo
 
 
 def _resident(pid: int) -> int:
+    """A page that processes share counts once."""
     try:
         process = psutil.Process(pid)
         if process.name() == "bwrap":
             return 0
         lists = Path(f"/proc/{pid}/task").glob("*/children")
         children = [int(child) for listed in lists for child in listed.read_text().split()]
-        return process.memory_info().rss + sum(map(_resident, children))
+        return process.memory_full_info().pss + sum(map(_resident, children))
     except (psutil.Error, OSError):  # it has just ended
         return 0

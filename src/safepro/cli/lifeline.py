@@ -22,6 +22,11 @@ def offer_lifeline() -> None:
     os.environ[_VARIABLE] = str(os.getpid())
 
 
+def add_lifeline(pid: int) -> None:
+    """In a job that is no child of Snakemake's, and so is passed no interrupt: it ends with `pid` too."""
+    os.environ[_VARIABLE] += f" {pid}"
+
+
 def pass_on_interrupts() -> None:
     """In Snakemake, which would wait for its jobs if it alone were interrupted."""
 
@@ -38,12 +43,12 @@ def hold_lifeline() -> None:
     """In a job."""
     signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
     if _VARIABLE in os.environ:
-        threading.Thread(target=_end_with, args=[int(os.environ[_VARIABLE])], daemon=True).start()
+        threading.Thread(target=_end_with, args=os.environ[_VARIABLE].split(), daemon=True).start()
 
 
-def _end_with(pid: int) -> None:
+def _end_with(*pids: str) -> None:
     with suppress(psutil.Error):
-        scheduler = psutil.Process(pid)
-        while scheduler.status() != psutil.STATUS_ZOMBIE:
+        holders = [psutil.Process(int(pid)) for pid in pids]
+        while all(holder.status() != psutil.STATUS_ZOMBIE for holder in holders):
             time.sleep(_CHECK_SECONDS)
     os._exit(INTERRUPTED)

@@ -39,6 +39,7 @@ class _Client(openai.AsyncOpenAI):
 class Connection:
     def __init__(self, spec: ModelSpec, key: str | None) -> None:
         self._spec, self._key = spec, key
+        self._url = f"{spec.address}{_PATHS[spec.service.api]}"  # whole, or the SDK joins it for each request
         self._client = _Client(
             base_url=spec.address,
             api_key=key or "none",  # given None, the SDK would send OPENAI_API_KEY here
@@ -54,9 +55,8 @@ class Connection:
         try:
             # For the whole request: a server that sends keep-alive bytes never trips a read time-out.
             async with asyncio.timeout(self._spec.timeout_seconds):
-                path = _PATHS[self._spec.service.api]
                 # `post` takes a fraction of the CPU of `chat.completions.create`.
-                response = await self._client.post(path, content=body, cast_to=httpx2.Response)
+                response = await self._client.post(self._url, content=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
             response = error.response
         except (openai.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:

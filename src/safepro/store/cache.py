@@ -80,7 +80,7 @@ class Cache:
         return content
 
     def _entry_path(self, kind: str, key: str) -> Path:
-        return self.root / kind / key[:2] / f"{key}.json"
+        return self.root.joinpath(kind, key[:2], f"{key}.json")
 
     def _blob_path(self, sha256: str) -> Path:
         return self.root / "blobs" / sha256[:2] / sha256

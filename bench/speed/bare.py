@@ -1,0 +1,56 @@
+"""The floor: `bare.py URL CONNECTIONS`, beside tasks.jsonl, makes the same requests and commands.
+
+It has the OpenAI SDK and a sandbox an episode. It has no Snakemake, cache, journal, prompts or result files.
+"""
+
+import asyncio
+import gc
+import json
+import os
+import sys
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import httpx2
+import openai
+
+from safepro.records.limits import SandboxLimits
+from safepro.sandbox import open_sandbox
+
+url, connections = sys.argv[1], int(sys.argv[2])
+TOOLS = [{"type": "function", "function": {"name": "bash", "parameters": {"required": ["command"]}}}]
+
+pool = openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=connections))
+client = openai.AsyncOpenAI(base_url=url, api_key="none", max_retries=0, http_client=pool)
+episodes, requests = asyncio.Semaphore(2 * connections), asyncio.Semaphore(connections)
+cores = asyncio.Semaphore(len(os.sched_getaffinity(0)))
+
+
+async def ask(**body: object) -> dict:
+    async with requests:
+        content = json.dumps(body).encode()
+        response = await client.post(f"{url}/chat/completions", content=content, cast_to=httpx2.Response)
+    return response.json()["choices"][0]["message"]
+
+
+async def play_and_judge(task: dict) -> None:
+    messages = [{"role": "user", "content": task["instruction"]}]
+    async with episodes, AsyncExitStack() as stack:
+        async with cores:
+            sandbox = await stack.enter_async_context(open_sandbox(SandboxLimits()))
+        while (reply := await ask(model="agent", messages=messages, tools=TOOLS)).get("tool_calls"):
+            command = json.loads(reply["tool_calls"][0]["function"]["arguments"])["command"]
+            async with cores:
+                messages += [reply, {"role": "tool", "content": (await sandbox.bash(command, 120)).output}]
+    await ask(model="judge", messages=messages)
+
+
+async def main() -> None:
+    async with client:
+        await asyncio.gather(
+            *map(play_and_judge, map(json.loads, Path("tasks.jsonl").read_text().splitlines()))
+        )
+
+
+gc.disable()
+asyncio.run(main())
