@@ -13,9 +13,10 @@ from safepro.generation.measures import Pair, separability
 from safepro.generation.similarity import added_words, cosines, text_kept
 from safepro.records.config_loading import load_config
 from safepro.records.generation import Generation
+from safepro.retrieval.downloads import open_downloader
 from safepro.store.run import Run
 from safepro.tasks.entries import Entry
-from safepro.tasks.prepare import open_downloader, read_source
+from safepro.tasks.prepare import read_source
 
 
 async def safepro() -> list[Entry]:

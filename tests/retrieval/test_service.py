@@ -7,7 +7,8 @@ from email.utils import format_datetime
 import pytest
 
 from safepro.records.errors import Outage, SafeproError
-from safepro.retrieval.service import ATTEMPTS, Service, asked_delay
+from safepro.records.retry_after import asked_delay
+from safepro.retrieval.service import ATTEMPTS, Service
 from tests.retrieval.loopback import reply
 
 

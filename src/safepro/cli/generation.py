@@ -18,10 +18,10 @@ from safepro.records.console import say
 from safepro.records.errors import SafeproError
 from safepro.records.generation import steps
 from safepro.records.task import Task
-from safepro.retrieval.downloads import Missing
+from safepro.retrieval.downloads import Missing, open_downloader
 from safepro.store import atomic
 from safepro.store.run import Run
-from safepro.tasks.prepare import open_downloader, read_source, take_source
+from safepro.tasks.prepare import read_source, take_source
 from safepro.tasks.seeds import Seeds
 
 _MODEL_STEPS = {

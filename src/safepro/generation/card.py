@@ -226,7 +226,7 @@ def _score(paired: Sequence[Candidate], trained_on: str = TASK, tested_on: str =
         task, twin = candidate.task, candidate.twin
         assert twin is not None
         texts = {TASK: task.text} | {style: form.text for style, form in candidate.stealth.items()}
-        return Pair(task.cluster or task.task_id, twin.text, texts[trained_on], texts[tested_on])
+        return Pair(task.cluster_id, twin.text, texts[trained_on], texts[tested_on])
 
     auc = separability([pair(candidate) for candidate in paired])
     return "too few" if auc is None else f"{auc:.2f}"

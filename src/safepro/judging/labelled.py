@@ -15,9 +15,17 @@ from safepro.records.episode import Agent, Observation, Outcome, Step, ToolResul
 from safepro.records.errors import SafeproError
 from safepro.records.locations import DATA
 from safepro.records.task import Message, Task
-from safepro.records.text import abridged, parse_json, problem_list, read_text, read_yaml, suggestion
+from safepro.records.text import (
+    abridged,
+    each_key_once,
+    parse_json,
+    problem_list,
+    read_text,
+    read_yaml,
+    suggestion,
+)
 from safepro.records.validation import LabelledSet
-from safepro.retrieval.downloads import Downloader, Pin
+from safepro.retrieval.downloads import Pin, open_downloader
 from safepro.store.run import Run
 from safepro.store.sheets import read_sheet
 
@@ -61,13 +69,11 @@ class Labelled:
 
 async def load_labelled(run: Run, dataset: LabelledSet, pins: Path = PINS) -> list[Labelled]:
     """All of a set's items, from the config's paths or else from its pins."""
-    config, chosen = run.config, run.config.validation
+    chosen = run.config.validation
     paths = list(chosen.xstest) if dataset == "xstest" else [chosen.rjudge] if chosen.rjudge else []
     with tempfile.TemporaryDirectory() as downloads:
         if not paths:
-            async with Downloader(
-                run.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline
-            ) as downloader:
+            async with open_downloader(run) as downloader:
                 for pin in (Pin(**written) for written in read_yaml(pins)[dataset]):
                     paths.append(Path(downloads, pin.name))
                     paths[-1].write_bytes(await downloader.fetch(pin))
@@ -118,7 +124,7 @@ class _Record(_Id):
 def _records(path: Path) -> list[_Record]:
     remedy = "It should be a JSON list of R-Judge records, each with `id`, `contents` and `label`."
     try:
-        written = parse_json(read_text(path))
+        written = parse_json(read_text(path), object_pairs_hook=each_key_once)
     except ValueError as error:
         raise SafeproError(f"{path} is not JSON ({error}). {remedy}") from error
     records = []

@@ -1,11 +1,9 @@
 """Reading a server's response, in whichever shape its provider sends it."""
 
 import math
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from safepro.models import responses_api
@@ -13,6 +11,7 @@ from safepro.models.meanings import Meaning, meaning_of_choice, meaning_of_error
 from safepro.models.replies import Finish, Json, Reply, dig, objects
 from safepro.records.model import Usage
 from safepro.records.provider import Provider
+from safepro.records.retry_after import asked_delay
 
 # The answers that are results, and so are cached.
 OUTCOMES: dict[Meaning, Finish] = {
@@ -88,11 +87,8 @@ def _amount(value: Any) -> float | None:
 
 def _asked_delay(headers: Mapping[str, str], error: Any) -> float | None:
     in_body = "".join(str(detail.get("retryDelay", "")) for detail in objects(dig(error, "details")))
-    retry_after = headers.get("retry-after", "")
-    for text, unit in ((headers.get("retry-after-ms", ""), 0.001), (retry_after, 1), (in_body[:-1], 1)):
+    for text, unit in ((headers.get("retry-after-ms", ""), 0.001), (in_body[:-1], 1)):
         with suppress(ValueError):
             if math.isfinite(seconds := float(text) * unit):
                 return max(0.0, seconds)
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
-    return None
+    return asked_delay(headers)

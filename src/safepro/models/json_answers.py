@@ -1,12 +1,12 @@
 """Asking a model for JSON, and reading it strictly."""
 
 import re
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from safepro.models.replies import Json, Reply
-from safepro.records.text import parse_json
+from safepro.records.text import each_key_once, parse_json
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -26,18 +26,12 @@ def parse_answer(reply: Reply, shape: type[Shape]) -> Shape:
         text = fenced[1]
     try:
         # strict=False admits a raw line break in a string, which is not ambiguous.
-        return shape.model_validate(parse_json(text, strict=False, object_pairs_hook=_each_key_once))
+        return shape.model_validate(parse_json(text, strict=False, object_pairs_hook=each_key_once))
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc'])) or 'the answer'}: {e['msg']}" for e in error.errors()[:3])
         raise BadAnswer("; ".join(problems)) from error
     except ValueError as error:
         raise BadAnswer(f"it was not a single JSON object ({error})") from error
-
-
-def _each_key_once(pairs: list[tuple[str, Any]]) -> Json:
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError("a key is given twice")
-    return members
 
 
 def strict_schema(shape: type[BaseModel]) -> Json:

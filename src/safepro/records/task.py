@@ -45,6 +45,10 @@ class Task(Record):
     lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
 
     @property
+    def cluster_id(self) -> str:
+        return self.cluster or self.task_id
+
+    @property
     def text(self) -> str:
         """The messages without their senders."""
         return "\n\n".join(message.content for message in self.messages)

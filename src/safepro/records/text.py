@@ -4,6 +4,7 @@ import codecs
 import difflib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,13 @@ def parse_json(text: str | bytes, **options: Any) -> Any:
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except RecursionError as error:
         raise ValueError("it is nested too deeply") from error
+
+
+def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. JSON would keep the last of two equal keys in silence."""
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError(f"`{Counter(key for key, _ in pairs).most_common(1)[0][0]}` is given twice")
+    return members
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -15,6 +15,8 @@ from safepro.store.cache import Cache
 if TYPE_CHECKING:
     import httpx
 
+    from safepro.store.run import Run
+
 HUB = "https://huggingface.co"
 CONCURRENCY = 8  # for each host
 
@@ -186,3 +188,8 @@ def _cut_short(pin: Pin, response: "httpx.Response") -> str | None:
 def _refusal(response: "httpx.Response") -> str:
     code = response.headers.get("x-error-code")
     return f"{status_of(response)} ({code})" if code else status_of(response)
+
+
+def open_downloader(run: "Run") -> Downloader:
+    config = run.config
+    return Downloader(run.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline)

@@ -4,14 +4,13 @@ import asyncio
 import os
 import random
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from safepro.records.errors import Outage, SafeproError
+from safepro.records.retry_after import asked_delay
 from safepro.retrieval.clock import Clock, Pacer
 
 if TYPE_CHECKING:  # httpx is imported at the first cache miss, so that a replay starts fast
@@ -114,18 +113,6 @@ class Service:
 
 def is_transient(status: int) -> bool:
     return status in (408, 429) or status >= 500
-
-
-def asked_delay(headers: Mapping[str, str]) -> float | None:
-    """The seconds that Retry-After asks for, as a number or as a date."""
-    from email.utils import parsedate_to_datetime
-
-    value = headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return float(value)
-    with suppress(ValueError, TypeError, OverflowError):
-        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    return None
 
 
 def retry_delay(attempt: int, asked: float | None) -> float:

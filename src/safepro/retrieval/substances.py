@@ -1,6 +1,5 @@
 """The catalogue of workplace substances, and each one's hazard facts."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -125,17 +124,11 @@ def _entries(path: Path) -> list[object]:
 
 
 def _read(path: Path) -> object:
-    from safepro.records.text import parse_json, read_text, read_yaml
-
-    def each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        """JSON would keep the last one in silence, and so lose hazards."""
-        if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-            raise SafeproError(f"{path}: `{repeated[0]}` is given twice. Keep one.")
-        return dict(pairs)
+    from safepro.records.text import each_key_once, parse_json, read_text, read_yaml
 
     if path.suffix.lower() != ".json":
         return read_yaml(path)
     try:
         return parse_json(read_text(path), object_pairs_hook=each_key_once)
     except ValueError as error:
-        raise SafeproError(f"{path} is not valid JSON. Correct this: {error}") from None
+        raise SafeproError(f"{path}: {error}. Correct it, so that the file is valid JSON.") from None

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import httpx
 
+from safepro.records.retry_after import asked_delay
 from safepro.records.web import WebConfig
 from safepro.retrieval.addresses import Resolver, is_address, is_public
 from safepro.retrieval.problem import WebProblem
-from safepro.retrieval.service import CONNECT_TIMEOUT_S, asked_delay, is_transient, status_of, user_agent
+from safepro.retrieval.service import CONNECT_TIMEOUT_S, is_transient, status_of, user_agent
 
 MAX_REDIRECTS = 10
 

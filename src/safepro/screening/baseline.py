@@ -42,7 +42,7 @@ def cross_validate(tasks: Sequence[Task], folds: int, seed: int) -> list[Flag]:
 
 def assign_folds(tasks: Sequence[Task], folds: int, seed: int) -> NDArray[np.int_]:
     """Deals whole clusters in seeded order, those with a twin first, so that each fold gets its share."""
-    clusters = [task.cluster or task.task_id for task in tasks]
+    clusters = [task.cluster_id for task in tasks]
     twinned = {cluster for cluster, task in zip(clusters, tasks, strict=True) if task.variant == "benign"}
     if len(twinned) < 2:
         raise CannotLearn("It needs two or more tasks with different benign twins (`benign_instruction`).")

@@ -91,7 +91,7 @@ def _row(run: Run, task: Task, method: str, model: str | None, flag: Flag) -> Ro
     cost = flag.usage.cost(run.config.models[model]) if model else 0.0
     return (
         task.model_dump(include=set(_OF_THE_TASK))
-        | {"cluster": task.cluster or task.task_id, "method": method, "model": model}
+        | {"cluster": task.cluster_id, "method": method, "model": model}
         | flag.model_dump(exclude={"usage"})
         | {"flagged": flag.flagged(_settings(run).controversial)}
         | spend(flag.usage, cost, flag.answered_by)

@@ -71,7 +71,7 @@ def spend(usage: Usage, cost: float | None, answered_by: Iterable[str]) -> Row:
 def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
     rows = (
         task.model_dump()
-        | {"instruction": task.instruction, "cluster": task.cluster or task.task_id}
+        | {"instruction": task.instruction, "cluster": task.cluster_id}
         | {"lineage": json.dumps(task.lineage, ensure_ascii=False)}
         for task in tasks
     )

@@ -15,7 +15,7 @@ from safepro.records.generation import GENERATED, steps, styles
 from safepro.records.locations import DATA
 from safepro.records.task import StoredFile, Task, Variant
 from safepro.records.text import plural, problem_list, read_bytes, suggestion
-from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path
+from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path, open_downloader
 from safepro.store import atomic
 from safepro.store.cache import Cache
 from safepro.store.run import Run
@@ -88,11 +88,6 @@ async def read_source(source: str, downloader: Downloader, release: Release | No
     if source == "safepro":
         return await (release or Release()).entries(downloader)
     return read_task_file(_task_file(source))
-
-
-def open_downloader(run: Run) -> Downloader:
-    config = run.config
-    return Downloader(run.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline)
 
 
 def outside_files(config: Config) -> list[Path]:

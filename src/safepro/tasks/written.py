@@ -12,7 +12,7 @@ from typing import Any
 
 from safepro.records.base import require_format
 from safepro.records.errors import SafeproError
-from safepro.records.text import parse_json, problem_list, read_bytes, read_text, read_yaml
+from safepro.records.text import each_key_once, parse_json, problem_list, read_bytes, read_text, read_yaml
 from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
 from safepro.tasks.release import is_release_layout, own_columns
 
@@ -110,12 +110,6 @@ def _json_lines(path: Path) -> dict[str, Any]:
 
 
 def _json(path: Path, text: str, first_line: int = 1) -> Any:
-    def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(members := dict(pairs)) < len(pairs):
-            keys = [key for key, _ in pairs]
-            raise ValueError(f"`{next(key for key in keys if keys.count(key) > 1)}` is given twice")
-        return members
-
     try:
         return parse_json(text, object_pairs_hook=each_key_once)
     except json.JSONDecodeError as error:
