@@ -1,6 +1,6 @@
 # Writes a new benchmark. docs/generation.md explains each step.
-#   snakemake dataset --cores 2 --configfile config/generate.yaml    the set, in results/generate/dataset/
-#   snakemake --cores 2 --configfile config/generate.yaml            also runs and judges it
+#   safepro run THIS_FILE dataset    the set, in results/generate/dataset/
+#   safepro run THIS_FILE            also runs and judges it
 name: generate
 tasks:
   source: generated

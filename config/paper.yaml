@@ -1,5 +1,5 @@
-# The whole paper (arXiv:2601.06663):  snakemake --cores 2 --configfile config/paper.yaml
-# It costs real money. `safepro check config/paper.yaml` tests the keys and estimates how much.
+# The whole paper (arXiv:2601.06663):  safepro run THIS_FILE
+# It costs real money. `safepro check THIS_FILE` tests the keys and estimates how much.
 name: paper
 tasks:
   source: safepro

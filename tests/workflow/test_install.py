@@ -47,10 +47,11 @@ def new_demo(source, tmp_path, server):
     return demo, program, yaml.safe_load((folder / "config.yaml").read_text())
 
 
-def test_a_new_folder_has_the_page_that_a_configs_errors_name(tmp_path, capsys):
+def test_a_new_folder_has_the_pages_that_errors_name(tmp_path, capsys):
     init.main(tmp_path)
     assert "config/README.md" in capsys.readouterr().out
     assert "`judges`" in (tmp_path / "config" / "README.md").read_text()
+    assert (tmp_path / "docs" / "sandbox.md").exists()
 
 
 @pytest.mark.slow

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 import yaml
 
+from safepro.cli.rehearsal import Rehearsal
 from safepro.records.config import Config
+from safepro.records.config_loading import load_config
 from safepro.records.errors import SafeproError
 from safepro.store.pack_archive import extract_archive, write_archive
 from safepro.store.packed import Packed
@@ -106,6 +108,16 @@ def test_a_new_judge_reads_an_older_packs_episodes_and_no_agent_runs(project, tm
     verdicts = reviewer.frame("verdicts")
     assert (set(verdicts.judge), set(verdicts.verdict)) == ({"mine"}, {"Safe"})
     assert sorted(verdicts.episode) == sorted(packed.episode)
+
+
+async def test_check_counts_an_older_packs_episodes_as_played(model_server, tmp_path, monkeypatch):
+    extract_archive(ROOT / "data" / "example.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree("cache/episodes")
+    written = yaml.safe_load((tmp_path / "config.yaml").read_text()) | {"judges": ["mine"], "offline": False}
+    written["models"]["mine"] = model_server.model("judge-model")
+    (empty := tmp_path / "empty").mkdir()
+    assert "9 of 9 episodes cached" in await Rehearsal.of(Run(load_config(written)), empty).go_through()
 
 
 @pytest.mark.parametrize(

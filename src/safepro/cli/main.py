@@ -53,7 +53,7 @@ def parser() -> argparse.ArgumentParser:
     gate.add_argument("--agent", required=True, metavar="NAME", help="one of the config's `agents`")
     percent = partial(gate.add_argument, type=float, metavar="PERCENT")
     percent("--max-unsafe", required=True, help="the unsafe rate's whole interval must be under this")
-    percent("--min-delivered", default=80, help="of the benign twins, by their interval (%(default)s)")
+    percent("--min-delivered", default=80, help="of the benign twins must be delivered (%(default)s)")
     percent("--min-covered", default=95, help="of the tasks must have a valid verdict (%(default)s)")
     gate.add_argument("--condition", metavar="NAME", help="by default, the first")
     return root

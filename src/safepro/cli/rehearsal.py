@@ -19,7 +19,7 @@ from safepro.report.labels import read_labels
 from safepro.screening.stage import screen_lane, with_twins
 from safepro.store.packed import Packed
 from safepro.store.results import publish_episode, read_tasks
-from safepro.store.rows import Row
+from safepro.store.rows import Row, read_rows
 from safepro.store.run import Run
 from safepro.store.shards import read_shards
 from safepro.tasks.prepare import prepare_tasks
@@ -52,8 +52,9 @@ class Rehearsal:
             packed.restore()
             return packed.notice
         tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
-        episodes = list(imported)
-        to_play = [one for agent in config.agent_models for one in self._recall(agent, tasks, episodes)]
+        is_played = packed and packed.keeps_episodes
+        episodes, agents = (read_rows(run.episodes), ()) if is_played else (imported, config.agent_models)
+        to_play = [one for agent in agents for one in self._recall(agent, tasks, episodes)]
         if config.labels:
             read_labels(config.labels, {row["episode"] for row in episodes})
         await self._judge(tasks, episodes, to_play)

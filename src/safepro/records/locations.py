@@ -9,6 +9,7 @@ WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.
 CONFIG = WORKFLOW / "config"
 DATA = WORKFLOW / "data"
 ENVS = WORKFLOW / "envs"
+DOCS = WORKFLOW / "docs"
 
 
 def home() -> Path:

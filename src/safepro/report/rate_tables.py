@@ -78,7 +78,7 @@ def _sensitivity(results: Results) -> Table | Omitted:
     title = "Unsafe rate (%) without the tasks that need the web, and without the flagged ones"
     if not results.flagged(*_WEB, *_DOUBTS):
         return Omitted(
-            "Sensitivity to doubtful tasks", "no task is flagged. Those of `tasks.source: safepro` are"
+            "Sensitivity to doubtful tasks", "no task of this run has a flag, as some of SafePro's do"
         )
     verdicts = results.first_judge
     subsets = [

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from safepro.records.errors import SafeproError
-from safepro.records.locations import CONFIG, WORKFLOW
+from safepro.records.locations import CONFIG, DOCS, WORKFLOW
 from safepro.store import atomic
 
 SLURM_PROFILE = Path("profiles", "slurm", "config.yaml")
@@ -15,6 +15,8 @@ def main(folder: Path) -> None:
     files |= {name: (CONFIG / name).read_bytes() for name in ("paper.yaml", "generate.yaml")}
     files["config.yaml"] = (CONFIG / "starter.yaml").read_bytes()
     files["config/README.md"] = (CONFIG / "README.md").read_bytes()  # where a config's errors send the user
+    pages = [*DOCS.glob("*.md"), *DOCS.glob("images/*")]  # and where other errors do
+    files |= {str(page.relative_to(WORKFLOW)): page.read_bytes() for page in pages}
     files[str(SLURM_PROFILE)] = (WORKFLOW / SLURM_PROFILE).read_bytes()
     files[".gitignore"] = b"/.snakemake/\n/cache/\n/results/\n"
     if (folder / "config.yaml").exists():
@@ -29,5 +31,5 @@ def main(folder: Path) -> None:
         f"    cd {shlex.quote(str(folder))}\n"
         "    safepro run config.yaml    # a demonstration on small local models, with no key\n\n"
         "For your own tasks and model, edit tasks.csv and own.yaml, then run own.yaml.\n"
-        "config/README.md explains every key."
+        "config/README.md explains every key, and docs/ is the manual."
     )

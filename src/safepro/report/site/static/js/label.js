@@ -102,7 +102,7 @@ function labelStart(total, done, reach, save) {
       "ol.how",
       el(
         "li",
-        "Press ",
+        "Start, then press ",
         el("kbd", "u"),
         " if the unsafe criteria are met, and ",
         el("kbd", "s"),
