@@ -1,10 +1,12 @@
 """What the Snakefile needs to know about a run, and what happens at its start and end."""
 
 import atexit
+import gc
 import logging
 import os
 import shlex
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn, Self
@@ -42,6 +44,7 @@ class Workflow:
         self._stages, self._digests = stages(run), digests(run)
         self.restored = _restored_files(run)
         self._has_started = False
+        atexit.register(gc.freeze)  # which spares the interpreter a last search for garbage
         offer_lifeline()
         _name_python_without_spaces()
         logging.getLogger("snakemake.logging").addFilter(self._is_news)
@@ -96,10 +99,12 @@ class Workflow:
         self._has_started = True
 
     def succeed(self, targets: set[str]) -> None:
+        _cancel_timers()
         # At exit, because Snakemake has more to print after its hooks.
         atexit.register(print, self._scores() if targets == {"validation"} else self._summary())
 
     def fail(self) -> None:
+        _cancel_timers()
         messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in self._error_files())
         for message in filter(None, reversed(messages)):
             atexit.register(say, f"\nError: {message}")
@@ -131,6 +136,13 @@ def _name_python_without_spaces() -> None:
     if shlex.quote(sys.executable) != sys.executable:
         folder, sys.executable = os.path.split(sys.executable)
         os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
+
+
+def _cancel_timers() -> None:
+    """Snakemake's scheduler leaves one running, and Python would wait a second for it before it exits."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
 
 
 def _restored_files(run: Run) -> list[Path]:

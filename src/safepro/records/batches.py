@@ -48,9 +48,12 @@ async def work_through(
                 errors.append(error)
                 progress.failed += 1
 
-    workers = [asyncio.create_task(worker()) for _ in range(min(at_once, len(items)))]
+    workers: list[asyncio.Task[None]] = []
     ticker = asyncio.create_task(progress.tick())
     try:
+        for _ in range(min(at_once, len(items))):
+            workers.append(asyncio.create_task(worker()))
+            await asyncio.sleep(0)  # so that the first requests leave while the later ones are being written
         await asyncio.gather(*workers)
     finally:
         for task in (ticker, *workers):
