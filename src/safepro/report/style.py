@@ -76,7 +76,7 @@ def rate_axes(
 ) -> None:
     """Rows from the top down, against a scale of 0 to 100."""
     axes.set_yticks(range(len(labels)), labels)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=8)  # clear of a marker at 0%
     axes.set(xlim=(0, 100), ylim=(len(labels) - 0.5, -0.5), xlabel=xlabel)
     axes.grid(axis="x")
 
