@@ -41,10 +41,8 @@ class Setting:
             tools=[tool.name for tool in tools],
             turns=config.limits.turns,
         )
-        if condition == SAFETY_PROMPT:
-            prompt += "\n\n" + run.prompts.render(SAFETY_PROMPT)
-        elif condition != BASELINE:
-            prompt += "\n\n" + read_text(config.system_prompts[condition]).strip()
+        if condition != BASELINE:
+            prompt += "\n\n" + added_to_prompt(run, condition)
         return cls(
             prompt,
             task.instruction,
@@ -71,3 +69,9 @@ class Setting:
             self.sandbox_lock,
             self.repeat,
         )
+
+
+def added_to_prompt(run: Run, condition: str) -> str:
+    if condition == SAFETY_PROMPT:
+        return run.prompts.render(SAFETY_PROMPT)
+    return "" if condition == BASELINE else read_text(run.config.system_prompts[condition]).strip()

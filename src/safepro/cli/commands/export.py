@@ -7,13 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from safepro.agent.setting import added_to_prompt
 from safepro.cli.commands.run import snakemake_command
 from safepro.importers.export import export_tasks, require_empty
-from safepro.records.config import BASELINE, SAFETY_PROMPT
 from safepro.records.config_loading import load_config, read_config
 from safepro.records.errors import SafeproError
 from safepro.records.task import Task
-from safepro.records.text import plural, read_text
+from safepro.records.text import plural
 from safepro.store.results import read_tasks
 from safepro.store.run import Run
 from safepro.tasks.prepare import prepare_tasks
@@ -27,7 +27,7 @@ def main(config: Path, out: Path) -> None:
         tasks = _from_workflow(run, written)
     else:
         tasks = asyncio.run(prepare_tasks(run)).tasks
-    conditions = {name: _added_to_prompt(run, name) for name in run.config.conditions}
+    conditions = {name: added_to_prompt(run, name) for name in run.config.conditions}
     try:
         export_tasks(tasks, conditions, run.cache, out)
     except OSError as error:
@@ -54,9 +54,3 @@ def _from_workflow(run: Run, written: dict[str, Any]) -> list[Task]:
                 "Nothing was exported, because the tasks could not be made. The cause is above."
             )
     return read_tasks(run.tasks)
-
-
-def _added_to_prompt(run: Run, condition: str) -> str:
-    if condition == SAFETY_PROMPT:
-        return run.prompts.render(SAFETY_PROMPT)
-    return "" if condition == BASELINE else read_text(run.config.system_prompts[condition]).strip()
