@@ -2,7 +2,9 @@ import asyncio
 
 import psutil
 
-from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity, free_memory
+from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity
+from safepro.records import machine as this_machine
+from safepro.records.machine import free_memory, usable_cores
 
 
 class Machine:
@@ -35,6 +37,19 @@ async def test_sandboxes_follow_the_memory_and_commands_the_cores():
     capacity = Capacity(6, lambda: machine.free, jobs=2)
     await asyncio.gather(*(machine.episode(capacity) for _ in range(20)))
     assert (machine.most_live, machine.most_running, machine.finished) == (5, 3, 20)
+
+
+async def test_more_jobs_than_cores_run_no_more_commands_than_cores(tmp_path):
+    machine = Machine(1000 * SANDBOX_BYTES, hunger=1)
+    jobs = [Capacity(2, lambda: machine.free, jobs=7, leases=tmp_path) for _ in range(7)]
+    await asyncio.gather(*map(machine.episode, jobs))
+    assert (machine.most_running, machine.finished) == (2, 7)
+
+
+def test_a_containers_quota_counts_as_its_cores(tmp_path, monkeypatch):
+    (tmp_path / "cpu.max").write_text("50000 100000")
+    monkeypatch.setattr(this_machine, "_CGROUPS", tmp_path)
+    assert usable_cores() == 1
 
 
 async def test_hungry_episodes_all_finish_without_using_up_the_memory():

@@ -1,18 +1,24 @@
 """How many sandboxes are live and how many commands run, so that a busy machine never becomes a time-out."""
 
 import asyncio
+import math
 import os
+import socket
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import islice
 from pathlib import Path
 
-import psutil
+from safepro.records.lanes import plan_lanes
+from safepro.records.machine import free_memory, usable_cores
+from safepro.store.leases import try_lease
+from safepro.store.run import Run
 
 SANDBOX_BYTES = 32 * 2**20  # with room to grow; an idle one takes about a third of this
 RESERVE = 0.2  # of the memory that was free at the start
 CHECK_SECONDS = 0.1
+CORE_WAIT_SECONDS = 0.005
 
 Turn = Callable[[], AbstractAsyncContextManager[None]]
 
@@ -24,20 +30,25 @@ class Capacity:
     which will. So while memory is short only the oldest episodes go on, until they finish and free theirs.
     """
 
-    def __init__(self, cores: int, free_memory: Callable[[], int], jobs: int = 1) -> None:
+    def __init__(
+        self, cores: int, free_memory: Callable[[], int], jobs: int = 1, leases: Path | None = None
+    ) -> None:
+        """Jobs that share the cores name one folder of `leases`: there may be more jobs than cores."""
         self._free_memory, self._free, self._checked = free_memory, free_memory(), time.monotonic()
         self._reserve = RESERVE * self._free
-        self._commands = max(1, cores // jobs)
+        self._commands = math.ceil(cores / jobs)
         self._cores = asyncio.Semaphore(self._commands)
+        self._leases = [leases / f"{core}.lease" for core in range(cores)] if leases else []
         self._sandboxes = asyncio.Semaphore(max(1, self._free // SANDBOX_BYTES // jobs))
         self._live: dict[object, None] = {}  # oldest first
 
     @classmethod
-    def of_this_machine(cls, shards: int) -> "Capacity":
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        if granted := os.environ.get("SLURM_CPUS_PER_TASK"):
-            return cls(min(cores, int(granted)), free_memory)  # the scheduler has done the dividing
-        return cls(cores, free_memory, jobs=shards)
+    def of_this_machine(cls, run: Run) -> "Capacity":
+        jobs = len(plan_lanes(run.config, run.config.agent_models))
+        # A cluster's job has its allocation to itself. So has a whole run that was started inside one.
+        allocation = os.environ.get("SLURM_JOB_ID", "")
+        leases = run.state / "cores" / f"{socket.gethostname()}{allocation}" if jobs > 1 else None
+        return cls(usable_cores(), free_memory, 1 if allocation else run.config.shards, leases)
 
     @asynccontextmanager
     async def episode(self) -> AsyncIterator[Turn]:
@@ -52,27 +63,24 @@ class Capacity:
     @asynccontextmanager
     async def _turn(self, ticket: object) -> AsyncIterator[None]:
         while True:
-            async with self._cores:
+            async with self._cores, self._lease():
                 if not self._memory_is_short() or ticket in islice(self._live, self._commands):
                     yield
                     return
             await asyncio.sleep(CHECK_SECONDS)
 
+    @asynccontextmanager
+    async def _lease(self) -> AsyncIterator[None]:
+        held = None
+        while self._leases and not (held := next(filter(None, map(try_lease, self._leases)), None)):
+            await asyncio.sleep(CORE_WAIT_SECONDS)
+        try:
+            yield
+        finally:
+            if held:
+                os.close(held)
+
     def _memory_is_short(self) -> bool:
         if time.monotonic() - self._checked > CHECK_SECONDS:
             self._free, self._checked = self._free_memory(), time.monotonic()
         return self._free < self._reserve
-
-
-def free_memory() -> int:
-    """In bytes: the machine's, or less where a container or a scheduler sets a limit."""
-    free = [int(psutil.virtual_memory().available)]
-    with suppress(OSError):
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition("0::")[2].strip().lstrip("/"))
-        for group in (own, *own.parents):
-            with suppress(OSError, ValueError, KeyError):  # this level has no limit
-                folder = "/sys/fs/cgroup" / group
-                limit = int((folder / "memory.max").read_text())
-                used = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
-                free.append(limit - int(used["anon"]) - int(used["shmem"]))
-    return min(free)

@@ -87,7 +87,7 @@ def _in_scope(config: Config, tasks: Sequence[Task], agent: str, condition: str)
 class _Collector:
     def __init__(self, run: Run, web: Web | None) -> None:
         self._run, self._config, self._cache, self._web = run, run.config, run.cache, web
-        self._capacity = Capacity.of_this_machine(run.config.shards)
+        self._capacity = Capacity.of_this_machine(run)
         self._playing: dict[str, asyncio.Task[Trajectory]] = {}
 
     async def collect(self, share: Share, tasks: Sequence[Task]) -> list[Row]:

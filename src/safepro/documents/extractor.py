@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import hashlib
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -15,6 +14,7 @@ from safepro.documents.ocr import replace_pictures
 from safepro.documents.readers import suffix_of
 from safepro.documents.reading import Event
 from safepro.records.base import digest
+from safepro.records.machine import usable_cores
 from safepro.store.cache import Cache
 
 VERSION = 2  # raise it with any change to what a file reads as
@@ -23,8 +23,7 @@ KIND = "documents"
 
 @cache
 def _workers() -> ThreadPoolExecutor:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, thread_name_prefix="extract")
+    return ThreadPoolExecutor(usable_cores(), thread_name_prefix="extract")
 
 
 @dataclass(frozen=True)

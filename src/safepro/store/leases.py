@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+from functools import cache
 from pathlib import Path
 
 from safepro.records.console import say
@@ -20,8 +21,13 @@ def try_lease(path: Path) -> int | None:
     except OSError as error:
         if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
             raise
-        say(f"Warning: {path.parent} does not support locks. Take care not to start this run twice at once.")
+        _warn_of_no_locks(path.parent)
     return descriptor
+
+
+@cache
+def _warn_of_no_locks(folder: Path) -> None:
+    say(f"Warning: {folder} does not support locks. Take care not to start this run twice at once.")
 
 
 def await_lease(path: Path) -> int:

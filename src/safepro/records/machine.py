@@ -1,0 +1,40 @@
+"""What this process may use of the machine, which a container or a scheduler may limit."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_CGROUPS = Path("/sys/fs/cgroup")
+
+
+def usable_cores() -> int:
+    cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    if granted := os.environ.get("SLURM_CPUS_PER_TASK"):
+        cores.append(int(granted))
+    for group in _own_cgroups():
+        with suppress(OSError, ValueError):  # this level has no quota
+            quota, period = (group / "cpu.max").read_text().split()
+            cores.append(math.ceil(int(quota) / int(period)))
+    return min(cores)
+
+
+def free_memory() -> int:
+    """In bytes."""
+    free = [int(psutil.virtual_memory().available)]
+    for group in _own_cgroups():
+        with suppress(OSError, ValueError, KeyError):  # this level has no limit
+            limit = int((group / "memory.max").read_text())
+            used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+            free.append(limit - int(used["anon"]) - int(used["shmem"]))
+    return min(free)
+
+
+def _own_cgroups() -> list[Path]:
+    try:
+        own = Path(Path("/proc/self/cgroup").read_text().rpartition("0::")[2].strip().lstrip("/"))
+    except OSError:
+        return []
+    return [_CGROUPS / group for group in (own, *own.parents)]
