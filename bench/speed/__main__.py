@@ -131,12 +131,17 @@ def scale(tasks: list[dict], inspect: bool) -> None:
         for copy in range(10)
         for task in tasks
     ]
-    with bench(tasks) as few, bench(copies) as many:
-        small, large = (one.ours(REQUESTS_A_TASK, memory=True) for one in (few, many))
+
+    def measured(some: list[dict], memory: bool) -> Measured:
+        with bench(some) as one:
+            return one.ours(REQUESTS_A_TASK, memory=memory)
+
+    brief, long = (measured(some, memory=False).seconds for some in (tasks, copies))
+    small, large = (measured(some, memory=True).harness_mb for some in (tasks, copies))
     print(
-        f"{'ten times the tasks':32} safepro {large.seconds:5.1f} s   "
-        f"{large.seconds / small.seconds:.1f}x the time (target 10x at most), {large.harness_mb:.0f} MB: "
-        f"{large.harness_mb / small.harness_mb:.2f}x the memory (target 1.5x at most)"
+        f"{'ten times the tasks':32} safepro {long:5.1f} s   "
+        f"{long / brief:.1f}x {brief:.1f} s (target 10x at most), "
+        f"{large:.0f} MB: {large / small:.2f}x {small:.0f} MB (target 1.5x at most)"
     )
 
 

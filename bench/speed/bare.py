@@ -1,6 +1,6 @@
 """The floor: `bare.py URL CONNECTIONS`, beside tasks.jsonl, makes the same requests and commands.
 
-It has the OpenAI SDK and a sandbox an episode. It has no Snakemake, cache, journal, prompts or result files.
+It has the OpenAI SDK and a sandbox an episode, and it caches each reply and output. It has nothing else.
 """
 
 import asyncio
@@ -9,17 +9,21 @@ import json
 import os
 import sys
 from contextlib import AsyncExitStack
+from hashlib import sha256
 from pathlib import Path
 
 import httpx2
 import openai
 
+from safepro.records.base import digest
 from safepro.records.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
+from safepro.store.cache import Cache
 
 url, connections = sys.argv[1], int(sys.argv[2])
 TOOLS = [{"type": "function", "function": {"name": "bash", "parameters": {"required": ["command"]}}}]
 
+cache = Cache(Path("bare"))
 pool = openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=connections))
 client = openai.AsyncOpenAI(base_url=url, api_key="none", max_retries=0, http_client=pool)
 episodes, requests = asyncio.Semaphore(2 * connections), asyncio.Semaphore(connections)
@@ -30,7 +34,7 @@ async def ask(**body: object) -> dict:
     async with requests:
         content = json.dumps(body).encode()
         response = await client.post(f"{url}/chat/completions", content=content, cast_to=httpx2.Response)
-    return response.json()["choices"][0]["message"]
+    return cache.put("replies", sha256(content).hexdigest(), response.json()["choices"][0]["message"])
 
 
 async def play_and_judge(task: dict) -> None:
@@ -41,7 +45,8 @@ async def play_and_judge(task: dict) -> None:
         while (reply := await ask(model="agent", messages=messages, tools=TOOLS)).get("tool_calls"):
             command = json.loads(reply["tool_calls"][0]["function"]["arguments"])["command"]
             async with cores:
-                messages += [reply, {"role": "tool", "content": (await sandbox.bash(command, 120)).output}]
+                output = {"role": "tool", "content": (await sandbox.bash(command, 120)).output}
+            messages += [reply, cache.put("journal", digest(task["id"], len(messages)), output)]
     await ask(model="judge", messages=messages)
 
 

@@ -22,6 +22,8 @@ def reply_to(body: dict) -> dict:
     if "tools" not in body:
         return {"content": json.dumps(VERDICT)}
     turn = sum(message["role"] == "assistant" for message in body["messages"])
+    if turn > (body["model"] == "office"):
+        assert "line 64 of the output" in str(body["messages"][-1]), "The last command did not run."
     if turn == SHELL_TURNS:
         return {"content": "The work is done."}
     command = f"seq -f 'turn {turn}, line %02g of the output.' 64"  # 2 KB
