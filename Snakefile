@@ -1,7 +1,10 @@
 # safepro: tasks, episodes, verdicts, tables, figures, report. docs/architecture.md is the map.
 
+import signal
+
 from safepro.cli.forking import fork_scripts
 
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # until a job starts, Ctrl-C has nothing to tidy up
 fork_scripts()
 
 from safepro.cli.workflow import Workflow

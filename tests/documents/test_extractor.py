@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from safepro.documents import Extractor, extractor
@@ -75,6 +76,12 @@ def is_running(pid):
     return False
 
 
+def is_parsing(pid):
+    with suppress(ProcessLookupError):
+        return resource.prlimit(pid, resource.RLIMIT_AS)[0] == Limits().memory_bytes
+    return False
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 120
     while not (result := condition()):
@@ -88,9 +95,8 @@ def test_a_kill_from_outside_is_an_outage_and_a_crash_is_the_file_s_fault(victim
     with ThreadPoolExecutor(1) as thread:
         others = set(descendants(os.getpid()))
         reading = thread.submit(parse, SLOW_PAGE, "", Limits())
-        server, parser = wait_for(
-            lambda: len(new := [pid for pid in descendants(os.getpid()) if pid not in others]) == 2 and new
-        )
+        parser = wait_for(lambda: [*filter(is_parsing, set(descendants(os.getpid())) - others)])[0]
+        server = psutil.Process(parser).ppid()
         os.kill(server if victim == "server" else parser, signal.SIGSEGV if victim == "crash" else 9)
         if victim == "crash":
             assert reading.result()[-1].content.endswith("its parser crashed")
@@ -112,8 +118,7 @@ def test_no_worker_outlives_a_killed_parent(tmp_path, busy):
         with suppress(FileNotFoundError, ProcessLookupError):
             if busy == "ocr":
                 return "onnxruntime" in Path(f"/proc/{pid}/maps").read_text()
-            return resource.prlimit(pid, resource.RLIMIT_AS)[0] == Limits().memory_bytes
-        return False
+        return is_parsing(pid) and busy == "parser"
 
     (file := tmp_path / "file").write_bytes(SLOW_PAGE if busy == "parser" else picture("Seal"))
     with subprocess.Popen(command(file), env=os.environ | {"TMPDIR": str(tmp_path)}) as parent:

@@ -60,11 +60,3 @@ def test_a_script_that_fails_after_writing_its_output_fails_the_run(tmp_path, en
     assert done.returncode != 0
     assert said in done.stderr
     assert not (tmp_path / "first.json").exists()
-
-
-def test_scripts_start_afresh_once_the_template_has_been_killed(tmp_path):
-    kill = (
-        "import psutil; (it := psutil.Process().parent().parent()).kill()\nwhile it.status() != 'zombie': 0"
-    )
-    assert run(tmp_path, kill).returncode == 0
-    assert not json.loads((tmp_path / "second.json").read_text())["forked"]

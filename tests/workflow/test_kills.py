@@ -10,10 +10,12 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from itertools import pairwise
 
 import psutil
 import pytest
 
+from safepro.store.results import read_episode
 from tests.support.project import task, usual_script
 from tests.support.scripted import HANG_UP, Response, calls, fails
 
@@ -40,6 +42,10 @@ def interrupt_all(pid):
 
 def interrupt_snakemake(pid):
     os.kill(pid, signal.SIGINT)
+
+
+def terminate_snakemake(pid):
+    os.kill(pid, signal.SIGTERM)
 
 
 def kill_all(pid):
@@ -97,6 +103,45 @@ def test_a_killed_run_leaves_nothing_behind_and_goes_on_in_mid_episode(project, 
     repeated = [request.body for request in project.server.requests]
     assert sorted(map(json.dumps, repeated)) == sorted(map(json.dumps, in_flight))
     assert all(list(files) == ["note.txt"] for files in project.frame("episodes").files)
+
+
+@pytest.mark.parametrize("stop", [interrupt_all, pytest.param(terminate_snakemake, marks=pytest.mark.slow)])
+def test_shards_that_wait_their_turn_do_not_start_after_a_stop(project, stop):
+    async def never_answers(request):
+        await asyncio.sleep(PATIENCE)
+
+    project.server.script = never_answers
+    project.write_tasks(map(task, range(80)))
+    project.config["shards"] = project.config["models"]["agent"]["concurrency"] = 9
+    process = project.start("run", "config.yaml", "episodes", "--cores", "1")
+    wait_until(lambda: len(project.server.requests) == 6)  # Snakemake runs five jobs more than its cores
+    printed = end(process, stop)
+    assert len(project.server.requests) == 6
+    assert "Stopped." in printed
+    assert "Exception" not in printed
+
+
+def test_a_job_that_is_killed_is_explained(project):
+    process, released = start_and_hold_the_second_turn(project)
+    family = psutil.Process(process.pid).children(recursive=True)
+    next(one for one in family if one.name() == "bwrap").parent().kill()
+    printed = process.communicate(timeout=PATIENCE)[0]
+    released.set()
+    assert "collect-shard-1 was killed" in printed
+    assert "Exception" not in printed
+
+
+@pytest.mark.slow
+def test_commands_of_many_shards_take_turns_on_the_cores(project):
+    command = "date +%s.%N; sleep 0.5; date +%s.%N"
+    project.server.script = lambda request: calls("bash", command=command)
+    project.write_tasks(map(task, range(24)))
+    project.config |= {"shards": 6, "limits": {"turns": 1}}
+    project.run("episodes", env={"SLURM_CPUS_PER_TASK": "1"})
+    episodes = map(read_episode, (project.results / "episodes").iterdir())
+    spans = sorted([*map(float, episode.turns[0].results[0].text.split())] for episode in episodes)
+    assert len(spans) == 24
+    assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans))
 
 
 @pytest.mark.slow

@@ -27,9 +27,12 @@ def fork_scripts() -> None:
     template, start_afresh = _start_template(), PythonScript.execute_script
 
     def execute_script(script: Any, path: str, edit: bool = False) -> None:
-        is_elsewhere = script.conda_env or script.container_img or script.env_modules or script.shadow_dir
-        if is_elsewhere or not _run_forked(template, path, script.resources.get("tmpdir")):
+        if script.conda_env or script.container_img or script.env_modules or script.shadow_dir:
             start_afresh(script, path, edit)
+        elif exit_code := _run_forked(template, path, script.resources.get("tmpdir")):
+            if exit_code == -signal.SIGKILL and script.log:
+                _explain_kill(Path(script.log[0]))
+            raise subprocess.CalledProcessError(exit_code, path)
 
     PythonScript.execute_script = execute_script
 
@@ -47,21 +50,24 @@ def _start_template() -> socket.socket:
     return ours
 
 
-def _run_forked(template: socket.socket, path: str, scratch: str | None) -> bool:
-    """False if the template has ended, and so cannot start the script."""
+def _run_forked(template: socket.socket, path: str, scratch: str | None) -> int:
+    """Returns the exit code."""
+    variables = os.environ | _ONE_THREAD | ({"TMPDIR": scratch} if scratch else {})
     ours, theirs = socket.socketpair()
     with ours, ours.makefile() as answers:
-        with theirs:
-            try:
-                socket.send_fds(template, [b"job"], [theirs.fileno()])
-            except ConnectionError:
-                return False
-        variables = os.environ | _ONE_THREAD | ({"TMPDIR": scratch} if scratch else {})
         try:
+            with theirs:
+                socket.send_fds(template, [b"job"], [theirs.fileno()])
             ours.sendall(f"{json.dumps([path, str(Path.cwd()), variables])}\n".encode())
-            exit_code = int(answers.readline())
-        except (ConnectionError, ValueError):  # an interrupt leaves nobody to answer
-            exit_code = -signal.SIGINT
-    if exit_code:
-        raise subprocess.CalledProcessError(exit_code, path)
-    return True
+            return int(answers.readline())
+        except (ConnectionError, ValueError):  # nobody is left to answer
+            return -signal.SIGKILL
+
+
+def _explain_kill(log: Path) -> None:
+    from safepro.cli.job import ERROR_SUFFIX
+
+    log.with_suffix(ERROR_SUFFIX).write_text(
+        f"The job {log.stem} was killed, as happens when memory runs out. What it paid for is kept. "
+        "Free some memory or lower `concurrency`, then run the same command again."
+    )

@@ -13,6 +13,7 @@ from types import FrameType
 import psutil
 
 _VARIABLE = "SAFEPRO_SCHEDULER_PID"
+_CUT = ""
 _CHECK_SECONDS = 0.05
 INTERRUPTED = 130
 
@@ -28,20 +29,28 @@ def add_lifeline(pid: int) -> None:
 
 
 def pass_on_interrupts() -> None:
-    """In Snakemake, which would wait for its jobs if it alone were interrupted."""
+    """In Snakemake, which would wait hours for its jobs if it alone were interrupted or terminated."""
 
     def interrupt(number: int, frame: FrameType | None) -> None:
+        os.environ[_VARIABLE] = _CUT  # Snakemake still starts the jobs that it has queued
         for child in psutil.Process().children():
             with suppress(psutil.Error):
-                child.send_signal(number)
-        signal.default_int_handler(number, frame)
+                child.send_signal(signal.SIGINT)
+        raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+
+
+def was_interrupted() -> bool:
+    return os.environ.get(_VARIABLE) == _CUT
 
 
 def hold_lifeline() -> None:
     """In a job."""
     signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    if was_interrupted():
+        os._exit(INTERRUPTED)
     if _VARIABLE in os.environ:
         threading.Thread(target=_end_with, args=os.environ[_VARIABLE].split(), daemon=True).start()
 

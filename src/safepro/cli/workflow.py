@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 from safepro.cli.job import ERROR_SUFFIX
-from safepro.cli.lifeline import offer_lifeline, pass_on_interrupts
+from safepro.cli.lifeline import offer_lifeline, pass_on_interrupts, was_interrupted
 from safepro.cli.stamps import digests, stages, stamp_file
 from safepro.models.keys import warn_of_missing_keys
 from safepro.records.config_loading import load_config
@@ -105,6 +105,9 @@ class Workflow:
 
     def fail(self) -> None:
         _cancel_timers()
+        if was_interrupted():
+            atexit.register(say, "\nStopped. What was paid for is kept. The same command goes on from here.")
+            return
         messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in self._error_files())
         for message in filter(None, reversed(messages)):
             atexit.register(say, f"\nError: {message}")
@@ -128,7 +131,7 @@ class Workflow:
         """Snakemake's account of a failed job would bury the job's own message."""
         if record.levelno < logging.ERROR:
             return not str(record.msg).startswith(_CHATTER)
-        return not (self._has_started and self._error_files())
+        return not (self._has_started and (was_interrupted() or self._error_files()))
 
 
 def _name_python_without_spaces() -> None:
