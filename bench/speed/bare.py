@@ -6,7 +6,6 @@ It has the OpenAI SDK and a sandbox an episode, and it caches each reply and out
 import asyncio
 import gc
 import json
-import os
 import sys
 from contextlib import AsyncExitStack
 from hashlib import sha256
@@ -17,6 +16,7 @@ import openai
 
 from safepro.records.base import digest
 from safepro.records.limits import SandboxLimits
+from safepro.records.machine import usable_cores
 from safepro.sandbox import open_sandbox
 from safepro.store.cache import Cache
 
@@ -27,7 +27,7 @@ cache = Cache(Path("bare"))
 pool = openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=connections))
 client = openai.AsyncOpenAI(base_url=url, api_key="none", max_retries=0, http_client=pool)
 episodes, requests = asyncio.Semaphore(2 * connections), asyncio.Semaphore(connections)
-cores = asyncio.Semaphore(len(os.sched_getaffinity(0)))
+cores = asyncio.Semaphore(usable_cores())
 
 
 async def ask(**body: object) -> dict:

@@ -15,6 +15,8 @@ from typing import Any
 
 from snakemake.script import PythonScript
 
+from safepro.records.errors import SafeproError
+
 _SERVE = "import sys; from safepro.cli.template import serve; serve(int(sys.argv[1]))"
 # As Snakemake sets them for a job of one thread. A process with a pool of threads cannot be forked safely.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -65,9 +67,10 @@ def _run_forked(template: socket.socket, path: str, scratch: str | None) -> int:
 
 
 def _explain_kill(log: Path) -> None:
-    from safepro.cli.job import ERROR_SUFFIX
+    from safepro.cli.job import report_failure  # not at the top, where it would delay the template's start
 
-    log.with_suffix(ERROR_SUFFIX).write_text(
+    message = (
         f"The job {log.stem} was killed, as happens when memory runs out. What it paid for is kept. "
         "Free some memory or lower `concurrency`, then run the same command again."
     )
+    report_failure(SafeproError(message), log)

@@ -35,7 +35,7 @@ def job(snakemake: Any) -> Iterator[Run]:
             yield run
         gc.freeze()  # which spares the interpreter a last search for garbage
     except Exception as error:
-        _report(DiskFull.explaining(error) or error, log_path)
+        report_failure(DiskFull.explaining(error) or error, log_path)
         sys.exit(1)
 
 
@@ -48,7 +48,7 @@ def _make_room() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _report(error: Exception, log_path: Path) -> None:
+def report_failure(error: Exception, log_path: Path) -> None:
     expected = isinstance(error, SafeproError)
     message = str(error) if expected else f"Unexpected {type(error).__name__}: {error}. Details: {log_path}"
     try:

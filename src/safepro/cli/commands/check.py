@@ -121,10 +121,10 @@ def _show_estimate(run: Run, estimate: Estimate, findings: _Findings) -> None:
     total, calls = sum(filter(None, costs.values())), sum(work.calls for work in estimate.work.values())
     if set(costs.values()) == {None}:
         price = ", at a cost that is unknown until the models have a `price`"
+    elif None in costs.values():
+        price = f" and {_dollars(total)}, without the models that have no price"
     else:
-        price = f" and {_dollars(total)}" + ", without the models that have no price" * (
-            None in costs.values()
-        )
+        price = f" and {_dollars(total)}"
     print(f"\nAbout {plural(round(calls), 'call')}{price}. This assumes:")
     for assumption in estimate.assumptions:
         print(fill(assumption, 100, initial_indent="- ", subsequent_indent="  "))
