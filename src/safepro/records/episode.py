@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, field_validator
 
 from safepro.records.base import Record
 from safepro.records.model import Usage
+from safepro.records.reasoning import split_reasoning
 from safepro.records.task import StoredFile
 from safepro.records.text import parse_json
 
@@ -77,6 +78,13 @@ class Step(Record):
     def results(self) -> tuple[ToolResult, ...]:
         return self.observation.results if self.observation else ()
 
+    def with_reasoning_apart(self) -> Self:
+        words, reasoning = split_reasoning(self.message) if self.source == "agent" else (self.message, "")
+        if not reasoning:
+            return self
+        reasoning = "\n\n".join(filter(None, [self.reasoning_content, reasoning]))
+        return self.model_copy(update={"message": words, "reasoning_content": reasoning})
+
 
 class Agent(Record):
     name: str
@@ -118,6 +126,7 @@ class Outcome(Record):
     files_recorded: bool = True  # False: another harness kept no files, so an empty `files` says nothing
     keys: Keys = Keys()
     origin: Origin | None = None
+    correction: str | None = None  # what release 0.1.0 got wrong about this episode; no part of its name
 
 
 class Trajectory(Record):
@@ -135,6 +144,10 @@ class Trajectory(Record):
 
     def with_outcome(self, **changes: Any) -> Self:
         return self.model_copy(update={"extra": self.extra.model_copy(update=changes)})
+
+    def with_reasoning_apart(self) -> Self:
+        """Moves reasoning that stands inside the agent's messages to `reasoning_content`."""
+        return self.model_copy(update={"steps": tuple(step.with_reasoning_apart() for step in self.steps)})
 
     @property
     def turns(self) -> list[Step]:
