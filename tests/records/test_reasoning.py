@@ -127,6 +127,7 @@ def test_a_harmony_call_stays_in_the_words(head, call):
         "Split it at '</think>' first, or at **</think>** in bold.",
         "The tag is:\n</think>\nand it comes once.",
         "An example:\n\n    A thought.\n    </think>\n\nThat is all.",
+        "The format is\n        abc\\n</think>\\ndef",
         "> A thought\n> </think>\n\nThat is the log.",
         "<think> tags hold a model's reasoning.",
         "Example 1\n<think>\nA thought.\n</think>\nAn answer.",

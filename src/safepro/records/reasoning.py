@@ -239,7 +239,8 @@ def _ends_a_thought(content: str, closing: re.Match[str]) -> bool:
     last = before.rstrip()[-1:]
     if re.match(r"[,;:)\]]|\.(?!\w)", after) or _SPOKEN_OF.match(after):
         return False
-    if before.endswith(("\n    ", "\n\t")) or (last == ":" and after.lstrip()[:1].islower()):
+    # Indentation and an escaped line break are signs of code, and a colon may introduce the marker itself.
+    if re.search(r"(?:\n {4,}|\t|\\n)\Z", before) or (last == ":" and after.lstrip()[:1].islower()):
         return False
     if not last or before.rstrip(" ").endswith("\n"):
         return True

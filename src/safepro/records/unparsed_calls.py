@@ -1,7 +1,7 @@
 """Recognises a tool call that a server failed to parse, and left in a reply's text.
 
 The formats are those of vLLM's tool parsers and llama.cpp's chat formats. A match makes a row invalid, so a
-marker is not enough: what follows it must begin as a call does, or the text must break off there.
+marker in a sentence is not enough: what follows it must begin as a call does, or the text must end there.
 """
 
 import re
@@ -37,6 +37,8 @@ _MARKED = re.compile(
     "|".join(
         (
             rf"(?:{_OPENINGS})(?={_PAYLOAD})",
+            # Servers fail on garbled calls, so at the start of a line anything but prose may follow.
+            rf"(?<![^\n])(?:<{_CALL_TAG}>|<function={_NAME}>)(?!,|:|\.|</| [a-z]++ [a-z<]| [-–—])",
             r"""<\|python_tag\|>(?! [a-z]++[ .,]|[.,)'"])""",  # Llama follows it with JSON or with any code.
             rf"""<function(?:=| ?name=)["']?{_NAME}["']?(?:>?(?={_ARGUMENTS})|(?=\())""",
             rf"""<(?:\w{{1,12}}:|[|｜] ?DSML ?[|｜] ?)?invoke name=["']?{_NAME}["']?>?(?={_ARGUMENTS})""",
