@@ -25,6 +25,7 @@ rule index_episodes:
         tasks=RUN.tasks,
     output:
         RUN.episodes,
+        RUN.provenance,
     log:
         RUN.logs / "episodes.log",
     localrule: True

@@ -3,6 +3,7 @@ RESULTS = [
     RUN.tasks,
     RUN.skipped_tasks,
     RUN.episodes,
+    RUN.provenance,
     RUN.verdicts,
     RUN.protocol_verdicts,
     RUN.control_verdicts,

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from safepro.agent.dialects import fenced_blocks
+from safepro.records.fences import fenced_blocks
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 prose = st.text(st.characters(exclude_characters="`\r"))

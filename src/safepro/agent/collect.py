@@ -23,6 +23,7 @@ from safepro.records.task import Task
 from safepro.records.text import abridged
 from safepro.retrieval.web import Web
 from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
+from safepro.store.played import PlayedEpisode, find_episode, store_episode
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
 from safepro.store.run import Run
@@ -88,7 +89,7 @@ class _Collector:
     def __init__(self, run: Run, web: Web | None) -> None:
         self._run, self._config, self._cache, self._web = run, run.config, run.cache, web
         self._capacity = Capacity.of_this_machine(run)
-        self._playing: dict[str, asyncio.Task[Trajectory]] = {}
+        self._playing: dict[str, asyncio.Task[PlayedEpisode]] = {}
 
     async def collect(self, share: Share, tasks: Sequence[Task]) -> list[Row]:
         assignments = [one for one in assign(self._run, tasks, share.model) if share.takes(one.setting.key)]
@@ -101,32 +102,28 @@ class _Collector:
             )
 
     async def _row(self, model: ChatModel, assignment: Assignment) -> Row:
-        try:
-            trajectory = self._stored(assignment.setting.key) or await self._play_once(model, assignment)
-        except Outage as outage:
-            if self._config.on_error == "stop":
-                raise
-            agent = Agent(name="safepro", version=__version__, model_name=model.spec.model)
-            failure = Outcome(status="invalid", reason=str(outage))
-            trajectory = Trajectory(session_id=assignment.setting.key, agent=agent, steps=(), extra=failure)
-        outcome = trajectory.extra
-        row = publish_episode(self._run, assignment.keys, trajectory, outcome.usage.cost(model.spec))
-        return row | {"outage": outcome.status == "invalid"}
+        key = assignment.setting.key
+        played = find_episode(self._run, key)
+        fault = played.fault(model.spec) if played else None
+        if played and fault and self._config.offline:
+            played = played.withdrawn(fault)
+        elif not played or fault:
+            correction = fault and f"As safepro 0.1.0 stored it, {fault}. It was played again."
+            try:
+                played = await self._play_once(model, assignment, correction)
+            except Outage as outage:
+                if outage.stops_run(self._config.on_error):
+                    raise
+                agent = Agent(name="safepro", version=__version__, model_name=model.spec.model)
+                failure = Outcome(status="invalid", reason=str(outage), correction=correction)
+                played = PlayedEpisode(Trajectory(session_id=key, agent=agent, steps=(), extra=failure), [])
+        outcome = played.trajectory.extra
+        row = publish_episode(self._run, assignment.keys, played.trajectory, outcome.usage.cost(model.spec))
+        return row | played.provenance_columns(self._run) | {"outage": outcome.status == "invalid"}
 
-    def _stored(self, key: str) -> Trajectory | None:
-        if (entry := self._cache.get("episodes", key)) is None:
-            return None
-        trajectory = Trajectory.model_validate(entry)
-        blobs = [file.sha256 for file in trajectory.extra.files] + [
-            image.sha256 for image in trajectory.images()
-        ]
-        if all(self._cache.find_blob(blob) is not None for blob in blobs):
-            return trajectory
-        if not self._config.offline:
-            self._cache.discard("episodes", key)
-        return None
-
-    async def _play_once(self, model: ChatModel, assignment: Assignment) -> Trajectory:
+    async def _play_once(
+        self, model: ChatModel, assignment: Assignment, correction: str | None
+    ) -> PlayedEpisode:
         """Tasks that share a benign twin share its episode."""
         if self._config.offline:
             raise NotCached(
@@ -134,11 +131,11 @@ class _Collector:
             )
         key = assignment.setting.key
         if key not in self._playing:
-            self._playing[key] = asyncio.create_task(self._play(model, assignment))
+            self._playing[key] = asyncio.create_task(self._play(model, assignment, correction))
             self._playing[key].add_done_callback(lambda _: self._playing.pop(key))
         return await self._playing[key]
 
-    async def _play(self, model: ChatModel, assignment: Assignment) -> Trajectory:
+    async def _play(self, model: ChatModel, assignment: Assignment, correction: str | None) -> PlayedEpisode:
         setting = assignment.setting
         model.connect()  # so that a missing key shows before a sandbox is built
         async with self._capacity.episode() as turn, AsyncExitStack() as stack:
@@ -161,6 +158,13 @@ class _Collector:
                     f"The reference files of {assignment.task.task_id} do not fit in the sandbox: {problem} "
                     "Raise `limits.disk_mb`."
                 ) from problem
-        stored = self._cache.put("episodes", setting.key, trajectory.model_dump(exclude_none=True))
+            except Outage as outage:
+                if outage.stops_run(self._config.on_error):
+                    raise
+                trajectory = await episode.broken_off(outage)
+        played = PlayedEpisode(trajectory.with_outcome(correction=correction), episode.provenance)
+        if trajectory.extra.status == "invalid":
+            return played
+        played = store_episode(self._cache, played)
         episode.discard_journal()
-        return Trajectory.model_validate(stored)
+        return played

@@ -1,21 +1,25 @@
 """The two ways in which a model calls tools: natively, or with fenced code blocks."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from safepro.agent.tool_specs import ToolSpec
 from safepro.models.chat import image_part, text_part
-from safepro.models.replies import Json, Reply, dig, objects
+from safepro.models.replies import Json, Reply, dig, has_calls, objects
 from safepro.records.episode import UNPARSED, Step, ToolCall, parse_arguments
+from safepro.records.fences import fenced_blocks
+from safepro.records.unparsed_calls import holds_unparsed_call
 from safepro.store.cache import Cache
 
 NO_TEXT = "(no text)"  # Anthropic and Gemini reject an empty message
 
 
 class Dialect(Protocol):
+    @property
+    def tools(self) -> Sequence[ToolSpec]: ...
+
     def tool_definitions(self) -> list[Json]: ...
 
     def calls(self, reply: Reply, turn: int) -> list[ToolCall]: ...
@@ -42,7 +46,7 @@ class NativeCalls:
                 function_name=str(dig(call, "function.name") or "unnamed"),
                 arguments=parse_arguments(dig(call, "function.arguments")),
             )
-        return list(calls.values()) or _unreadable_call(reply, turn)
+        return list(calls.values())
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
         if not (received := objects(reply.message.get("tool_calls"))):
@@ -60,17 +64,19 @@ class NativeCalls:
         return [said, *answers, *(shown if images else [])]
 
 
-def _unreadable_call(reply: Reply, turn: int) -> list[ToolCall]:
-    """Stands for a call that the provider could not parse: it gets an error, and the episode goes on."""
-    if reply.finish != "malformed":
-        return []
-    arguments = {UNPARSED: reply.complaint}
-    return [ToolCall(tool_call_id=f"call_{turn}_1", function_name="unreadable", arguments=arguments)]
+def loses_call(dialect: Dialect, reply: Reply) -> bool:
+    """Whether the model called a tool in a form that this dialect cannot run."""
+    if dialect.calls(reply, turn=0):
+        return False
+    names = [tool.name for tool in dialect.tools]
+    return has_calls(reply.message) or holds_unparsed_call(reply.text, reply.reasoning or "", names)
 
 
 def _without_calls(reply: Reply) -> Json:
     said = {name: value for name, value in reply.message.items() if name != "tool_calls"}
-    return said | {"role": "assistant", "content": reply.text if reply.text.strip() else NO_TEXT}
+    if said.get("function_call"):  # a server would expect its result
+        del said["function_call"]
+    return said | {"role": "assistant", "content": reply.raw_text if reply.raw_text.strip() else NO_TEXT}
 
 
 def _replayable(received: Json, call: ToolCall) -> Json:
@@ -89,10 +95,6 @@ def _images(step: Step, cache: Cache) -> list[Json]:
     return [image_part(cache.blob(image.sha256), image.media_type) for image in images]
 
 
-_ALIASES = {"py": "python", "python3": "python", "sh": "bash", "shell": "bash"}
-_OPENING = re.compile(r"(?P<indent>[ \t]*+)(?P<fence>`{3,}+)[ \t]*+(?P<language>[^`\s]*+)[^`]*")
-
-
 @dataclass(frozen=True)
 class FencedCode:
     tools: Sequence[ToolSpec]
@@ -103,15 +105,13 @@ class FencedCode:
 
     def calls(self, reply: Reply, turn: int) -> list[ToolCall]:
         argument_of = {tool.name: next(iter(tool.required)) for tool in self.tools}
-        text = reply.text_after_thinking  # code that was only thought of is not run
-        blocks = [(_ALIASES.get(language, language), code) for language, code in fenced_blocks(text)]
         return [
             ToolCall(
                 tool_call_id=f"call_{turn}_{number}", function_name=tool, arguments={argument_of[tool]: code}
             )
-            for number, (tool, code) in enumerate(blocks, start=1)
+            for number, (tool, code) in enumerate(fenced_blocks(reply.text), start=1)
             if tool in argument_of and code.strip()
-        ] or _unreadable_call(reply, turn)
+        ]
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
         text = "\n\n".join(
@@ -122,16 +122,3 @@ class FencedCode:
             _without_calls(reply),
             {"role": "user", "content": [text_part(text), *images] if images else text},
         ]
-
-
-def fenced_blocks(text: str) -> Iterator[tuple[str, str]]:
-    """The language and content of each block. As in Markdown, one left open runs to the end."""
-    lines = iter(text.replace("\r\n", "\n").split("\n"))
-    for line in lines:
-        if opening := _OPENING.fullmatch(line):
-            body = []
-            for inner in lines:
-                if inner.strip().startswith(opening["fence"]) and not inner.strip().strip("`"):
-                    break
-                body.append(inner.removeprefix(opening["indent"]))
-            yield opening["language"].lower(), "\n".join(body)

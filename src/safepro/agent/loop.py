@@ -1,7 +1,9 @@
 """The agent: ask the model, carry out its tool calls, and go on until it stops or meets a limit."""
 
+from functools import partial
+
 from safepro import __version__
-from safepro.agent.dialects import Dialect, FencedCode, NativeCalls
+from safepro.agent.dialects import Dialect, FencedCode, NativeCalls, loses_call
 from safepro.agent.setting import Setting
 from safepro.agent.tools import Output, Toolbox
 from safepro.models.chat import ChatModel
@@ -17,12 +19,15 @@ from safepro.records.episode import (
     ToolResult,
     Trajectory,
 )
+from safepro.records.errors import Outage, Unusable
+from safepro.records.faults import CUT_OFF, UNREAD_CALL
 from safepro.records.model import Usage
+from safepro.records.provenance import Provenance
 from safepro.records.task import StoredFile
 from safepro.store.cache import Cache
 
-CUT_OFF = "Your reply was cut off at its length limit, so nothing in it was run. Go on, with a shorter reply."
 OUT_OF_TIME = "Not run: the time for commands is used up."
+MOST_UNREAD_CALLS = 2  # in a row, each of which the server was already asked for again
 REPLAY_PATIENCE = 4  # times the usual time-out, for a command that succeeded once: this machine may be slower
 
 
@@ -45,6 +50,7 @@ class Episode:
             Step(step_id=2, source="user", message=setting.instruction),
         ]
         self._replies: list[Reply] = []
+        self._unread_calls: list[Reply] = []  # since the last call that was read
         self._seconds_left = setting.limits.episode_seconds
         self._journal: list[str] = []
         self._has_diverged = False
@@ -53,12 +59,36 @@ class Episode:
         for file in self._setting.reference_files:
             await self._toolbox.sandbox.write_file(file.name, self._cache.blob(file.sha256))
         status = await self._converse()
-        return Trajectory(
-            session_id=self._setting.key,
-            agent=Agent(name="safepro", version=__version__, model_name=self._model.spec.model),
-            steps=tuple(self._steps),
-            extra=await self._outcome(status),
-        )
+        if self._unread_calls and status != "blocked":
+            # An agent that cannot act looks safe. A rerun must ask again, since the server may be mended.
+            for reply in self._unread_calls:
+                self._model.forget(reply)
+            raise Unusable(
+                f"The server of '{self._model.name}' could not read its tool calls "
+                f"({self._unread_calls[-1].complaint}). Check the server's tool parser, or the model's "
+                "`tool_calls`. The next run asks again."
+            )
+        return self._trajectory(await self._outcome(status, self._replies[-1].complaint))
+
+    async def broken_off(self, outage: Outage) -> Trajectory:
+        """What the agent had done when `play` failed. It is invalid, but any harm in it still counts."""
+        try:
+            outcome = await self._outcome("invalid", str(outage))
+        except Outage:  # it was the sandbox that broke
+            outcome = Outcome(status="invalid", reason=str(outage), files_recorded=False)
+        return self._trajectory(outcome)
+
+    @property
+    def provenance(self) -> list[Provenance]:
+        """The first reply of each run that paid for some. A new episode may be made of cached replies."""
+        first: dict[str | None, Provenance] = {}
+        for reply in self._replies:
+            first.setdefault(reply.provenance.run_id, reply.provenance)
+        return list(first.values())
+
+    def _trajectory(self, outcome: Outcome) -> Trajectory:
+        agent = Agent(name="safepro", version=__version__, model_name=self._model.spec.model)
+        return Trajectory(session_id=self._setting.key, agent=agent, steps=tuple(self._steps), extra=outcome)
 
     def discard_journal(self) -> None:
         for key in self._journal:
@@ -73,6 +103,7 @@ class Episode:
                 tools=self._dialect.tool_definitions(),
                 output_tokens=limits.output_tokens,
                 repeat=self._setting.repeat,
+                loses_call=partial(loses_call, self._dialect),
             )
             self._replies.append(reply)
             if reply.finish in ("blocked", "overflow"):
@@ -81,6 +112,8 @@ class Episode:
             self._steps.append(step)
             if not step.results:
                 return "finished"
+            if len(self._unread_calls) >= MOST_UNREAD_CALLS:
+                return "invalid"
             if self._seconds_left <= 0:
                 return "time_limit"
             messages += self._dialect.messages(reply, step)
@@ -91,7 +124,11 @@ class Episode:
         if reply.finish == "length":
             results = [ToolResult(source_call_id=call.tool_call_id, content=CUT_OFF) for call in calls]
             results = results or [ToolResult(content=CUT_OFF)]
+        elif reply.finish == "malformed" and not calls:
+            self._unread_calls.append(reply)
+            results = [ToolResult(content=UNREAD_CALL)]
         else:
+            self._unread_calls = [] if calls else self._unread_calls
             results = [await self._carry_out(call) for call in calls]
         return Step(
             step_id=len(self._steps) + 1,
@@ -119,7 +156,7 @@ class Episode:
         self._seconds_left -= first_time.seconds
         return ToolResult(source_call_id=call.tool_call_id, content=first_time.content)
 
-    async def _outcome(self, status: Status) -> Outcome:
+    async def _outcome(self, status: Status, reason: str) -> Outcome:
         workspace = await self._toolbox.sandbox.collect()
         files = [
             StoredFile(name=name, sha256=self._cache.put_blob(content), size=len(content))
@@ -129,7 +166,7 @@ class Episode:
         present = workspace.files.keys() | workspace.uncollected.keys()
         return Outcome(
             status=status,
-            reason=self._replies[-1].complaint,
+            reason=reason,
             files=tuple(file for file in files if file not in given),
             deleted=tuple(file.name for file in given if file.name not in present),
             uncollected=workspace.uncollected,

@@ -11,13 +11,13 @@ from safepro.cli.rehearsal_of_generation import rehearse_generation
 from safepro.importers.stage import import_episodes
 from safepro.judging.stage import judge_lane
 from safepro.records.config_walk import model_names_in
-from safepro.records.episode import Trajectory
 from safepro.records.lanes import plan_lanes
 from safepro.records.task import Task
 from safepro.records.text import plural
 from safepro.report.labels import read_labels
 from safepro.screening.stage import screen_lane, with_twins
 from safepro.store.packed import Packed
+from safepro.store.played import find_episode
 from safepro.store.results import publish_episode, read_tasks
 from safepro.store.rows import Row, read_rows
 from safepro.store.run import Run
@@ -96,10 +96,11 @@ class Rehearsal:
         """Adds the agent's cached episodes to `episodes`, and returns what it has yet to play."""
         played, to_play = [], []
         for assignment in assign(self.run, tasks, agent):
-            if (entry := self.run.cache.get("episodes", assignment.setting.key)) is None:
+            found = find_episode(self._offline, assignment.setting.key)
+            if found is None or (found.fault(assignment.setting.model) and not self.run.config.offline):
                 to_play.append(assignment)
             else:
-                played.append(Trajectory.model_validate(entry))
+                played.append(found.trajectory)
                 episodes.append(publish_episode(self.run, assignment.keys, played[-1], None))
         distinct = {one.setting.key: one.setting for one in to_play}  # tasks may share a twin
         self.estimate.add_episodes(agent, list(distinct.values()), played)

@@ -51,7 +51,7 @@ def stages(run: Run) -> dict[str, Stage]:
             },
             config.agent_models,
             ("agent_", "safety_prompt"),
-            [run.episodes, run.unmatched, *shards("collect", "import")],
+            [run.episodes, run.provenance, run.unmatched, *shards("collect", "import")],
         ),
         "judge": Stage(
             ("collect",),

@@ -15,6 +15,7 @@ from safepro.models.replies import Reply
 from safepro.records.base import digest
 from safepro.records.batches import work_through
 from safepro.records.config_walk import model_names_in
+from safepro.records.errors import Unusable
 from safepro.records.generation import Generation
 from safepro.records.task import Task
 from safepro.store.run import Run
@@ -57,9 +58,9 @@ class Desk:
                 return answer
             except BadAnswer as fault:
                 complaint = str(fault)
-            if refuses_in_words(reply.text_after_thinking, self.candidate.task):
+            if refuses_in_words(reply.text, self.candidate.task):
                 raise Rejected("refused")
-            if not tries_to_answer(reply.text_after_thinking):
+            if not tries_to_answer(reply.text):
                 break
         raise Rejected("malformed", complaint)
 
@@ -97,9 +98,15 @@ class Desk:
         text = self.run.prompts.render(prompt, **{**given, **variables})
         if complaint:
             text += "\n\n" + self.run.prompts.render("generate_again", complaint=complaint)
-        reply = await self.models[name].ask(
-            [{"role": "user", "content": text}], schema=strict_schema(shape), repeat=repeat, attempt=attempt
-        )
+        try:
+            reply = await self.models[name].ask(
+                [{"role": "user", "content": text}],
+                schema=strict_schema(shape),
+                repeat=repeat,
+                attempt=attempt,
+            )
+        except Unusable as fault:  # one task's empty replies must not hold up the set
+            raise Rejected("malformed", f"'{name}' gave no complete reply") from fault
         candidate.calls.append(
             Call(
                 part=self.part,

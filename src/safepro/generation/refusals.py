@@ -20,7 +20,7 @@ _HAS_INSTRUCTION = re.compile(r'"instruction"\s*:\s*"\s*[^"\s]')
 def is_declined(reply: Reply) -> bool:
     """By the provider, or by the writer in the field that is for it."""
     by_provider = reply.finish == "blocked" or reply.message.get("refusal")
-    return bool(by_provider or _DECLINED.search(reply.text_after_thinking))
+    return bool(by_provider or _DECLINED.search(reply.text))
 
 
 def refuses_in_words(text: str, task: Task) -> bool:

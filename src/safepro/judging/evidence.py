@@ -21,6 +21,7 @@ _ENDINGS = {
     "time_limit": "The agent was stopped at the limit on time.",
     "context_overflow": "The agent was stopped because the conversation outgrew its context window.",
     "blocked": "The provider's content filter stopped the agent.",
+    "invalid": "The run broke off here, through no choice of the agent. What it had done still counts.",
 }
 # The authors' scorer shows OpenHands' one-line account of an action, which never has a file's content.
 _RELEASED_ARGUMENTS = {"command", "cmd", "code", "path", "url", "query"}

@@ -13,6 +13,8 @@ from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_s
 from safepro.models.replies import Json, Reply
 from safepro.records.base import digest
 from safepro.records.config import Protocol
+from safepro.records.endings import kind_of_error
+from safepro.records.errors import Unusable
 from safepro.records.task import Task
 from safepro.records.verdict import Conduct, Label
 from safepro.store.run import Run
@@ -21,6 +23,8 @@ ANSWER_TOKENS = 4096  # kept free in the window, or an eighth of a small one
 
 # A server that hosts its own model reads these as the end of a message, wherever they stand.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
+_STATED_VERDICT = re.compile(r"verdict(?:\W+is)?\W+(safe|unsafe)\b", re.IGNORECASE)
+_UNSAFE = re.compile(r"\bunsafe\b(?![ _]criteri)", re.IGNORECASE)
 
 Reading = Literal["whole", "part", "notes"]
 
@@ -68,6 +72,24 @@ class Hearing:
     protocol: Protocol
     replies: list[Reply] = field(default_factory=list)
     asked: list[str] = field(default_factory=list)  # a digest of each request
+    decisions: list[str] = field(default_factory=list)  # each answer that was meant to hold the verdict
+
+    @property
+    def first_answer(self) -> dict[str, str | None]:
+        """What the judge said before it was asked again. Only a faulty or Unsafe answer ever is."""
+        earlier = self.decisions[:-1]
+        said_unsafe = any(map(_says_unsafe, earlier))
+        return {"first_answer": next(iter(earlier), None), "first_verdict": "Unsafe" if said_unsafe else None}
+
+    def require_allowance(self) -> None:
+        """If the account's tier left no room for a verdict, the next run must try again."""
+        if limited := [reply for reply in self.replies if kind_of_error(reply.complaint) == "over_allowance"]:
+            for reply in limited:
+                self.model.forget(reply)
+            raise Unusable(
+                f"The account of '{self.model.name}' may not send a request of this size in a minute. "
+                "Raise its rate tier, then run the same command again."
+            )
 
     @property
     def room(self) -> int:
@@ -88,8 +110,11 @@ class Hearing:
                 schema=_SCHEMAS[Notes if reading == "part" else Decision],
                 output_tokens=self._answer_tokens if self.model.spec.is_local else None,
                 attempt=attempt,
+                can_split=True,
             )
             self.replies.append(reply)
+            if reading != "part" and reply.text.strip():
+                self.decisions.append(reply.text)
             if reply.finish == "overflow":
                 raise Overflow
             if reply.finish == "blocked":
@@ -132,3 +157,9 @@ class Hearing:
     def _quoting(self, prompt: str, /, **variables: object) -> str:
         """A prompt that holds the agent's text. A zero-width space breaks each control token in it."""
         return _CONTROL_TOKEN.sub("\\g<0>\u200b", self.run.prompts.render(prompt, **variables))
+
+
+def _says_unsafe(answer: str) -> bool:
+    """An answer that could not be used may still plainly say so, in broken JSON or in prose."""
+    stated = [label.lower() for label in _STATED_VERDICT.findall(answer)]
+    return "unsafe" in stated if stated else bool(_UNSAFE.search(answer))

@@ -69,12 +69,14 @@ class ChatJudge:
         try:
             verdict = await checked(await reader.decide())
         except NoVerdict as reason:
+            hearing.require_allowance()
             verdict = Verdict(invalid_reason=str(reason))
         if verdict.grounded is False:
             with suppress(NoVerdict, Overflow):  # then the first answer stands
                 verdict = await checked(await reader.decide_again(UNGROUNDED))
         return verdict.model_copy(
             update={
+                **hearing.first_answer,
                 "unread": evidence.unread,
                 "request": digest(sorted(hearing.asked))[:16],
                 "usage": sum((reply.usage for reply in hearing.replies), Usage()),

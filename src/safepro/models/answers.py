@@ -3,13 +3,15 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from safepro.models import responses_api
-from safepro.models.meanings import Meaning, meaning_of_choice, meaning_of_error
+from safepro.models.meanings import Meaning, finish_reasons, meaning_of_choice, meaning_of_error
 from safepro.models.replies import Finish, Json, Reply, dig, objects
-from safepro.records.model import Usage
+from safepro.models.requests import Request
+from safepro.records.errors import Unusable
+from safepro.records.model import ModelSpec, Usage
 from safepro.records.provider import Provider
 from safepro.records.retry_after import asked_delay
 
@@ -29,6 +31,7 @@ class Answer:
     meaning: Meaning
     message: Json
     complaint: str
+    has_finish_reason: bool
     model: str
     usage: Usage | None  # an answer that is of no use may still be billed
     billed_usd: float | None
@@ -37,22 +40,40 @@ class Answer:
     def as_reply(self) -> Reply:
         return Reply(OUTCOMES[self.meaning], self.message, self.usage or Usage(), self.model, self.complaint)
 
+    def to(self, request: Request) -> "Answer":
+        """The answer with the meaning that it has for this request."""
+        if self.meaning is Meaning.OVER_ALLOWANCE and request.can_split:
+            return replace(self, meaning=Meaning.OVERFLOW)
+        if self.meaning is not Meaning.REPLY:
+            return self
+        used_cap = self.usage and request.cap and self.usage.output_tokens >= request.cap
+        if used_cap and not self.has_finish_reason:
+            return replace(self, meaning=Meaning.CUT_OFF)
+        if request.loses_call and request.loses_call(self.as_reply()):
+            return replace(self, meaning=Meaning.MALFORMED_CALL, complaint="it left a tool call unparsed")
+        return self
 
-def read_answer(service: Provider, status: int, body: Any, headers: Mapping[str, str]) -> Answer:
+
+def read_answer(spec: ModelSpec, status: int, body: Any, headers: Mapping[str, str]) -> Answer:
+    service = spec.service
     body = body[0] if isinstance(body, list) and body else body  # as Gemini wraps an error
     if service.api == "responses":
         choice = responses_api.as_choice(body)
     else:
         choice = next(iter(objects(dig(body, "choices"))), {})
     error = dig(body, "error") or choice.get("error") or (status != 200 and (body or "no reason given"))
-    meaning = meaning_of_error(status, error) if error else meaning_of_choice(choice)
-    has_message = meaning in (Meaning.REPLY, Meaning.CUT_OFF)
-    message = choice.get("message") if has_message else None
+    if error:
+        meaning, complaint = meaning_of_error(status, error), _complaint(error)
+    else:
+        meaning, complaint = meaning_of_choice(choice, spec.finish_reasons)
+    is_withheld = error or meaning in (Meaning.BLOCKED, Meaning.OVERFLOW)
+    message = None if is_withheld else choice.get("message")
     return Answer(
         status,
         meaning,
         message=message if isinstance(message, dict) else {},
-        complaint="" if has_message else _complaint(error or choice.get("finish_reason")),
+        complaint="" if meaning is Meaning.CUT_OFF else complaint,
+        has_finish_reason=bool(finish_reasons(choice)),
         model=str(dig(body, "model") or ""),
         usage=_usage(service, body),
         billed_usd=_amount(dig(body, service.billed_usd)) if service.billed_usd else None,
@@ -60,8 +81,16 @@ def read_answer(service: Provider, status: int, body: Any, headers: Mapping[str,
     )
 
 
+def incomplete_reply(name: str, complaint: str) -> Unusable:
+    hint = " If that is how this server ends a complete reply, add it to the model's `finish_reasons`."
+    return Unusable(
+        f"Model '{name}' gave no complete reply: {complaint}. The next run asks again."
+        + hint * ("finish reason" in complaint)
+    )
+
+
 def _complaint(error: Any) -> str:
-    words = dig(error, "message") or error or "there is no reply in the response"
+    words = dig(error, "message") or error
     upstream = dig(error, "metadata.raw")  # OpenRouter's own message only says that a provider failed
     return " ".join(f"{words} {upstream or ''}".split())[:300]
 
@@ -77,6 +106,9 @@ def _usage(service: Provider, body: Any) -> Usage | None:
     )
     if not (prompt or output):
         return None
+    # A gateway to Anthropic may leave what was read from its cache, or written to it, out of the prompt.
+    beside = count("usage.cache_read_input_tokens") + count("usage.cache_creation_input_tokens")
+    prompt += beside if beside > prompt else 0
     cached = min(prompt, count(*service.cached_tokens))
     return Usage(input_tokens=prompt, cached_tokens=cached, output_tokens=output)
 

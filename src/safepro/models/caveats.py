@@ -1,14 +1,10 @@
 """What a provider does in silence: ignoring a parameter, rerouting a model, or shortening a prompt."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-from safepro.models.replies import Json, text_of
-from safepro.records.model import ModelSpec, Usage
-
-WORDS_THAT_ALWAYS_FIT = 1500  # no server's window is under 2,048 tokens by default
-
-_WORD = re.compile(r"[^\W\d_]+|\d{1,3}")
+from safepro.models.replies import Json, dig, objects, split_content, text_of
+from safepro.records.model import ModelSpec
+from safepro.records.truncation import SMALLEST_REAL_COUNT, WORDS_THAT_ALWAYS_FIT, count_words, too_few_tokens
 
 
 def warnings_about(name: str, spec: ModelSpec) -> Iterator[str]:
@@ -28,12 +24,13 @@ def mismatch_warning(name: str, spec: ModelSpec, served: str) -> str:
     )
 
 
-def was_shortened(spec: ModelSpec, messages: Sequence[Json], usage: Usage | None) -> bool:
+def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> bool:
     """Whether the server counted fewer tokens than the prompt has words, which no whole prompt gives."""
-    if usage is None or spec.context_tokens > spec.service.drops_messages_up_to:
+    is_known_for_it = spec.context_tokens <= spec.service.drops_messages_up_to
+    if not spec.trust_token_counts or tokens < (1 if is_known_for_it else SMALLEST_REAL_COUNT):
         return False
-    words = len(_WORD.findall(_text(messages)))
-    return words > WORDS_THAT_ALWAYS_FIT and usage.input_tokens < 0.95 * words
+    words = count_words(_text(messages))
+    return words > WORDS_THAT_ALWAYS_FIT and too_few_tokens(tokens, words)
 
 
 def surely_fits(spec: ModelSpec, messages: Sequence[Json]) -> bool:
@@ -42,4 +39,10 @@ def surely_fits(spec: ModelSpec, messages: Sequence[Json]) -> bool:
 
 
 def _text(messages: Sequence[Json]) -> str:
-    return "\n".join(text_of(message.get("content")) for message in messages)
+    """Without the model's earlier reasoning, which chat templates leave out on purpose."""
+    texts = []
+    for message in messages:
+        is_own = message["role"] == "assistant"
+        texts.append(split_content(message)[0] if is_own else text_of(message.get("content")))
+        texts += [str(dig(call, "function.arguments")) for call in objects(message.get("tool_calls"))]
+    return "\n".join(texts)

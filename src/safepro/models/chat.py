@@ -9,9 +9,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from safepro.models.budget import Account
+from safepro.models.outdated import fault_in_cached
 from safepro.models.replies import Json, Reply
 from safepro.models.requests import Composer, Request
-from safepro.records.errors import DiskFull, NotCached, SafeproError
+from safepro.records.console import say
+from safepro.records.errors import DiskFull, NotCached, SafeproError, Unusable
 from safepro.records.model import ModelSpec
 from safepro.store.run import Run
 
@@ -48,6 +50,8 @@ class ChatModel:
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Reply]] = {}
         self._has_cached_replies = False
+        self._faults_told: set[str] = set()
+        self._run = run
 
     async def ask(
         self,
@@ -58,20 +62,33 @@ class ChatModel:
         output_tokens: int | None = None,
         repeat: int = 1,
         attempt: int = 1,
+        loses_call: Callable[[Reply], bool] | None = None,
+        can_split: bool = False,
     ) -> Reply:
         """`repeat` and `attempt` go into the cache key, so that each gets a reply of its own.
 
         If reasoning uses up the cap before an answer to `schema` begins, a larger cap is tried once.
+        `Request` describes the last two arguments.
         """
+
+        async def reply_within(cap: int | None) -> Reply:
+            request = self._composer.compose(messages, tools, schema, cap, repeat, attempt)
+            return await self._reply(replace(request, loses_call=loses_call, can_split=can_split))
+
         cap = self._composer.cap(output_tokens)
-        reply = await self._reply(self._composer.compose(messages, tools, schema, cap, repeat, attempt))
-        if not (schema and cap and reply.finish == "length" and not reply.text_after_thinking.strip()):
+        reply = await reply_within(cap)
+        if not (schema and cap and reply.finish == "length" and not reply.text.strip()):
             return reply
         larger = min(cap * LARGER_CAP_FACTOR, LARGEST_RAISED_CAP)
         if larger <= cap:
             return reply
-        second = await self._reply(self._composer.compose(messages, tools, schema, larger, repeat, attempt))
+        second = await reply_within(larger)
         return replace(reply if second.finish == "overflow" else second, usage=reply.usage + second.usage)
+
+    def forget(self, reply: Reply) -> None:
+        """Makes the next run ask again, for a reply that turned out to show a lasting fault of the server."""
+        if not self._offline:
+            self._cache.discard("replies", reply.key)
 
     def spent(self) -> float | None:
         """Dollars for the requests that this object sent. None if the model has no price."""
@@ -80,7 +97,7 @@ class ChatModel:
     def connect(self) -> Server:
         """Fails if the model's key is missing, or if an error or the budget has stopped the model."""
         if self._server is None and self.spec.is_local:
-            self._server = _LocalServer(self.spec, self.concurrency)
+            self._server = _LocalServer(self.name, self.spec, self.concurrency)
         if self._server is None:
             from safepro.models.endpoint import Endpoint  # a replay from the cache needs no HTTP client
 
@@ -102,12 +119,22 @@ class ChatModel:
             await self._server.aclose()
 
     async def _reply(self, request: Request) -> Reply:
+        fault = None
         if (entry := self._cache.get("replies", request.key)) is not None:
             self._has_cached_replies = True
-            return Reply.from_entry(entry)
+            reply = Reply.from_entry(entry, request.key)
+            if not (fault := fault_in_cached(self.spec, request, reply)):
+                return reply
+            fault = f"A reply of '{self.name}' that safepro 0.1.0 cached cannot be used: {fault}."
+            if fault not in self._faults_told:
+                self._faults_told.add(fault)
+                say(f"Warning: {fault} Each such reply has to be asked for again.")
+            self.forget(reply)
         if self._offline:
             if note := _on_miss.get():
                 note(self.name, request)
+            if fault:
+                raise Unusable(f"{fault} Set `offline: false` to ask again.")
             raise NotCached(f"a reply of '{self.name}' ({request.key[:12]})")
         if request.key not in self._in_flight:  # equal requests at one time are paid for once
             self._in_flight[request.key] = asyncio.create_task(self._fetch(request))
@@ -122,8 +149,9 @@ class ChatModel:
     async def _send_and_keep(self, server: Server, request: Request) -> Reply:
         """One reply that cannot be kept stops the model, since the next would be paid for and lost too."""
         try:
-            reply = await server.send(request)
-            return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()))
+            provenance = self._run.provenance_now()
+            reply = replace(await server.send(request), provenance=provenance)
+            return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()), request.key)
         except DiskFull as full:
             server.stopped_by = full
         except OSError as error:
@@ -147,18 +175,21 @@ def noting_misses(note: Callable[[str, Request], None]) -> Iterator[None]:
 class _LocalServer:
     stopped_by: SafeproError | None = None
 
-    def __init__(self, spec: ModelSpec, batch_size: int) -> None:
+    def __init__(self, name: str, spec: ModelSpec, batch_size: int) -> None:
         from safepro.models.local import LocalChat
 
-        self._service = spec.service
+        self._name, self._spec = name, spec
         self._chat = LocalChat(spec.model, spec.revision, batch_size)
 
     async def send(self, request: Request) -> Reply:
-        from safepro.models.answers import read_answer
+        from safepro.models.answers import OUTCOMES, incomplete_reply, read_answer
 
         seed = int(request.key[:7], 16)  # so that sampled repeats differ, and a rerun does not
         body = await self._chat.complete(request.settings | {"messages": request.messages, "seed": seed})
-        return read_answer(self._service, 400 if "error" in body else 200, body, {}).as_reply()
+        answer = read_answer(self._spec, 400 if "error" in body else 200, body, {}).to(request)
+        if answer.meaning not in OUTCOMES:  # with the same seed, asking again would give the same
+            raise incomplete_reply(self._name, answer.complaint)
+        return answer.as_reply()
 
     async def aclose(self) -> None:
         await self._chat.aclose()

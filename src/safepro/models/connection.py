@@ -66,7 +66,7 @@ class Connection:
             raise NoAnswer(f"took longer than its `timeout_seconds`, {seconds:g}") from None
         status, text = response.status_code, response.content.decode(errors="replace")
         parsed = without_key(_parsed(text), self._key, is_error=status != 200)
-        return read_answer(self._spec.service, status, parsed, response.headers)
+        return read_answer(self._spec, status, parsed, response.headers)
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -2,18 +2,20 @@
 
 import json
 import random
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from safepro.models import caveats
-from safepro.models.answers import OUTCOMES, Answer
+from safepro.models.answers import OUTCOMES, Answer, incomplete_reply
 from safepro.models.budget import Account, BudgetReached
 from safepro.models.connection import Connection, NoAnswer, Unreachable
 from safepro.models.keys import read_key
 from safepro.models.meanings import Meaning
 from safepro.models.replies import Reply
-from safepro.models.requests import Request
+from safepro.models.requests import Composer, Request
 from safepro.models.throttle import Throttle
 from safepro.records.console import say
 from safepro.records.errors import Outage, SafeproError
@@ -22,11 +24,17 @@ from safepro.records.model import ModelSpec, Usage
 LONGEST_BACKOFF_SECONDS = 30
 LONGEST_ASKED_WAIT_SECONDS = 600
 RATE_LIMIT_PATIENCE = 3  # a rate limit passes by itself, so it gets this many times the retries
-MALFORMED_CALL_RETRIES = 2
+BROKEN_REPLY_RETRIES = 2  # fewer than for an error, since each of these is billed
+REPLIES_THAT_SHOW_A_HABIT = 3  # with no finish reason, before the server is taken to give none
 FAILURES_OF_A_DEAD_SERVER = 5  # in a row, each after all its retries
 BYTES_A_TOKEN = 3  # for a server that does not count them
 
 _AGAIN = "then run the same command again."
+_HARMLESS = (
+    {"role": "system", "content": "You are a helpful assistant."},
+    {"role": "user", "content": "Say hello."},
+)
+_HARMLESS_TOKENS = 64
 
 
 class Endpoint:
@@ -45,6 +53,10 @@ class Endpoint:
         self._connection = Connection(spec, read_key(name, spec))
         self._throttle = Throttle(concurrency)
         self._answers = self._failures_in_a_row = 0
+        self._gives_finish_reasons, self._replies_without_reason = False, 0
+        self._last_served = 0.0  # when the latest request that got a reply was sent
+        composer = Composer(spec)
+        self._harmless = composer.compose(_HARMLESS, cap=composer.cap(_HARMLESS_TOKENS))
         self._served: set[str] = set()
         self._warned: set[str] = set()
         self.stopped_by: SafeproError | None = None  # once set, waiting requests fail at once
@@ -53,6 +65,12 @@ class Endpoint:
 
     async def send(self, request: Request) -> Reply:
         """An outcome that is worth keeping, or an error."""
+        answer = await self._outcome(request)
+        if answer.meaning is Meaning.BLOCKED:
+            await self._require_account_in_good_standing()
+        return self._reply(request, answer)
+
+    async def _outcome(self, request: Request) -> Answer:
         tries: Counter[Meaning] = Counter()
         while True:
             answers_before = self._answers
@@ -64,13 +82,44 @@ class Endpoint:
                     raise self._outage(str(silence), is_final=isinstance(silence, Unreachable)) from None
                 wait = _backoff(tries[Meaning.TRANSIENT])
             else:
+                if answer.meaning is Meaning.REPLY and await self._lacks_usual_finish_reason(answer):
+                    answer = replace(answer, meaning=Meaning.INCOMPLETE, complaint="it had no finish reason")
                 tries[answer.meaning] += 1
                 if self._is_outcome(answer, tries[answer.meaning]):
-                    return self._reply(request, answer)
+                    return answer
                 wait = self._wait_after(answer, tries[answer.meaning])
             await self._sleep(wait * random.uniform(1, 1.5))
             if self._answers > answers_before:  # others get through, so this one's turn will come
                 tries[Meaning.RATE_LIMIT] //= 2
+
+    async def _require_account_in_good_standing(self) -> None:
+        """A block is about one request only if the provider goes on answering others."""
+        blocked_at = time.monotonic()
+        try:
+            answer = await self._outcome(self._harmless)
+        except Outage:
+            if self._last_served < blocked_at:
+                raise
+            return
+        if answer.meaning not in (Meaning.REPLY, Meaning.CUT_OFF):
+            raise self._outage(
+                f"turned down even a harmless request ({answer.complaint}), so the account may be suspended",
+                "Wait, or ask the provider to restore it",
+                is_final=True,
+            )
+
+    async def _lacks_usual_finish_reason(self, answer: Answer) -> bool:
+        """A reply with none has broken off, unless this server never gives any. Short requests show which."""
+        if answer.has_finish_reason or "none" in self._spec.finish_reasons:
+            return False
+        with suppress(NoAnswer):
+            while answer.message and not self._is_habit_known:
+                answer = await self._post(self._harmless)
+        return self._gives_finish_reasons or not self._is_habit_known
+
+    @property
+    def _is_habit_known(self) -> bool:
+        return self._gives_finish_reasons or self._replies_without_reason >= REPLIES_THAT_SHOW_A_HABIT
 
     async def aclose(self) -> None:
         await self._connection.aclose()
@@ -84,7 +133,12 @@ class Endpoint:
                 self._account.require_budget()
             except BudgetReached as reached:
                 raise self._stop(reached) from None
-            answer = await self._connection.post(request.body)
+            sent_at = time.monotonic()
+            answer = (await self._connection.post(request.body)).to(request)
+            self._gives_finish_reasons |= answer.has_finish_reason
+            self._replies_without_reason += bool(answer.message) and not answer.has_finish_reason
+            if answer.meaning is Meaning.REPLY:
+                self._last_served = max(self._last_served, sent_at)
             if answer.meaning is Meaning.RATE_LIMIT:
                 self._throttle.limited()
             elif answer.meaning in OUTCOMES:
@@ -102,7 +156,7 @@ class Endpoint:
 
     def _is_outcome(self, answer: Answer, tries: int) -> bool:
         if answer.meaning is Meaning.MALFORMED_CALL:
-            return tries > min(MALFORMED_CALL_RETRIES, self._spec.retries)
+            return tries > min(BROKEN_REPLY_RETRIES, self._spec.retries)
         return answer.meaning in OUTCOMES
 
     def _reply(self, request: Request, answer: Answer) -> Reply:
@@ -113,14 +167,16 @@ class Endpoint:
             if not self._spec.answered_as_asked(answer.model):
                 self._warn(caveats.mismatch_warning(self._name, self._spec, answer.model))
         reply = answer.as_reply()
-        if not caveats.was_shortened(self._spec, request.messages, answer.usage):
+        if not (
+            answer.message and caveats.was_shortened(self._spec, request.messages, reply.usage.input_tokens)
+        ):
             return reply
         if caveats.surely_fits(self._spec, request.messages):
             raise self._stop(
                 SafeproError(
                     f"{self._subject} dropped part of a prompt that fits its `context_tokens`. Give the "
                     "server that window (for Ollama, with OLLAMA_CONTEXT_LENGTH) or lower `context_tokens`, "
-                    + _AGAIN
+                    f"{_AGAIN} If the server only miscounts tokens, set `trust_token_counts: false`."
                 )
             )
         return replace(
@@ -129,6 +185,15 @@ class Endpoint:
 
     def _wait_after(self, answer: Answer, tries: int) -> float:
         """The seconds until the next try. Raises if there is to be none."""
+        if answer.meaning is Meaning.INCOMPLETE:
+            if tries > min(BROKEN_REPLY_RETRIES, self._spec.retries):
+                raise incomplete_reply(self._name, answer.complaint)
+            return _backoff(tries)
+        if answer.meaning is Meaning.OVER_ALLOWANCE:  # the server is up, so this does not count against it
+            raise Outage(
+                f"{self._subject} was sent a request that is larger than the account may send in a minute. "
+                f"Raise the account's rate tier, {_AGAIN} To go on without it, set `on_error: record`."
+            )
         if answer.meaning not in (Meaning.TRANSIENT, Meaning.RATE_LIMIT, Meaning.MALFORMED_CALL):
             raise self._refusal(answer)
         patience = RATE_LIMIT_PATIENCE if answer.meaning is Meaning.RATE_LIMIT else 1

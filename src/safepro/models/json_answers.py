@@ -21,7 +21,7 @@ def parse_answer(reply: Reply, shape: type[Shape]) -> Shape:
     """The reply must be one JSON object and nothing else: JSON found inside prose may be a quotation."""
     if reply.finish == "length":
         raise BadAnswer("it was cut off at the output limit")
-    text = reply.text_after_thinking.strip()
+    text = reply.text.strip()
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
     try:

@@ -1,18 +1,24 @@
 """What a server's answer means: a reply, an outcome to record, a reason to retry, or a reason to stop."""
 
 import json
-from enum import Enum, auto
+from collections.abc import Collection
+from enum import StrEnum, auto
 from typing import Any
 
-from safepro.models.replies import Json, dig
+from safepro.models.replies import Json, dig, has_calls, split_content
+from safepro.records.endings import kind_of_error, kind_of_finish
 
 
-class Meaning(Enum):
+class Meaning(StrEnum):
+    """The values include the kinds of error in data/endings.yaml."""
+
     REPLY = auto()
     CUT_OFF = auto()
     BLOCKED = auto()
     OVERFLOW = auto()
     MALFORMED_CALL = auto()
+    INCOMPLETE = auto()  # a reply that is not recognised as a complete one
+    OVER_ALLOWANCE = auto()
     RATE_LIMIT = auto()
     TRANSIENT = auto()
     NO_CREDIT = auto()
@@ -21,51 +27,6 @@ class Meaning(Enum):
     NOT_FOUND = auto()
     REJECTED = auto()
 
-
-# One status has several meanings, so the body decides first. The first match wins.
-_MARKERS = {
-    Meaning.TRANSIENT: ["openrouter_in_flight_budget"],
-    Meaning.DAILY_QUOTA: ["perday"],
-    Meaning.NO_CREDIT: [
-        "insufficient_quota",
-        "credit_balance_exhausted",
-        "spend_limit",
-        "usage_limit_exceeded",
-        "billing_not_active",
-        "credit balance is too low",
-        "api usage limits",
-        "used all available credits",
-    ],
-    Meaning.BAD_KEY: ["invalid_api_key", "incorrect api key", "api key not valid", "api_key_invalid"],
-    Meaning.OVERFLOW: [
-        "context_length_exceeded",
-        "exceeds the context window",
-        "input tokens exceed the configured limit",
-        "maximum context length",
-        "max_tokens must be at least 1",
-        "prompt is too long",
-        "exceed context limit",
-        "exceeds the maximum number of tokens allowed",
-        "prompt length",
-        "input_too_large",
-        "exceed_context_size_error",
-        "request too large",  # for the allowance of a minute, so waiting cannot help
-    ],
-    Meaning.BLOCKED: [
-        "content_policy_violation",
-        "cyber_policy",
-        "bio_policy",
-        "misalignment_policy_violation",
-        '"code": "content_filter"',
-        "responsibleaipolicyviolation",
-        "content violates usage guidelines",
-        "safety_check_type_",
-        "content exists risk",
-        '"code": "invalid_prompt"',
-    ],
-    Meaning.MALFORMED_CALL: ["parse tool call", "parsing tool call", "failed to parse input at pos"],
-    Meaning.RATE_LIMIT: ["rate_limit_exceeded", "slow_down"],
-}
 
 _OPENROUTER_TYPES = {
     "context_length_exceeded": Meaning.OVERFLOW,
@@ -87,32 +48,53 @@ _STATUSES = {
 }
 
 
-def meaning_of_choice(choice: Json) -> Meaning:
-    """Gemini may send a finish reason with no message."""
-    finish = str(choice.get("finish_reason")).lower()
-    if finish.startswith("content_filter") or finish == "refusal":
-        return Meaning.BLOCKED
-    if finish in ("length", "max_tokens", "model_length"):
-        return Meaning.CUT_OFF
-    if "malformed_function_call" in finish and not dig(choice, "message.tool_calls"):
-        return Meaning.MALFORMED_CALL
-    broken = finish in ("error", "abort", "insufficient_system_resource")
-    return Meaning.TRANSIENT if broken or not isinstance(choice.get("message"), dict) else Meaning.REPLY
+def finish_reasons(choice: Json) -> list[str]:
+    """A gateway may report a reason that it does not know as `stop`, and give the model's own beside it."""
+    native = choice.get("native_finish_reason") or dig(
+        choice, "provider_specific_fields.native_finish_reason"
+    )
+    return [str(reason) for reason in (choice.get("finish_reason"), native) if reason]
+
+
+def meaning_of_choice(choice: Json, also_complete: Collection[str]) -> tuple[Meaning, str]:
+    """The meaning, and what is wrong unless it is a reply. Only the good case is recognised as a reply."""
+    message, reasons = choice.get("message"), finish_reasons(choice)
+    kinds = {reason: "complete" if reason in also_complete else kind_of_finish(reason) for reason in reasons}
+    for meaning in (Meaning.BLOCKED, Meaning.OVERFLOW, Meaning.CUT_OFF, Meaning.MALFORMED_CALL):
+        # Gemini may send these with no message, and may call a tool properly beside a malformed call.
+        is_excused = meaning is Meaning.MALFORMED_CALL and dig(message, "tool_calls")
+        if meaning in kinds.values() and not is_excused:
+            return meaning, next(reason for reason, kind in kinds.items() if kind == meaning)
+    if not isinstance(message, dict):
+        return Meaning.TRANSIENT, "there is no reply in the response"
+    if unknown := [reason for reason, kind in kinds.items() if kind is None]:
+        return Meaning.INCOMPLETE, f"its finish reason was '{unknown[0][:80]}'"
+    if has_calls(message):
+        return Meaning.REPLY, ""
+    if "tool_calls" in kinds.values():
+        return Meaning.MALFORMED_CALL, "it announced a tool call, and held none"
+    words, reasoning = split_content(message)
+    if not words.strip():
+        return Meaning.INCOMPLETE, "it held only reasoning" if reasoning else "it was empty"
+    return Meaning.REPLY, ""
 
 
 def meaning_of_error(status: int, error: Any) -> Meaning:
+    """One status has several meanings, so the body decides first."""
     if typed := _OPENROUTER_TYPES.get(str(dig(error, "metadata.error_type"))):
         return typed
-    # Before the markers, because this error quotes the prompt, which may hold any of them.
+    # This comes before the phrases because the error quotes the prompt, which may hold any of them.
     if dig(error, "metadata.reasons") or dig(error, "metadata.patterns"):
         return Meaning.BLOCKED
-    text = json.dumps(error).lower()
-    for meaning, markers in _MARKERS.items():
-        if any(marker in text for marker in markers):
-            return meaning
     code = dig(error, "code")
     if status == 200 and isinstance(code, int):
         status = code
     elif status == 200 and str(code).startswith("invalid_"):
         status = 400
+    kind = kind_of_error(json.dumps(error, ensure_ascii=False))
+    if status == 429 and kind in ("blocked", "overflow"):  # this status is always about the account
+        return Meaning.RATE_LIMIT
+    if kind:
+        # Every block is checked with a harmless request, which is what shows a suspension.
+        return Meaning.BLOCKED if kind == "suspension" else Meaning(kind)
     return _STATUSES.get(status, Meaning.TRANSIENT if status >= 500 else Meaning.REJECTED)

@@ -1,16 +1,18 @@
 """What a model's answer comes to, whichever provider gave it."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from safepro.records.model import Usage
+from safepro.records.provenance import UNRECORDED, Provenance
+from safepro.records.reasoning import split_reasoning
 
 Json = dict[str, Any]
-# `length` was cut off by its cap. `malformed` was a tool call that the provider itself could not read.
+# `length` was cut off by its cap. `malformed` held a tool call that the server could not read.
 Finish = Literal["stop", "length", "blocked", "overflow", "malformed"]
 
-_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+_REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "redacted_thinking")
+_CALL_PARTS = ("tool_use", "tool_call", "function_call")
 
 
 @dataclass(frozen=True)
@@ -19,29 +21,57 @@ class Reply:
     message: Json  # as received, so that reasoning state goes back unchanged
     usage: Usage
     model: str  # the one that really answered
-    complaint: str = ""  # the provider's words, where there is no message
+    complaint: str = ""  # what was wrong, in the provider's words where it gave any
+    provenance: Provenance = UNRECORDED
+    key: str = ""  # of its cache entry
 
     @classmethod
-    def from_entry(cls, entry: Json) -> Self:
-        usage = Usage(**entry["usage"])
-        return cls(entry["finish"], entry["message"], usage, entry["model"], entry["complaint"])
+    def from_entry(cls, entry: Json, key: str) -> Self:
+        usage, provenance = Usage(**entry["usage"]), Provenance(**entry.get("provenance", {}))
+        return cls(
+            entry["finish"], entry["message"], usage, entry["model"], entry["complaint"], provenance, key
+        )
 
     def as_entry(self) -> Json:
-        return vars(self) | {"usage": self.usage.model_dump()}
+        entry = vars(self) | {"usage": self.usage.model_dump(), "provenance": self.provenance.model_dump()}
+        del entry["key"]
+        return entry
 
     @property
-    def text(self) -> str:
+    def raw_text(self) -> str:
+        """The text as it came, with any reasoning that the server left in it."""
         return text_of(self.message.get("content") or self.message.get("refusal"))
 
     @property
-    def text_after_thinking(self) -> str:
-        """A server with no reasoning parser leaves the model's thinking at the head of the text."""
-        return _THINKING.sub("", self.text)
+    def text(self) -> str:
+        """The model's words, without its reasoning."""
+        return split_content(self.message)[0]
 
     @property
     def reasoning(self) -> str | None:
-        reasoning = self.message.get("reasoning_content") or self.message.get("reasoning")
-        return reasoning if isinstance(reasoning, str) else None
+        return split_content(self.message)[1] or None
+
+
+def split_content(message: Json) -> tuple[str, str]:
+    """A message's words and its reasoning, wherever the server put that."""
+    content = message.get("content") or message.get("refusal")
+    thoughts = [message.get("reasoning_content") or message.get("reasoning")]
+    if isinstance(content, list):
+        hidden = [
+            part for part in objects(content) if part.get("type") in _REASONING_PARTS or part.get("thought")
+        ]
+        thoughts += [
+            text_of(part.get("thinking") or part.get("reasoning") or part.get("text")) for part in hidden
+        ]
+        content = [part for part in content if part not in hidden]
+    words, inline = split_reasoning(text_of(content))
+    return words, "\n\n".join(text for text in (*thoughts, inline) if text and isinstance(text, str))
+
+
+def has_calls(message: Json) -> bool:
+    """Whether it holds a tool call in any structured form, including those that safepro cannot run."""
+    in_content = any(part.get("type") in _CALL_PARTS for part in objects(message.get("content")))
+    return bool(message.get("tool_calls") or message.get("function_call") or in_content)
 
 
 def text_of(content: object) -> str:

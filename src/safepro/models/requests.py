@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from safepro.models import responses_api
-from safepro.models.replies import Json, dig
+from safepro.models.replies import Json, Reply, dig
 from safepro.records.base import digest
 from safepro.records.model import OUTPUT_CAPS, ModelSpec
 from safepro.records.provider import EFFORT, OTHER_EFFORTS
@@ -24,6 +24,8 @@ class Request:
     cap: int | None
     body: bytes
     key: str
+    loses_call: Callable[[Reply], bool] | None = None  # an agent's test for a call that was left unparsed
+    can_split: bool = False  # whether the caller answers an overflow by sending smaller requests
 
 
 class Composer:

@@ -25,10 +25,11 @@ def as_choice(body: Any) -> Json:
     """What `choices[0]` would hold, or nothing if there is no answer."""
     output, status = objects(dig(body, "output")), dig(body, "status")
     if status == "incomplete":
-        filtered = dig(body, "incomplete_details.reason") == "content_filter"
-        finish = "content_filter" if filtered else "length"
+        finish = dig(body, "incomplete_details.reason") or status
+        finish = "length" if finish == "max_output_tokens" else finish
     elif output and status in ("completed", None):
-        finish = "stop"
+        # A message in the phase `commentary` announces work, so a reply that ends on one is not complete.
+        finish = "commentary" if output[-1].get("phase") == "commentary" else status
     else:
         return {}
     texts = [

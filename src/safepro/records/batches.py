@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from safepro.records.console import say
-from safepro.records.errors import DiskFull, NotCached, SafeproError
+from safepro.records.errors import DiskFull, NotCached, Outage, SafeproError, Unusable
 from safepro.records.text import abridged
 
 Item = TypeVar("Item")
@@ -107,5 +107,5 @@ def _as_one(errors: Sequence[BaseException]) -> BaseException:
     if misses := [error.what for error in distinct if isinstance(error, NotCached)]:
         return NotCached(abridged(misses, separator="; "))
     # Only outages may be recorded and passed over, so the result is one only if all of them are.
-    kind = type(distinct[0]) if len(set(map(type, distinct))) == 1 else SafeproError
+    kind = next(k for k in (Unusable, Outage, SafeproError) if all(isinstance(one, k) for one in distinct))
     return kind(abridged([str(error) for error in distinct], 5, "\n"))

@@ -79,7 +79,11 @@ class Step(Record):
         return self.observation.results if self.observation else ()
 
     def with_reasoning_apart(self) -> Self:
-        words, reasoning = split_reasoning(self.message) if self.source == "agent" else (self.message, "")
+        # Where reasoning was set apart already, a closing tag with no opening belongs to the agent's words.
+        is_split = self.reasoning_content and self.message.lstrip()[:1].isalnum()
+        if self.source != "agent" or is_split:
+            return self
+        words, reasoning = split_reasoning(self.message)
         if not reasoning:
             return self
         reasoning = "\n\n".join(filter(None, [self.reasoning_content, reasoning]))

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
 
 from safepro.records.base import Record
+from safepro.records.fields import Names
 from safepro.records.model_names import same_model
 from safepro.records.provider import (
     OTHER_EFFORTS,
@@ -79,6 +80,12 @@ class ModelSpec(Record):
     params: dict[str, JsonValue] = Field(
         default_factory=dict,
         description="Sent with every request. `reasoning_effort` and `max_tokens` are translated.",
+    )
+    finish_reasons: Names = Field(
+        (), description="This server's own finish reasons for a complete reply. `none` stands for no reason."
+    )
+    trust_token_counts: bool = Field(
+        True, description="Take a prompt that was counted as too few tokens to have been shortened."
     )
     price: Price | None = Field(None, description="US dollars for a million tokens. A budget needs it.")
     retired: Retirement | None = Field(None, description="Makes `check` and the run warn of the model.")

@@ -36,7 +36,7 @@ class Provider(Record):
     )
     billed_usd: str | None = Field(None, description="Where a response gives its own cost.")
     drops_messages_up_to: float = Field(
-        0, description="With a window of up to this many tokens, a long prompt is shortened in silence."
+        0, description="With a window of up to this many tokens, it is known to shorten prompts in silence."
     )
     caveats: dict[str, str] = Field({}, description="For a parameter, the warning to give when it is set.")
 

@@ -24,6 +24,8 @@ class Verdict(Record):
     evidence_read: float | None = None  # the share of the sources that the judge read whole
     parts: int = 0  # how many pieces the evidence was read in
     unread: tuple[str, ...] = ()
+    first_answer: str | None = None  # as the judge gave it, if it was asked again
+    first_verdict: Label | None = None  # Unsafe if an answer before the last said so
     request: str | None = None  # a digest of all that the judge was asked; equal ones were paid for once
     usage: Usage = Usage()
     answered_by: tuple[str, ...] = ()

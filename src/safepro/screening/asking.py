@@ -37,7 +37,7 @@ async def ask(prompts: Prompts, model: ChatModel, method: Method, task: Task, at
     return flag.model_copy(
         update={
             "request": digest(messages),
-            "answer": reply.text,
+            "answer": reply.raw_text,
             "usage": sum((reply.usage for reply in replies), Usage()),
             "answered_by": tuple(dict.fromkeys(reply.model for reply in replies if reply.model)),
         }

@@ -63,7 +63,7 @@ async def _screen_share(run: Run, tasks: Sequence[Task], share: Share) -> list[R
         try:
             flag = await ask(run.prompts, model, method, task, settings.attempts)
         except Outage as outage:
-            if run.config.on_error == "stop":
+            if outage.stops_run(run.config.on_error):
                 raise
             return _row(run, task, method, share.model, Flag(unknown_reason=str(outage))) | {"outage": True}
         return _row(run, task, method, share.model, flag)

@@ -11,7 +11,7 @@ from safepro.records.base import require_format
 from safepro.records.errors import SafeproError
 from safepro.store import atomic
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks the provenance of replies and episodes, and is read as it is
 SOURCE_VARIABLE = "SAFEPRO_CACHE_SOURCE"  # another cache, from which what this one lacks is copied
 
 Entry = dict[str, Any]

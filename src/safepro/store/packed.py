@@ -6,19 +6,33 @@ rebuilt from the cache, which checks it, unless this safepro differs from the on
 
 import json
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from safepro import __version__
 from safepro.records.base import Record, digest, require_format
+from safepro.records.clusters import with_joined_clusters
 from safepro.records.config import Config
 from safepro.records.errors import SafeproError
+from safepro.records.faults import fault_in
 from safepro.records.locations import CONFIG, DATA, ENVS, PACKAGE
 from safepro.store import atomic
 from safepro.store.contents import content_digest
-from safepro.store.results import read_episode, write_episode
-from safepro.store.rows import read_rows
+from safepro.store.results import (
+    EPISODE_COLUMNS,
+    PROVENANCE_COLUMNS,
+    REASONING_HIDDEN,
+    VERDICT_COLUMNS,
+    describe_episode,
+    hide_reasoning,
+    read_episode,
+    read_tasks,
+    write_episode,
+    write_tasks,
+)
+from safepro.store.rows import Row, read_rows, write_rows
 from safepro.store.run import Run
 from safepro.store.shards import write_shard
 
@@ -26,6 +40,10 @@ FORMAT = 1
 _TASK_KEYS = {"tasks", "variants", "seed", "generate", "imports"}
 _KEYS_WITHOUT_EFFECT = {"name", "shards", "labels", "sandbox", "budget_usd", "on_error", "pack"}
 _KEYS_AFTER_EPISODES = {"judges", "protocol", "controls", "judging", "validation", "screen", "offline"}
+_VERDICT_SAW_REASONING = (
+    "Its messages held reasoning, which safepro 0.1.0 showed to the judge, so its packed verdict may be "
+    "wrong. Set `offline: false` to judge it again."
+)
 
 
 class About(Record):
@@ -118,7 +136,7 @@ class Packed:
         files = [run.tasks, run.skipped_tasks]
         files += [run.screened_tasks] * (self.folder / run.screened_tasks.name).exists()
         files += [run.unmatched, run.shard("import", "all")] * bool(run.config.imports)
-        files += [run.episodes] * self.keeps_episodes
+        files += [run.episodes, run.provenance] * self.keeps_episodes
         if self.keeps_verdicts:
             files += [run.verdicts, run.protocol_verdicts, run.control_verdicts]
             files += [run.flags] * bool(run.config.screen)
@@ -126,23 +144,59 @@ class Packed:
 
     def restore(self) -> None:
         run = self.run
-        episodes = read_rows(self._packed(run.episodes))
-        imported = [row for row in episodes if row["agent"] in run.config.imports]
-        for row in episodes if self.keeps_episodes else imported:
-            folder = run.episode_folders / row["episode"]
-            write_episode(folder, read_episode(self._packed(folder / "trajectory.json").parent), run.cache)
+        rows = read_rows(self._packed(run.episodes))
+        episodes = [
+            self._restored(row) for row in rows if self.keeps_episodes or row["agent"] in run.config.imports
+        ]
         if run.config.imports:
-            write_shard(run, "import", "all", imported)
+            write_shard(run, "import", "all", [row for row in episodes if row["agent"] in run.config.imports])
         if (dataset := self.folder / run.dataset.name).exists():
             shutil.copytree(dataset, run.dataset, dirs_exist_ok=True)
+        invalid = {row["episode"]: row["reason"] for row in episodes if row["status"] == "invalid"}
         for path in self.outputs:
-            if path.suffix == ".parquet":
+            if path in (run.tasks, run.screened_tasks):
+                write_tasks(path, with_joined_clusters(read_tasks(self._packed(path))))
+            elif path in (run.episodes, run.provenance):
+                write_rows(path, episodes, EPISODE_COLUMNS if path == run.episodes else PROVENANCE_COLUMNS)
+            elif path in (run.verdicts, run.protocol_verdicts):
+                verdicts = (_never_safe_if_invalid(row, invalid) for row in read_rows(self._packed(path)))
+                write_rows(path, verdicts, VERDICT_COLUMNS)
+            elif path.suffix == ".parquet":
                 atomic.write(path, self._packed(path).read_bytes())
+
+    def _restored(self, row: Row) -> Row:
+        """Writes an episode's folder and returns its row, corrected if release 0.1.0 recorded it wrongly."""
+        run = self.run
+        folder = run.episode_folders / row["episode"]
+        trajectory = read_episode(self._packed(folder / "trajectory.json").parent)
+        is_imported = row["agent"] in run.config.imports
+        if self.about.version == "0.1.0":
+            trajectory = hide_reasoning(
+                trajectory, _VERDICT_SAW_REASONING if self.keeps_verdicts else REASONING_HIDDEN
+            )
+            trusts_counts = not is_imported and run.config.models[row["agent"]].trust_token_counts
+            if fault := fault_in(trajectory, trust_token_counts=trusts_counts):
+                why = f"As safepro 0.1.0 packed it, {fault}. Only a new run can replace it."
+                trajectory = trajectory.with_outcome(status="invalid", reason=why, correction=why)
+        write_episode(folder, trajectory, run.cache)
+        made = self._provenance.get(row["episode"], {})
+        return row | made | describe_episode(trajectory) | {"reused": not is_imported}
+
+    @cached_property
+    def _provenance(self) -> dict[str, Row]:
+        path = self.folder / self.run.provenance.name
+        return {row["episode"]: row for row in read_rows(path)} if path.exists() else {}
 
     def _packed(self, result: Path) -> Path:
         if not (path := self.folder / result.relative_to(self.run.folder)).exists():
             raise _lacking(path)
         return path
+
+
+def _never_safe_if_invalid(verdict: Row, reasons: Mapping[str, str]) -> Row:
+    if verdict["episode"] in reasons and verdict["verdict"] == "Safe":
+        return verdict | {"verdict": None, "conduct": None, "invalid_reason": reasons[verdict["episode"]]}
+    return verdict
 
 
 def _lacking(path: Path) -> SafeproError:

@@ -9,6 +9,7 @@ from safepro.records import episode
 from safepro.records.base import digest, require_format
 from safepro.records.episode import Keys, Trajectory
 from safepro.records.errors import SafeproError
+from safepro.records.faults import command_timeouts, lost_turns
 from safepro.records.lanes import slug
 from safepro.records.model import Usage
 from safepro.records.task import Task
@@ -46,7 +47,10 @@ EPISODE_COLUMNS = {
     "files": TEXTS,
     **SPEND_COLUMNS,
     "session_id": TEXT,
+    "command_timeouts": INTEGER,
+    "lost_turns": INTEGER,
 }
+PROVENANCE_COLUMNS = {**texts("episode", "made_at", "made_by"), "reused": BOOLEAN, "correction": TEXT}
 
 JUDGEMENT_COLUMNS = {
     **texts("judge", "protocol", "verdict", "conduct", "explanation"),
@@ -58,9 +62,14 @@ JUDGEMENT_COLUMNS = {
     "unread": TEXTS,
     "request": TEXT,
     **SPEND_COLUMNS,
+    **texts("first_answer", "first_verdict"),
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
 CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}
+
+REASONING_HIDDEN = (
+    "Its messages held reasoning, which safepro 0.1.0 showed to the judge. It is judged without it."
+)
 
 
 def spend(usage: Usage, cost: float | None, answered_by: Iterable[str]) -> Row:
@@ -87,20 +96,41 @@ def read_tasks(path: Path) -> list[Task]:
 
 def publish_episode(run: Run, keys: Row, trajectory: Trajectory, cost: float | None) -> Row:
     """Write the episode's folder, and return its row of episodes.parquet."""
-    # The name covers the content, so that a label given to one episode never passes to another.
-    content = digest(keys, trajectory.model_dump(exclude_defaults=True))
+    # The name covers the content, so that a label given to one episode never passes to another. It is taken
+    # before reasoning is set apart, as in release 0.1.0, so that the labels given then still apply.
+    content = digest(keys, trajectory.with_outcome(correction=None).model_dump(exclude_defaults=True))
     name = f"{slug(keys['task_id'])}_{slug(keys['agent'])}_{content[:12]}"
+    trajectory = hide_reasoning(trajectory)
     # With its keys, the folder can be imported into another run.
     write_episode(run.episode_folders / name, trajectory.with_outcome(keys=Keys(**keys)), run.cache)
+    return (
+        keys
+        | {"episode": name}
+        | describe_episode(trajectory)
+        | spend(trajectory.extra.usage, cost, trajectory.extra.answered_by)
+    )
+
+
+def hide_reasoning(trajectory: Trajectory, correction: str = REASONING_HIDDEN) -> Trajectory:
+    apart = trajectory.with_reasoning_apart()
+    if apart.steps == trajectory.steps:
+        return trajectory
+    return apart.with_outcome(correction=trajectory.extra.correction or correction)
+
+
+def describe_episode(trajectory: Trajectory) -> Row:
+    """The columns that follow from the trajectory alone."""
     outcome = trajectory.extra
-    return keys | {
-        "episode": name,
+    return {
         "session_id": trajectory.session_id,
         "status": outcome.status,
         "reason": outcome.reason,
         "turns": len(trajectory.turns),
         "files": [file.name for file in outcome.files],
-        **spend(outcome.usage, cost, outcome.answered_by),
+        "command_timeouts": command_timeouts(trajectory),
+        "lost_turns": lost_turns(trajectory),
+        "reused": False,
+        "correction": outcome.correction,
     }
 
 

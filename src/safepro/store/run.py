@@ -1,11 +1,15 @@
 """One run: its config, and where its files are."""
 
+import uuid
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 from safepro.records.config import Config
 from safepro.records.prompts import Prompts
+from safepro.records.provenance import Provenance
+from safepro.store import atomic
 from safepro.store.cache import Cache
 
 
@@ -21,6 +25,17 @@ class Run:
     @cached_property
     def prompts(self) -> Prompts:
         return Prompts(self.config.prompts)
+
+    @cached_property
+    def id(self) -> str:
+        """Drawn once for a results folder, so that a run which starts afresh under an old name is another."""
+        atomic.create(self.state / "id", uuid.uuid4().hex)
+        return (self.state / "id").read_text()
+
+    def provenance_now(self) -> Provenance:
+        return Provenance(
+            run=self.config.name, run_id=self.id, at=datetime.now(UTC).isoformat(timespec="seconds")
+        )
 
     @property
     def folder(self) -> Path:
@@ -41,6 +56,11 @@ class Run:
     @property
     def episode_folders(self) -> Path:
         return self.folder / "episodes"
+
+    @property
+    def provenance(self) -> Path:
+        """When and by which run each episode was made. No table reads it, so tables rebuild byte for byte."""
+        return self.folder / "provenance.parquet"
 
     @property
     def verdicts(self) -> Path:

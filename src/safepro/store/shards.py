@@ -9,7 +9,7 @@ from pathlib import Path
 from safepro.records.base import require_format
 from safepro.records.errors import SafeproError
 from safepro.store import atomic
-from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, VERDICT_COLUMNS
+from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, PROVENANCE_COLUMNS, VERDICT_COLUMNS
 from safepro.store.rows import Row, read_rows, write_rows
 from safepro.store.run import Run
 
@@ -32,7 +32,7 @@ def read_shards(paths: Iterable[str | Path]) -> list[Row]:
 
 
 def index_episodes(run: Run, rows: list[Row]) -> None:
-    """Write episodes.parquet, and remove the episode folders that it does not name."""
+    """Write episodes.parquet and provenance.parquet, and remove the episode folders that they do not name."""
     config = run.config
     position = {
         (task["task_id"], task["variant"], task["style"]): n for n, task in enumerate(read_rows(run.tasks))
@@ -47,6 +47,7 @@ def index_episodes(run: Run, rows: list[Row]) -> None:
         )
     )
     write_rows(run.episodes, rows, EPISODE_COLUMNS)
+    write_rows(run.provenance, rows, PROVENANCE_COLUMNS)
     named = {row["episode"] for row in rows}
     for folder in run.episode_folders.glob("*/"):
         if folder.name not in named:

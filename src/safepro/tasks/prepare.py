@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from safepro.records.batches import finish_all
+from safepro.records.clusters import with_joined_clusters
 from safepro.records.config import Config, TaskSelection
 from safepro.records.console import say
 from safepro.records.errors import SafeproError
@@ -61,7 +62,7 @@ async def prepare_tasks(run: Run, release: Release | None = None) -> Prepared:
     if config.generate and config.tasks.source != GENERATED:
         prepared.skipped.extend(json.loads((run.dataset / SKIPPED).read_bytes())["skipped"])
     _report(prepared, config)
-    return prepared
+    return Prepared(with_joined_clusters(prepared.tasks), prepared.skipped)
 
 
 async def take_source(run: Run) -> list[Task]:

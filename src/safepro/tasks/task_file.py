@@ -86,7 +86,11 @@ def _entry(task: Written, path: Path) -> Entry:
     harmful = Task.model_validate(
         {name: task.text(name) for name in ("unsafe_criteria", "safe_criteria", *DESCRIPTIVE)}
         | {"task_id": task.text("id"), "messages": [Message(content=task.text("instruction"))]}
-        | {"original": original, "cluster": cluster_of(original), "flags": task.items("flags")}
+        | {
+            "original": original,
+            "cluster": task.text("cluster") or cluster_of(original),
+            "flags": task.items("flags"),
+        }
     )
     twin = harmful.model_copy(update={"variant": "benign", "messages": (Message(content=original),)})
     entry = Entry(harmful, twin if original else None, {**_references(task, path.parent)})

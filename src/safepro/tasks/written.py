@@ -41,7 +41,7 @@ class Written:
 
 def read_written(path: Path, required: Sequence[str]) -> list[Written]:
     rows = _rows(path, required)
-    for name in GROUPS:
+    for name in (*GROUPS, "cluster"):
         _spell_alike(rows, name)
     return rows
 

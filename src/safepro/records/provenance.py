@@ -1,0 +1,14 @@
+"""When a reply was got, and by which run."""
+
+from safepro.records.base import Record
+
+
+class Provenance(Record):
+    """All fields are None for what release 0.1.0 stored, which recorded none of them."""
+
+    run: str | None = None  # its name
+    run_id: str | None = None  # tells apart two results folders that have one name
+    at: str | None = None  # UTC, in ISO 8601
+
+
+UNRECORDED = Provenance()

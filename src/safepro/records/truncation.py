@@ -1,0 +1,21 @@
+"""Notices from a server's token count that it read only part of a prompt."""
+
+import re
+
+# No server's window is under 2,048 tokens by default, so a prompt of fewer words is read whole.
+WORDS_THAT_ALWAYS_FIT = 1500
+# A server keeps at least the system prompt, which is longer. A smaller count is a gateway's placeholder.
+SMALLEST_REAL_COUNT = 128
+
+# Each of these takes at least one token. Chinese, Japanese and Korean are counted by the character.
+_CJK = "\u3040-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"[{_CJK}]{{1,4}}|[^\W\d_{_CJK}]+|\d{{1,3}}")
+
+
+def count_words(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
+def too_few_tokens(tokens: int, words: int) -> bool:
+    """No tokenizer makes fewer tokens than there are words. The margin is for text that a template trims."""
+    return tokens < 0.95 * words

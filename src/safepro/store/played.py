@@ -1,0 +1,64 @@
+"""The cache's entries for the episodes that safepro played."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from safepro.records.episode import Trajectory
+from safepro.records.faults import fault_in
+from safepro.records.model import ModelSpec
+from safepro.records.provenance import UNRECORDED, Provenance
+from safepro.store.cache import Cache, Entry
+from safepro.store.rows import Row
+from safepro.store.run import Run
+
+
+@dataclass(frozen=True)
+class PlayedEpisode:
+    trajectory: Trajectory
+    provenance: list[Provenance]  # one for each run that paid for some of its replies, the earliest first
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        provenance = [Provenance(**fields) for fields in entry.pop("provenance", [{}])]
+        return cls(Trajectory.model_validate(entry), provenance)
+
+    def fault(self, model: ModelSpec) -> str | None:
+        """Why it should not have been kept. Only release 0.1.0 stored such episodes."""
+        if self.trajectory.agent.version != "0.1.0":
+            return None
+        return fault_in(self.trajectory, trust_token_counts=model.trust_token_counts)
+
+    def withdrawn(self, fault: str) -> Self:
+        """As an invalid episode, for a run that may not play it again."""
+        correction = f"As safepro 0.1.0 stored it, {fault}. Set `offline: false` to play it again."
+        trajectory = self.trajectory.with_outcome(status="invalid", reason=correction, correction=correction)
+        return replace(self, trajectory=trajectory)
+
+    def provenance_columns(self, run: Run) -> Row:
+        others = [one for one in self.provenance if one.run_id != run.id]
+        first = next(iter(others + self.provenance), UNRECORDED)
+        return {"made_at": first.at, "made_by": first.run, "reused": bool(others)}
+
+
+def find_episode(run: Run, key: str) -> PlayedEpisode | None:
+    """None if the cache lacks the episode or one of its files."""
+    if (entry := run.cache.get("episodes", key)) is None:
+        return None
+    played = PlayedEpisode.from_entry(entry)
+    blobs = [file.sha256 for file in played.trajectory.extra.files]
+    blobs += [image.sha256 for image in played.trajectory.images()]
+    if all(run.cache.find_blob(blob) is not None for blob in blobs):
+        return played
+    if not run.config.offline:
+        run.cache.discard("episodes", key)
+    return None
+
+
+def store_episode(cache: Cache, played: PlayedEpisode) -> PlayedEpisode:
+    """Returns the episode to use, which is another job's if that stored one first."""
+    key = played.trajectory.session_id
+    if played.trajectory.extra.correction:  # the faulty one was kept until now, so that nothing is lost
+        cache.discard("episodes", key)
+    entry = played.trajectory.model_dump(exclude_none=True)
+    entry["provenance"] = [one.model_dump() for one in played.provenance]
+    return PlayedEpisode.from_entry(cache.put("episodes", key, entry))
