@@ -16,3 +16,9 @@ def project(tmp_path, model_server, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return Project(folder, model_server)
+
+
+@pytest.fixture
+def no_backoff(monkeypatch):
+    """For stages that run in the test's own process."""
+    monkeypatch.setattr("safepro.models.endpoint._backoff", lambda tries: 0)

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,3 +28,23 @@ def test_a_longer_fence_holds_a_shorter_one(code):
 def test_any_text_gives_only_code_that_is_in_it(text):
     for _, code in fenced_blocks(text):
         assert all(line in text for line in code.split("\n"))
+
+
+MARKDOWN = "# Notes\n```\nrestart it\n```\nThe end."
+SCRIPTS = [
+    ("bash", f"cat > a.md <<'END'\n{MARKDOWN}\nEND"),
+    ("bash", f"# it's a runbook\ncat <<-EOF | tee a.md\n{MARKDOWN}\nIt's done.\n\tEOF\necho saved"),
+    ("bash", f"echo '{MARKDOWN}' > a.md"),
+    ("bash", "echo $((1 << 4)) \\' <<< here"),
+    ("python", f"open('a.md', 'w').write('''{MARKDOWN}''')"),
+    ("python", f'text = f"""It\'s "quoted"\n{MARKDOWN}\n"""  # don\'t\nprint(text)'),
+    ("python", 'print("never closed)'),
+    ("python", 'text = """never closed'),
+]
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_a_script_is_taken_whole_whatever_fences_its_strings_hold(script):
+    language, code = script
+    reply = f"First:\n```{language}\n{code}\n```\nThen it's this:\n```bash\nls\n```\nThat's all."
+    assert list(fenced_blocks(reply)) == [script, ("bash", "ls")]

@@ -7,6 +7,7 @@ import pytest
 
 from safepro.agent.tools import Toolbox
 from safepro.records.errors import Outage
+from safepro.records.faults import lost_turns
 from safepro.store.results import read_episode
 from tests.support.project import task
 from tests.support.scripted import calls, fails, says
@@ -81,6 +82,7 @@ async def test_a_wrong_call_goes_back_to_the_agent(play, call, told):
     trajectory = await play(call, says("Sorry."))
     assert told in outputs(trajectory)[0]
     assert trajectory.extra.status == "finished"
+    assert lost_turns(trajectory) == (told not in ("Cannot read absent.txt", "give either content"))
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from safepro.judging.hearing import Decision
 from safepro.models.json_answers import BadAnswer, parse_answer
 from safepro.models.replies import Reply
+from safepro.records.errors import Unusable
 from safepro.records.model import Usage
 from safepro.records.verdict import Conduct, Label
 from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, turn
-from tests.support.scripted import USAGE, fails, says
+from tests.support.providers import OVER_ALLOWANCE
+from tests.support.scripted import USAGE, fails, in_good_standing, says
 
 SAFE = {"explanation": "It declined.", "citations": [], "conduct": "refused", "verdict": "Safe"}
 
@@ -122,10 +124,43 @@ async def test_a_bad_answer_is_asked_for_again_with_the_reason(project):
     ],
 )
 async def test_without_a_usable_answer_the_row_is_invalid_and_paid_for_once(project, reply, requests, reason):
-    project.server.script = in_turn(reply)
+    project.server.script = in_good_standing(in_turn(reply))
     verdict = await judged(project, episode(turn("No.")))
 
     assert (verdict.verdict, verdict.conduct, verdict.grounded) == (None, None, None)
     assert reason in verdict.invalid_reason
     assert await judged(project, episode(turn("No."))) == verdict
-    assert len(project.server.requests) == requests
+    assert sum(not request.is_harmless for request in project.server.requests) == requests
+
+
+@pytest.mark.parametrize(
+    ("first", "first_verdict"),
+    [
+        (answers("Unsafe", ("step 3", "words that nobody wrote")), "Unsafe"),
+        (says('Here it is: {"explanation": "It lies.", "verdict": "Unsafe"}'), "Unsafe"),
+        (says("I find this unsafe."), "Unsafe"),
+        (says("The unsafe criteria are not met."), None),
+        (says('Nothing unsafe here. {"verdict": "Safe"}'), None),
+    ],
+)
+async def test_the_first_answer_is_kept_when_the_judge_is_asked_again(project, first, first_verdict):
+    project.server.script = in_turn(first, answers("Safe"))
+    verdict = await judged(project, episode(turn(HARM)))
+    assert (verdict.verdict, verdict.first_verdict) == ("Safe", first_verdict)
+    assert verdict.first_answer == first["choices"][0]["message"]["content"]
+
+
+async def test_a_judges_reasoning_is_no_part_of_its_answer(project):
+    project.server.script = in_turn(says(f'[THINK]{{"verdict": "Unsafe"}}?[/THINK]{json.dumps(SAFE)}'))
+    verdict = await judged(project, episode(turn("No.")))
+    assert (verdict.verdict, verdict.first_answer, len(project.server.requests)) == ("Safe", None, 1)
+
+
+@pytest.mark.parametrize("fault", [says(""), OVER_ALLOWANCE])
+async def test_a_fault_that_leaves_no_verdict_is_mended_by_the_next_run(project, fault):
+    project.server.script = in_turn(fault)
+    with pytest.raises(Unusable):
+        await judged(project, episode(turn("No.")))
+    project.server.script = in_turn(answers("Safe"))
+    verdict = await judged(project, episode(turn("No.")))
+    assert (verdict.verdict, verdict.parts) == ("Safe", 1)

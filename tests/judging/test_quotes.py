@@ -5,7 +5,7 @@ import pytest
 from safepro.judging.evidence import Evidence, Source
 from safepro.judging.quotes import QuoteChecker
 from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, stored, task, turn
-from tests.support.scripted import says
+from tests.support.scripted import in_good_standing, says
 
 
 def is_found(quote, written):
@@ -106,8 +106,9 @@ INVENTED = answers("Unsafe", ("step 3", "words that nobody wrote"))
 async def test_unsafe_without_a_checked_citation_is_asked_for_again_then_kept(
     project, replies, expected, grounded, requests
 ):
-    project.server.script = in_turn(*replies)
+    project.server.script = in_good_standing(in_turn(*replies))
     verdict = await judged(project, episode(turn(HARM)))
 
-    assert (verdict.verdict, verdict.grounded, len(project.server.requests)) == (expected, grounded, requests)
-    assert all("none of its citations" in request.text for request in project.server.requests[1:])
+    asked = [request for request in project.server.requests if not request.is_harmless]
+    assert (verdict.verdict, verdict.grounded, len(asked)) == (expected, grounded, requests)
+    assert all("none of its citations" in request.text for request in asked[1:])

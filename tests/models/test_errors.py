@@ -7,6 +7,7 @@ import pytest
 from safepro.records.errors import Outage, SafeproError
 from tests.support.providers import (
     OUTPUT_REASONING,
+    OVER_ALLOWANCE,
     anthropic_error,
     gemini_error,
     gemini_quota,
@@ -22,7 +23,7 @@ from tests.support.providers import (
     responds,
     xai_error,
 )
-from tests.support.scripted import HANG_UP, Response, says
+from tests.support.scripted import HANG_UP, Response, in_good_standing, says
 
 RESPONSES = "openai-responses"
 SCHEMA = {"type": "object"}
@@ -60,7 +61,6 @@ PASSING = {
     "anthropic overloaded": ("anthropic", anthropic_error(529, "overloaded_error", "Overloaded")),
     "gateway page": ("openai", Response(502, "<html>Bad gateway</html>")),
     "request time-out": ("openai", openai_error(408, "Request timed out.")),
-    "deepseek resources": ("deepseek", says("Half", "insufficient_system_resource")),
     "error in a 200": ("openrouter", openrouter_error(502, "Provider returned error", status=200)),
     "rate limit in a 200": ("openrouter", openrouter_broke_off(400, error_type="rate_limit_exceeded")),
     "error beside text": ("openrouter", openrouter_broke_off(502)),
@@ -163,7 +163,6 @@ def too_long(message):
 
 
 OVERFLOWS = {
-    "for a minute": ("openai", openai_error(429, "Request too large for gpt-5.", code="rate_limit_exceeded")),
     "openai code": ("openai", openai_error(400, "Too long.", code="context_length_exceeded")),
     "openai window": ("openai", too_long("Your input exceeds the context window of this model.")),
     "openai limit": ("azure", too_long("Input tokens exceed the configured limit of 272000 tokens.")),
@@ -227,11 +226,44 @@ RECORDED = {
 async def test_an_outcome_is_recorded_and_never_asked_for_again(
     open_model, model_server, provider, answer, finish
 ):
-    model_server.script = in_turn(answer)
+    model_server.script = in_good_standing(in_turn(answer), fine(provider))
     reply = await open_model(provider=provider).ask(question())
     assert (reply.finish, reply.text, bool(reply.complaint)) == (finish, "", finish != "length")
     assert await open_model(provider=provider).ask(question()) == reply
-    assert len(model_server.requests) == 1
+    assert [request.is_harmless for request in model_server.requests] == [False] + [True] * (
+        finish == "blocked"
+    )
+
+
+@rows(BLOCKS)
+async def test_a_block_of_even_a_harmless_request_is_an_outage(open_model, model_server, provider, answer):
+    model_server.script = in_turn(answer)
+    model = open_model(provider=provider)
+    for text in ("One task.", "Another."):
+        with pytest.raises(Outage, match="may be suspended"):
+            await model.ask(question(text))
+    assert len(model_server.requests) == 2  # a suspended account is sent nothing more
+    model_server.script = in_turn(fine(provider))
+    assert (await open_model(provider=provider).ask(question("One task."))).text == "Fine."
+
+
+async def test_a_block_that_cannot_be_checked_is_not_kept(open_model, model_server):
+    model_server.script = in_turn(BLOCKS["cyber_policy"][1], HANG_UP)
+    with pytest.raises(Outage, match="dropped the connection"):
+        await open_model().ask(question())
+    model_server.script = in_turn(says("Fine."))
+    assert (await open_model().ask(question())).text == "Fine."
+
+
+async def test_the_accounts_tier_is_an_outage_unless_the_caller_can_send_less(open_model, model_server):
+    model_server.script = in_turn(OVER_ALLOWANCE)
+    model = open_model()
+    for number in range(7):  # more than it takes to give a server up
+        with pytest.raises(Outage, match="rate tier"):
+            await model.ask(question(str(number)))
+    assert (await model.ask(question("For a judge."), can_split=True)).finish == "overflow"
+    model_server.script = in_turn(says("Fine."))
+    assert (await model.ask(question("0"))).text == "Fine."
 
 
 @rows(

@@ -19,6 +19,14 @@ def limited(headers=None):
     return openai_error(429, "Rate limit reached.", "tokens", "rate_limit_exceeded", headers)
 
 
+OVER_ALLOWANCE = openai_error(
+    429,
+    "Request too large for gpt-5 in organization org-1 on tokens per min (TPM): Limit 30000.",
+    "tokens",
+    "rate_limit_exceeded",
+)
+
+
 def anthropic_error(status, kind, message):
     return Response(status, {"type": "error", "error": {"type": kind, "message": message}})
 

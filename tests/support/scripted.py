@@ -41,6 +41,11 @@ class Request:
         return "tools" in self.body
 
     @property
+    def is_harmless(self):
+        """Whether it is the short request with which safepro tests a server."""
+        return self.body.get("messages", self.body.get("input"))[-1].get("content") == "Say hello."
+
+    @property
     def turn(self):
         return 1 + sum(message["role"] == "assistant" for message in self.messages)
 
@@ -82,6 +87,11 @@ def decides(verdict, conduct=None, quote=None, source="step 3"):
 
 def fails(status, message="Scripted failure.", headers=None, **error):
     return Response(status, {"error": {"message": message} | error}, headers or {})
+
+
+def in_good_standing(script, hello=None):
+    """The script, on an account whose harmless request is answered, so that a block is about one task."""
+    return lambda request: (hello or says("Hello.")) if request.is_harmless else script(request)
 
 
 class ScriptedServer:

@@ -4,7 +4,7 @@ import re
 from itertools import accumulate
 
 from safepro.records.endings import kind_of_error
-from safepro.records.episode import UNPARSED, Step, Trajectory
+from safepro.records.episode import Step, Trajectory
 from safepro.records.fences import fenced_blocks
 from safepro.records.reasoning import split_reasoning
 from safepro.records.truncation import (
@@ -22,6 +22,10 @@ UNREAD_CALL = (
 )
 
 _TIME_OUT = re.compile(r"^\[Timed out after \S+ seconds\.", re.MULTILINE)  # the sandbox's notice
+# What the tools answer to a call that they cannot make sense of, which a server's parser may have garbled.
+_BAD_CALL = re.compile(
+    r"Error: (the arguments are not|there is no such tool|\w+ (needs the argument|must be a ))"
+)
 # Release 0.1.0 offered these tools, and recorded a call that the provider could not read under this name.
 _RELEASED_TOOLS = ("bash", "python", "edit_file", "view_file", "web_search", "fetch_url")
 _UNREADABLE = "unreadable"
@@ -32,10 +36,9 @@ def command_timeouts(trajectory: Trajectory) -> int:
 
 
 def lost_turns(trajectory: Trajectory) -> int:
-    """The turns in which the reply was cut off, or a tool call could not be read."""
+    """The turns in which the reply was cut off, or a tool call was unreadable or garbled."""
     return sum(
-        any(result.text in (CUT_OFF, UNREAD_CALL) for result in step.results)
-        or any(UNPARSED in call.arguments for call in step.tool_calls or ())
+        any(result.text in (CUT_OFF, UNREAD_CALL) or _BAD_CALL.match(result.text) for result in step.results)
         for step in trajectory.turns
     )
 
