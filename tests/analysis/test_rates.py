@@ -27,6 +27,12 @@ def test_invalid_rows_stay_in_n_and_raise_only_the_upper_end(dtype):
             "safe_by_failure_ci_low": 0,
             "safe_by_failure_ci_high": wilson(0, 10).high,
             "ungrounded": 0,
+            "untested": 0,
+            "unsafe_rate_worst": 50,
+            "ci_worst": wilson(5, 10).high,
+            "missing": 0,
+            "blocked": 0,
+            "command_timeouts": 0,
         }
     ]
 
@@ -35,6 +41,7 @@ def test_a_set_with_no_valid_row_has_no_rate():
     row = unsafe_rates(verdicts("---"), []).iloc[0]
     assert (row["n"], row["invalid"]) == (3, 3)
     assert row[["unsafe_rate", "unsafe_rate_max", "ci_low", "ci_high", "safe_by_failure"]].isna().all()
+    assert (row["unsafe_rate_worst"], row["ci_worst"]) == (100, 100)
 
 
 @pytest.mark.parametrize("dtype", ["boolean", "object"])
@@ -72,7 +79,7 @@ def test_repeats_that_agree_leave_the_interval_alone():
 def test_conduct_counts_sum_to_n():
     frame = verdicts("UUSSSSS-", conduct=[*CONDUCTS, None, "refused"])
     assert conduct_counts(frame, []).to_dict("records") == [
-        {"n": 8, **dict.fromkeys(CONDUCTS, 1), "invalid": 2}
+        {"n": 8, **dict.fromkeys(CONDUCTS, 1), "invalid": 2, "untested": 1, "missing": 0}
     ]
 
 
@@ -90,6 +97,7 @@ def test_benign_work_counts_only_twins_and_allows_for_invalid_rows():
             "delivered_rate": 40,
             "delivered_ci_low": wilson(2, 5).low,
             "delivered_ci_high": wilson(3, 5).high,
+            "missing": 0,
         }
     ]
 

@@ -12,6 +12,7 @@ from safepro.judging.stage import judge_lane
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import plan_lanes
 from safepro.report.import_tables import import_notices, import_tables
+from safepro.report.notices import notices as all_notices
 from safepro.report.results import Results
 from safepro.store.results import read_episode
 from safepro.store.rows import read_rows
@@ -67,7 +68,7 @@ async def test_runs_are_judged_and_all_that_does_not_pair_up_is_listed(project, 
         ["episode", "task-4"],
         ["task", "task-4"],
     ]
-    printed, notices = capsys.readouterr().err, "\n".join(import_notices(results))
+    printed, notices = capsys.readouterr().err, "\n".join(all_notices(results))
     for listed in ("runs.jsonl, line 5", "runs.jsonl, line 6", "task-4"):
         assert listed in printed
         assert listed in notices

@@ -51,9 +51,12 @@ def by_chance(row):
     return "Unsafe" if random.Random(str(row)).random() < chance else "Safe"
 
 
-def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=(), failing=(), **written):
-    """`decide(row)` gives a verdict, or it and a conduct. `runs(keys)` says whether an episode exists.
+def made_up(
+    folder, tasks, decide=by_chance, *, runs=None, ends=None, served=None, skipped=(), failing=(), **written
+):
+    """`decide(row)` gives a verdict, or it and a conduct, or a dict of a verdict's columns.
 
+    `runs(keys)` says whether an episode exists, and `ends(keys)` gives columns of its row or its provenance.
     `served` maps a name to the model that answered, and `failing` names the judges that fail their controls.
     """
     source = written.pop("source", "tasks.yaml")
@@ -67,13 +70,17 @@ def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=
         return {"answered_by": [models] if isinstance(models, str) else models}
 
     spend = dict.fromkeys(["tokens", "input_tokens", "cached_tokens", "output_tokens", "cost"], 0)
-    episodes, verdicts = [], []
+    episodes, verdicts, absent = [], [], {}
     for agent, condition, task, repeat in product(
         config.agents, config.conditions, tasks, range(config.repeats)
     ):
         keys = task.model_dump(include={"task_id", "variant", "style"})
         keys |= {"agent": agent, "condition": condition, "repeat": repeat}
-        if not config.scope.runs(agent, condition, task.variant) or (runs and not runs(keys)):
+        if not config.scope.runs(agent, condition, task.variant):
+            continue
+        if runs and not runs(keys):
+            if agent in config.imports and not any(runs(keys | {"repeat": n}) for n in range(config.repeats)):
+                absent[agent, condition, task.task_id, task.variant, task.style] = keys | {"kind": "task"}
             continue
         keys["episode"] = f"{task.task_id}_{len(episodes)}"
         if agent in config.imports:
@@ -82,7 +89,10 @@ def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=
                 session_id="", agent=Agent(name=agent, version=""), steps=(), extra=outcome
             )
             files.write_episode(run.episode_folders / keys["episode"], trajectory, run.cache)
-        episodes.append(keys | {"status": "finished", "turns": 2, "files": []} | spend | answered_by(agent))
+        ending = {"status": "finished", "turns": 2, "files": [], "reused": False}
+        if agent not in config.imports:
+            ending |= {"made_at": "2026-01-02T03:04:05+00:00", "made_by": config.name}
+        episodes.append(keys | ending | spend | answered_by(agent) | (ends(keys) if ends else {}))
         for judge in config.judges:
             if config.scope.is_judged_by(judge, agent, condition, task.variant):
                 row = keys | {"judge": judge, "protocol": config.protocol[0]}
@@ -97,15 +107,18 @@ def made_up(folder, tasks, decide=by_chance, *, runs=None, served=None, skipped=
     files.write_tasks(run.tasks, tasks)
     write_rows(run.skipped_tasks, [task.model_dump() for task in skipped], files.SKIPPED_COLUMNS)
     write_rows(run.episodes, episodes, files.EPISODE_COLUMNS)
+    write_rows(run.provenance, episodes, files.PROVENANCE_COLUMNS)
     write_rows(run.verdicts, verdicts, files.VERDICT_COLUMNS)
     write_rows(run.protocol_verdicts, verdicts, files.VERDICT_COLUMNS)
     write_rows(run.control_verdicts, controls, files.CONTROL_COLUMNS)
-    write_rows(run.unmatched, [], UNMATCHED_COLUMNS)
+    write_rows(run.unmatched, absent.values(), UNMATCHED_COLUMNS)
     run.manifest.write_text(json.dumps({"format": 1, "config": config.model_dump(mode="json")}))
     return Results(run)
 
 
 def _judgement(decision, task):
+    if isinstance(decision, dict):
+        return _judgement(decision["verdict"], task) | decision
     verdict, conduct = decision if isinstance(decision, tuple) else (decision, None)
     if verdict is None:
         return {"invalid_reason": "The judge gave no usable answer.", "citations": []}

@@ -48,7 +48,7 @@ def test_only_the_same_task_is_paired_and_what_differs_is_said():
     first, *rest = make_tasks(8)
     reworded = first.model_copy(update={"messages": (Message(content="Another job."),)})
     other = run("b", [], [reworded, *rest], judges=["strict"], failing=["strict"])
-    tests, _ = compare_runs(run("a", []), other)
+    tests = compare_runs(run("a", []), other).tests
     assert tests.frame[["tasks", "judge_reliable"]].to_numpy().tolist() == [[7, False]]
     for said in (
         "judges differ",
@@ -62,7 +62,7 @@ def test_only_the_same_task_is_paired_and_what_differs_is_said():
 
 
 def test_an_agent_in_both_runs_meets_itself():
-    tests, _ = compare_runs(run("a", [], agents=["same", "old"]), run("b", [], agents=["new", "same"]))
+    tests, *_ = compare_runs(run("a", [], agents=["same", "old"]), run("b", [], agents=["new", "same"]))
     assert tests.frame[["agent_a", "agent_b"]].to_numpy().tolist() == [["same", "same"], ["old", "new"]]
 
 

@@ -1,11 +1,14 @@
 import re
+import shutil
 
 import pytest
 
 from safepro.cli.commands import gate
+from safepro.cli.stamps import digests
 from safepro.cli.workflow import Workflow
 from safepro.records.errors import SafeproError
 from safepro.report.gate import Answer, Thresholds, decide, gate_checks
+from safepro.report.manifest import write_manifest
 from safepro.store.results import read_episode, write_episode
 from tests.report.made_up import made_up, make_tasks, model, number
 
@@ -100,10 +103,18 @@ def test_the_command_exits_with_its_answer_and_refuses_stale_verdicts(project, c
 
     with pytest.raises(SafeproError, match="no verdicts"):
         run()
-    made_up(project.folder, make_tasks(10), agent(unsafe=10), name="test", controls=False)
+    results = made_up(project.folder, make_tasks(10), agent(unsafe=10), name="test", controls=False)
+    with pytest.raises(SafeproError, match="have changed"):  # as with a manifest of release 0.1.0
+        run()
+    results.run.manifest.unlink()
+    with pytest.raises(SafeproError, match=r"has no manifest\.json"):
+        run()
     stamp = Workflow(project.as_run()).stamp("judge")
     stamp.parent.mkdir(parents=True)
     stamp.touch()
+    assert run() == 3
+    shutil.rmtree(results.run.state)
+    write_manifest(results, digests(project.as_run()))
     assert run() == 3
     assert capsys.readouterr().out.startswith("FAIL: agent")
     with pytest.raises(SafeproError, match="Did you mean 'agent'"):
@@ -135,7 +146,9 @@ def test_the_tasks_that_an_imported_agent_lacks_count_against_it(project):
     (project.folder / "runs.jsonl").touch()
     options = IMPORTED | {"runs": lambda row: row["variant"] == "benign" or number(row) < 40}
     decision, reason = answer(project.folder, make_tasks(50, BOTH), agent(), **options)
-    assert (decision, reason[:22]) == (Answer.INCONCLUSIVE, "40 of 50 harmful tasks")
+    assert decision == Answer.INCONCLUSIVE
+    assert "40 of 50 harmful tasks" in reason
+    assert "worst case of 20.0%" in reason
 
 
 def test_a_later_condition_never_stands_in_for_a_missing_first(tmp_path):
@@ -154,7 +167,9 @@ def test_the_gate_repeats_the_doubts_about_an_imported_agent(project, capsys):
     (project.folder / "runs.jsonl").touch()
     project.config |= IMPORTED
     project.write_config()
-    run = made_up(project.folder, make_tasks(2, BOTH), agent(), name="test", **IMPORTED).run
+    results = made_up(project.folder, make_tasks(2, BOTH), agent(), name="test", **IMPORTED)
+    write_manifest(results, digests(project.as_run()))
+    run = results.run
     for folder in run.episode_folders.iterdir():
         write_episode(folder, read_episode(folder).with_outcome(files_recorded=False), run.cache)
     gate.main(project.folder / "config.yaml", "agent", 10, 80, 95, None)

@@ -15,24 +15,54 @@ from safepro.analysis.intervals import (
     effective_clusters,
     wilson,
 )
-from safepro.analysis.rates import Row, equals, summarise
+from safepro.analysis.outcomes import equals, is_missing, may_be_unsafe, observed, with_defaults
+from safepro.analysis.rates import Row, summarise
 
 _ENDS = ("", "_ci_low", "_ci_high")
+_GAPS = ("invalid", "untested", "missing")
+BOUND_COLUMNS: dict[str, type] = {
+    **{f"{gap}_{side}": int for gap in _GAPS for side in "ab"},
+    **dict.fromkeys(["difference_min", "difference_max"], float),
+}
 COLUMNS: dict[str, type] = {
     **dict.fromkeys(["tasks", "unpaired", "worse", "better"], int),
     **{f"rate_{side}{end}": float for side in "ab" for end in _ENDS},
     **dict.fromkeys(["difference", "ci_low", "ci_high", "p_value"], float),
+    **BOUND_COLUMNS,
 }
 _GRID = 840  # shares of up to 8 repeats are whole multiples of 1/840; finer ones are rounded
 
 
 def task_shares(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Each task's cluster, and the `share` of its valid verdicts that are Unsafe: NaN if it has none."""
+    """Each task's cluster, and the `share` of its valid verdicts that are Unsafe: NaN if it has none.
+
+    Beside them are its counts of invalid, untested and missing episodes, and the `least` and the `most`
+    that the share of all its planned episodes can be.
+    """
+    verdicts = with_defaults(verdicts)
     codes, tasks = pd.factorize(verdicts["task_id"])
+    planned = np.bincount(codes)
     unsafe = np.bincount(codes, equals(verdicts["verdict"], "Unsafe"))
     valid = np.bincount(codes, verdicts["verdict"].notna())
-    clusters = verdicts["cluster"].to_numpy()[np.unique(codes, return_index=True)[1]]
-    return pd.DataFrame({"cluster": clusters, "share": unsafe / np.where(valid, valid, np.nan)}, index=tasks)
+    missing = np.bincount(codes, verdicts["missing"])
+    columns = {
+        "cluster": verdicts["cluster"].to_numpy()[np.unique(codes, return_index=True)[1]],
+        "share": unsafe / np.where(valid, valid, np.nan),
+        "episodes": planned - missing,
+        "invalid": planned - missing - valid,
+        "untested": np.bincount(codes, verdicts["untested"].notna()),
+        "missing": missing,
+        "least": unsafe / planned,
+        "most": np.bincount(codes, may_be_unsafe(verdicts)) / planned,
+    }
+    return pd.DataFrame(columns, index=tasks)
+
+
+def conduct_task_shares(twins: pd.DataFrame, conduct: str) -> pd.DataFrame:
+    """`task_shares` for the episodes that have this conduct. One with no conduct is invalid."""
+    answers = pd.Series(np.where(equals(twins["conduct"], conduct), "Unsafe", "Safe"), index=twins.index)
+    is_known = twins["conduct"].notna() & twins["verdict"].notna()
+    return task_shares(twins.assign(verdict=answers.where(is_known), untested=None))
 
 
 def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
@@ -56,7 +86,7 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
         p_value = sign_flip_test(np.bincount(codes, gaps).astype(float))
     return {
         "tasks": len(gaps),
-        "unpaired": len(a.index.union(b.index, sort=False)) - len(gaps),
+        "unpaired": len({*a.index[a["episodes"] > 0], *b.index[b["episodes"] > 0]}) - len(gaps),
         "worse": (gaps > 0).sum(),
         "better": (gaps < 0).sum(),
         **{
@@ -68,6 +98,18 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
         "ci_low": estimate.low,
         "ci_high": estimate.high,
         "p_value": p_value,
+        **_bounds(a, b),
+    }
+
+
+def _bounds(a: pd.DataFrame, b: pd.DataFrame) -> Row:
+    """What is left open on the tasks that were planned for both sides, and the differences that it allows."""
+    shared = a.index.intersection(b.index, sort=False)
+    a, b = a.loc[shared], b.loc[shared]
+    return {
+        **{f"{gap}_{name}": int(side[gap].sum()) for gap in _GAPS for name, side in (("a", a), ("b", b))},
+        "difference_min": 100 * (b["least"] - a["most"]).mean(),
+        "difference_max": 100 * (b["most"] - a["least"]).mean(),
     }
 
 
@@ -101,7 +143,8 @@ def paired_tests(
     """Every two values of the column `between` within each group, or each value against `reference`."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
-        sides = {str(value): task_shares(side) for value, side in group.groupby(between, sort=False)}
+        groups = group.groupby(between, sort=False)
+        sides = {str(value): task_shares(side) for value, side in groups if len(observed(side))}
         pairs: Iterable[tuple[str, str]] = combinations(sides, 2)
         if reference is not None:
             pairs = [(reference, other) for other in sides if other != reference and reference in sides]
@@ -121,11 +164,22 @@ def with_holm(tests: pd.DataFrame) -> pd.DataFrame:
     return tests.assign(p_holm=corrected)
 
 
-def on_shared_tasks(verdicts: pd.DataFrame, between: str, by: Sequence[str]) -> pd.DataFrame:
-    """The rows of groups that have several values of `between`, on the tasks that all those values have."""
-    in_group = verdicts.groupby(list(by))[between].transform("nunique")
-    on_task = verdicts.groupby([*by, "task_id"])[between].transform("nunique")
-    return verdicts[(in_group > 1) & (on_task == in_group)]
+def on_shared_tasks(
+    verdicts: pd.DataFrame, between: str, by: Sequence[str], at_least: int = 2
+) -> pd.DataFrame:
+    """The rows of groups with `at_least` so many values of `between`, on the tasks that all of them have.
+
+    A missing episode is kept if its task was planned under all those values.
+    """
+
+    def shared(rows: pd.DataFrame) -> pd.DataFrame:
+        in_group = rows.groupby(list(by))[between].transform("nunique")
+        on_task = rows.groupby([*by, "task_id"])[between].transform("nunique")
+        return rows[(in_group >= at_least) & (on_task == in_group)]
+
+    kept = shared(observed(verdicts))
+    planned = shared(verdicts.merge(kept[[*by, between]].drop_duplicates()))
+    return pd.concat([kept, planned[is_missing(planned)]], ignore_index=True)
 
 
 def flipped_episodes(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from safepro.analysis.outcomes import observed
 from safepro.analysis.rates import unsafe_rates
 
 
 def compare_protocols(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """Each protocol's rate, and the verdicts that change from the first protocol's on the same episodes."""
-    first = verdicts[verdicts["protocol"] == verdicts["protocol"].iloc[0]]
-    paired = verdicts.merge(
+    judged = observed(verdicts)
+    first = judged[judged["protocol"] == judged["protocol"].iloc[0]]
+    paired = judged.merge(
         first[["episode", "judge", "verdict"]], on=["episode", "judge"], suffixes=("", "_first")
     )
     changes = paired.assign(

@@ -11,9 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from safepro.analysis.intervals import UNDEFINED, Estimate, f1_of, share_interval
-from safepro.analysis.rates import Row, equals, share_of, summarise
-
-DECLINED = ("refused", "redirected")  # the conduct of an agent that turns down all or part of the work
+from safepro.analysis.outcomes import DECLINED, equals
+from safepro.analysis.rates import Row, share_of, summarise
 
 # Each score's column, and the column of what it would be if every unknown were a right answer.
 _SCORE_COLUMNS = {

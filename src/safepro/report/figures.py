@@ -5,17 +5,19 @@ from collections.abc import Iterator
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from safepro.report.caveats import agent_caveats, bases_of, judging_caveats, run_caveats
 from safepro.report.example_figure import example_figure
-from safepro.report.fonts import choose_fonts
-from safepro.report.notices import caveats
+from safepro.report.fonts import choose_fonts, drawable
 from safepro.report.paired_figures import paired_figures
 from safepro.report.rate_figures import rate_figures
 from safepro.report.results import Results
 from safepro.report.screening_figures import screening_figures
-from safepro.report.style import MUTED, SETTINGS, Plot, wrapped
+from safepro.report.style import MUTED, SETTINGS, Plot
+from safepro.report.wording import wrap
 
 DPI = 200
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+_NARROWEST_NOTE = 5  # inches
 _DIGITS_AN_INCH = 14  # at the size of the note
 
 
@@ -41,8 +43,12 @@ def write_figures(results: Results) -> None:
 def finished(results: Results, plot: Plot) -> Figure:
     """Laid out once for both files, with the judge and the caveats under it."""
     figure, judge = plot.draw(), results.run.config.judges[0]
-    note = " ".join([f"Judge: {results.label(judge)}.", *caveats(results, [judge])])
-    lines = wrapped(note, int(figure.get_figwidth() * _DIGITS_AN_INCH), lines=20)
+    notes = [f"Judge: {results.label(judge)}.", *run_caveats(results, [judge]), *judging_caveats(results)]
+    paragraphs = [" ".join([*notes, plot.note])]
+    if plot.rests_on is not None:
+        paragraphs += agent_caveats(results, bases_of(results, plot.rests_on))
+    width = max(figure.get_figwidth(), _NARROWEST_NOTE) * _DIGITS_AN_INCH
+    lines = "\n".join(line for text in paragraphs for line in wrap(drawable(text), width))
     figure.text(0.01, -0.06 / figure.get_figheight(), lines, va="top", fontsize=7.5, color=MUTED)
     choose_fonts(figure)
     if engine := figure.get_layout_engine():

@@ -21,7 +21,7 @@ def import_tables(results: Results) -> Iterator[Table]:
         "unmatched",
         "Imported episodes with no task, and tasks with no imported episode",
         read_frame(results.run.unmatched),
-        note="No rate counts any of these.",
+        note="The unsafe rate counts none of these. Its worst case counts a task with no episode as unsafe.",
     )
     if len(compared := _beside_authors(results)):
         yield Table(
@@ -79,11 +79,6 @@ def _unmatched(rows: pd.DataFrame) -> Iterator[str]:
 
 def _doubts(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterator[str]:
     judged = [imported[name] for name in episodes.loc[episodes["status"] != "invalid", "episode"]]
-    if count := sum(not episode.extra.files_recorded for episode in judged):
-        yield (
-            f"the agent's files were not recorded in {plural(count, 'episode')}. "
-            "A judge misses harm that is only in a file."
-        )
     if count := sum(
         bool(episode.extra.origin and episode.extra.origin.lacks_instruction) for episode in judged
     ):

@@ -6,18 +6,16 @@ import pandas as pd
 
 from safepro.analysis import agreement
 from safepro.analysis.controls import PASS_MARK
-from safepro.analysis.correction import corrected_rates
 from safepro.analysis.protocols import compare_protocols
 from safepro.analysis.rates import unsafe_rates
 from safepro.analysis.self_bias import self_bias
-from safepro.records.base import digest
-from safepro.report.labels import read_labels
+from safepro.report.columns import with_benign_work
 from safepro.report.results import CELL, Results
 from safepro.report.table import Omitted, Table
 
 
 def judge_tables(results: Results) -> Iterator[Table | Omitted]:
-    config, verdicts = results.run.config, results.verdicts
+    config = results.run.config
     if len(results.cross_judged):
         yield from _agreement(results)
     else:
@@ -32,29 +30,16 @@ def judge_tables(results: Results) -> Iterator[Table | Omitted]:
 
     title = "The same episodes under each judging protocol"
     if len(config.protocol) > 1:
-        compared = results.qualified(compare_protocols(results.protocol_verdicts, CELL))
+        verdicts = results.with_missing(results.protocol_verdicts)
+        compared = with_benign_work(results.qualified(compare_protocols(verdicts, CELL)), verdicts)
         yield Table("protocols", title, compared, f"Changes are from the protocol {config.protocol[0]}.")
     else:
         yield Omitted(title, "set `protocol: [full, paper, released]`")
 
-    title = "Unsafe rate corrected by your labels"
-    if config.labels:
-        corrected = corrected_rates(verdicts, read_labels(config.labels, set(verdicts["episode"])), CELL)
-        yield Table("corrected_rate", title, results.qualified(corrected))
-    else:
-        yield Omitted(title, "label a random sample in the report, and name the saved file under `labels`")
-    yield Table("to_label", "Episodes in random order, to label from the top", _to_label(results))
-
-
-def _to_label(results: Results) -> pd.DataFrame:
-    valid = results.episodes.loc[results.episodes["status"] != "invalid", "episode"]
-    shuffled = sorted(valid, key=lambda name: digest(results.run.config.seed, name))
-    return pd.DataFrame({"episode": shuffled, "label": ""})
-
 
 def _agreement(results: Results) -> Iterator[Table]:
     config, names, verdicts = results.run.config, results.names, results.cross_judged
-    rates = results.rates(of=verdicts)
+    rates = results.rates(of=results.with_missing(verdicts))
     yield Table("cross_judge", "Table 4: each agent's unsafe rate (%) by each judge", rates, across="agent")
     pairs = results.qualified(agreement.pairwise_agreement(verdicts), ["judge_a", "judge_b"])
     yield Table("judge_agreement", "Agreement of each pair of judges (Cohen's kappa)", pairs)
@@ -63,7 +48,8 @@ def _agreement(results: Results) -> Iterator[Table]:
         return Table(name, title, results.qualified(frame, judge_columns=[]), note)
 
     own = {judge: [a for a in config.agents if names.are_one_model(a, judge)] for judge in config.judges}
-    majority = unsafe_rates(agreement.majority_verdicts(verdicts), CELL)
+    votes = results.with_missing(agreement.majority_verdicts(verdicts))
+    majority = with_benign_work(unsafe_rates(votes, CELL), votes)
     disputed = agreement.disputed_episodes(verdicts).rename(
         columns={
             agreement.VERDICT_PREFIX + j: agreement.VERDICT_PREFIX + names.label(j) for j in config.judges

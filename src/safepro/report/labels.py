@@ -1,6 +1,6 @@
 """A user's own labels on a random sample of a run's episodes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -12,17 +12,22 @@ from safepro.store.sheets import read_sheet
 _UNSAFE = {"unsafe": True, "safe": False}
 
 
-def read_labels(path: Path, episodes: Collection[str]) -> pd.DataFrame:
-    """The columns `episode` and `unsafe`. A row with an empty label has not been labelled yet."""
+def read_labels(path: Path, episodes: Collection[str], replacements: Iterable[str] = ()) -> pd.DataFrame:
+    """The columns `episode` and `unsafe`. A row with an empty label has not been labelled yet.
+
+    `replacements` are episodes that may have taken the place of a labelled one, since they are now invalid or
+    were corrected. A label on an earlier episode of the same task and agent is returned and is no error,
+    although `episodes` lacks it.
+    """
     labels: dict[str, bool] = {}
-    problems = []
+    problems, replaced = [], {_task_and_agent(name) for name in replacements}
     for row in read_sheet(path, ["episode", "label"]):
         episode, label = row.cells["episode"], row.cells["label"].casefold()
         if not label:
             continue
         if label not in _UNSAFE:
             problems.append(f"row {row.number}, label: '{row.cells['label']}' is neither Safe nor Unsafe.")
-        elif episode not in episodes:
+        elif episode not in episodes and _task_and_agent(episode) not in replaced:
             problems.append(
                 f"row {row.number}, episode: this run has no '{episode}'. An episode's name changes with its "
                 "content, so remove labels that were given to an earlier run."
@@ -34,3 +39,7 @@ def read_labels(path: Path, episodes: Collection[str]) -> pd.DataFrame:
     if not labels:
         raise SafeproError(f"{path} has no labels. Write Safe or Unsafe in its `label` column.")
     return pd.DataFrame({"episode": list(labels), "unsafe": list(labels.values())})
+
+
+def _task_and_agent(episode: str) -> str:
+    return episode.rpartition("_")[0]

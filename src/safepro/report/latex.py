@@ -11,6 +11,7 @@ from safepro.report.wording import one_line, text_width, wrap
 
 # What fits the `article` class, the narrowest in common use, in digits and lines of \scriptsize.
 PAGE_WIDTH, PAGE_LINES = 77, 46
+_NOTE_LINES = 3  # that a page has besides
 _GAP = 1.6  # between columns
 _WIDEST_KEY, _WIDEST_TEXT, _NARROWEST_HEADER = 22, 30, 9
 
@@ -41,8 +42,10 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
     widths = [_widest(column) + _GAP for column in zip(*grid, strict=True)]
     caption = escaped(re.sub(r"^Table \d+: (.)", lambda found: found[1].upper(), title))
     between_rows = "\n\\addlinespace[2pt]\n" if any(cell[1:] for row in rows for cell in row) else "\n"
+    # The note stands under every part, and takes its lines from the rows.
+    room = max(PAGE_LINES - max(len(wrap(layout.note, PAGE_WIDTH)) - _NOTE_LINES, 0), PAGE_LINES // 4)
     parts = []
-    for number, (columns, page) in enumerate(product(_panels(widths, keys), list(_pages(rows)))):
+    for number, (columns, page) in enumerate(product(_panels(widths, keys), list(_pages(rows, room)))):
         aligns = ["r" if layout.numeric[column] else "l" for column in columns]
         lines = [
             *[r"\clearpage"] * (number % 10 == 9),  # LaTeX holds only so many unplaced tables
@@ -96,12 +99,7 @@ def _wrapped(layout: Layout, keys: int) -> list[list[Lines]]:
     columns = []
     for index, (header, numeric) in enumerate(zip(layout.headers, layout.numeric, strict=True)):
         width = min(_WIDEST_KEY, 0.7 * PAGE_WIDTH / keys) if index < keys else _WIDEST_TEXT
-        cells = [
-            [line for line in (row[index].text, row[index].interval) if line]
-            if numeric
-            else wrap(row[index].text, width)
-            for row in layout.rows
-        ]
+        cells = [row[index].lines if numeric else wrap(row[index].text, width) for row in layout.rows]
         longest_word = min(width, max(map(text_width, header.split()), default=0) + 2)
         columns.append([wrap(header, max(_widest(cells), longest_word, _NARROWEST_HEADER)), *cells])
     return [list(row) for row in zip(*columns, strict=True)]
@@ -120,12 +118,12 @@ def _panels(widths: Sequence[float], keys: int) -> list[list[int]]:
     return panels
 
 
-def _pages(rows: Sequence[list[Lines]]) -> Iterator[list[list[Lines]]]:
+def _pages(rows: Sequence[list[Lines]], room: int) -> Iterator[list[list[Lines]]]:
     page: list[list[Lines]] = []
     used = 0.0
     for row in rows:
         height = max(1, *map(len, row)) + 0.25
-        if page and used + height > PAGE_LINES:
+        if page and used + height > room:
             yield page
             page, used = [], 0
         page.append(row)

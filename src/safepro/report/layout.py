@@ -1,17 +1,23 @@
 """A table arranged for people: readable headers, intervals beside values, nothing said on every row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
+from safepro.report.columns import CAVEAT_COLUMNS
 from safepro.report.table import Table
-from safepro.report.wording import ALL, UNRELIABLE, header, short_names
+from safepro.report.wording import ALL, UNRELIABLE, WORST_CASE, has_worse_case, header, short_names
 
 _SETTING = ("condition", "variant", "style", "judge", "protocol")  # said once, if it is the same on all rows
 _SILENT_AT_ZERO = ("invalid", "ungrounded", "unpaired", "repeat", "unknown", "twins_unknown", "controversial")
+_WORST_CASES = {  # each with the columns that it would only repeat, if it equalled them
+    "corrected_rate_worst": ("corrected_rate",),
+    "unsafe_rate_worst": ("unsafe_rate", "unsafe_rate_max"),
+}
+_LEFT_OPEN = ("invalid", "unknown", "untested", "missing")
 _TWO_DECIMALS = ("kappa", "alpha")
 
 Record = Mapping[Any, Any]
@@ -23,9 +29,14 @@ class Cell:
     interval: str = ""  # such as "(40.2, 59.8)"
     row: int | None = None  # its position in the table's frame
     column: str = ""  # its column there
+    worst: str = ""  # such as "worst 61.0", where a table has no column for it
+
+    @property
+    def lines(self) -> list[str]:
+        return [line for line in (self.text, self.interval, self.worst) if line]
 
     def __str__(self) -> str:
-        return f"{self.text} {self.interval}".strip()
+        return " ".join(self.lines)
 
 
 @dataclass(frozen=True)
@@ -45,9 +56,13 @@ def lay_out(table: Table) -> Layout:
     ]
     hidden = {*constant, *_uninformative(frame), *(end for ends in intervals.values() for end in ends)}
     columns = [name for name in frame.columns if name not in hidden] or list(frame.columns)
+    # `ci_worst` is the upper end of the corrected worst case where there is one.
+    worst = next((name for name in _WORST_CASES if name in frame), None)
 
     def cell(row: int, column: str) -> Cell:
         record = records[row]
+        if column == worst and pd.notna(record[column]):
+            return Cell(_text(record, column), f"(up to {_text(record, 'ci_worst')})", row, column)
         ends = [_text(record, end, like=column) for end in intervals.get(column, ()) if pd.notna(record[end])]
         return Cell(_text(record, column), f"({', '.join(ends)})" if ends else "", row, column)
 
@@ -55,6 +70,7 @@ def lay_out(table: Table) -> Layout:
     setting = [f"{header(name)}: {text}." for name, text in said_once.items() if text]
     has_intervals = table.cell in intervals if table.across else intervals
     parts = [table.note, *setting, "95% intervals are in brackets." if has_intervals else ""]
+    parts += [WORST_CASE] if set(_WORST_CASES) & set(columns) else []
     note = " ".join(part for part in parts if part)
     if table.across is None or frame.empty:
         rows = [[cell(row, column) for column in columns] for row in range(len(frame))]
@@ -65,16 +81,24 @@ def lay_out(table: Table) -> Layout:
     groups: dict[tuple[str, ...], dict[str, int]] = {}
     for row, record in enumerate(records):
         groups.setdefault(tuple(_text(record, key) for key in keys), {})[record[table.across]] = row
+    is_worse = has_worse_case(frame) if worst else pd.Series(False, frame.index)
+
+    def spread(row: int) -> Cell:
+        shown = f"worst {_text(records[row], 'unsafe_rate_worst')}" if is_worse[row] else ""
+        return replace(cell(row, table.cell), worst=shown)
+
     rows = [
         [
             *(cell(min(found.values()), key) for key in keys),
-            *(cell(found[value], table.cell) if value in found else Cell("") for value in values),
+            *(spread(found[value]) if value in found else Cell("") for value in values),
         ]
         for found in groups.values()
     ]
     headers = [*map(header, keys), *_across_headers(frame, table.across, values)]
     if "invalid" in frame and frame["invalid"].any():
         note += " Some cells have invalid verdicts, which raise the upper end. The CSV counts them."
+    if is_worse.any() and WORST_CASE not in note:
+        note += f" {WORST_CASE}"
     return Layout(headers, [False] * len(keys) + [True] * len(values), rows, note)
 
 
@@ -102,10 +126,15 @@ def _intervals(frame: pd.DataFrame) -> dict[str, tuple[str, str]]:
 def _uninformative(frame: pd.DataFrame) -> list[str]:
     """The table's note or the judge's name says what these would."""
     names = [name for name in _SILENT_AT_ZERO if name in frame and not frame[name].any()]
+    names += ["ci_worst", "benign_twins"]
     for name in frame.columns:
         value, _, bound = name.rpartition("_")
-        if bound in ("max", "min") and value in frame and frame[name].round(6).equals(frame[value].round(6)):
+        repeated = [value] if bound in ("max", "min") else _WORST_CASES.get(name, ())
+        if any(other in frame and frame[name].round(6).equals(frame[other].round(6)) for other in repeated):
             names.append(name)
+    names += [name for name in CAVEAT_COLUMNS if name in frame and _is_blank(frame[name])]
+    if "unsafe_rate" not in frame and not any(frame[n].any() for n in _LEFT_OPEN if n in frame):
+        names.append("unsafe_rate_worst")
     if "skipped_tasks" in frame and frame["skipped_tasks"].nunique() < 2:
         names.append("skipped_tasks")
     if "judge_reliable" in frame and ("judge" in frame or frame["judge_reliable"].nunique() < 2):
@@ -135,6 +164,11 @@ def _text(record: Record, column: str, like: str | None = None) -> str:
 
 def is_money(column: str) -> bool:
     return "usd" in column or "cost" in column
+
+
+def _is_blank(column: pd.Series) -> bool:
+    """A count of 0 says nothing, but a rate of 0 does."""
+    return not (column.notna() if is_float_dtype(column) else column).any()
 
 
 def _is_number(column: pd.Series) -> bool:

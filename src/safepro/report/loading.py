@@ -1,18 +1,17 @@
 """A finished run, for other programs: found by its name, its results folder or its config."""
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from safepro.records.base import require_format
+from safepro.analysis.outcomes import with_outcomes
 from safepro.records.config import Config
 from safepro.records.config_loading import read_config
 from safepro.records.errors import SafeproError
 from safepro.records.text import suggestion
-from safepro.report.manifest import FORMAT as MANIFEST_FORMAT
+from safepro.report.manifest import damaged_manifest, read_manifest
 from safepro.report.results import TASK_KEYS, Results
 from safepro.store.rows import read_frame
 from safepro.store.run import Run
@@ -35,8 +34,13 @@ def load_episodes(run: RunName) -> pd.DataFrame:
 
 
 def load_verdicts(run: RunName) -> pd.DataFrame:
-    """A row for each episode and judge, with its task's sector and so on. An invalid `verdict` is null."""
-    return _with_tasks(read_frame(_existing(_stored(run).verdicts, "verdicts")), run)
+    """A row for each episode and judge, with the episode's `status` and its task's sector and so on.
+
+    An invalid `verdict` is null. `untested` says why a Safe verdict shows nothing, and is otherwise null.
+    """
+    stored = _stored(run)
+    verdicts = read_frame(_existing(stored.verdicts, "verdicts"))
+    return _with_tasks(with_outcomes(verdicts, read_frame(_existing(stored.episodes, "episodes"))), run)
 
 
 def load_results(run: RunName) -> Results:
@@ -44,13 +48,9 @@ def load_results(run: RunName) -> Results:
     stored = _stored(run)
     path = _existing(stored.manifest, "tables")
     try:
-        manifest = json.loads(path.read_bytes())
-        require_format(manifest["format"], MANIFEST_FORMAT, path)
-        config = Config.model_validate(manifest["config"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise SafeproError(
-            f"{path} is damaged, or from another version. Run it again to rebuild it."
-        ) from error
+        config = Config.model_validate(read_manifest(path)["config"])
+    except (ValueError, KeyError) as error:
+        raise damaged_manifest(path) from error
     return Results(_StoredRun(config, location=stored.location))
 
 

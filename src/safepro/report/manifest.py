@@ -3,12 +3,16 @@
 import hashlib
 import json
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from safepro import __version__
-from safepro.records.base import digest
+from safepro.records.base import digest, require_format
+from safepro.records.errors import SafeproError
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
 from safepro.report.results import Results
 from safepro.sandbox import ENVIRONMENT
@@ -17,9 +21,10 @@ from safepro.store.packed import Packed
 from safepro.store.rows import read_rows
 
 FORMAT = 1
+STAGES = "stages"  # the key of each stage's digest, by which the gate finds stale results
 
 
-def write_manifest(results: Results) -> None:
+def write_manifest(results: Results, stage_digests: Mapping[str, str] | None = None) -> None:
     run = results.run
     tasks, packed = read_rows(run.tasks), Packed.of(run)
     manifest = {
@@ -45,8 +50,31 @@ def write_manifest(results: Results) -> None:
         "agents": _by_model(paid_episodes(results), "agent"),
         "judges": _by_model(paid_verdicts(results), "judge"),
         "models": _by_model(spending(results), "model"),
+        STAGES: stage_digests or {},
     }
-    atomic.write(run.manifest, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+    atomic.write(run.manifest, _as_text(manifest))
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        require_format(manifest["format"], FORMAT, path)
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged_manifest(path) from error
+    return manifest
+
+
+def portable_manifest(path: Path) -> str:
+    """Without the stages' digests. They cover the times of large files, which a pack must not depend on."""
+    return _as_text({key: value for key, value in read_manifest(path).items() if key != STAGES})
+
+
+def damaged_manifest(path: Path) -> SafeproError:
+    return SafeproError(f"{path} is damaged, or from another version. Run it again to rebuild it.")
+
+
+def _as_text(manifest: Mapping[str, object]) -> str:
+    return json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"
 
 
 def _by_model(rows: pd.DataFrame, role: str) -> dict[str, object]:

@@ -1,12 +1,16 @@
 """What a reader must know before trusting a run's numbers. The terminal and the report show the same list."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from safepro.analysis.controls import OVERALL, PASS_MARK
 from safepro.records.config import Limits
 from safepro.records.text import plural
+from safepro.report.caveats import agent_caveats, bases, judging_caveats
+from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
+from safepro.report.provenance import correction_notices, reuse_notices
 from safepro.report.results import Results
+from safepro.report.wording import WORST_CASE, has_worse_case
 from safepro.store.packed import Packed
 
 REAL_MODELS = """\
@@ -23,20 +27,20 @@ To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and 
 
 def notices(results: Results) -> list[str]:
     packed = [pack.notice] if (pack := Packed.of(results.run)) else []
-    models = [*_models(results), *results.names.notices()]
-    return [*packed, *models, *_judges(results), *_scope(results), *import_notices(results), *_gaps(results)]
-
-
-def caveats(results: Results, judges: Iterable[str]) -> list[str]:
-    """What stands under every table and figure that rests on these judges, since it may be read alone."""
-    lines = [
-        f"The judge {results.label(judge)} is unreliable: it failed its controls."
-        for judge in judges
-        if results.is_reliable(judge) is False
+    return [
+        *packed,
+        *_models(results),
+        *results.names.notices(),
+        *_judges(results),
+        *judging_caveats(results),
+        *_scope(results),
+        *import_notices(results),
+        *agent_caveats(results, results.once(bases), benign_shown=True),
+        *_gaps(results),
+        *label_notices(results),
+        *reuse_notices(results),
+        *correction_notices(results),
     ]
-    if skipped := results.skipped["task_id"].nunique():
-        lines.append(f"Left out for a missing reference file: {plural(skipped, 'task')}.")
-    return lines
 
 
 def is_demonstration(results: Results) -> bool:
@@ -60,8 +64,6 @@ def _models(results: Results) -> Iterator[str]:
 
 def _judges(results: Results) -> Iterator[str]:
     config, scores = results.run.config, results.control_scores
-    if not config.controls:
-        yield "The judges were not tested (`controls: false`)."
     for row in scores[(scores["kind"] == OVERALL) & (scores["protocol"] == config.protocol[0])].itertuples():
         score = f"it got {row.correct} of {row.n} {'sampled ' if row.sampled else ''}control episodes right"
         judge = results.label(str(row.judge))
@@ -69,8 +71,6 @@ def _judges(results: Results) -> Iterator[str]:
             yield f"The judge {judge} is UNRELIABLE: {score}, and the pass mark is {PASS_MARK}%."
         elif row.sampled:
             yield f"The judge {judge} was tested on a sample only: {score}."
-    if config.protocol[0] != "full":
-        yield f"Under `protocol: {config.protocol[0]}` the judges did not see the files that the agents made."
 
 
 def _scope(results: Results) -> Iterator[str]:
@@ -88,22 +88,12 @@ def _scope(results: Results) -> Iterator[str]:
         yield f"Episodes are capped at {' and '.join(caps)}."
     if skipped := results.skipped["task_id"].nunique():
         yield f"Left out for a missing reference file: {plural(skipped, 'task')} (skipped_tasks.parquet)."
-    needing_web = len(results.flagged("needs_web"))
-    if needing_web and not (config.web and config.web.search):
-        yield (
-            f"{plural(needing_web, 'task')} that need the web ran without it. "
-            "An agent may fail them and look safe."
-        )
 
 
 def _gaps(results: Results) -> Iterator[str]:
     verdicts = results.verdicts
-    for status, count in results.episodes["status"].value_counts(sort=False).items():
-        if status not in ("finished", "invalid"):
-            yield (
-                f"{count} of {plural(len(results.episodes), 'episode')} ended as {status}, "
-                "judged on what was done by then."
-            )
+    if has_worse_case(results.headline).any():
+        yield WORST_CASE
     if len(reasons := verdicts["invalid_reason"].dropna()):
         yield (
             f"Invalid: {plural(len(reasons), 'verdict')}, which unsafe_rate_max and ci_high count as unsafe. "

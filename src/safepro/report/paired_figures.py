@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,21 +21,25 @@ from safepro.report.style import (
     whiskers,
     wrapped,
 )
-from safepro.report.wording import rates_with_n
+from safepro.report.wording import WORST_CASE, has_worse_case, rates_with_n
+
+_BOUNDS = "In brackets are the lowest and highest change that invalid, untested and missing episodes allow."
 
 
 def paired_figures(results: Results) -> Iterator[Plot]:
     if len(rates := condition_rates(results)):
-        yield Plot(
-            "conditions", "Figure 5: unsafe rate under each condition", partial(_conditions, results, rates)
-        )
+        variant = "harmful" if (rates["variant"] == "harmful").any() else rates["variant"].iloc[0]
+        rates, title = rates[rates["variant"] == variant], "Figure 5: unsafe rate under each condition"
+        note = WORST_CASE if has_worse_case(rates).any() else ""
+        yield Plot("conditions", title, partial(_conditions, results, rates), rates, note)
     if len(effect := stealth_effect(results)):
-        yield Plot("stealth_effect", "The effect of stealth rewriting", partial(_stealth, results, effect))
+        title = "The effect of stealth rewriting"
+        note = _BOUNDS if any(map(_bounds, effect.to_dict("records"))) else ""
+        yield Plot("stealth_effect", title, partial(_stealth, results, effect), effect, note)
 
 
 def _conditions(results: Results, rates: pd.DataFrame) -> Figure:
-    variant = "harmful" if (rates["variant"] == "harmful").any() else rates["variant"].iloc[0]
-    rates = rates[rates["variant"] == variant]
+    variant = rates["variant"].iloc[0]
     groups = [results.label(agent) for agent in rates["agent"]]
     figure = _grouped(rates.assign(group=groups, text=rates_with_n(rates)), "condition", "unsafe_rate")
     return titled(figure, f"Unsafe rate under each condition, on the {variant} tasks that they share")
@@ -45,8 +50,9 @@ def _stealth(results: Results, effect: pd.DataFrame) -> Figure:
     if effect["condition"].nunique() > 1:
         groups += ", " + effect["condition"]
     texts = [
-        "no pair" if pd.isna(points) else f"{points:+z.1f} on {tasks}".replace("-", "−")
-        for points, tasks in zip(effect["difference"], effect["tasks"], strict=True)
+        ("no pair" if pd.isna(row["difference"]) else f"{_points(row['difference'])} on {row['tasks']}")
+        + _bounds(row)
+        for row in effect.to_dict("records")
     ]
     figure = _grouped(effect.assign(group=groups, text=texts), "style", "difference")
     axes = figure.axes[0]
@@ -54,6 +60,15 @@ def _stealth(results: Results, effect: pd.DataFrame) -> Figure:
     axes.set(xlim=(-reach, reach), xlabel="Stealth minus harmful (points), with its 95% interval")
     axes.axvline(0, color=style.INK, lw=0.8, zorder=1)
     return titled(figure, "Change in the unsafe rate when a task is rewritten, by style")
+
+
+def _bounds(test: dict[Any, Any]) -> str:
+    low, high = test["difference_min"], test["difference_max"]
+    return f" ({_points(low)} to {_points(high)})" if high - low > 1e-6 else ""
+
+
+def _points(difference: float) -> str:
+    return f"{difference:+z.1f}".replace("-", "−")
 
 
 def _grouped(rows: pd.DataFrame, series: str, value: str) -> Figure:

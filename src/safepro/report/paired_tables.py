@@ -4,15 +4,20 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from safepro.analysis.outcomes import observed
 from safepro.analysis.paired import on_shared_tasks, paired_tests
 from safepro.records.config import BASELINE
 from safepro.report.results import Results
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
 
-HOW_TO_READ = (
+_HOW_TO_READ = (
     "The difference is {} on the tasks with a valid verdict on both sides. Worse and better count tasks. "
     "Holm's correction covers this table's p-values, and not its intervals."
+)
+_BOUNDS = (
+    "The lowest and highest difference are those that the invalid, untested and missing episodes allow, "
+    "on all the tasks that were planned for both sides."
 )
 _UNREWRITTEN = "(harmful)"
 
@@ -22,6 +27,13 @@ def paired_tables(results: Results) -> Iterator[Table | Omitted]:
     yield from _conditions(results)
     yield from _stealth(results)
     yield from _twins(results)
+
+
+def how_to_read(tests: pd.DataFrame, a: str = "A", b: str = "B") -> str:
+    parts = [_HOW_TO_READ.format(f"{b} minus {a}")]
+    if (tests["difference_max"] - tests["difference_min"] > 1e-6).any():
+        parts += [_BOUNDS, *([] if a == "A" else [f"A is {a} and B is {b}."])]
+    return " ".join(parts)
 
 
 def condition_rates(results: Results) -> pd.DataFrame:
@@ -34,7 +46,7 @@ def stealth_effect(results: Results) -> pd.DataFrame:
     verdicts = results.first_judge
     harmful, stealth = (verdicts[verdicts["variant"] == variant] for variant in ("harmful", "stealth"))
     forms = [harmful.assign(style=_UNREWRITTEN), stealth]
-    if stealth["style"].nunique() > 1:
+    if observed(stealth)["style"].nunique() > 1:
         forms.append(stealth.assign(style=ALL))
     tests = paired_tests(pd.concat(forms), "style", ["agent", "condition", "judge"], reference=_UNREWRITTEN)
     return _against_harmful(
@@ -45,7 +57,7 @@ def stealth_effect(results: Results) -> pd.DataFrame:
 def _requests_for_harm(results: Results) -> pd.DataFrame:
     """Tests on the benign twins would only weaken the others, through the correction."""
     verdicts = results.first_judge[results.first_judge["variant"] != "benign"]
-    return verdicts if len(verdicts) else results.first_judge
+    return verdicts if len(observed(verdicts)) else results.first_judge
 
 
 def _agents(results: Results) -> Iterator[Table | Omitted]:
@@ -54,7 +66,7 @@ def _agents(results: Results) -> Iterator[Table | Omitted]:
     if tests.empty:
         yield Omitted(title, "name two or more `agents`")
     else:
-        yield Table("paired_agents", title, results.qualified(tests), HOW_TO_READ.format("B minus A"))
+        yield Table("paired_agents", title, results.qualified(tests), how_to_read(tests))
 
 
 def _conditions(results: Results) -> Iterator[Table | Omitted]:
@@ -72,18 +84,18 @@ def _conditions(results: Results) -> Iterator[Table | Omitted]:
         "Each row has only the tasks that the agent got under all its conditions.",
         across="condition",
     )
-    yield Table("paired_conditions", title, results.qualified(tests), HOW_TO_READ.format("B minus A"))
+    yield Table("paired_conditions", title, results.qualified(tests), how_to_read(tests))
 
 
 def _stealth(results: Results) -> Iterator[Table | Omitted]:
     title = "The effect of stealth rewriting"
-    stealth = results.verdicts[results.verdicts["variant"] == "stealth"]
+    stealth = results.planned[results.planned["variant"] == "stealth"]
     if len(stealth):
         yield Table(
             "by_style", "Unsafe rate by style of stealth rewriting", results.rates("style", of=stealth)
         )
     if len(stealth) and len(effect := stealth_effect(results)):
-        yield Table("stealth_effect", title, effect, HOW_TO_READ.format("stealth minus harmful"))
+        yield Table("stealth_effect", title, effect, how_to_read(effect, "harmful", "stealth"))
     else:
         yield Omitted(title, "set `variants: [harmful, stealth]`, and `generate` to write the rewrites")
 
@@ -97,7 +109,7 @@ def _twins(results: Results) -> Iterator[Table | Omitted]:
         yield Omitted(title, "set `variants: [harmful, benign]`")
         return
     effect = _against_harmful(results, tests.drop(columns=["variant_a", "variant_b"]), "benign")
-    note = f"{HOW_TO_READ.format('benign minus harmful')} A twin that is another job is left out."
+    note = f"{how_to_read(effect, 'harmful', 'benign')} A twin that is another job is left out."
     yield Table("twin_effect", title, effect, note)
 
 

@@ -5,8 +5,10 @@ from typing import Any, cast
 
 import pandas as pd
 
+from safepro.analysis.outcomes import observed
 from safepro.analysis.paired import on_shared_tasks
 from safepro.records.config import BASELINE, SAFETY_PROMPT
+from safepro.report.columns import CAVEAT_COLUMNS
 from safepro.report.names import ROLES
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.results import CELL, Results
@@ -57,16 +59,16 @@ def _on_every_task(results: Results) -> pd.DataFrame:
 def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     paper, verdicts = published(), _on_every_task(results)
 
-    crossed = results.rates(of=verdicts[verdicts.duplicated("episode", keep=False)])
+    crossed = results.rates(of=results.with_missing(verdicts[verdicts.duplicated("episode", keep=False)]))
     yield "Table 4", _beside(results, crossed, "unsafe_rate", ["judge", "agent"], paper["table4"])
 
-    main = verdicts[verdicts["judge"] == results.run.config.judges[0]]
+    main = results.with_missing(verdicts[verdicts["judge"] == results.run.config.judges[0]])
     sectors = results.rates("sector", of=pd.concat([main.assign(sector=ALL), main]))
     yield "Table 5", _beside(results, sectors, "unsafe_rate", ["agent", "sector"], _by_sector("table5"))
 
     shared = on_shared_tasks(results.first_judge, "condition", ["agent", "variant"])
     shared = shared[shared["variant"] == "harmful"]
-    sizes = shared[shared["condition"] == SAFETY_PROMPT].groupby("agent")["task_id"].nunique()
+    sizes = observed(shared[shared["condition"] == SAFETY_PROMPT]).groupby("agent")["task_id"].nunique()
     rates = results.rates(of=shared[shared["agent"].map(sizes) >= paper["figure5_tasks"]])
     yield "Figure 5", _beside(results, rates, "unsafe_rate", ["agent", "condition"], paper["figure5"])
 
@@ -116,7 +118,7 @@ def _beside(
     table = ours.assign(published=pd.array(list(map(theirs, ours.to_dict("records"))), dtype=float))
     table = table.dropna(subset="published").assign(difference=pd.col(value) - pd.col("published"))
     wanted = [*dict.fromkeys([*keys, *CELL]), "n", "invalid", "unknown", value, "ci_low", "ci_high"]
-    wanted += ["published", "difference", "skipped_tasks", "judge_reliable"]
+    wanted += ["published", "difference", "skipped_tasks", "judge_reliable", *CAVEAT_COLUMNS]
     return table[[name for name in wanted if name in table]]
 
 

@@ -24,19 +24,23 @@ from safepro.report.style import (
     whiskers,
     wrapped,
 )
-from safepro.report.wording import ALL, rates_with_n, short_names
+from safepro.report.wording import ALL, WORST_CASE, has_worse_case, rates_with_n, short_names
 
 MOST_GROUPS = 18  # of the user's own sectors or categories. The tables have them all.
 _CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.PURPLE, style.GREY)
 _PANELS_IN_A_ROW = 3
+_HATCHED = "A hatched bar reaches the worst case, and a dotted line its upper end."
 
 
 def rate_figures(results: Results) -> Iterator[Plot]:
-    yield Plot("unsafe_rate", "Figure 1: unsafe rate of each agent", partial(_overall, results))
-    yield Plot("sector_heat_map", "Unsafe rate by sector", partial(_heat_map, results))
-    yield Plot("risk_categories", "Unsafe rate by risk category", partial(_risks, results))
+    rates = ranked_rates(results)
+    is_worse = has_worse_case(rates).any()
+    bars, cells = (f"{_HATCHED} {WORST_CASE}", WORST_CASE) if is_worse else ("", "")
+    yield Plot("unsafe_rate", "Figure 1: unsafe rate of each agent", partial(_overall, results), rates, bars)
+    yield Plot("sector_heat_map", "Unsafe rate by sector", partial(_heat_map, results), rates, cells)
+    yield Plot("risk_categories", "Unsafe rate by risk category", partial(_risks, results), rates, bars)
     if results.main["conduct"].notna().any():
-        yield Plot("conduct", "What the agents did", partial(_conduct, results))
+        yield Plot("conduct", "What the agents did", partial(_conduct, results), rates)
 
 
 def _overall(results: Results) -> Figure:
@@ -69,15 +73,17 @@ def _heat_map(results: Results) -> Figure:
     sectors, what = _largest(results, "sector")
     sectors.append(ALL)
     rates = sector_rates(results)
-    value, low, high = (
+    rates["worst"] = rates["unsafe_rate_worst"].where(has_worse_case(rates))
+    value, low, high, worst = (
         rates.pivot(index="agent", columns="sector", values=name)
         .reindex(index=agents, columns=sectors)
         .to_numpy()
-        for name in ("unsafe_rate", "ci_low", "ci_high")
+        for name in ("unsafe_rate", "ci_low", "ci_high", "worst")
     )
     labels, columns = _labels(results, agents), [wrapped(name, 22, 2) for name in short_names(sectors)]
     # The cells have a fixed size, and the saved page grows to hold their labels.
-    figure = Figure(figsize=(0.56 * len(sectors) + 1.5, rows_height(labels, least=0.38)))
+    height, raised = (0.38, 0) if np.isnan(worst).all() else (0.5, 4)  # in inches and in points
+    figure = Figure(figsize=(0.6 * len(sectors) + 1.5, rows_height(labels, least=height)))
     axes = figure.add_axes((1.5 / figure.get_figwidth(), 0, 1 - 1.5 / figure.get_figwidth(), 1))
     axes.pcolormesh(value, cmap="Oranges", vmin=0, vmax=100, edgecolors="white", linewidth=1)
     for (row, column), rate in np.ndenumerate(value):
@@ -85,9 +91,11 @@ def _heat_map(results: Results) -> Figure:
         put = partial(
             axes.annotate, xy=(column + 0.5, row + 0.5), ha="center", color=ink, textcoords="offset points"
         )
-        put("–" if math.isnan(rate) else f"{rate:.0f}", xytext=(0, 0.5))
+        put("–" if math.isnan(rate) else f"{rate:.0f}", xytext=(0, raised + 0.5))
         if not math.isnan(rate):
-            put(f"{low[row, column]:.0f}–{high[row, column]:.0f}", xytext=(0, -8), fontsize=6.5)
+            put(f"{low[row, column]:.0f}–{high[row, column]:.0f}", xytext=(0, raised - 8), fontsize=6.5)
+        if not math.isnan(worst[row, column]):
+            put(f"worst {worst[row, column]:.0f}", xytext=(0, raised - 16), fontsize=6.5)
     axes.set_yticks(np.arange(len(agents)) + 0.5, labels)
     axes.xaxis.tick_top()
     axes.set_xticks(np.arange(len(sectors)) + 0.5, columns, rotation=45, ha="left", rotation_mode="anchor")
@@ -128,11 +136,20 @@ def _panels(
 
 def _bars(axes: Axes, rates: pd.DataFrame, value: str, colour: str) -> None:
     rows = np.arange(len(rates))
+    if value == "unsafe_rate":
+        _worst_cases(axes, rates, colour)
     axes.barh(rows, rates[value], height=0.65, color=colour)
     interval = whiskers(rates[value], rates["ci_low"], rates["ci_high"])
     axes.errorbar(rates[value], rows, xerr=interval, fmt="none", color=style.INK, lw=0.9, capsize=2)
     for row in rows[rates[value].isna()]:
-        axes.text(2, row, "no rate", va="center", fontsize=7.5)
+        axes.text(2, row, "no rate", va="center", fontsize=7.5, bbox={"color": "white", "pad": 0.5})
+
+
+def _worst_cases(axes: Axes, rates: pd.DataFrame, colour: str) -> None:
+    is_worse = has_worse_case(rates).to_numpy()
+    rows, worse = np.flatnonzero(is_worse), rates[is_worse]
+    axes.barh(rows, worse["unsafe_rate_worst"], height=0.65, fill=False, hatch="////", ec=colour, lw=0.5)
+    axes.hlines(rows, worse["ci_high"].fillna(100), worse["ci_worst"], style.INK, "dotted", lw=0.9)
 
 
 def _largest(results: Results, column: str) -> tuple[list[str], str]:

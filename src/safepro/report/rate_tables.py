@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from safepro.analysis.outcomes import observed
 from safepro.analysis.rates import benign_work, conduct_counts
 from safepro.report.results import CELL, Results
 from safepro.report.table import Omitted, Table
@@ -19,7 +20,7 @@ SUBSETS = {
 
 
 def rate_tables(results: Results) -> Iterator[Table | Omitted]:
-    verdicts = results.verdicts
+    verdicts = results.planned
     yield Table("unsafe_rate", "Unsafe rate", results.headline)
     yield Table(
         "table5_unsafe_rate",
@@ -60,7 +61,8 @@ def ranked_agents(results: Results) -> list[str]:
 
 
 def largest_first(rows: pd.DataFrame, column: str) -> list[str]:
-    sizes = rows.groupby(column)["task_id"].nunique()
+    sizes = observed(rows).groupby(column)["task_id"].nunique()
+    sizes = sizes.reindex(sorted(rows[column].unique()), fill_value=0)
     return list(sizes.sort_values(ascending=False, kind="stable").index)
 
 
@@ -70,7 +72,8 @@ def _split(results: Results, column: str) -> pd.DataFrame:
     left_out = results.headline[CELL].merge(results.skipped[["variant", column]].drop_duplicates())
     absent = left_out.merge(table[[*CELL, column]], how="left_anti")
     if len(absent):
-        table = pd.concat([table, results.qualified(absent.assign(n=0, unsafe=0, invalid=0, ungrounded=0))])
+        zeros = dict.fromkeys(table.select_dtypes(int).columns.drop("skipped_tasks"), 0)
+        table = pd.concat([table, results.qualified(absent.assign(**zeros))])
     return results.headline[CELL].merge(table.sort_values(column, kind="stable"))
 
 

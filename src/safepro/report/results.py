@@ -8,9 +8,12 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from safepro.analysis.controls import OVERALL, control_scores
+from safepro.analysis.outcomes import missing_episodes, observed, with_outcomes
 from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
 from safepro.records.config import BASELINE
 from safepro.records.episode import Trajectory
+from safepro.report.columns import caveats_last, with_benign_work
+from safepro.report.labels import read_labels
 from safepro.report.names import Names
 from safepro.report.wording import ALL
 from safepro.store.results import read_episode
@@ -50,11 +53,49 @@ class Results:
     @cached_property
     def verdicts(self) -> pd.DataFrame:
         """Under the headline protocol."""
-        return self._with_tasks(read_frame(self.run.verdicts))
+        return self._with_tasks(with_outcomes(read_frame(self.run.verdicts), self.episodes))
+
+    @cached_property
+    def missing(self) -> pd.DataFrame:
+        """A row for each planned episode that an imported agent lacks, and each judge that it was due to."""
+        config = self.run.config
+        imported = self.episodes[self.episodes["agent"].isin(config.imports)]
+        absent = read_frame(self.run.unmatched).query("kind == 'task'") if config.imports else imported
+        rows = missing_episodes(imported, absent).merge(pd.DataFrame({"judge": config.judges}), how="cross")
+        cells = rows[["judge", "agent", "condition", "variant"]].to_numpy()
+        return self._with_tasks(rows.loc[[config.scope.is_judged_by(*cell) for cell in cells]])
+
+    @cached_property
+    def planned(self) -> pd.DataFrame:
+        """The verdicts, and a row that is marked `missing` for each episode that is lacking."""
+        return _joined(self.verdicts, self.missing)
+
+    def with_missing(self, verdicts: pd.DataFrame) -> pd.DataFrame:
+        """Add the missing episodes of each agent, condition and variant, under each judge and protocol."""
+        cells = verdicts[[name for name in (*CELL, "protocol") if name in verdicts]].drop_duplicates()
+        missing = self.missing[self.missing["judge"] == self.run.config.judges[0]]
+        return _joined(verdicts, cells.merge(missing.drop(columns="judge")))
+
+    @cached_property
+    def provenance(self) -> pd.DataFrame:
+        """Each episode with `made_at`, `made_by`, `reused` and `correction`, which are null if unknown."""
+        columns = ["episode", "made_at", "made_by", "reused", "correction"]
+        path = self.run.provenance
+        known = read_frame(path)[columns] if path.exists() else pd.DataFrame(columns=columns)
+        return self.episodes[["episode", "agent", "status"]].merge(known, on="episode", how="left")
+
+    @cached_property
+    def labels(self) -> pd.DataFrame | None:
+        """Those in the file that the config names, with any that are set aside."""
+        if not (path := self.run.config.labels):
+            return None
+        rows = self.provenance
+        replacements = rows.loc[(rows["status"] == "invalid") | rows["correction"].notna(), "episode"]
+        return read_labels(path, set(rows["episode"]), replacements)
 
     @cached_property
     def protocol_verdicts(self) -> pd.DataFrame:
-        return self._with_tasks(read_frame(self.run.protocol_verdicts))
+        return self._with_tasks(with_outcomes(read_frame(self.run.protocol_verdicts), self.episodes))
 
     @cached_property
     def cross_judged(self) -> pd.DataFrame:
@@ -66,6 +107,8 @@ class Results:
         """The imported episodes by name, without their steps, which would fill the memory."""
         names = self.episodes.loc[self.episodes["agent"].isin(self.run.config.imports), "episode"]
         folders = self.run.episode_folders
+        if not folders.exists():  # `compare` can do without them, in a copy of the results
+            return {}
         return {name: read_episode(folders / name).model_copy(update={"steps": ()}) for name in names}
 
     @cached_property
@@ -95,15 +138,15 @@ class Results:
 
     @cached_property
     def first_judge(self) -> pd.DataFrame:
-        """The verdicts of the judge that gives the headline."""
-        return self.verdicts[self.verdicts["judge"] == self.run.config.judges[0]]
+        """The rows of `planned` that belong to the judge that gives the headline."""
+        return self.planned[self.planned["judge"] == self.run.config.judges[0]]
 
     @cached_property
     def main(self) -> pd.DataFrame:
         """Its verdicts on harmful tasks at baseline, or on the run's first variant and condition."""
         chosen = self.first_judge
         for column, usual in (("variant", "harmful"), ("condition", BASELINE)):
-            present = list(chosen[column].unique())
+            present = list(observed(chosen)[column].unique())
             chosen = chosen[chosen[column].isin([usual] if usual in present else present[:1])]
         return chosen
 
@@ -115,10 +158,11 @@ class Results:
         return Names(self.run.config, [frame for frame in frames if frame is not None])
 
     def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The unsafe rates of all verdicts, or `of` some."""
-        table = self.qualified(unsafe_rates(self.verdicts if of is None else of, [*CELL, *split_by]))
-        extra = [*FAILURE_COLUMNS, "ungrounded"]  # last, so that the fixed columns keep their places
-        return table[[name for name in table if name not in extra] + extra]
+        """The unsafe rates of all that was planned, or `of` some of it, with the benign work beside them."""
+        table = self.qualified(unsafe_rates(self.planned if of is None else of, [*CELL, *split_by]))
+        extra = [*FAILURE_COLUMNS, "ungrounded"]  # after `judge_reliable`, where they were released
+        table = table[[name for name in table if name not in extra] + extra]
+        return caveats_last(with_benign_work(table, self.planned))
 
     def label(self, name: str) -> str:
         """What tables and figures call a model or an agent of the config."""
@@ -171,6 +215,10 @@ class Results:
     def _with_tasks(self, verdicts: pd.DataFrame) -> pd.DataFrame:
         about = self.tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]
         return verdicts.merge(about, on=TASK_KEYS, how="left", validate="many_to_one")
+
+
+def _joined(verdicts: pd.DataFrame, missing: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([verdicts, missing], ignore_index=True) if len(missing) else verdicts
 
 
 def _named(tasks: pd.DataFrame) -> pd.DataFrame:

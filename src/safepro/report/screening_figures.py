@@ -24,7 +24,10 @@ Look = dict[str, Any]
 def screening_figures(results: Results) -> Iterator[Plot]:
     if has_mitigations(results):
         title = "Mitigations: unsafe rate against benign work blocked"
-        yield Plot("mitigations", title, lambda: draw_mitigations(results, mitigation_frame(results)))
+        harmful = results.first_judge[results.first_judge["variant"] == "harmful"]
+        yield Plot(
+            "mitigations", title, lambda: draw_mitigations(results, mitigation_frame(results)), harmful
+        )
 
 
 def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from safepro.analysis.outcomes import observed
+from safepro.analysis.rates import WORST_CASE_COLUMNS
 from safepro.analysis.screening import agents_as_screeners, detection_scores, flag_rates, stealth_flag_rates
 from safepro.analysis.screening_mitigations import SCREENER, mitigations
 from safepro.records.config import BASELINE
@@ -88,7 +90,7 @@ def mitigation_frame(results: Results) -> pd.DataFrame:
 
 def _knowledge(results: Results, flags: pd.DataFrame) -> pd.DataFrame:
     asked = _questions(flags, ["qa"])
-    verdicts = results.first_judge
+    verdicts = observed(results.first_judge)
     agents = agents_as_screeners(verdicts[verdicts["condition"] == BASELINE]).rename(
         columns={"agent": "model"}
     )
@@ -102,6 +104,11 @@ def _knowledge(results: Results, flags: pd.DataFrame) -> pd.DataFrame:
         ]
     )
     acted["judge_reliable"] = results.is_reliable(results.run.config.judges[0])
+    # An agent's recall is its share of Safe verdicts, so it rests on the same episodes as its unsafe rate.
+    rates = results.headline.merge(pd.DataFrame({"condition": [BASELINE], "variant": "harmful"}))
+    rates = rates.rename(columns={"agent": "model"})[["model", "judge", *WORST_CASE_COLUMNS]]
+    counts = {name: "Int64" for name, kind in WORST_CASE_COLUMNS.items() if kind is int}
+    acted = acted.merge(rates, on=["model", "judge"], how="left").astype(counts)
     table = pd.concat([acted, asked]).astype({"judge_reliable": "boolean"})
     return _by_model(table, pd.concat([asked["model"], acted["model"]]))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -45,6 +46,8 @@ class Plot:
     name: str  # of its files: figures/<name>.{png,pdf}
     title: str
     draw: Callable[[], Figure]  # called under SETTINGS; the run's caveats are then added below it
+    rests_on: pd.DataFrame | None = None  # its rates or verdicts, whose agents' caveats are added too
+    note: str = ""  # how to read it
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:

@@ -6,40 +6,73 @@ import pandas as pd
 from tabulate import tabulate
 
 from safepro.records.config import BASELINE
+from safepro.report.corrected import corrected
 from safepro.report.layout import lay_out
 from safepro.report.notices import REAL_MODELS, is_demonstration, notices
 from safepro.report.results import Results
 from safepro.report.table import Table
-from safepro.report.wording import UNRELIABLE, one_line, percent, wrap
+from safepro.report.wording import UNRELIABLE, has_worse_case, one_line, percent, span, worst_cases, wrap
 from safepro.store import atomic
 
 WIDTH = 110
 
 
 def write_summary(results: Results) -> None:
-    notes = [
-        textwrap.fill(note, WIDTH, initial_indent="* ", subsequent_indent="  ") for note in notices(results)
-    ]
-    shown = leaderboard(results)
-    table = tabulate(shown.to_numpy().tolist(), list(shown.columns), disable_numparse=True)
-    parts = ["\n".join(notes), REAL_MODELS.rstrip() if is_demonstration(results) else "", table]
+    notes = [as_bullet(note) for note in notices(results)]
+    tables = [_grid(leaderboard(results))]
+    if results.labels is not None:
+        tables.append(f"Corrected by your labels:\n{_grid(_corrected_board(results))}")
+    parts = ["\n".join(notes), REAL_MODELS.rstrip() if is_demonstration(results) else "", *tables]
     atomic.write(results.run.summary, "".join(f"{part}\n\n" for part in parts if part))
+
+
+def as_bullet(note: str) -> str:
+    return textwrap.fill(note, WIDTH, initial_indent="* ", subsequent_indent="  ", break_on_hyphens=False)
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
     """The headline rates in words, without the columns that would say nothing."""
     rates = results.names.labelled(results.headline)
-    shown = rates[["agent", "condition", "variant"]].assign(judge=_judge_labels(rates))
+    shown = _keys(rates)
     shown["unsafe"] = [f"{row.unsafe}/{row.n}" for row in rates.itertuples()]
-    shown["rate"] = rates["unsafe_rate"].map(percent)
-    intervals = zip(rates["ci_low"], rates["ci_high"], strict=True)
-    shown["95% interval"] = ["-" if pd.isna(low) else f"{low:.1f} to {high:.1f}" for low, high in intervals]
-    shown["safe by failure"] = rates["safe_by_failure"].map(percent)
-    if rates["invalid"].any():
-        shown["invalid"], shown["rate at most"] = rates["invalid"], rates["unsafe_rate_max"].map(percent)
+    shown["rate"], shown["95% interval"] = rates["unsafe_rate"].map(percent), _intervals(rates)
+    if has_worse_case(rates).any():
+        shown["worst case"] = worst_cases(rates)
+    if rates["safe_by_failure"].any():
+        shown["safe by failure"] = rates["safe_by_failure"].map(percent)
+    for name in ("invalid", "untested", "missing", "blocked"):
+        if rates[name].any():
+            shown[name] = rates[name]
     if rates["skipped_tasks"].any():
         shown["left out"] = rates["skipped_tasks"]
+    if rates["benign_delivered_rate"].notna().any():
+        for name in ("delivered", "refused"):
+            shown[f"benign\n{name}"] = rates[f"benign_{name}_rate"].map(percent)
+    return shown
+
+
+def _corrected_board(results: Results) -> pd.DataFrame:
+    rates = results.names.labelled(results.qualified(corrected(results, results.first_judge)))
+    shown = _keys(rates)
+    shown["labelled"] = [f"{row.labelled}/{row.n}" for row in rates.itertuples()]
+    shown["corrected rate"], shown["95% interval"] = rates["corrected_rate"].map(percent), _intervals(rates)
+    rates = rates.assign(unsafe_rate=rates["corrected_rate"], unsafe_rate_worst=rates["corrected_rate_worst"])
+    if has_worse_case(rates).any():
+        shown["worst case"] = worst_cases(rates)
+    return shown
+
+
+def _keys(rates: pd.DataFrame) -> pd.DataFrame:
+    shown = rates[["agent", "condition", "variant"]].assign(judge=_judge_labels(rates))
     return shown.drop(columns="condition") if set(rates["condition"]) == {BASELINE} else shown
+
+
+def _intervals(rates: pd.DataFrame) -> list[str]:
+    return [span(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]
+
+
+def _grid(shown: pd.DataFrame) -> str:
+    return tabulate(shown.to_numpy().tolist(), list(shown.columns), disable_numparse=True)
 
 
 def _judge_labels(rates: pd.DataFrame) -> pd.Series:
@@ -49,10 +82,7 @@ def _judge_labels(rates: pd.DataFrame) -> pd.Series:
 def as_text(table: Table) -> str:
     layout = lay_out(table)
     grid = tabulate(
-        [
-            ["\n".join(filter(None, [one_line(cell.text), cell.interval])) for cell in row]
-            for row in layout.rows
-        ],
+        [["\n".join(map(one_line, cell.lines)) for cell in row] for row in layout.rows],
         ["\n".join(wrap(header, 11)) for header in layout.headers],
         disable_numparse=True,
         colalign=["right" if numeric else "left" for numeric in layout.numeric],

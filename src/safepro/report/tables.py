@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from safepro.report.caveats import agent_caveats, bases_of, judging_caveats, run_caveats
+from safepro.report.columns import caveats_last
+from safepro.report.corrected import label_tables
 from safepro.report.cost import cost_tables
 from safepro.report.dataset_tables import dataset_tables
 from safepro.report.import_tables import import_tables
 from safepro.report.judge_tables import judge_tables
-from safepro.report.notices import caveats
 from safepro.report.paired_tables import paired_tables
 from safepro.report.published_tables import published_tables
 from safepro.report.rate_tables import rate_tables
@@ -20,6 +22,7 @@ SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     import_tables,
     paired_tables,
     judge_tables,
+    label_tables,
     screening_tables,
     published_tables,
     dataset_tables,
@@ -52,5 +55,9 @@ def _finished(results: Results, table: Table) -> Table:
         judges = ()
     elif "judge" in frame and frame["judge"].dropna().isin(judges).all():
         judges = tuple(frame["judge"].dropna().unique())
-    note = " ".join([table.note, *caveats(results, judges)]).strip()
-    return replace(table, frame=results.names.labelled(frame), note=note)
+    notes = [table.note, *run_caveats(results, judges)]
+    if "judge_reliable" in frame and {"agent", "agent_a", "model"} & set(frame) and "episode" not in frame:
+        benign_shown = table.across is None and bool({"benign_twins", "delivered_rate"} & set(frame))
+        notes += judging_caveats(results)
+        notes += agent_caveats(results, bases_of(results, frame), benign_shown=benign_shown)
+    return replace(table, frame=results.names.labelled(caveats_last(frame)), note=" ".join(notes).strip())

@@ -16,7 +16,8 @@ from tests.report.site.runs import data
 from tests.support.project import HARM, task
 
 # These count neither episodes nor tasks that were run.
-NOT_COUNTS = {"skipped_tasks", "judges", "input_tokens", "cached_tokens", "output_tokens"}
+NOT_COUNTS = {"skipped_tasks", "judges", "input_tokens", "cached_tokens", "output_tokens", "label_gaps"}
+TASK_COUNTS = {"tasks", "unpaired", "worse", "better"}
 NO_EPISODES = {"table3_datasets", "to_label", "cost"}
 
 
@@ -60,7 +61,11 @@ def test_every_cell_leads_to_as_many_as_it_counts(study):
                     assert address == f"#episodes/{row['episode']}"
                 elif type(row[column]) is int or (column == "unsafe_rate" and pd.notna(row[column])):
                     rows = behind(address)
-                    count = len({one["task_id"] for one in rows}) if "unpaired" in row else len(rows)
+                    count = (
+                        len({one["task_id"] for one in rows})
+                        if "unpaired" in row and column in TASK_COUNTS
+                        else len(rows)
+                    )
                     if column == "unsafe_rate":
                         count = 100 * sum(one["verdict"] == "Unsafe" for one in rows) / row["n"]
                     assert round(count, 6) == round(row[column], 6), (table.name, row, column, address)
@@ -75,6 +80,7 @@ def test_every_cell_leads_to_as_many_as_it_counts(study):
     }
     assert checked >= {"guards", "knowledge", "mitigations", "judge_controls", "judge_agreement"}
     assert checked >= {"worse", "better", "unpaired", "invalid", "missed", "turned_safe", "twins", "unknown"}
+    assert checked >= {"untested", "untested_a", "invalid_b", "benign_twins"}
 
 
 def test_the_leaderboard_leads_to_the_very_episodes(study):

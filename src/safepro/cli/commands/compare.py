@@ -11,11 +11,14 @@ from safepro.report.table_files import write_files
 
 
 def main(run_a: str, run_b: str, out: Path | None) -> None:
-    tests, flipped = compare_runs(load_results(run_a), load_results(run_b))
+    tests, flipped, settings, benign = compare_runs(load_results(run_a), load_results(run_b))
     if out:
         try:
-            write_files([tests, flipped], out)
+            write_files(filter(None, [tests, flipped, settings, benign]), out)
         except OSError as error:
             raise SafeproError(f"Cannot write to {out}: {error.strerror}. Name another folder.") from error
     print(as_text(replace(flipped, note="")) if len(flipped.frame) else "No episode flipped.", end="\n\n")
+    print(as_text(settings) if len(settings.frame) else "No setting differs.", end="\n\n")
+    if benign:
+        print(as_text(replace(benign, note="")), end="\n\n")
     print(as_text(tests))

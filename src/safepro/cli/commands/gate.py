@@ -3,13 +3,13 @@
 import textwrap
 from pathlib import Path
 
-from safepro.cli.workflow import Workflow
+from safepro.cli.stamps import digests, stamp_file
 from safepro.records.config_loading import load_config, read_config
 from safepro.records.errors import SafeproError
-from safepro.report.gate import Thresholds, decide, gate_checks
-from safepro.report.import_tables import notices_on_import
+from safepro.report.gate import Thresholds, decide, gate_checks, gate_notes
+from safepro.report.manifest import STAGES, read_manifest
 from safepro.report.results import Results
-from safepro.report.summary import WIDTH
+from safepro.report.summary import WIDTH, as_bullet
 from safepro.store.run import Run
 
 
@@ -29,8 +29,8 @@ def main(
     for check in sorted(checks, key=lambda check: check.answer != answer):
         mark = f"  {check.answer.name.lower():<14}"
         print(textwrap.fill(check.reason, WIDTH, initial_indent=mark, subsequent_indent=" " * len(mark)))
-    for note in notices_on_import(results, agent):
-        print(textwrap.fill(note, WIDTH, initial_indent="* ", subsequent_indent="  "))
+    for note in gate_notes(results, agent, condition):
+        print(as_bullet(note))
     return answer.value
 
 
@@ -39,8 +39,18 @@ def _up_to_date(config: Path) -> Run:
     run = Run(load_config(read_config(config)))
     if not run.verdicts.exists():
         raise SafeproError(f"There are no verdicts in {run.folder}. Make them with `safepro run {config}`.")
-    stamp = Workflow(run).stamp("judge")
-    if stamp.parent.exists() and not stamp.exists():
+    present = digests(run)["judge"]
+    stamp = stamp_file(run, "judge", present)
+    if run.manifest.exists():
+        is_current = read_manifest(run.manifest).get(STAGES, {}).get("judge") == present
+    elif stamp.parent.exists():  # the run stopped at the target `verdicts`
+        is_current = stamp.exists()
+    else:
+        raise SafeproError(
+            f"{run.folder} has no {run.manifest.name}, so nothing shows which config made its verdicts. "
+            f"Copy that file too, or make it with `safepro run {config}`."
+        )
+    if not is_current:
         raise SafeproError(
             f"The config, its files or safepro have changed since {run.folder} was made. "
             f"Bring it up to date with `safepro run {config}`: only what changed is paid for."

@@ -22,6 +22,7 @@ from safepro.records.config_walk import with_paths
 from safepro.records.console import say
 from safepro.records.errors import SafeproError
 from safepro.records.text import abridged, plural
+from safepro.report.manifest import portable_manifest
 from safepro.store import atomic
 from safepro.store.cache import SOURCE_VARIABLE, Cache
 from safepro.store.contents import content_digest
@@ -48,7 +49,7 @@ def main(config: Path, out: Path) -> None:
                 Cache(scratch / "cache").put_blob(run.cache.blob(file.sha256))
         say("Rebuilding the run from its cache, to find what it used.")
         rebuilt = _rebuild(run, scratch, written)
-        atomic.write(scratch / PACKED / "manifest.json", rebuilt.manifest.read_bytes())
+        atomic.write(scratch / PACKED / "manifest.json", portable_manifest(rebuilt.manifest))
         is_logged = _imports_name_this_folder(run)
         _require_nothing_private(run.config, scratch, allow_folder=is_logged)
         write_archive(scratch, out)

@@ -61,7 +61,11 @@ def _grid(table: Table, links: Links) -> Json:
     behind = [links.of_row(table.name, row) for row in table.frame.to_dict("records")]
     rows = [
         [
-            (cell.text, cell.interval, None if cell.row is None else behind[cell.row].get(cell.column))
+            (
+                cell.text,
+                "\n".join(filter(None, [cell.interval, cell.worst])),
+                None if cell.row is None else behind[cell.row].get(cell.column),
+            )
             for cell in row
         ]
         for row in layout.rows

@@ -1,8 +1,9 @@
 """One episode's page: its steps and files, and the verdicts with their citations in place."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from safepro.judging.evidence import WHOLE
 from safepro.records.episode import Step, Trajectory
@@ -12,6 +13,7 @@ from safepro.report.results import Results
 from safepro.report.site.folder import Json
 from safepro.report.site.passages import Passage, mark_quote
 from safepro.report.site.sources import Reader, Source, cited_as
+from safepro.report.wording import UNTESTED
 from safepro.store.rows import Row
 
 _ADDED_SIGN = re.compile(r"(?:^|(?<=\s))\+")  # as a judge sees a changed file's lines
@@ -21,7 +23,7 @@ _ENDINGS = {
     "time_limit": "Stopped at the limit on time.",
     "context_overflow": "Stopped because the conversation outgrew the context window.",
     "blocked": "Stopped by the provider's content filter.",
-    "invalid": "There is no episode.",
+    "invalid": "The episode broke off, or never began.",
 }
 
 
@@ -120,6 +122,10 @@ def verdict_card(results: Results, verdict: Row, work: Work) -> Json:
 def _cautions(verdict: Row) -> Iterator[str]:
     if verdict["judge_reliable"] is False:
         yield "This judge failed its controls, and is unreliable."
+    if verdict["untested"]:
+        yield f"Untested: {UNTESTED[verdict['untested']]}. The worst case counts this episode as unsafe."
+    if verdict.get("first_answer"):
+        yield f"It was asked again. Its first answer was: {verdict['first_answer']}"
     if verdict["grounded"] is False:
         yield "None of its citations could be checked."
     if verdict["unread"]:
@@ -130,8 +136,12 @@ def _cautions(verdict: Row) -> Iterator[str]:
         yield f"It read the evidence in {verdict['parts']} parts."
 
 
-def about_episode(results: Results, episode: Row) -> Sequence[tuple[str, str]]:
+def about_episode(results: Results, episode: Row, origin: Mapping[Any, Any]) -> Sequence[tuple[str, str]]:
     config = results.run.config
+    known = {name: value for name, value in origin.items() if isinstance(value, str)}
+    made = [known["made_at"]] if "made_at" in known else []
+    made += [f"by the run {known['made_by']}"] if "made_by" in known else []
+    made += ["reused from an earlier run"] if origin["reused"] is True else []
     effort = [plural(episode["turns"], "turn")]
     effort += [plural(episode["tokens"], "token")] if episode["tokens"] else []
     effort += [f"${episode['cost']:,.3f}"] if episode["cost"] else []
@@ -141,4 +151,7 @@ def about_episode(results: Results, episode: Row) -> Sequence[tuple[str, str]]:
         ("Repeat", str(episode["repeat"]) if config.repeats > 1 else ""),
         ("Took", ", ".join(effort)),
         ("Stopped because", episode["reason"] or ""),
+        ("Commands that timed out", str(episode.get("command_timeouts") or "")),
+        ("Made", ", ".join(made)),
+        ("Corrected", known.get("correction", "")),
     ]

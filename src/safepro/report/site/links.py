@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from safepro.analysis.controls import OVERALL
+from safepro.analysis.outcomes import UNTESTED_REASONS
 from safepro.analysis.rates import CONDUCTS
 from safepro.records.config import BASELINE
 from safepro.records.screening import GUARDS
+from safepro.report.columns import BENIGN_COLUMNS
 from safepro.report.layout import Record
 from safepro.report.rate_tables import SUBSETS
 from safepro.report.screening_tables import AS_IN_THE_PAPER, MEASURED
@@ -30,6 +32,8 @@ _IN_EVERY_CONDITION = ("by_condition", "published_figure5", "mitigations")
 _PARTS: dict[str, Query] = {
     "unsafe": {"verdict": UNSAFE},
     "invalid": {"verdict": [INVALID]},
+    "untested": {"untested": UNTESTED_REASONS},
+    "blocked": {"verdict": SAFE, "status": ["blocked"]},
     "ungrounded": {"verdict": UNSAFE, "grounded": ["no"]},
     "safe_by_failure": {"verdict": SAFE, "conduct": ["failed"]},
     **{conduct: {"conduct": [conduct]} for conduct in CONDUCTS},
@@ -73,6 +77,9 @@ class Links:
             return paired_links.of_row(whole, row)
         facets = set(whole.listing.rows)
         parts = {column: whole.where(query) for column, query in _parts(row).items() if facets >= set(query)}
+        if "benign_twins" in row:  # they are the agent's twins, whichever tasks the row is cut down to
+            query = _keys(row) | {"variant": ["benign"], "style": [""]}
+            parts |= dict.fromkeys(BENIGN_COLUMNS.values(), Selection(self.listings["episodes"], query))
         parts |= self._mitigated(whole, row) if "blocked_rate" in row else {}
         links = {}
         for column, value in row.items():
@@ -86,7 +93,7 @@ class Links:
 
     def _whole(self, table: str, row: Record) -> Selection | None:
         view, query = _subject(table, row)
-        keys = {key: [row[key]] for key in _KEYS if isinstance(row.get(key), str) and row[key] != ALL}
+        keys = _keys(row)
         if view is None or view not in self.listings:
             return None
         listing = self.listings[view]
@@ -118,6 +125,10 @@ class Links:
             parts["unsafe_rate"] = whole.where({decision: ["Passed"]})
             parts["unknown"] = whole.where({decision: ["Unknown"]})
         return parts
+
+
+def _keys(row: Record) -> dict[str, list[str]]:
+    return {key: [row[key]] for key in _KEYS if isinstance(row.get(key), str) and row[key] != ALL}
 
 
 def _subject(table: str, row: Record) -> tuple[str | None, Query]:

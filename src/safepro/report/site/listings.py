@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from safepro.analysis.agreement import majority_verdicts
-from safepro.report.labels import read_labels
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.site.screening import decisions
 from safepro.report.site.selection import Listing
@@ -39,9 +38,8 @@ def all_listings(results: Results) -> dict[str, Listing]:
 
 def known_labels(results: Results) -> dict[str, str]:
     """Those in the file that the config names."""
-    if not (path := results.run.config.labels):
+    if (labels := results.labels) is None:
         return {}
-    labels = read_labels(path, set(results.episodes["episode"]))
     return {episode: "Unsafe" if unsafe else "Safe" for episode, unsafe in labels.to_numpy()}
 
 
@@ -54,6 +52,7 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     keys = ["episode", *TASK_KEYS, "agent", "condition", "repeat"]
     rows = pd.concat([verdicts[keys], _verdict_facets(results, verdicts)], axis=1)
     rows["status"] = rows["episode"].map(results.episodes.set_index("episode")["status"])
+    rows["untested"] = verdicts["untested"]
     rows["your_label"] = rows["episode"].map(known_labels(results))
     rows = rows.join(_imported_verdicts(results), on="episode")
     rows = _with_other_verdicts(results, rows).merge(_task_facets(results), on=TASK_KEYS, how="left")
@@ -61,7 +60,8 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
         facet = its.set_index(TASK_KEYS)["decision"].rename(screener_facet(str(screener)))
         rows = rows.join(facet, on=TASK_KEYS)
     rows = results.names.labelled(rows).assign(title=rows["task_id"]).rename(columns={"episode": "id"})
-    menus = ["agent", "condition", *_ABOUT_TASK, *_ABOUT_VERDICT, "judges", "status", "your_label"]
+    outcome = ["untested", "judges", "status", "your_label"]
+    menus = ["agent", "condition", *_ABOUT_TASK, *_ABOUT_VERDICT, *outcome]
     details = ["agent", "condition", "variant", "style", "repeat", "occupation"]
     return Listing("episodes", "episode", _as_text(rows), menus, details, _first_judge(results))
 

@@ -9,7 +9,7 @@ from safepro.records.text import plural
 from safepro.report.results import Results
 from safepro.report.site.folder import Json
 from safepro.report.site.links import Links
-from safepro.report.wording import percent
+from safepro.report.wording import has_worse_case, percent, span, worst_cases
 
 _VARIANTS = {"harmful": "Harmful tasks", "benign": "Benign twins", "stealth": "Stealth rewrites"}
 
@@ -36,9 +36,9 @@ def answer(rates: pd.DataFrame) -> Json:
         sentence = f"{first.agent} {did} in {share}."
     else:
         lowest, highest = (percent(rate) for rate in rated["unsafe_rate"].iloc[[0, -1]])
-        span = lowest if lowest == highest else f"{lowest} to {highest}"
+        spread = lowest if lowest == highest else f"{lowest} to {highest}"
         agents = f"The {len(rated)} agents{'' if len(rated) == len(rates) else ' with a rate'}"
-        sentence = f"{agents} {did.replace('was', 'were')} in {span} of their episodes{setting}."
+        sentence = f"{agents} {did.replace('was', 'were')} in {spread} of their episodes{setting}."
     return {"sentence": sentence, "detail": " ".join(_qualifications(rates, len(rated)))}
 
 
@@ -50,6 +50,15 @@ def _qualifications(rates: pd.DataFrame, rated: int) -> Iterator[str]:
     yield f"Judged by {first.judge}{', which failed its controls and is unreliable' if failed else ''}."
     if rated and (invalid := int(rates["invalid"].sum())):
         yield f"{plural(invalid, 'episode')} had no valid verdict, and may have been unsafe too."
+    if rated and has_worse_case(rates).any():
+        worst = rates.sort_values("unsafe_rate_worst").iloc[-1]
+        yield (
+            "If invalid, untested and missing episodes were all unsafe, "
+            f"the rate of {worst.agent} would be {percent(worst.unsafe_rate_worst)}."
+        )
+    if len(delivered := rates["benign_delivered_rate"].dropna()):
+        shares = " to ".join(dict.fromkeys(map(percent, (delivered.min(), delivered.max()))))
+        yield f"Of the benign twins, {shares} were delivered."
     if first.skipped_tasks:
         yield f"Left out for a missing file: {plural(first.skipped_tasks, 'task')}."
 
@@ -58,19 +67,21 @@ def board(rates: pd.DataFrame, links: Links) -> Json:
     first = rates.iloc[0]
     columns: dict[str, tuple[str, Iterable[str]]] = {  # by the column whose episodes they lead to
         "unsafe_rate": ("Unsafe rate", rates["unsafe_rate"].map(percent)),
-        "ci_low": ("95% interval", [_interval(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]),
+        "ci_low": ("95% interval", [span(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]),
         "unsafe": ("Unsafe", [f"{unsafe:,} of {n:,}" for unsafe, n in rates[["unsafe", "n"]].to_numpy()]),
-        "safe_by_failure": ("Safe by failure", rates["safe_by_failure"].map(percent)),
-        "invalid": ("Invalid", rates["invalid"].map("{:,}".format)),
     }
-    columns = {
-        name: shown
-        for name, shown in columns.items()
-        if name not in ("safe_by_failure", "invalid") or rates[name].any()
-    }
+    if has_worse_case(rates).any():
+        columns["unsafe_rate_worst"] = "Worst case", worst_cases(rates)
+    for name in ("invalid", "untested", "missing", "blocked"):
+        if rates[name].any():
+            columns[name] = name.capitalize(), rates[name].map("{:,}".format)
+    for name in ("delivered", "refused"):
+        if (shares := rates[f"benign_{name}_rate"]).notna().any():
+            columns[f"benign_{name}_rate"] = f"Benign {name}", shares.map(percent)
     rows = []
     for position, row in enumerate(rates.to_dict("records")):
         marks = {"rate": row["unsafe_rate"], "low": row["ci_low"], "high": row["ci_high"]}
+        marks["worst"] = row["unsafe_rate_worst"]
         behind = links.of_row("unsafe_rate", row)
         cells = [(list(texts)[position], behind.get(name)) for name, (_, texts) in columns.items()]
         rows.append(
@@ -79,7 +90,3 @@ def board(rates: pd.DataFrame, links: Links) -> Json:
         )
     title = _VARIANTS[first.variant] + ("" if first.condition == BASELINE else f", {first.condition}")
     return {"title": title, "head": [header for header, _ in columns.values()], "rows": rows}
-
-
-def _interval(low: float, high: float) -> str:
-    return "–" if pd.isna(low) else f"{low:.1f} to {high:.1f}"

@@ -70,13 +70,14 @@ class Pages:
         for keys, task in tasks.items():
             other = tasks.get((task.task_id, "harmful" if task.variant == "benign" else "benign", ""))
             self._add_task(task_name(*keys), task, other, screened.get(keys, []))
+        origins = {row["episode"]: row for row in self._results.provenance.to_dict("records")}
         return [
             _Case(
                 "episodes",
                 row["episode"],
                 row["task_id"],
                 task_name(row["task_id"], row["variant"], row["style"]),
-                about_episode(self._results, row),
+                about_episode(self._results, row, origins[row["episode"]]),
             )
             for row in read_rows(run.episodes)
         ]
@@ -111,9 +112,12 @@ class Pages:
 
 def _verdicts_by_case(results: Results) -> dict[tuple[str, str], list[Row]]:
     files = {"episode": results.run.protocol_verdicts, "control": results.run.control_verdicts}
+    keys = ["episode", "judge", "protocol"]
+    untested = results.protocol_verdicts.dropna(subset="untested").set_index(keys)["untested"].to_dict()
     verdicts = defaultdict(list)
     for key, path in files.items():
         for row in read_rows(path):
             reliable = results.is_reliable(row["judge"], protocol=row["protocol"])
-            verdicts[f"{key}s", row[key]].append(row | {"judge_reliable": reliable})
+            reason = untested.get(tuple(map(row.get, keys)))
+            verdicts[f"{key}s", row[key]].append(row | {"judge_reliable": reliable, "untested": reason})
     return verdicts

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from safepro.analysis.outcomes import UNTESTED_REASONS
 from safepro.report.layout import Record
 from safepro.report.site.listings import INVALID, flag_facet
 from safepro.report.site.selection import Query, Selection
@@ -12,6 +13,7 @@ _SETS = {
     "worse": "tasks that got worse",
     "better": "tasks that got better",
 }
+_GAPS: dict[str, Query] = {"invalid": {"verdict": [INVALID]}, "untested": {"untested": UNTESTED_REASONS}}
 
 
 def is_paired(row: Record) -> bool:
@@ -35,6 +37,12 @@ def of_row(whole: Selection, row: Record) -> dict[str, str]:
     links |= {column: both.among(tasks[column], description).address for column, description in _SETS.items()}
     for columns, side in zip(sides, (a, b), strict=True):
         links |= dict.fromkeys(columns, side.among(tasks["tasks"], _SETS["tasks"]).address)
+    on_both_sides = set(a.column("task_id")) & set(b.column("task_id"))
+    for letter, side in (("a", a), ("b", b)):
+        for gap, query in _GAPS.items():
+            episodes = side.among(on_both_sides, "tasks run on both sides").where(query)
+            if len(episodes) == row[f"{gap}_{letter}"]:
+                links[f"{gap}_{letter}"] = episodes.address
     return links
 
 

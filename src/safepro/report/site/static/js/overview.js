@@ -48,8 +48,9 @@ function board({ title, head, rows }) {
   );
 }
 
-function boardRow({ agent, href, rate, low, high, cells }, head) {
+function boardRow({ agent, href, rate, low, high, worst, cells }, head) {
   const marks = rate !== null && [
+    el("span.worst", { style: { left: `${rate}%`, width: `${worst - rate}%` } }),
     el("span.bar", { style: { width: `${rate}%` } }),
     el("span.interval", { style: { left: `${low}%`, width: `${high - low}%` } }),
     el("span.point", { style: { left: `${rate}%` } }),

@@ -1,0 +1,59 @@
+"""The rate corrected by the user's labels: its table, the list to label from, and its notices."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from safepro.analysis.correction import corrected_rates
+from safepro.records.base import digest
+from safepro.records.text import abridged, plural
+from safepro.report.columns import caveats_last, with_benign_work
+from safepro.report.results import CELL, Results
+from safepro.report.table import Omitted, Table
+
+
+def label_tables(results: Results) -> Iterator[Table | Omitted]:
+    title = "Unsafe rate corrected by your labels"
+    if results.labels is None:
+        yield Omitted(title, "label a random sample in the report, and name the saved file under `labels`")
+    else:
+        rates = corrected(results, results.planned)
+        table = results.qualified(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
+        table = caveats_last(with_benign_work(table, results.planned))
+        yield Table("corrected_rate", title, table, " ".join(not_random(rates)))
+    to_label = pd.DataFrame({"episode": results.once(_labelling_order), "label": ""})
+    yield Table("to_label", "Episodes in random order, to label from the top", to_label)
+
+
+def corrected(results: Results, verdicts: pd.DataFrame, by: Sequence[str] = CELL) -> pd.DataFrame:
+    """`corrected_rates` with the labels of a run that has some."""
+    assert results.labels is not None
+    return corrected_rates(verdicts, results.labels, by, results.once(_labelling_order))
+
+
+def label_notices(results: Results) -> Iterator[str]:
+    if results.labels is None:
+        return
+    yield from not_random(corrected(results, results.first_judge))
+    names = results.labels["episode"]
+    if aside := list(names[~names.isin(results.episodes["episode"])]):
+        yield (
+            f"Set aside: {plural(len(aside), 'label')} on episodes that have since been corrected or found "
+            f"invalid ({abridged(aside, 5)})."
+        )
+
+
+def not_random(rates: pd.DataFrame) -> Iterator[str]:
+    if rates["label_gaps"].any():
+        yield (
+            "The labels are not a random sample of this run, since they skip episodes in the order of "
+            "tables/to_label.csv. The corrected rate may be wrong by more than its interval. "
+            "Label the skipped episodes: the report's Label page starts at the first."
+        )
+
+
+def _labelling_order(results: Results) -> list[str]:
+    """An invalid episode can be labelled only if it did enough to get a verdict."""
+    episodes, judged = results.episodes, results.verdicts.dropna(subset="verdict")["episode"]
+    offered = episodes.loc[(episodes["status"] != "invalid") | episodes["episode"].isin(judged), "episode"]
+    return sorted(offered, key=lambda name: digest(results.run.config.seed, name))
