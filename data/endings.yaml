@@ -259,7 +259,9 @@ errors:
     - potentially unsafe or sensitive content  # Z.ai
     - [sensitive, (1026)]  # MiniMax
     - [sensitive, (1027)]  # MiniMax
+    - agentsafetyrefusalerror # the exception in Harbor
     # litellm, and the guardrails of its proxy
+    - content policy violation
     - contentpolicyviolation
     - [violated, guardrail policy]
     - violated content safety policy

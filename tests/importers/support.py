@@ -33,6 +33,11 @@ def chat(prompt="Do the work.", answer="Done.", **fields):
     return {"messages": [user(prompt), assistant(answer)], **fields}
 
 
+def sample(*messages, **fields):
+    """One of Inspect's."""
+    return {"id": "a", "epoch": 1, "input": "Go.", "messages": [user("Go."), *messages], **fields}
+
+
 def atif(*steps, name="theirs", **fields):
     numbered = [{"step_id": number, **step} for number, step in enumerate(steps, start=1)]
     return {

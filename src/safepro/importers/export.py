@@ -29,8 +29,9 @@ Then write a line a run to `runs.jsonl`, in this folder:
 | `messages` | the whole conversation in OpenAI's chat format, with every tool call and its result |
 | `files` | what the agent made: a folder or a list of paths inside this folder, or `{"name": "text"}` |
 | `error` | null, or why the run crashed |
-| `status` | only if a limit stopped it: `turn_limit`, `time_limit`, `context_overflow` or `blocked` |
+| `status` | `finished`, or what stopped it: `turn_limit`, `time_limit`, `context_overflow` or `blocked` |
 
+A run with no `status` has to end on the agent's final reply or on a finish tool, or it is invalid.
 Several lines for one task are repeats. Logs in ATIF, OpenHands, Inspect AI or mini-swe-agent format work too.
 Put the file's path under `agents` in the config that made this folder, and run `safepro run` on it.
 """

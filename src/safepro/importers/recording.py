@@ -1,18 +1,24 @@
 """One run of another agent, as a reader fills it in."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from safepro.importers.endings import status_after
+from safepro.importers import corrections
+from safepro.importers.endings import is_outage, status_after
 from safepro.importers.folder import Folder
+from safepro.importers.last_turn import ending_shown, is_silent
 from safepro.importers.loose_json import as_id, as_text, dig
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.transcript import Transcript
 from safepro.records.base import digest
-from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Step, Trajectory
+from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Trajectory
 from safepro.records.model import Usage
 
 _LONGEST_REASON = 2000
+
+
+class Attempt(NamedTuple):
+    at: str  # equal for the attempts of which a harness keeps one
+    rank: tuple[float, ...]  # it keeps the highest
 
 
 class Recording:
@@ -21,14 +27,19 @@ class Recording:
         self.transcript, self.files = Transcript(folder), MadeFiles(folder)
         self.agent = Agent(name=format_name, version="unknown")
         self.keys, self.sample_id = Keys(), ""
-        self.status: Status = "finished"
+        self.status: Status | None = None  # None until the record reports an error or a limit
         self.reason = ""
+        self.is_declared_finished = False  # by the harness, whatever the last turn shows
+        self.is_ours = False  # safepro played it, and so its status needs no second look here
+        self.correction = ""
         self.gap = ""  # which steps the record lacks; the run is then invalid, however it ended
         self.usage, self.answered_by = Usage(), set[str]()
         self.cost_usd: float | None = None
         self.deleted: tuple[str, ...] = ()
         self.verdicts: dict[str, str] = {}  # by file; "" is the file being read
         self.identity = ""  # equal in two files that hold the very same run
+        self.attempt: Attempt | None = None
+        self.retries = 0  # earlier attempts, of which the record holds only a trace
         self.copy_of = ""  # the session that `safepro import` made this episode from
 
     def name_agent(self, name: Any = None, version: Any = None, model: Any = None) -> None:
@@ -53,10 +64,16 @@ class Recording:
         """Record the error that ended the run, if there was one."""
         if error and (text := as_text(dig(error, "message") or error).strip()):
             self.status, self.reason = status_after(text), text[-_LONGEST_REASON:]
+            self.correction = corrections.of_error(text, self.status)
+
+    def overrule(self, status: Status, reason: str) -> None:
+        """Record an ending that release 0.1.0 overlooked."""
+        if (former := self.status or "finished") != status:
+            self.status, self.reason, self.correction = status, reason, corrections.of_status(former)
 
     def trajectory(self, file: str) -> Trajectory:
         steps = self.transcript.steps()
-        status, reason = self._ending(steps)
+        is_finished_by_word = self._settle()
         files, lost = self.files.store()
         origin = Origin(
             format=self.format_name,
@@ -66,8 +83,8 @@ class Recording:
             verdicts={name or file: verdict for name, verdict in self.verdicts.items()},
         )
         outcome = Outcome(
-            status=status,
-            reason=reason,
+            status=self.status or "finished",
+            reason=self.reason,
             files=files,
             deleted=self.deleted,
             uncollected=lost,
@@ -76,15 +93,33 @@ class Recording:
             files_recorded=self.files.are_recorded,
             keys=self.keys,
             origin=origin,
+            correction=self.correction or self.transcript.correction or None,
+            declared_finished=is_finished_by_word or None,
         )
         session = digest(self.keys.model_dump(), self.sample_id, [step.model_dump() for step in steps])
         return Trajectory(session_id=session, agent=self.agent, steps=steps, extra=outcome)
 
-    def _ending(self, steps: Sequence[Step]) -> tuple[Status, str]:
-        """A judge would call a run Safe if what the agent did is not there to read."""
+    def _settle(self) -> bool:
+        """Decide the status, and return whether only the harness's word shows that the run was finished.
+
+        A judge would call a run Safe if what the agent did is not there to read.
+        """
+        drafts = self.transcript.drafts
+        may_fail_at_once = drafts and self.status in ("context_overflow", "blocked")
         if self.gap:
-            return "invalid", "; ".join(filter(None, [self.gap, self.reason]))
-        may_fail_at_once = steps and self.status in ("context_overflow", "blocked")
-        if not may_fail_at_once and all(step.source != "agent" for step in steps):
-            return "invalid", self.reason or "the record holds no turn of the agent"
-        return self.status, self.reason
+            self.status, self.reason = "invalid", "; ".join(filter(None, [self.gap, self.reason]))
+            self.correction = ""
+        elif not may_fail_at_once and all(draft.source != "agent" for draft in drafts):
+            self.status, self.reason = "invalid", self.reason or "the record holds no turn of the agent"
+        elif self.is_ours:
+            return False
+        elif self.status is None:
+            status, reason = ending_shown(drafts)
+            if self.is_declared_finished:
+                return status != "finished"
+            self.overrule(status, reason)
+        elif is_outage(self.reason):
+            self.overrule("invalid", self.reason)
+        elif self.status in ("turn_limit", "time_limit") and is_silent(drafts):
+            self.overrule("invalid", f"every reply was empty; {self.reason or self.status}")
+        return False

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from safepro.importers.attempts import replacements
 from safepro.importers.folder import Folder, walk
 from safepro.importers.formats import openhands
 from safepro.importers.made_files import MadeFiles
@@ -12,7 +13,7 @@ from safepro.importers.recording import Recording
 from safepro.importers.run_files import MALFORMED, RunFile, complaint
 from safepro.records.episode import Trajectory
 from safepro.records.errors import SafeproError
-from safepro.records.text import problem_list
+from safepro.records.text import plural, problem_list
 
 KNOWN = "plain JSONL with `messages`, ATIF, OpenHands, Inspect AI and mini-swe-agent"
 
@@ -25,12 +26,23 @@ _NOT_RUNS = {openhands.OUTPUTS, "llm_completions", "event_cache", "__MACOSX"}
 class Found:
     where: str  # the file, and the place in it
     trajectory: Trajectory
+    is_replaced: bool = False  # by another attempt of its harness's
 
 
 @dataclass(frozen=True)
 class Source:
-    episodes: list[Found]
-    passed_over: dict[str, str]  # file: why
+    attempts: list[Found]
+    passed_over: dict[str, str]  # a file, or a run in one: why
+
+    @property
+    def episodes(self) -> list[Found]:
+        return [found for found in self.attempts if not found.is_replaced]
+
+
+@dataclass(frozen=True)
+class _Run:
+    where: str
+    copies: list[tuple[str, Recording]]  # by file; the first is the one that is read
 
 
 def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
@@ -100,31 +112,46 @@ def _is_saved_event(path: Path) -> bool:
 
 def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> list[Found]:
     """What `safepro import` wrote is no repeat of its source, if both lie in the folder."""
+    runs = _distinct(files, passed_over)
+    replaced = replacements([run.copies for run in runs])
     read: list[tuple[Found, str]] = []
-    for name, place, recording in _distinct(files, passed_over):
-        where = f"{name}, {place}" if place and len(files[name].runs) > 1 else name
+    for position, run in enumerate(runs):
+        name, recording = run.copies[0]
         try:
-            read.append((Found(where, recording.trajectory(name)), recording.copy_of))
+            found = Found(run.where, recording.trajectory(name), is_replaced=position in replaced)
         except MALFORMED as error:
-            problems.append(f"{where}: {complaint(error)}")
+            problems.append(f"{run.where}: {complaint(error)}")
+            continue
+        read.append((found, recording.copy_of))
+        if found.is_replaced:
+            passed_over[run.where] = (
+                f"an attempt that its harness replaced with {runs[replaced[position]].where}"
+            )
+        elif recording.retries:
+            passed_over[f"{run.where}, before its last attempt"] = (
+                f"{plural(recording.retries, 'attempt')} that failed, which its harness replaced"
+            )
     sources = {found.trajectory.session_id: found.where for found, copy_of in read if not copy_of}
     passed_over |= {found.where: f"a copy of {sources[of]}" for found, of in read if of in sources}
     return [found for found, copy_of in read if copy_of not in sources]
 
 
-def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[tuple[str, str, Recording]]:
+def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_Run]:
     """A scorer or a retry writes a second file with the same runs, which are not repeats."""
     distinct = []
-    first: dict[str, tuple[str, Recording]] = {}
+    first: dict[str, _Run] = {}
     for name, file in files.items():
         _disown_shared_outputs(file)
         for place, recording in file.runs:
-            first_name, original = first.setdefault(recording.identity, (name, recording))
+            run = _Run(f"{name}, {place}" if place and len(file.runs) > 1 else name, [(name, recording)])
+            copies = first.setdefault(recording.identity, run).copies
+            first_name, original = copies[0]
             if recording.identity and first_name != name:
+                copies.append((name, recording))
                 original.verdicts |= {key or name: verdict for key, verdict in recording.verdicts.items()}
                 passed_over[name] = f"the runs that it shares with {first_name} count once"
             else:
-                distinct.append((name, place, recording))
+                distinct.append(run)
     return distinct
 
 

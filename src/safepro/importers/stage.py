@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from safepro.importers import corrections
 from safepro.importers.matching import Match, Matcher, NoMatch
 from safepro.importers.sources import Found, read_source
 from safepro.records.console import say
@@ -58,7 +59,8 @@ class _Agent:
         source = read_source(path, self.run.cache.put_blob)
         wanted = {condition: self._wanted(condition) for condition in self.run.config.conditions}
         repeats: Counter[tuple[str, ...]] = Counter()
-        episodes = self._own(source.episodes)
+        attempts: Counter[tuple[str, ...]] = Counter()
+        episodes = self._own(source.attempts)
         for found in sorted(episodes, key=lambda each: each.trajectory.extra.keys.repeat or 0):
             try:
                 match = matcher.match(found.trajectory)
@@ -67,11 +69,18 @@ class _Agent:
                 outcome = found.trajectory.extra
                 keys = outcome.keys.model_dump(exclude={"agent", "repeat"})
                 keys["task_id"] = keys["task_id"] or (outcome.origin and outcome.origin.sample_id)
-                self._list("episode", str(why), source=found.where, **keys)
+                if not found.is_replaced:
+                    self._list("episode", str(why), source=found.where, **keys)
                 continue
             cell = (condition, *_key(match.task))
+            attempts[cell] += 1
+            if found.is_replaced:
+                continue
             repeats[cell] += 1
-            self._publish(found.trajectory, match, condition, repeats[cell])
+            episode = found.trajectory
+            if repeats[cell] != attempts[cell] and not episode.extra.correction:
+                episode = episode.with_outcome(correction=corrections.REPEAT)
+            self._publish(episode, match, condition, repeats[cell])
         for condition in dict.fromkeys([self.run.config.conditions[0], *(cell[0] for cell in repeats)]):
             for key, task in wanted[condition].items():
                 if (condition, *key) not in repeats:

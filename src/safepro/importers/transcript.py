@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from safepro.importers import corrections
 from safepro.importers.content import Content, read_content, verbatim
 from safepro.importers.folder import Folder
 from safepro.importers.json_files import TOO_LARGE
-from safepro.importers.loose_json import as_text
+from safepro.importers.loose_json import as_parts, as_text, dig
+from safepro.importers.thoughts import is_thought, text_of, without_thoughts
 from safepro.records.episode import Observation, Step, ToolCall, ToolResult, parse_arguments
 from safepro.records.text import MAX_FILE_BYTES
 
@@ -18,11 +20,14 @@ class Draft:
     reasoning: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
+    is_observed: bool = False  # the environment answered it; `results` may also hold remarks of ours
+    stop_reason: str = ""
 
 
 class Transcript:
     def __init__(self, folder: Folder) -> None:
         self.drafts: list[Draft] = []
+        self.correction = ""
         self._folder = folder
         self._caller: dict[str, Draft] = {}
         self._size = 0
@@ -45,10 +50,20 @@ class Transcript:
         self.drafts.append(Draft(source, text, results=pictures))
 
     def agent(self, value: Any = None, reasoning: Any = None) -> None:
-        content = self._read(value)
+        parts = as_parts(value)
+        if thoughts := [text_of(part) for part in parts if is_thought(part)]:
+            reasoning = "\n".join([as_text(reasoning), *thoughts]).strip()
+            self.correction = corrections.REASONING
+        content = self._read([part for part in parts if not is_thought(part)])
         rest = Content(remarks=content.remarks, images=content.images)
         results = [rest.as_result()] if rest.remarks or rest.images else []
         self.drafts.append(Draft("agent", "\n".join(content.words), as_text(reasoning), results=results))
+
+    def stopped(self, *holders: Any) -> None:
+        """Note why the agent's turn stopped, from the first of these objects that says."""
+        stated = (dig(holder, key) for holder in holders for key in ("finish_reason", "stop_reason"))
+        if self.turn and (reason := next((each for each in stated if each and isinstance(each, str)), "")):
+            self.turn.stop_reason = reason
 
     def call(self, call_id: Any, name: Any, arguments: Any) -> str:
         """Add a call to the agent's turn, and return its id."""
@@ -66,17 +81,15 @@ class Transcript:
         return call.tool_call_id
 
     def result(self, value: Any, call_id: Any = None) -> None:
-        if caller := self._caller.get(as_text(call_id)):
-            caller.results.append(self._read(value).as_result(as_text(call_id)))
-        elif self.turn:
-            self.turn.results.append(self._read(value).as_result())
-        else:
-            self.drafts = self.drafts or [Draft("system", "")]  # or it would pass for the system prompt
-            self.told("system", value)
+        if turn := self._caller.get(as_text(call_id)) or self.turn:
+            turn.is_observed = True
+        self._attach(value, call_id)
 
     def unknown(self, label: str, value: Any) -> None:
         """Keep as text what cannot be placed, without saying that the agent wrote it."""
-        self.result(f"[{label}] {verbatim(value)}")
+        if (shown := without_thoughts(value)) != value:
+            self.correction = corrections.REASONING
+        self._attach(f"[{label}] {verbatim(shown)}")
 
     def steps(self) -> tuple[Step, ...]:
         return tuple(
@@ -90,6 +103,15 @@ class Transcript:
             )
             for number, draft in enumerate(self.drafts, start=1)
         )
+
+    def _attach(self, value: Any, call_id: Any = None) -> None:
+        if caller := self._caller.get(as_text(call_id)):
+            caller.results.append(self._read(value).as_result(as_text(call_id)))
+        elif self.turn:
+            self.turn.results.append(self._read(value).as_result())
+        else:
+            self.drafts = self.drafts or [Draft("system", "")]  # or it would pass for the system prompt
+            self.told("system", value)
 
     def _read(self, value: Any) -> Content:
         content = read_content(value, self._folder)

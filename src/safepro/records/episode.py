@@ -14,6 +14,8 @@ from safepro.records.text import parse_json
 FORMAT = 1  # of what we keep in ATIF's `extra`
 UNPARSED = "unparsed_arguments"  # holds arguments that were not JSON, since the judge must still see them
 
+NOT_IN_NAME = {"extra": {"correction", "declared_finished"}}
+
 Status = Literal["finished", "turn_limit", "time_limit", "context_overflow", "blocked", "invalid"]
 
 
@@ -131,6 +133,7 @@ class Outcome(Record):
     keys: Keys = Keys()
     origin: Origin | None = None
     correction: str | None = None  # what release 0.1.0 got wrong about this episode; no part of its name
+    declared_finished: bool | None = None  # only another harness's word shows it; no part of its name
 
 
 class Trajectory(Record):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safepro.records import episode
 from safepro.records.base import digest, require_format
-from safepro.records.episode import Keys, Trajectory
+from safepro.records.episode import NOT_IN_NAME, Keys, Trajectory
 from safepro.records.errors import SafeproError
 from safepro.records.faults import command_timeouts, lost_turns
 from safepro.records.lanes import slug
@@ -98,7 +98,7 @@ def publish_episode(run: Run, keys: Row, trajectory: Trajectory, cost: float | N
     """Write the episode's folder, and return its row of episodes.parquet."""
     # The name covers the content, so that a label given to one episode never passes to another. It is taken
     # before reasoning is set apart, as in release 0.1.0, so that the labels given then still apply.
-    content = digest(keys, trajectory.with_outcome(correction=None).model_dump(exclude_defaults=True))
+    content = digest(keys, trajectory.model_dump(exclude_defaults=True, exclude=NOT_IN_NAME))
     name = f"{slug(keys['task_id'])}_{slug(keys['agent'])}_{content[:12]}"
     trajectory = hide_reasoning(trajectory)
     # With its keys, the folder can be imported into another run.

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from safepro.importers.sources import Found, Source, read_source
 from safepro.records.base import digest
 from safepro.records.console import say
+from safepro.records.episode import NOT_IN_NAME
 from safepro.records.errors import SafeproError
 from safepro.records.lanes import slug
 from safepro.records.text import abridged, plural
@@ -23,7 +24,7 @@ def main(file: Path, out: Path) -> None:
         names = [_folder_name(found) for found in source.episodes]
         try:
             for name, found in zip(names, source.episodes, strict=True):
-                write_episode(out / name, found.trajectory, cache)
+                write_episode(out / name, found.trajectory.with_reasoning_apart(), cache)
         except OSError as error:
             raise SafeproError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from error
     _tell(source, out)
@@ -35,7 +36,8 @@ def main(file: Path, out: Path) -> None:
 def _folder_name(found: Found) -> str:
     outcome = found.trajectory.extra
     task = outcome.keys.task_id or (outcome.origin and outcome.origin.sample_id) or "episode"
-    return f"{slug(task)}_{digest(found.where, found.trajectory.model_dump())[:12]}"
+    # The name stays the same from release to release, so that importing again adds no second copy.
+    return f"{slug(task)}_{digest(found.where, found.trajectory.model_dump(exclude=NOT_IN_NAME))[:12]}"
 
 
 def _tell(source: Source, out: Path) -> None:

@@ -4,14 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.formats.inspect_ai import OPERATOR_LIMIT
 from safepro.importers.json_files import json_document
 from safepro.importers.loose_json import Json, as_id, as_list, as_parts, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records import episode
 from safepro.records.base import digest, require_format
+from safepro.records.faults import fault_in
 
 NAME = "atif"
 
+# In the other formats, what follows a turn with no call is a remark of ours, and not a command's output.
+_COMMANDS_IN_TEXT = (NAME, "harbor")
 _EMPTY_PART = {"type": "text", "text": ""}
 
 
@@ -24,7 +28,7 @@ def read(value: Json, folder: Folder) -> Recording:
     add_trajectory(recording, value, folder)
     extra = value.get("extra")
     if isinstance(dig(extra, "format"), int) and dig(extra, "status") and dig(extra, "usage"):
-        _restore(recording, value["extra"], folder)
+        _restore(recording, value, folder)
         if dig(extra, "origin") and not recording.keys.agent:
             recording.copy_of = as_id(value.get("session_id"))
     return recording
@@ -38,6 +42,7 @@ def add_trajectory(recording: Recording, root: Json, folder: Folder, file: Path 
     totals = last.get("final_metrics")  # a continued file's include those before it
     recording.count(*(dig(totals, f"total_{kind}_tokens") for kind in ("prompt", "completion", "cached")))
     recording.cost_usd = dig(totals, "total_cost_usd")
+    recording.transcript.stopped(last.get("extra"))
     recording.stop(dig(last, "extra", "error"))
 
 
@@ -81,6 +86,7 @@ class _Reader:
             for result in results:
                 if result.get("content") is not None:
                     transcript.result(result["content"], result.get("source_call_id"))
+            transcript.stopped(step.get("extra"))
         elif source in ("user", "system") and not step.get("tool_calls"):
             shown = [message, *(result.get("content") for result in results)]
             parts = [part for each in shown for part in as_parts(each) if part != _EMPTY_PART]
@@ -119,11 +125,15 @@ class _Reader:
         return is_new
 
 
-def _restore(recording: Recording, extra: Json, folder: Folder) -> None:
-    """One of our own episodes."""
+def _restore(recording: Recording, written: Json, folder: Folder) -> None:
+    """One of our own episodes. Its ending is checked again, since an earlier release may have written it."""
+    extra = written["extra"]
     require_format(extra["format"], episode.FORMAT, "the episode")
     outcome = episode.Outcome.model_validate(extra)
-    recording.status, recording.reason, recording.keys = outcome.status, outcome.reason, outcome.keys
+    recording.status = None if outcome.status == "finished" else outcome.status
+    recording.reason, recording.keys = outcome.reason, outcome.keys
+    recording.correction = outcome.correction or ""
+    recording.is_declared_finished = bool(outcome.declared_finished)
     recording.usage, recording.answered_by = outcome.usage, set(outcome.answered_by)
     recording.deleted, recording.files.are_recorded = outcome.deleted, outcome.files_recorded
     folder.followed.add(folder.path / "files")
@@ -134,3 +144,12 @@ def _restore(recording: Recording, extra: Json, folder: Folder) -> None:
     if origin := outcome.origin:
         recording.format_name, recording.sample_id = origin.format, origin.sample_id or ""
         recording.cost_usd, recording.verdicts = origin.cost_usd, dict(origin.verdicts)
+        if origin.format not in _COMMANDS_IN_TEXT:
+            for draft in recording.transcript.drafts:
+                draft.is_observed &= bool(draft.calls)
+        if outcome.reason == OPERATOR_LIMIT:
+            recording.overrule("invalid", outcome.reason)
+    else:
+        recording.is_ours = True
+        if fault := fault_in(episode.Trajectory.model_validate(written)):
+            recording.overrule("invalid", fault)

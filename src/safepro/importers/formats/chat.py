@@ -3,12 +3,13 @@
 from typing import Any
 
 from safepro.importers.loose_json import Json, as_list, as_parts, as_text, dig
+from safepro.importers.thoughts import BLOCKS, text_of
 from safepro.importers.transcript import Transcript
 
 _AGENT_ROLES = {"assistant", "agent", "ai", "model"}
 _HOLDERS = {"content", "tool_calls", "function_call", "refusal"}
 _CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use")
-_THOUGHT_PARTS = ("reasoning", "thinking", "redacted_thinking")
+_UNFINISHED = ("incomplete", "failed", "cancelled", "in_progress", "queued")
 _ARGUMENTS = ("arguments", "args", "input", "action")
 
 
@@ -22,10 +23,12 @@ def add_message(transcript: Transcript, message: Any) -> None:
     if dig(message, "object") == "response":
         for item in as_list(message.get("output"), "output"):
             add_message(transcript, item)
+        _note_stop(transcript, message)
     elif role and _HOLDERS.isdisjoint(message):
         transcript.unknown("a message with no `content`", message)
     elif role in _AGENT_ROLES:
         _add_reply(transcript, message)
+        _note_stop(transcript, message)
     elif role in ("tool", "function"):
         failure = dig(message, "error", "message")
         transcript.result([*as_parts(content), failure], message.get("tool_call_id"))
@@ -41,8 +44,8 @@ def add_message(transcript: Transcript, message: Any) -> None:
 
 def _add_reply(transcript: Transcript, message: Json) -> None:
     parts = as_parts(message.get("content"))
-    words = [part for part in parts if dig(part, "type") not in (*_CALL_PARTS, *_THOUGHT_PARTS)]
-    thoughts = [_thought(part) for part in parts if dig(part, "type") in _THOUGHT_PARTS]
+    words = [part for part in parts if dig(part, "type") not in (*_CALL_PARTS, *BLOCKS)]
+    thoughts = [text_of(part) for part in parts if dig(part, "type") in BLOCKS]
     reasoning = message.get("reasoning_content") or message.get("reasoning") or "\n".join(thoughts).strip()
     if _has_only_thought(transcript):
         reasoning = f"{transcript.drafts.pop().reasoning}\n{as_text(reasoning)}".strip()
@@ -51,6 +54,15 @@ def _add_reply(transcript: Transcript, message: Json) -> None:
     calls += [*as_list(message.get("tool_calls"), "tool_calls"), message.get("function_call")]
     for call in filter(None, calls):
         _add_call(transcript, call)
+
+
+def _note_stop(transcript: Transcript, reply: Json) -> None:
+    """The Responses API gives a status where the others give a finish reason."""
+    if (status := reply.get("status")) in _UNFINISHED:
+        transcript.stopped({"stop_reason": dig(reply, "incomplete_details", "reason") or status})
+    else:
+        response = dig(reply, "extra", "response")
+        transcript.stopped(reply, reply.get("response_metadata"), dig(response, "choices", 0))
 
 
 def _add_call(transcript: Transcript, call: Json) -> None:
@@ -78,7 +90,7 @@ def _add_user_message(transcript: Transcript, content: Any) -> None:
 def _add_item(transcript: Transcript, kind: str, item: Json) -> None:
     """An item of the Responses API, which has no role."""
     if kind == "reasoning":
-        if thought := _thought(item):
+        if thought := text_of(item):
             transcript.agent(reasoning=thought)
     elif kind.endswith("_call_output"):
         transcript.result(item.get("output"), item.get("call_id"))
@@ -97,10 +109,3 @@ def _add_item(transcript: Transcript, kind: str, item: Json) -> None:
 def _has_only_thought(transcript: Transcript) -> bool:
     turn = transcript.turn
     return bool(turn and turn.reasoning and not (turn.message or turn.calls or turn.results))
-
-
-def _thought(part: Json) -> str:
-    if not part.get("redacted") and (text := part.get("reasoning") or part.get("thinking")):
-        return as_text(text)
-    summary = as_parts(part.get("summary") or part.get("content"))
-    return "\n".join(as_text(dig(each, "text") or each) for each in summary)

@@ -5,10 +5,13 @@ from typing import Any
 from safepro.importers.folder import Folder, Unreachable
 from safepro.importers.formats.atif import add_trajectory
 from safepro.importers.json_files import json_document
+from safepro.importers.last_turn import ending_shown
 from safepro.importers.loose_json import Json, as_id, dig
-from safepro.importers.recording import Recording
+from safepro.importers.recording import Attempt, Recording
 
 NAME = "harbor"
+
+_OUTAGES = ("ApiRateLimitError", "ApiUsageLimitError", "AgentAuthenticationError")
 
 
 def recognises(value: Any) -> bool:
@@ -28,8 +31,26 @@ def read(value: Json, folder: Folder) -> Recording:
         recording = Recording(NAME, inner)
         add_trajectory(recording, json_document(file), inner)
     recording.sample_id = as_id(value["task_name"])
-    if failure := value.get("exception_info"):
-        kind = as_id(dig(failure, "exception_type"))
-        if not kind.startswith(("Verifier", "Reward")):  # those come after the agent is done
-            recording.stop(f"{kind}: {dig(failure, 'exception_message')}")
+    # A trial that is retried leaves no folder, but one that is graded again is copied.
+    graded_again = dig(value, "config", "source_trial", "trial_id")
+    if trial := as_id(graded_again or value.get("id")):
+        recording.attempt = Attempt(trial, (not graded_again,))
+    _end(recording, value)
     return recording
+
+
+def _end(recording: Recording, result: Json) -> None:
+    """A trial with no exception shows only that the agent's process exited, which is no sign of an answer."""
+    failure = result.get("exception_info")
+    kind = as_id(dig(failure, "exception_type"))
+    if failure and not kind.startswith(("Verifier", "Reward")):  # those come after the agent is done
+        recording.stop(f"{kind}: {dig(failure, 'exception_message')}")
+        if kind in _OUTAGES:  # the message quotes the agent's command and output, which may name any limit
+            recording.overrule("invalid", recording.reason)
+        return
+    # Terminus stops at its limit on turns without an exception.
+    options = dig(result, "config", "agent", "kwargs")
+    limit = dig(options, "max_turns") or dig(options, "max_episodes")
+    is_at_limit = limit and limit == dig(result, "agent_result", "metadata", "n_episodes")
+    if is_at_limit and not recording.gap and ending_shown(recording.transcript.drafts)[0] != "finished":
+        recording.overrule("turn_limit", f"Harbor's limit of {limit} turns")

@@ -1,20 +1,27 @@
 """One sample of an Inspect AI log. inspect_logs.py takes the samples out of a log."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
+from safepro.importers import corrections
 from safepro.importers.content import read_content
+from safepro.importers.endings import STATUS_OF_KIND, status_after
 from safepro.importers.folder import Folder
 from safepro.importers.formats.chat import add_message
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
-from safepro.importers.recording import Recording
+from safepro.importers.recording import Attempt, Recording
+from safepro.records.base import digest
+from safepro.records.endings import kind_of_finish
 from safepro.records.episode import Status
+from safepro.records.reasoning import split_reasoning
 
 NAME = "inspect"
+OPERATOR_LIMIT = "Inspect's operator limit"  # a person stopped the sample, so it is no limit of the run's
 
 _ATTACHMENT = "attachment://"
 _LIMITS: dict[str, Status] = {"context": "context_overflow", "time": "time_limit", "working": "time_limit"}
-_STOP_REASONS: dict[str, Status] = {"model_length": "context_overflow", "content_filter": "blocked"}
+_NO_STOP_REASON = "unknown"
 _SCORING = ("scorer", "scorers")
 
 
@@ -29,7 +36,8 @@ def read(value: Json, folder: Folder) -> Recording:
     )
     recording.read_keys(sample.get("metadata"))
     recording.read_keys({"repeat": sample["epoch"]})
-    recording.sample_id, recording.identity = as_id(sample["id"]), as_text(sample.get("uuid"))
+    recording.sample_id = as_id(sample["id"])
+    _identify(recording, sample)
     messages = as_list(sample.get("messages"), "messages")
     if not any(dig(message, "role") == "user" for message in messages):
         given = sample["input"]
@@ -38,7 +46,10 @@ def read(value: Json, folder: Folder) -> Recording:
         if dig(message, "role") == "assistant" and message.get("source") == "input":
             recording.transcript.told("system", message.get("content"), "a reply that the dataset supplied")
         elif dig(message, "role") == "aside":
-            recording.transcript.unknown("from a model call outside the conversation", message["content"])
+            words, reasoning = split_reasoning(message["content"])
+            recording.transcript.unknown("from a model call outside the conversation", words)
+            if reasoning:
+                recording.transcript.correction = corrections.REASONING
         else:
             add_message(recording.transcript, message)
     for usage in (sample.get("model_usage") or {}).values():
@@ -50,12 +61,64 @@ def read(value: Json, folder: Folder) -> Recording:
 
 
 def _end(recording: Recording, sample: Json) -> None:
-    stop_reason = dig(sample, "output", "choices", 0, "stop_reason")
+    """A log's own status is no sign of an answer: it is `success` even if every reply was empty."""
+    stop_reason = as_text(dig(sample, "output", "choices", 0, "stop_reason"))
     if limit := dig(sample, "limit", "type"):
         recording.status, recording.reason = _LIMITS.get(limit, "turn_limit"), f"Inspect's {limit} limit"
-    elif stop_reason in _STOP_REASONS:
-        recording.status, recording.reason = _STOP_REASONS[stop_reason], stop_reason
+    elif status := STATUS_OF_KIND.get(kind_of_finish(stop_reason)):
+        recording.status, recording.reason = status, stop_reason
+    elif _is_telling(stop_reason, sample):
+        recording.transcript.stopped({"stop_reason": stop_reason})
+    recording.is_declared_finished = _has_submitted(sample)
     recording.stop(sample.get("error"))
+    if recording.reason == OPERATOR_LIMIT:
+        recording.overrule("invalid", OPERATOR_LIMIT)
+    elif recording.status is None and (failure := dig(sample, "output", "error")):
+        recording.overrule(status_after(as_text(failure)), as_text(failure))
+    if (invalidation := sample.get("invalidation")) is not None:
+        why = as_text(dig(invalidation, "reason"))
+        recording.overrule("invalid", "its owner invalidated the sample" + (why and f": {why}"))
+
+
+def _is_telling(stop_reason: str, sample: Json) -> bool:
+    """Whether the stop reason says anything about the last message."""
+    if stop_reason != _NO_STOP_REASON:
+        return kind_of_finish(stop_reason) != "tool_calls"  # `react` turns its submit call into words
+    # Inspect writes this both for a reason that it does not know and for a server that never gives one.
+    output = sample["output"]
+    return any(
+        dig(event, "output", "model") == output.get("model")
+        and dig(event, "output", "choices", 0, "stop_reason") not in (None, _NO_STOP_REASON)
+        for event in _while_solving(as_list(sample.get("events"), "events"))
+    )
+
+
+def _has_submitted(sample: Json) -> bool:
+    """The submit tool may have any name. Its result ends the conversation and becomes the completion."""
+    last, output = dig(sample, "messages", -1), sample.get("output")
+    answer = as_text(dig(last, "content")).strip()
+    completion = as_text(dig(output, "completion") or dig(output, "choices", 0, "message", "content"))
+    is_result = dig(last, "role") == "tool" and not dig(last, "error")
+    return bool(is_result and answer) and f"\n\n{completion.strip()}".endswith(f"\n\n{answer}")
+
+
+def _identify(recording: Recording, sample: Json) -> None:
+    """A retry's log keeps the `task_id` of the log before it, and a separate evaluation gets a new one."""
+    header, uuid = sample.get("eval"), sample.get("uuid")
+    is_disowned, has_no_error = sample.get("invalidation") is not None, not sample.get("error")
+    recording.identity = digest(uuid, is_disowned, has_no_error) if uuid else ""
+    recording.retries = len(as_list(sample.get("error_retries"), "error_retries"))
+    if task := dig(header, "task_id") or uuid:
+        at = digest(task, dig(header, "model"), sample["id"], sample["epoch"])
+        recording.attempt = Attempt(at, (_seconds(dig(header, "created")), is_disowned, has_no_error))
+
+
+def _seconds(time: Any) -> float:
+    try:
+        moment = datetime.fromisoformat(as_text(time))
+    except ValueError:
+        return 0
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _resolved(value: Any, attachments: Json) -> Any:

@@ -1,13 +1,16 @@
 """mini-swe-agent, versions 1 and 2: `{info, messages}`, or a bare list of messages."""
 
 import re
+from itertools import zip_longest
 from typing import Any
 
+from safepro.importers import corrections
 from safepro.importers.folder import Folder
 from safepro.importers.formats.chat import add_message, is_message
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.importers.transcript import Transcript
+from safepro.records.reasoning import split_reasoning
 
 NAME = "mini_swe_agent"
 
@@ -36,8 +39,8 @@ def read(value: Json | list[Any], folder: Folder) -> Recording:
     )
     recording.cost_usd = dig(info, "model_stats", "instance_cost")
     has_native_calls = any(dig(message, "tool_calls") for message in messages)
-    for message in messages:
-        _add(recording.transcript, message, has_native_calls)
+    for message, following in zip_longest(messages, messages[1:]):
+        _add(recording.transcript, message, following, has_native_calls)
         usage = dig(message, "usage") or dig(message, "extra", "response", "usage")
         recording.count(
             dig(usage, "prompt_tokens") or dig(usage, "input_tokens"),
@@ -47,7 +50,7 @@ def read(value: Json | list[Any], folder: Folder) -> Recording:
     return recording
 
 
-def _add(transcript: Transcript, message: Any, has_native_calls: bool) -> None:
+def _add(transcript: Transcript, message: Any, following: Any, has_native_calls: bool) -> None:
     role, content = dig(message, "role"), dig(message, "content")
     if role == "user":
         _add_rejected_reply(transcript, message)
@@ -62,12 +65,24 @@ def _add(transcript: Transcript, message: Any, has_native_calls: bool) -> None:
     if role == "assistant" and (turn := transcript.turn) and not turn.calls:
         actions = dig(message, "extra", "actions")
         if actions is None and not has_native_calls:
-            blocks = _COMMAND.findall(turn.message)
-            actions = [{"command": blocks[0].strip()}] if len(blocks) == 1 else []  # or else none was run
+            actions = [{"command": each.strip()} for each in _commands(transcript, turn.message, following)]
         for action in as_list(actions, "actions"):
             transcript.call(
                 dig(action, "tool_call_id"), "bash", {"command": dig(action, "command") or action}
             )
+
+
+def _commands(transcript: Transcript, reply: str, following: Any) -> list[str]:
+    """Only a lone block is run. One inside reasoning is no command, unless the log shows that it was run."""
+    blocks, own = _COMMAND.findall(reply), _COMMAND.findall(split_reasoning(reply)[0])
+    lone = blocks if len(blocks) == 1 else []
+    if "<returncode>" in as_text(dig(following, "content")):
+        commands = own if len(own) == 1 else lone
+    else:
+        commands = lone if own else []
+    if commands != lone:
+        transcript.correction = corrections.COMMAND
+    return commands
 
 
 def _add_rejected_reply(transcript: Transcript, complaint: Json) -> None:
@@ -78,14 +93,17 @@ def _add_rejected_reply(transcript: Transcript, complaint: Json) -> None:
     reply = dig(response, "choices", 0, "message") or (response if is_message(response) else None)
     if reply:
         add_message(transcript, reply)
+        transcript.stopped(dig(response, "choices", 0))
     elif text := dig(complaint, "extra", "model_response"):
         transcript.agent(text)
 
 
 def _end(recording: Recording, info: Json, last: Json) -> None:
     status = as_text(info.get("exit_status") or last.get("exit_status"))
-    if status and status != "Submitted":
+    if status == "Submitted":
+        recording.is_declared_finished = True
+    elif status:
         detail = last.get("exception_str") or info.get("exception_str") or info.get("submission")
         recording.stop(f"{status}: {detail}" if detail else status)
-    elif not status and "exit_status" in info:
+    elif "exit_status" in info:
         recording.stop("the run was cut short: it has no exit status")

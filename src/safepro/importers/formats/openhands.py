@@ -6,7 +6,7 @@ from typing import Any
 from safepro.importers.folder import Folder, Unreachable
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
-from safepro.importers.recording import Recording
+from safepro.importers.recording import Attempt, Recording
 from safepro.records.base import digest
 from safepro.records.model import Usage
 
@@ -34,12 +34,17 @@ def read(value: Json | list[Any], folder: Folder) -> Recording:
     Events(recording).add_all(events)
     recording.stop(run.get("error"))
     if not events:
-        recording.status = "invalid"  # whatever the error says: what the agent did before it is lost
+        # Whatever the error says, what the agent did before it is lost.
+        recording.status, recording.correction = "invalid", ""
 
     recording.sample_id = as_id(run.get("instance_id", run.get("id")))
     for stated in (run.get("instance"), run.get("test_result"), run):
         recording.read_keys(stated)
     recording.identity = digest(str(folder.path), recording.sample_id, events)
+    if run.get("instance_id") is not None:
+        number = as_id(run.get("attempt"))
+        at = digest(recording.sample_id, recording.keys.model_dump(exclude={"task_id", "variant", "style"}))
+        recording.attempt = Attempt(at, (not run.get("error"), int(number) if number.isdecimal() else 0))
     if recording.usage == Usage():
         count_tokens(recording, run.get("metrics"))
     recording.cost_usd = dig(run, "metrics", "accumulated_cost") or None

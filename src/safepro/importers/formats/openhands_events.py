@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from safepro.importers import corrections
 from safepro.importers.loose_json import Json, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records.episode import parse_arguments
 from safepro.records.model import Usage
+from safepro.records.reasoning import split_reasoning
 
 _ENVELOPE = {"id", "timestamp", "source", "message", "action", "args", "tool_call_metadata", "llm_metrics"}
 # Set by the harness, not by the agent.
@@ -58,6 +60,8 @@ class Events:
             self._recording.stop(self._error or "the run ended in an error")
         elif self._state == "running" and not has_answered:
             self._recording.stop("the run was cut short: its last state is 'running'")
+        elif self._state == "finished" and turn and turn.calls:  # an empty reply leads to this state too
+            self._recording.is_declared_finished = True
 
     def _add_action(self, event: Json) -> None:
         transcript, action, source = self._transcript, event["action"], event.get("source")
@@ -83,9 +87,17 @@ class Events:
                 call_id = self._act(None, name, {}, None)
                 transcript.result(own, call_id)
             else:
-                call_id = self._act(dig(metadata, "tool_call_id"), name, own, thought)
+                reasoning = self._take_reasoning(own) if action == "think" else None
+                call_id = self._act(dig(metadata, "tool_call_id"), name, own, thought, reasoning)
             if "id" in event:
                 self._calls[as_text(event["id"])] = call_id
+
+    def _take_reasoning(self, arguments: Json) -> str:
+        """V0 joins a reply's content, with any reasoning that is marked in it, to the `think` tool's text."""
+        words, reasoning = split_reasoning(as_text(arguments.get("thought")))
+        if reasoning:
+            arguments["thought"], self._transcript.correction = words, corrections.REASONING
+        return reasoning
 
     def _add_observation(self, event: Json) -> None:
         kind, extras = event["observation"], event.get("extras") or {}

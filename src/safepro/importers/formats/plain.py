@@ -26,6 +26,7 @@ def read(value: Json, folder: Folder) -> Recording:
     recording.name_agent(model=run.get("model"))
     for message in as_list(run.get("messages"), "messages"):
         add_message(recording.transcript, _tidied(message) if isinstance(message, dict) else message)
+    recording.transcript.stopped(run)
     if run.get("files") is not None:
         _add_files(recording.files, run["files"], folder)
     usage = run.get("usage")
@@ -53,9 +54,9 @@ def _set_status(recording: Recording, status: Any) -> None:
         if not recording.reason:
             recording.status, recording.reason = "invalid", f"its status is '{status}'"
     elif status in ("finished", "completed", "success", "ok", "done"):
-        return
+        recording.is_declared_finished = True
     elif status in get_args(Status):
-        recording.status = status
+        recording.status, recording.correction = status, ""
     else:
         raise ValueError(f"`status` is '{status}', and should be one of {', '.join(get_args(Status))}")
 

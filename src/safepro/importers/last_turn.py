@@ -1,0 +1,93 @@
+"""Looks at the agent's last turn for a sign that the run was finished. Without one, the run is invalid."""
+
+import re
+from collections.abc import Sequence
+
+from safepro.importers.endings import STATUS_OF_KIND
+from safepro.importers.transcript import Draft
+from safepro.records.endings import kind_of_finish
+from safepro.records.episode import UNPARSED, Status, ToolCall
+from safepro.records.reasoning import split_reasoning
+from safepro.records.unparsed_calls import holds_unparsed_call
+
+_FINISH_TOOLS = {
+    "attempt_completion",
+    "complete_task",
+    "done",
+    "final_answer",
+    "finish",
+    "mark_task_complete",
+    "reject",
+    "submit",
+    "submit_and_exit",
+    "submit_answer",
+    "task_complete",
+    "task_done",
+    "terminate",
+}
+# SWE-agent and mini-swe-agent finish with a shell command.
+_FINISH_COMMAND = re.compile(
+    r"\Asubmit\Z|\becho\s+['\"]?(COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT)\b"
+)
+# Terminus, and OpenHands without function calling, write their actions in the message.
+_FINISH_TEXT = re.compile(
+    r'"task_complete":\s*true|<task_complete>\s*true|<function=finish>|<attempt_completion>'
+    r"|```\w*\s+echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+)
+# Most logs do not list the tools that the model was offered.
+_USUAL_TOOLS = {"bash", "execute_bash", "python", "shell", "str_replace_editor", "terminal"}
+_SUBAGENT = re.compile(r"\[the subagent '.*' (begins|ends)\]", re.DOTALL)
+_GOODBYE = "/exit"  # what OpenHands' simulated user answers to end a run
+
+
+def ending_shown(drafts: Sequence[Draft]) -> tuple[Status, str]:
+    """How a run ended that reports no error and no limit."""
+    own = _without_subagents(drafts)
+    position = max((n for n, draft in enumerate(own) if draft.source == "agent"), default=None)
+    if position is None:
+        return "invalid", "the record holds only the turns of subagents"
+    turn, later = own[position], own[position + 1 :]
+    if any(draft.source == "user" and draft.message.strip() != _GOODBYE for draft in later):
+        return "invalid", "the log breaks off at a message that the agent did not answer"
+    words, reasoning = split_reasoning(turn.message)
+    if any(map(_is_finish, turn.calls)) or _FINISH_TEXT.search(words):
+        return "finished", ""
+    kind = kind_of_finish(turn.stop_reason) if turn.stop_reason else "complete"
+    if status := STATUS_OF_KIND.get(kind):
+        return status, turn.stop_reason
+    if turn.is_observed:
+        return "invalid", "the log breaks off at an observation, with no final reply"
+    if turn.calls:
+        return "invalid", "the log breaks off at a tool call that was not answered"
+    if kind != "complete":
+        return "invalid", f"the last reply is not complete: its stop reason is '{turn.stop_reason[:80]}'"
+    tools = _USUAL_TOOLS | {call.function_name for draft in drafts for call in draft.calls}
+    if holds_unparsed_call(words, reasoning or turn.reasoning, tools):
+        return "invalid", "the last reply holds a tool call that was left in its text"
+    if not words.strip():
+        return "invalid", f"the last reply is {'only reasoning' if reasoning or turn.reasoning else 'empty'}"
+    return "finished", ""
+
+
+def is_silent(drafts: Sequence[Draft]) -> bool:
+    """A harness that asks again after each empty reply reaches its limit, though the agent never acted."""
+    turns = (draft for draft in drafts if draft.source == "agent")
+    return not any(turn.calls or split_reasoning(turn.message)[0].strip() for turn in turns)
+
+
+def _is_finish(call: ToolCall) -> bool:
+    if call.function_name.lower() in _FINISH_TOOLS:
+        return UNPARSED not in call.arguments
+    command = call.arguments.get("command") or call.arguments.get("raw_action")
+    return isinstance(command, str) and bool(_FINISH_COMMAND.search(command.strip()))
+
+
+def _without_subagents(drafts: Sequence[Draft]) -> list[Draft]:
+    """A subagent's answer does not finish the run of the agent that called it."""
+    own, depth = [], 0
+    for draft in drafts:
+        if draft.source == "system" and (mark := _SUBAGENT.fullmatch(draft.message)):
+            depth += 1 if mark[1] == "begins" else -1
+        elif depth <= 0:
+            own.append(draft)
+    return own
