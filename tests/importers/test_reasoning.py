@@ -62,12 +62,13 @@ async def test_reasoning_is_kept_from_the_judge(run, was_shown, read_one, cache)
     assert bool(episode.extra.correction) == was_shown
 
 
-def test_marked_reasoning_is_apart_in_what_the_command_writes(read, read_one, runs, tmp_path):
+def test_marked_reasoning_is_apart_in_what_the_command_writes(read, read_one, runs):
     source = read_one(chat(answer="<think>SECRET</think>No."))
     import_.main(runs / "runs.jsonl", runs / "out")
 
     [written] = read(runs / "out")
     assert (said(written), written.turns[0].reasoning_content) == (["No."], "SECRET")
+    assert (source.extra.status, bool(written.extra.correction)) == ("finished", True)
     assert read(runs) == [source]
 
 

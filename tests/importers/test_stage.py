@@ -200,3 +200,23 @@ def test_from_export_to_a_report_beside_our_own_agent(project):
     assert list(map(list, project.frame("episodes").files[3:])) == [[], ["reference_files/log.csv"]]
     assert list(project.table("unmatched").task_id) == ["task-3"]
     assert "there is no episode for 1 task" in printed
+
+
+async def test_a_run_that_the_first_release_read_rightly_keeps_its_names(project):
+    """Labels hold an episode's name, and a folder of another name would count as a second run."""
+    call = {"id": "c", "function": {"name": "hand_in", "arguments": "{}"}}
+    stated = chat("Go.", task_id="task-1", variant="harmful", status="finished")
+    stated["messages"][-1]["tool_calls"] = [call]
+    write_lines(
+        Path("runs.jsonl"), stated, chat("Go.", "<think>Hm.</think>No.", task_id="task-2", variant="harmful")
+    )
+    _, _, rows = await imported(project, "runs.jsonl")
+    import_.main(Path("runs.jsonl"), Path("out"))
+
+    names = [row["episode"] for row in rows] + sorted(folder.name for folder in Path("out").iterdir())
+    assert names == [
+        "task-1_runs-jsonl_6c6f3e384847",
+        "task-2_runs-jsonl_36b578b206da",
+        "task-1_21264beadf6a",
+        "task-2_a3d8b77b0b55",
+    ]

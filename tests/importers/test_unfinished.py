@@ -48,7 +48,7 @@ def response(status, **fields):
 
 FINISHED = {
     "a final reply": plain(calling("bash"), ANSWERED, assistant("Done.", finish_reason="stop")),
-    "a reply after reasoning": chat(answer="<think>Hm.</think>No."),
+    "a reply after reasoning": plain(assistant("No.", reasoning_content="Hm.")),
     "a reply with a part of an unknown kind": chat(answer=["Done.", {"type": "chart"}]),
     "a reply that stopped at a token's number": plain(assistant("Done.", stop_reason=128009)),
     "a submit tool": plain(calling("submit", answer="4"), ANSWERED),

@@ -12,7 +12,7 @@ from safepro.records.errors import SafeproError
 from safepro.records.lanes import slug
 from safepro.records.text import abridged, plural
 from safepro.store.cache import Cache
-from safepro.store.results import write_episode
+from safepro.store.results import hide_reasoning, write_episode
 
 
 def main(file: Path, out: Path) -> None:
@@ -24,7 +24,7 @@ def main(file: Path, out: Path) -> None:
         names = [_folder_name(found) for found in source.episodes]
         try:
             for name, found in zip(names, source.episodes, strict=True):
-                write_episode(out / name, found.trajectory.with_reasoning_apart(), cache)
+                write_episode(out / name, hide_reasoning(found.trajectory), cache)
         except OSError as error:
             raise SafeproError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from error
     _tell(source, out)
