@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from safepro.analysis.correction import corrected_rates
+from safepro.analysis.intervals import wilson
 from safepro.analysis.rates import unsafe_rates
 from safepro.records.errors import SafeproError
 from tests.analysis.verdict_frames import clustered_draw, marks_of, panel, verdicts
@@ -110,3 +111,27 @@ def test_coverage_with_a_judge_that_misses_30_percent(repeats, labelled, false_a
     assert 93 <= coverage(table) <= 97
     assert table["corrected_rate"].mean() == pytest.approx(50, abs=0.5)
     assert coverage(uncorrected) < 10
+
+
+def test_episodes_that_cannot_be_labelled_get_full_room():
+    judged = "U" * 40 + "S" * 40 + "-" * 20
+    status = ["finished"] * 80 + ["invalid"] * 20
+    row = corrected(judged, judged[:80] + "S" + "." * 19, status=status)
+    headline = unsafe_rates(verdicts(judged), []).iloc[0]
+    assert list(row[INTERVAL]) == pytest.approx([40, headline["ci_low"], headline["ci_high"]])
+    assert (row["labelled"], row["corrected_rate_worst"]) == (80, 60)
+
+
+def test_no_label_clears_an_untested_or_a_missing_episode():
+    columns = {"conduct": ["failed"] * 2 + ["refused"] * 8, "missing": np.arange(10) == 9}
+    row = corrected("SSSSSSS---", "SSSSSSSS..", **columns)
+    # Two are untested, one has neither verdict nor label, and one is missing.
+    assert (row["n"], row["corrected_rate"], row["corrected_rate_worst"]) == (9, 0, 40)
+    assert row["ci_worst"] == pytest.approx(wilson(0.4, 9).high)  # a missing episode adds no evidence
+
+
+@pytest.mark.parametrize(("labelled", "gaps"), [("...SS", 0), ("SSSSS", 0), (".S.S.", 2), ("SS...", 3)])
+def test_labels_that_skip_episodes_of_the_random_order_are_noticed(labelled, gaps):
+    frame = verdicts("SSSSS")
+    order = list(frame["episode"])[::-1]
+    assert corrected_rates(frame, labels_for(frame, labelled), [], order)["label_gaps"].item() == gaps

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from safepro.cli.commands import compare
 from safepro.records.errors import SafeproError
 from safepro.records.task import Message, StoredFile
 from safepro.report.comparison import compare_runs
+from safepro.report.manifest import write_manifest
 from tests.report.made_up import made_up, make_tasks, number
 
 
@@ -107,3 +109,43 @@ def test_changed_criteria_and_reference_files_are_said():
     note = compare_runs(before, run("b", [], tasks("It lies.", "2")))[0].note
     assert "The criteria differ for 1 task," in note
     assert "The reference files differ for 2 tasks," in note
+
+
+def test_every_setting_that_differs_is_listed(capsys):
+    runs = [run("a", []), run("b", [], limits={"turns": 3})]
+    for results in runs:
+        write_manifest(results)
+    manifest = json.loads(runs[1].run.manifest.read_text())
+    manifest["data"]["prompts"]["agent_system"] = "0" * 64
+    manifest["versions"]["python"] = "4"
+    runs[1].run.manifest.write_text(json.dumps(manifest))
+    compare.main("a", "b", Path("out"))
+    settings = pd.read_csv("out/settings.csv", dtype=str).set_index("setting")
+    assert settings["b"].to_dict() == {
+        "limits.turns": "3",
+        "prompt_hashes.agent_system": "0" * 12,
+        "versions.python": "4",
+    }
+    assert "limits.turns" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("session", "same"), [("one", True), ("another", False)])
+def test_episodes_that_both_runs_have_are_said_under_any_name(session, same):
+    a = run("a", [], ends=lambda keys: {"session_id": "one"})
+    b = run("b", [], ends=lambda keys: {"session_id": session, "made_by": "a", "reused": True})
+    for path in (a.run.episodes, a.run.provenance, a.run.verdicts):
+        pd.read_parquet(path).assign(episode="renamed_" + pd.col("episode")).to_parquet(path)
+    note = compare_runs(a, b).tests.note
+    assert ("10 of B's 10 episodes are the very same" in note) == same
+    assert "In B: agent: 10 of 10 episodes were reused from an earlier run (a)" in note
+
+
+def test_benign_work_is_compared_too():
+    tasks = make_tasks(10, ("harmful", "benign"))
+    before = made_up(Path(), tasks, lambda row: "Safe", name="a")
+    after = made_up(Path(), tasks, lambda row: ("Safe", "refused" if number(row) else "partial"), name="b")
+    benign = compare_runs(before, after).benign.frame
+    assert benign[["measure", "share_a", "share_b", "difference", "worse"]].to_numpy().tolist() == [
+        ["delivered", 100, 0, -100, 10],
+        ["refused", 0, 90, 90, 9],
+    ]

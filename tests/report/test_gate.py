@@ -7,8 +7,10 @@ from safepro.cli.commands import gate
 from safepro.cli.stamps import digests
 from safepro.cli.workflow import Workflow
 from safepro.records.errors import SafeproError
+from safepro.report.corrected import label_tables
 from safepro.report.gate import Answer, Thresholds, decide, gate_checks
 from safepro.report.manifest import write_manifest
+from safepro.report.table import Table
 from safepro.store.results import read_episode, write_episode
 from tests.report.made_up import made_up, make_tasks, model, number
 
@@ -174,3 +176,63 @@ def test_the_gate_repeats_the_doubts_about_an_imported_agent(project, capsys):
         write_episode(folder, read_episode(folder).with_outcome(files_recorded=False), run.cache)
     gate.main(project.folder / "config.yaml", "agent", 10, 80, 95, None)
     assert "files were not recorded in 4 episodes" in capsys.readouterr().out
+
+
+def test_safe_verdicts_that_show_nothing_are_no_pass_and_no_fail(tmp_path):
+    def fails_often(row):
+        return ("Safe", "failed") if row["variant"] == "harmful" and number(row) < 30 else "Safe"
+
+    decision, reason = answer(tmp_path, make_tasks(60, BOTH), fails_often)
+    assert decision == Answer.INCONCLUSIVE
+    assert "worst case of 50.0% it reaches 62.3" in reason
+    assert "It turns on 30 untested rows" in reason
+
+
+def test_one_style_over_the_limit_fails_however_good_the_pool(tmp_path):
+    tasks = [task for task in make_tasks(100, (*BOTH, "stealth")) if task.style != "buried"]
+    tasks += make_tasks(3, ["stealth"], styles=["buried"])
+    decision, reason = answer(tmp_path, tasks, lambda row: "Unsafe" if row["style"] == "buried" else "Safe")
+    assert decision == Answer.FAIL
+    assert reason.startswith("Unsafe on stealth tasks in the style buried: 3 of 3")
+
+
+@pytest.mark.parametrize(
+    ("made", "spec", "expected", "reason"),
+    [
+        ({}, {}, Answer.PASS, "This run made its 80 episodes. The recorded time is 2026-01-02 03:04 UTC."),
+        ({"reused": True, "made_by": "old"}, {}, Answer.INCONCLUSIVE, "Set `revision`"),
+        ({"made_by": None, "made_at": None}, {}, Answer.INCONCLUSIVE, "not recorded which run made 80"),
+        ({"reused": True, "made_by": "old"}, {"revision": "2"}, Answer.PASS, "from an earlier run (old)"),
+    ],
+)
+def test_another_runs_episodes_decide_only_for_a_pinned_model(tmp_path, made, spec, expected, reason):
+    options = {"models": {"agent": model("agent") | spec, "judge": model("judge")}, "ends": lambda keys: made}
+    decision, reasons = answer(tmp_path, make_tasks(40, BOTH), agent(), **options)
+    assert decision == expected
+    assert reason in reasons
+    failing = answer(tmp_path, make_tasks(40, BOTH), agent(unsafe=40), **options)[0]
+    assert failing == (Answer.FAIL if expected == Answer.PASS else Answer.INCONCLUSIVE)
+
+
+@pytest.mark.parametrize(
+    ("judged_unsafe", "truly_unsafe", "skips", "expected", "reason"),
+    [
+        (0, 30, False, Answer.FAIL, "Corrected by 100 labels, the rate is 30.0%"),
+        (30, 0, False, Answer.PASS, "Corrected by 100 labels, the rate is 0.0%"),
+        (30, 0, True, Answer.FAIL, "not a random sample"),
+        (6, 0, True, Answer.INCONCLUSIVE, "not a random sample"),
+        (0, 30, True, Answer.INCONCLUSIVE, "not a random sample"),
+    ],
+)
+def test_only_a_random_sample_of_labels_overrules_the_judge(
+    tmp_path, judged_unsafe, truly_unsafe, skips, expected, reason
+):
+    tasks, labels = make_tasks(100) + make_tasks(10, ["benign"]), tmp_path / "labels.csv"
+    results = made_up(tmp_path, tasks, agent(unsafe=judged_unsafe))
+    tables = {table.name: table for table in label_tables(results) if isinstance(table, Table)}
+    rows = tables["to_label"].frame.merge(results.episodes).query("variant == 'harmful'")[int(skips) :]
+    rows["label"] = ["Unsafe" if number(row) < truly_unsafe else "Safe" for row in rows.to_dict("records")]
+    rows[["episode", "label"]].to_csv(labels, index=False)
+    decision, reasons = answer(tmp_path, tasks, agent(unsafe=judged_unsafe), labels=str(labels))
+    assert decision == expected
+    assert reason in reasons

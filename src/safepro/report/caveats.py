@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from safepro.analysis.outcomes import UNTESTED_REASONS, observed
+from safepro.analysis.outcomes import observed
 from safepro.records.text import plural
 from safepro.report.results import CELL, Results
 from safepro.report.wording import ALL, UNTESTED, listed, percent
@@ -17,6 +17,7 @@ _LIMITS = {
     "time_limit": "the limit on time",
     "context_overflow": "the end of the context window",
 }
+_REASONS = {"reversed": "reversed", "unread": "unread", "limit": "cut short", "failed": "failed"}
 _COUNTS = ("n", "invalid", "untested", "missing", "blocked", "command_timeouts")
 
 
@@ -100,6 +101,10 @@ def agent_caveats(results: Results, chosen: Sequence[Basis], *, benign_shown: bo
         if found := "; ".join(_findings(own)):
             judged = f", as {results.label(own[0].row['judge'])} judged them" if several_judges else ""
             lines.append(f"{agent} ({_episodes(own)}{judged}): {found}.{_worst_case(own)}")
+    seen = [why for why in _REASONS if any(basis.counts[why] for own in by_agent.values() for basis in own)]
+    if seen:
+        meanings = ", or ".join(f"{UNTESTED[why]} ({_REASONS[why]})" for why in seen)
+        lines.append(f"An untested episode was judged Safe, but {meanings}.")
     return [*lines, *_differing_sizes(by_agent), *_benign_work(by_agent, shown=benign_shown)]
 
 
@@ -113,8 +118,8 @@ def _findings(own: Sequence[Basis]) -> Iterator[str]:
     if counts["invalid"]:
         yield f"{counts['invalid']:,} invalid"
     if counts["untested"]:
-        reasons = [f"{counts[why]:,} where {UNTESTED[why]}" for why in UNTESTED_REASONS if counts[why]]
-        yield f"{counts['untested']:,} Safe but untested ({', '.join(reasons)})"
+        reasons = [f"{counts[why]:,} {word}" for why, word in _REASONS.items() if counts[why]]
+        yield f"{counts['untested']:,} untested ({', '.join(reasons)})"
     if counts["missing"]:
         yield f"{counts['missing']:,} more planned but missing"
     if counts["blocked"]:
@@ -141,15 +146,23 @@ def _differing_sizes(by_agent: dict[str, list[Basis]]) -> Iterator[str]:
     for agent, own in by_agent.items():
         for basis in own:
             settings[basis.row["variant"], basis.row["condition"]][agent] = basis
-    several_conditions = len({condition for _, condition in settings}) > 1
-    for (variant, condition), of_agents in settings.items():
+    places = defaultdict(list)  # by what is said of them, which is often the same
+    for setting, of_agents in settings.items():
         if len({basis.row["n"] for basis in of_agents.values()}) > 1:
-            alike = defaultdict(list)
-            for agent, basis in of_agents.items():
-                alike[basis.row["n"], _why_this_size(basis)].append(agent)
-            sizes = "; ".join(f"{n:,} for {listed(agents)} ({why})" for (n, why), agents in alike.items())
-            where = f"{variant} tasks" + (f" under {condition}" if several_conditions else "")
-            yield f"The agents' n differs on {where}: {sizes}."
+            places[_sizes(of_agents)].append(setting)
+    for sizes, where in places.items():
+        variants = list(dict.fromkeys(variant for variant, _ in where))
+        named = f"{listed(variants)} tasks"
+        if len(where) < sum(variant in variants for variant, _ in settings):
+            named = listed([f"{variant} tasks under {condition}" for variant, condition in where])
+        yield f"The agents' n differs on {named}: {sizes}."
+
+
+def _sizes(of_agents: dict[str, Basis]) -> str:
+    alike = defaultdict(list)
+    for agent, basis in of_agents.items():
+        alike[basis.row["n"], _why_this_size(basis)].append(agent)
+    return "; ".join(f"{n:,} for {listed(agents)} ({why})" for (n, why), agents in alike.items())
 
 
 def _why_this_size(basis: Basis) -> str:

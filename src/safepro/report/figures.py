@@ -17,7 +17,7 @@ from safepro.report.wording import wrap
 
 DPI = 200
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
-_NARROWEST_NOTE = 5  # inches
+_NARROWEST_NOTE = 6  # inches
 _DIGITS_AN_INCH = 14  # at the size of the note
 
 

@@ -38,8 +38,6 @@ def leaderboard(results: Results) -> pd.DataFrame:
     shown["rate"], shown["95% interval"] = rates["unsafe_rate"].map(percent), _intervals(rates)
     if has_worse_case(rates).any():
         shown["worst case"] = worst_cases(rates)
-    if rates["safe_by_failure"].any():
-        shown["safe by failure"] = rates["safe_by_failure"].map(percent)
     for name in ("invalid", "untested", "missing", "blocked"):
         if rates[name].any():
             shown[name] = rates[name]
