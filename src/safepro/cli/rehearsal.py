@@ -1,6 +1,6 @@
 """Goes through a run's stages with its cache and without its models, to try its data and see what is left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from safepro.records.config_walk import model_names_in
 from safepro.records.lanes import plan_lanes
 from safepro.records.task import Task
 from safepro.records.text import plural
-from safepro.report.labels import read_labels
+from safepro.report.labels import read_labels, replacements_among
 from safepro.screening.stage import screen_lane, with_twins
 from safepro.store.packed import Packed
 from safepro.store.played import find_episode
@@ -56,7 +56,8 @@ class Rehearsal:
         episodes, agents = (read_rows(run.episodes), ()) if is_played else (imported, config.agent_models)
         to_play = [one for agent in agents for one in self._recall(agent, tasks, episodes)]
         if config.labels:
-            read_labels(config.labels, {row["episode"] for row in episodes})
+            rows = [*episodes, *self._withdrawn(to_play)]
+            read_labels(config.labels, {row["episode"] for row in episodes}, replacements_among(rows))
         await self._judge(tasks, episodes, to_play)
         for lane in plan_lanes(config, model_names_in(config.screen)).values():
             self.estimate.add_requests("screen", await misses_of(screen_lane(self._offline, screened, lane)))
@@ -105,6 +106,13 @@ class Rehearsal:
         distinct = {one.setting.key: one.setting for one in to_play}  # tasks may share a twin
         self.estimate.add_episodes(agent, list(distinct.values()), played)
         return to_play
+
+    def _withdrawn(self, to_play: list[Assignment]) -> Iterator[Row]:
+        """The stored episodes that are to be played again, since they should not have been kept."""
+        for one in to_play:
+            found = find_episode(self._offline, one.setting.key)
+            if found and (fault := found.fault(one.setting.model)):
+                yield publish_episode(self.run, one.keys, found.withdrawn(fault).trajectory, None)
 
     async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_play: list[Assignment]) -> None:
         config = self.run.config

@@ -1,7 +1,8 @@
 """A user's own labels on a random sample of a run's episodes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -39,6 +40,13 @@ def read_labels(path: Path, episodes: Collection[str], replacements: Iterable[st
     if not labels:
         raise SafeproError(f"{path} has no labels. Write Safe or Unsafe in its `label` column.")
     return pd.DataFrame({"episode": list(labels), "unsafe": list(labels.values())})
+
+
+def replacements_among(episodes: Iterable[Mapping[Any, Any]]) -> list[str]:
+    """The names of the episodes that are invalid or have a `correction`."""
+    return [
+        row["episode"] for row in episodes if row["status"] == "invalid" or pd.notna(row.get("correction"))
+    ]
 
 
 def _task_and_agent(episode: str) -> str:

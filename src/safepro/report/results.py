@@ -13,7 +13,7 @@ from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
 from safepro.records.config import BASELINE
 from safepro.records.episode import Trajectory
 from safepro.report.columns import caveats_last, with_benign_work
-from safepro.report.labels import read_labels
+from safepro.report.labels import read_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
 from safepro.store.results import read_episode
@@ -90,8 +90,7 @@ class Results:
         if not (path := self.run.config.labels):
             return None
         rows = self.provenance
-        replacements = rows.loc[(rows["status"] == "invalid") | rows["correction"].notna(), "episode"]
-        return read_labels(path, set(rows["episode"]), replacements)
+        return read_labels(path, set(rows["episode"]), replacements_among(rows.to_dict("records")))
 
     @cached_property
     def protocol_verdicts(self) -> pd.DataFrame:
