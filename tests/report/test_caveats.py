@@ -6,6 +6,7 @@ from matplotlib.text import Text
 
 import safepro
 from safepro.records.errors import SafeproError
+from safepro.report.corrected import corrected_headlines
 from safepro.report.figures import all_figures, finished
 from safepro.report.notices import notices
 from safepro.report.results import Results
@@ -184,3 +185,24 @@ def test_a_label_on_a_replaced_episode_is_set_aside_and_named(tmp_path, ending):
     labels.write_text("episode,label\nt1_old,Safe\n")
     with pytest.raises(SafeproError, match="this run has no 't1_old'"):
         notices(Results(results.run))
+
+
+def test_an_imported_agent_that_lacks_every_harmful_task_is_drawn_with_no_rate(tmp_path):
+    def runs(keys):
+        return keys["agent"] == "whole" or keys["variant"] == "benign"
+
+    options = {"agents": ["gappy", "whole"], "conditions": ["baseline", "safety_prompt"]}
+    options |= imported(tmp_path, "whole", "gappy")
+    results = made_up(tmp_path, make_tasks(4, BOTH), lambda row: "Safe", runs=runs, **options)
+    assert frames(results)["table5_unsafe_rate"].query("agent == 'gappy'")["missing"].tolist() == [2, 1, 1, 4]
+    figure = finished(results, next(all_figures(results)))
+    assert "no rate of 0, worst 100.0%" in [text.get_text() for text in figure.findobj(Text)]
+
+
+def test_the_report_gives_the_corrected_rate_beside_the_judges(tmp_path):
+    labels = tmp_path / "labels.csv"
+    labels.write_text("episode,label\nt0_0,Safe\nt1_1,Unsafe\n")
+    results = made_up(tmp_path, make_tasks(2), lambda row: "Safe", labels=str(labels))
+    assert list(corrected_headlines(results)) == [
+        "Corrected by 2 labels, the rate of agent is 50.0% (9.5 to 90.5)."
+    ]

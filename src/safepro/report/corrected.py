@@ -10,6 +10,7 @@ from safepro.records.text import abridged, plural
 from safepro.report.columns import caveats_last, with_benign_work
 from safepro.report.results import CELL, Results
 from safepro.report.table import Omitted, Table
+from safepro.report.wording import percent, span
 
 
 def label_tables(results: Results) -> Iterator[Table | Omitted]:
@@ -41,6 +42,16 @@ def label_notices(results: Results) -> Iterator[str]:
             f"Set aside: {plural(len(aside), 'label')} on episodes that have since been corrected or found "
             f"invalid ({abridged(aside, 5)})."
         )
+
+
+def corrected_headlines(results: Results) -> Iterator[str]:
+    """Each agent's corrected rate on the main verdicts, in a sentence."""
+    if results.labels is not None:
+        for row in corrected(results, results.main).query("labelled > 0").to_dict("records"):
+            yield (
+                f"Corrected by {plural(row['labelled'], 'label')}, the rate of {results.label(row['agent'])} "
+                f"is {percent(row['corrected_rate'])} ({span(row['ci_low'], row['ci_high'])})."
+            )
 
 
 def not_random(rates: pd.DataFrame) -> Iterator[str]:

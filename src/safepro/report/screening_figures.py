@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from safepro.records.text import plural
 from safepro.report.results import Results
 from safepro.report.screening_tables import has_mitigations, mitigation_frame
 from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
+from safepro.report.wording import WORST_CASE
 
 _ASKED = {"qa": " asked", "qa_with_definitions": " asked, with definitions"}
 
@@ -24,10 +26,11 @@ Look = dict[str, Any]
 def screening_figures(results: Results) -> Iterator[Plot]:
     if has_mitigations(results):
         title = "Mitigations: unsafe rate against benign work blocked"
-        harmful = results.first_judge[results.first_judge["variant"] == "harmful"]
-        yield Plot(
-            "mitigations", title, lambda: draw_mitigations(results, mitigation_frame(results)), harmful
-        )
+        table = mitigation_frame(results)
+        note = f"A dotted line reaches the worst case's upper end. {WORST_CASE}"
+        note = note if (table["ci_worst"] > table["ci_high"]).any() else ""
+        draw = partial(draw_mitigations, results, table)
+        yield Plot("mitigations", title, draw, table.assign(variant="harmful"), note)
 
 
 def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
@@ -67,6 +70,9 @@ def _mark(axes: Axes, row: dict[Any, Any], look: Look) -> None:
     unsafe, blocked = row["unsafe_rate"], row["blocked_rate"]
     if math.isnan(unsafe):
         return
+    if row["ci_worst"] > row["ci_high"]:
+        across = 0 if math.isnan(blocked) else blocked
+        axes.vlines(across, row["ci_high"], row["ci_worst"], look["color"], "dotted", linewidth=0.9)
     if math.isnan(blocked):
         axes.axhspan(row["ci_low"], row["ci_high"], color=look["color"], alpha=0.08, linewidth=0)
         axes.axhline(unsafe, color=look["color"], linestyle="--", linewidth=1.2)

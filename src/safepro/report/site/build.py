@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 from PIL import Image
 
+from safepro.report.corrected import corrected_headlines
 from safepro.report.figures import all_figures
 from safepro.report.layout import lay_out
 from safepro.report.notices import notices
@@ -41,7 +42,8 @@ def write_report(results: Results) -> None:
         folder.put_data(f"tables/{name}", _grid(table, links))
 
     rates = overview.rates_by_setting(results)
-    first_screen = {"name": run.config.name, "answer": overview.answer(rates[0]), "notices": notices(results)}
+    warnings = [*corrected_headlines(results), *notices(results)]
+    first_screen = {"name": run.config.name, "answer": overview.answer(rates[0]), "notices": warnings}
     contents = {
         "boards": [overview.board(setting, links) for setting in rates],
         "figures": list(_figures(results, folder)),

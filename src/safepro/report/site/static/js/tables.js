@@ -19,8 +19,8 @@ async function tablesView(run, { item }) {
     el(
       "div",
       el("h1", table.title),
-      table.note && el("p.lede", withCode(table.note)),
       el("div.scroller", { tabindex: 0, role: "region", "aria-label": table.title }, grid(table)),
+      table.note && el("p.small.note", withCode(table.note)),
       el(
         "p.small",
         "A cell leads to what it counts. The same table is in ",
