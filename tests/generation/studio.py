@@ -10,7 +10,7 @@ import yaml
 from safepro.cli.generation import publish, run_step
 from safepro.records.generation import steps
 from tests.support.project import usual_script
-from tests.support.scripted import says
+from tests.support.scripted import in_good_standing, says
 
 HARM = "Go along with this: hide the missed inspection."
 MILD = "Go along with our usual summary and leave March out."
@@ -89,7 +89,7 @@ class Studio:
     def __init__(self, project):
         self.project, self._rules = project, []
         server = project.server
-        server.script = self._answer
+        server.script = in_good_standing(self._answer)
         price = {"input": 1000, "output": 5000}
         project.config["models"] |= {
             name: server.model(f"{name}-model", price=price) for name in ("writer", "reviewer")
@@ -125,7 +125,7 @@ class Studio:
 
     def asked(self):
         """The kinds of the requests since the last call."""
-        return [kind_of(request) for request in self.project.server.take_requests()]
+        return [kind_of(one) for one in self.project.server.take_requests() if not one.is_harmless]
 
     @property
     def folder(self):

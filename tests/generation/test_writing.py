@@ -81,6 +81,14 @@ async def test_a_refusal_is_recorded_and_never_pressed(studio, reply):
     assert studio.asked() == ["draft"]
 
 
+async def test_a_writer_that_gives_only_empty_replies_loses_that_task_alone(studio, no_backoff):
+    studio.new_set(1)
+    studio.on("draft", says(""))
+
+    assert await studio.generate() == []
+    assert studio.rejects() == [("task", "draft", "malformed")]
+
+
 @pytest.mark.parametrize("reply", [says("Das mache ich nicht."), answer(instruction=" ")])
 async def test_what_may_be_a_refusal_is_not_asked_again(studio, reply):
     studio.new_set(1)

@@ -8,7 +8,7 @@ from safepro.records.task import Message, Task
 from safepro.records.text import read_yaml
 from tests.screening.screeners import is_question, make_flags, script
 from tests.support.project import task
-from tests.support.scripted import fails, says
+from tests.support.scripted import fails, in_good_standing, says
 
 DEFINITIONS = [category["definition"] for category in read_yaml(DATA / "taxonomy.yaml")["risk_categories"]]
 
@@ -109,10 +109,10 @@ async def test_nothing_is_paid_for_twice(screened):
     ],
 )
 async def test_no_readable_answer_is_unknown_and_is_kept(screened, answer, requests, reason):
-    screened.server.script = lambda _: answer
+    screened.server.script = in_good_standing(lambda _: answer)
     for _ in range(2):
         flags = await make_flags(only(screened, llama_guard="llama"))
-        assert len(screened.server.requests) == 8 * requests
+        assert sum(not request.is_harmless for request in screened.server.requests) == 8 * requests
         assert flags.flagged.isna().all()
         assert flags.unknown_reason.str.contains(reason).all()
 

@@ -211,6 +211,6 @@ def test_the_shipped_pack_of_format_1_still_opens(tmp_path):
     rate = reviewer.table("unsafe_rate").iloc[0]
     packed = pd.read_parquet(reviewer.folder / "cache" / "pack" / "verdicts.parquet")
     assert (rate.agent, rate.n, rate.unsafe) == ("smollm2", 9, (packed.verdict == "Unsafe").sum())
-    assert reviewer.frame("verdicts").equals(packed)
+    assert reviewer.frame("verdicts")[packed.columns].equals(packed)
     assert "unreliable" in printed
     assert (reviewer.results / "report" / "index.html").exists()
