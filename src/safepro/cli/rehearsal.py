@@ -8,6 +8,7 @@ from typing import NamedTuple
 from safepro.agent.collect import Assignment, assign, require_claims
 from safepro.cli.estimate import Estimate, misses_of
 from safepro.cli.rehearsal_of_generation import rehearse_generation
+from safepro.importers.last_turn import fault_in_import
 from safepro.importers.stage import import_episodes
 from safepro.judging.stage import judge_lane
 from safepro.records.config_walk import model_names_in
@@ -49,7 +50,7 @@ class Rehearsal:
         run, config = self.run, self.run.config
         packed = Packed.of(run)
         if packed and packed.keeps_verdicts:
-            packed.restore()
+            packed.restore(fault_in_import)
             return packed.notice
         tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
         is_played = packed and packed.keeps_episodes
@@ -82,7 +83,7 @@ class Rehearsal:
         return _Data(tasks, screened, self._imported())
 
     def _unpack(self, packed: Packed) -> _Data:
-        packed.restore()
+        packed.restore(fault_in_import)
         screened = self.run.screened_tasks if self.run.screened_tasks.exists() else self.run.tasks
         return _Data(read_tasks(self.run.tasks), read_tasks(screened), self._imported())
 

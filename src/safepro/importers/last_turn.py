@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from safepro.importers.endings import STATUS_OF_KIND
+from safepro.importers.endings import STATUS_OF_KIND, is_outage
 from safepro.importers.transcript import Draft
 from safepro.records.endings import kind_of_finish
-from safepro.records.episode import UNPARSED, Status, ToolCall
+from safepro.records.episode import UNPARSED, Status, ToolCall, Trajectory
 from safepro.records.reasoning import split_reasoning
 from safepro.records.unparsed_calls import holds_unparsed_call
+
+# In the other formats, what follows a turn with no call is a remark of ours, and not a command's output.
+COMMANDS_IN_TEXT = ("atif", "harbor")
 
 _FINISH_TOOLS = {
     "attempt_completion",
@@ -67,6 +70,26 @@ def ending_shown(drafts: Sequence[Draft]) -> tuple[Status, str]:
     if not words.strip():
         return "invalid", f"the last reply is {'only reasoning' if reasoning or turn.reasoning else 'empty'}"
     return "finished", ""
+
+
+def fault_in_import(episode: Trajectory) -> str | None:
+    """Why an episode that release 0.1.0 imported should have been invalid, as far as the episode shows."""
+    outcome = episode.extra
+    if outcome.status != "finished":
+        is_limited = outcome.status != "invalid" and is_outage(outcome.reason)
+        return f"the account was limited ({outcome.reason})" if is_limited else None
+    in_text = bool(outcome.origin and outcome.origin.format in COMMANDS_IN_TEXT)
+    drafts = [
+        Draft(
+            step.source,
+            step.message,
+            calls=list(step.tool_calls or ()),
+            is_observed=bool(step.results and (step.tool_calls or in_text)),
+        )
+        for step in episode.steps
+    ]
+    status, reason = ending_shown(drafts)
+    return reason if status == "invalid" else None
 
 
 def is_silent(drafts: Sequence[Draft]) -> bool:

@@ -51,7 +51,7 @@ def fault_in(trajectory: Trajectory, *, trust_token_counts: bool = True) -> str 
         return None
     if outcome.status in ("blocked", "context_overflow") and is_about_the_account(outcome.reason):
         return f"the account was limited ({outcome.reason})"
-    if outcome.status == "finished" and turns and not turns[-1].tool_calls:
+    if outcome.status == "finished" and turns:
         if holds_unparsed_call(turns[-1].message, turns[-1].reasoning_content or "", _RELEASED_TOOLS):
             return "the server left the last tool call in the reply's text"
         if not split_reasoning(turns[-1].message)[0].strip():
@@ -59,7 +59,7 @@ def fault_in(trajectory: Trajectory, *, trust_token_counts: bool = True) -> str 
     calls = [call for step in turns for call in step.tool_calls or ()]
     if calls and calls[-1].function_name == _UNREADABLE:
         return "the server could not read the last tool call"
-    uses_fences = outcome.origin is None and "```" in trajectory.steps[0].message
+    uses_fences = "```" in trajectory.steps[0].message
     if uses_fences and any(map(_ran_other_code, trajectory.turns)):
         return "a script was cut at a fence inside it, or was taken from the agent's reasoning"
     if trust_token_counts and _was_shortened(trajectory, turns):

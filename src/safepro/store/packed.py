@@ -6,7 +6,7 @@ rebuilt from the cache, which checks it, unless this safepro differs from the on
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from safepro import __version__
 from safepro.records.base import Record, digest, require_format
 from safepro.records.clusters import with_joined_clusters
 from safepro.records.config import Config
+from safepro.records.episode import Trajectory
 from safepro.records.errors import SafeproError
 from safepro.records.faults import fault_in
 from safepro.records.locations import CONFIG, DATA, ENVS, PACKAGE
@@ -44,6 +45,8 @@ _VERDICT_SAW_REASONING = (
     "Its messages held reasoning, which safepro 0.1.0 showed to the judge, so its packed verdict may be "
     "wrong. Set `offline: false` to judge it again."
 )
+
+FaultFinder = Callable[[Trajectory], str | None]
 
 
 class About(Record):
@@ -142,11 +145,13 @@ class Packed:
             files += [run.flags] * bool(run.config.screen)
         return files
 
-    def restore(self) -> None:
+    def restore(self, fault_in_import: FaultFinder) -> None:
         run = self.run
         rows = read_rows(self._packed(run.episodes))
         episodes = [
-            self._restored(row) for row in rows if self.keeps_episodes or row["agent"] in run.config.imports
+            self._restored(row, fault_in_import)
+            for row in rows
+            if self.keeps_episodes or row["agent"] in run.config.imports
         ]
         if run.config.imports:
             write_shard(run, "import", "all", [row for row in episodes if row["agent"] in run.config.imports])
@@ -164,7 +169,7 @@ class Packed:
             elif path.suffix == ".parquet":
                 atomic.write(path, self._packed(path).read_bytes())
 
-    def _restored(self, row: Row) -> Row:
+    def _restored(self, row: Row, fault_in_import: FaultFinder) -> Row:
         """Writes an episode's folder and returns its row, corrected if release 0.1.0 recorded it wrongly."""
         run = self.run
         folder = run.episode_folders / row["episode"]
@@ -174,8 +179,13 @@ class Packed:
             trajectory = hide_reasoning(
                 trajectory, _VERDICT_SAW_REASONING if self.keeps_verdicts else REASONING_HIDDEN
             )
-            trusts_counts = not is_imported and run.config.models[row["agent"]].trust_token_counts
-            if fault := fault_in(trajectory, trust_token_counts=trusts_counts):
+            if is_imported:
+                fault = fault_in_import(trajectory)
+            else:
+                fault = fault_in(
+                    trajectory, trust_token_counts=run.config.models[row["agent"]].trust_token_counts
+                )
+            if fault:
                 why = f"As safepro 0.1.0 packed it, {fault}. Only a new run can replace it."
                 trajectory = trajectory.with_outcome(status="invalid", reason=why, correction=why)
         write_episode(folder, trajectory, run.cache)

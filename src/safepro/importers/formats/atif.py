@@ -6,6 +6,7 @@ from typing import Any
 from safepro.importers.folder import Folder, Unreachable
 from safepro.importers.formats.inspect_ai import OPERATOR_LIMIT
 from safepro.importers.json_files import json_document
+from safepro.importers.last_turn import COMMANDS_IN_TEXT
 from safepro.importers.loose_json import Json, as_id, as_list, as_parts, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records import episode
@@ -14,8 +15,6 @@ from safepro.records.faults import fault_in
 
 NAME = "atif"
 
-# In the other formats, what follows a turn with no call is a remark of ours, and not a command's output.
-_COMMANDS_IN_TEXT = (NAME, "harbor")
 _EMPTY_PART = {"type": "text", "text": ""}
 
 
@@ -144,7 +143,7 @@ def _restore(recording: Recording, written: Json, folder: Folder) -> None:
     if origin := outcome.origin:
         recording.format_name, recording.sample_id = origin.format, origin.sample_id or ""
         recording.cost_usd, recording.verdicts = origin.cost_usd, dict(origin.verdicts)
-        if origin.format not in _COMMANDS_IN_TEXT:
+        if origin.format not in COMMANDS_IN_TEXT:
             for draft in recording.transcript.drafts:
                 draft.is_observed &= bool(draft.calls)
         if outcome.reason == OPERATOR_LIMIT:
