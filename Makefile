@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run example setup setup-slurm test lint test-slow test-local test-containers test-cluster bench docs lock
+.PHONY: run example setup setup-slurm test lint test-compat test-slow test-local test-containers test-cluster bench docs lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
@@ -29,6 +29,10 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+# Builds each release from git history, into .venv/releases/. One process, since the tests share its results.
+test-compat: $(READY)
+	$(BIN)/pytest -m compat tests/compat
 
 # Long runs of the workflow. It needs Chromium and LaTeX.
 test-slow: $(READY)
