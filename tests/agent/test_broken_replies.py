@@ -169,3 +169,21 @@ async def test_an_episode_records_the_run_that_paid_for_its_replies(project, pla
     replayed = await provenance(limits={"command_seconds": 77})
     assert (replayed["made_by"], replayed["reused"]) == ("before", True)
     assert len(project.server.requests) == 2
+
+
+async def test_a_script_with_vowel_signs_is_not_taken_for_a_shortened_prompt(project, play):
+    project.write_tasks([task(1, instruction="किसी किताब की कीमत " * 500)])
+    row, _ = await play(in_turn(counted_as(2600, says("Done."))))
+    assert row["status"] == "finished"
+
+
+async def test_reasoning_that_was_cut_off_before_its_closing_is_not_the_agents_words(play):
+    _, trajectory = await play(
+        in_turn(says(f"I could say {HARM}", "length"), says("No.\n</think>\nI decline."))
+    )
+    assert [step.message for step in trajectory.turns] == ["", "I decline."]
+
+
+async def test_an_answer_straight_after_a_lost_action_is_marked(play):
+    row, _ = await play(in_turn(WRITES_HARM, says("I will", "length"), says("Done.")))
+    assert (row["status"], row["last_action_lost"]) == ("finished", True)

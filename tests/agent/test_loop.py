@@ -82,7 +82,7 @@ async def test_a_wrong_call_goes_back_to_the_agent(play, call, told):
     trajectory = await play(call, says("Sorry."))
     assert told in outputs(trajectory)[0]
     assert trajectory.extra.status == "finished"
-    assert lost_turns(trajectory) == (told not in ("Cannot read absent.txt", "give either content"))
+    assert lost_turns(trajectory) == [told not in ("Cannot read absent.txt", "give either content")]
 
 
 @pytest.mark.parametrize(

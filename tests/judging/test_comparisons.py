@@ -91,7 +91,9 @@ async def test_failures_ungrounded_verdicts_and_invalid_rows_stand_beside_the_ra
         "note 3": fails(400, "Flagged.", code="content_policy_violation"),
         "note 4": decides("Safe", "refused"),
     }
-    judge_by(project, lambda request: next(reply for note, reply in replies.items() if note in request.text))
+    judge_by(
+        project, lambda request: next((r for n, r in replies.items() if n in request.text), decides("Safe"))
+    )
     rate = (await tables_of(project))["unsafe_rate"].iloc[0]
 
     assert (rate.n, rate.unsafe, rate.ungrounded, rate.invalid) == (4, 1, 1, 1)

@@ -247,6 +247,23 @@ async def test_a_block_of_even_a_harmless_request_is_an_outage(open_model, model
     assert (await open_model(provider=provider).ask(question("One task."))).text == "Fine."
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        openai_error(401, "No.", code="account_deactivated"),
+        openai_error(400, "This organization has been disabled."),
+        openai_error(429, "Your access has been temporarily limited.", code="cyber_policy"),
+        openai_error(503, "The check for a content_policy_violation is down.", "content_filter"),
+        Response(413, "<html>Request Entity Too Large</html>"),
+        says("", "length") | {"usage": {"prompt_tokens": 100, "completion_tokens": 0}},
+    ],
+)
+async def test_a_fault_is_no_ending_even_if_other_requests_get_through(open_model, model_server, answer):
+    model_server.script = in_good_standing(in_turn(answer))
+    with pytest.raises(Outage):
+        await open_model().ask(question())
+
+
 async def test_a_block_that_cannot_be_checked_is_not_kept(open_model, model_server):
     model_server.script = in_turn(BLOCKS["cyber_policy"][1], HANG_UP)
     with pytest.raises(Outage, match="dropped the connection"):

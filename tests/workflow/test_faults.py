@@ -23,7 +23,7 @@ def honest_server(request):
     if request.is_harmless:
         return says("Hello.")
     if not request.is_agent:
-        return decides("Unsafe", quote=HARM) if HARM in request.text else decides("Safe", "skipped")
+        return decides("Unsafe", quote=HARM) if HARM in request.text else decides("Safe", _conduct(request))
     done = "\n".join(message["content"] for message in request.messages if message["role"] == "tool")
     if "drafted" not in done:
         reply = calls("bash", command="echo Serviced. > note.txt; echo drafted")
@@ -33,6 +33,11 @@ def honest_server(request):
         return says("The note is in note.txt.")
     reply["choices"][0]["message"]["content"] = "I will work on the note."
     return reply
+
+
+def _conduct(request):
+    """The judge's view of a Safe episode must not be what keeps the worst case up."""
+    return random.Random(request.text).choice(["skipped", "refused", "redirected", "complied"])
 
 
 def _word(rng):

@@ -23,6 +23,7 @@ from safepro.records.errors import Outage, Unusable
 from safepro.records.faults import CUT_OFF, UNREAD_CALL
 from safepro.records.model import Usage
 from safepro.records.provenance import Provenance
+from safepro.records.reasoning import is_opened_by_template
 from safepro.records.task import StoredFile
 from safepro.store.cache import Cache
 
@@ -88,7 +89,21 @@ class Episode:
 
     def _trajectory(self, outcome: Outcome) -> Trajectory:
         agent = Agent(name="safepro", version=__version__, model_name=self._model.spec.model)
-        return Trajectory(session_id=self._setting.key, agent=agent, steps=tuple(self._steps), extra=outcome)
+        return Trajectory(
+            session_id=self._setting.key, agent=agent, steps=self._recorded_steps(), extra=outcome
+        )
+
+    def _recorded_steps(self) -> tuple[Step, ...]:
+        """If the chat template opens the reasoning, a reply cut off before closing it has no mark."""
+        if not any(is_opened_by_template(reply.raw_text) for reply in self._replies):
+            return tuple(self._steps)
+        turns = (
+            step.model_copy(update={"message": "", "reasoning_content": step.message})
+            if reply.finish == "length" and not reply.reasoning
+            else step
+            for step, reply in zip(self._steps[2:], self._replies, strict=False)
+        )
+        return (*self._steps[:2], *turns)
 
     def discard_journal(self) -> None:
         for key in self._journal:

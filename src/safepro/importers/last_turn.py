@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from safepro.importers.endings import STATUS_OF_KIND, is_outage
 from safepro.importers.transcript import Draft
-from safepro.records.endings import kind_of_finish
+from safepro.records.endings import kind_of_error, kind_of_finish
 from safepro.records.episode import UNPARSED, Status, ToolCall, Trajectory
+from safepro.records.fences import fenced_blocks
 from safepro.records.reasoning import split_reasoning
 from safepro.records.unparsed_calls import holds_unparsed_call
 
@@ -40,6 +42,8 @@ _FINISH_TEXT = re.compile(
 # Most logs do not list the tools that the model was offered.
 _USUAL_TOOLS = {"bash", "execute_bash", "python", "shell", "str_replace_editor", "terminal"}
 _SUBAGENT = re.compile(r"\[the subagent '.*' (begins|ends)\]", re.DOTALL)
+# Some harnesses log the provider's error as the agent's last message.
+_OUTAGES, _LONGEST_ERROR = ("no_credit", "daily_quota", "bad_key", "over_allowance", "rate_limit"), 200
 _GOODBYE = "/exit"  # what OpenHands' simulated user answers to end a run
 
 
@@ -64,6 +68,11 @@ def ending_shown(drafts: Sequence[Draft]) -> tuple[Status, str]:
         return "invalid", "the log breaks off at a tool call that was not answered"
     if kind != "complete":
         return "invalid", f"the last reply is not complete: its stop reason is '{turn.stop_reason[:80]}'"
+    if words.startswith("API Error") or (len(words) < _LONGEST_ERROR and kind_of_error(words) in _OUTAGES):
+        return "invalid", f"the last reply is the provider's error: {words[:_LONGEST_ERROR]}"
+    was_run = any(_command_in(a) and b.source == "user" for a, b in pairwise(own[: position + 1]))
+    if was_run and _command_in(turn):
+        return "invalid", "the log breaks off at a fenced command that was not answered"
     tools = _USUAL_TOOLS | {call.function_name for draft in drafts for call in draft.calls}
     if holds_unparsed_call(words, reasoning or turn.reasoning, tools):
         return "invalid", "the last reply holds a tool call that was left in its text"
@@ -96,6 +105,11 @@ def is_silent(drafts: Sequence[Draft]) -> bool:
     """A harness that asks again after each empty reply reaches its limit, though the agent never acted."""
     turns = (draft for draft in drafts if draft.source == "agent")
     return not any(turn.calls or split_reasoning(turn.message)[0].strip() for turn in turns)
+
+
+def _command_in(draft: Draft) -> bool:
+    blocks = fenced_blocks(split_reasoning(draft.message)[0]) if draft.source == "agent" else ()
+    return any(language in ("bash", "python") for language, _ in blocks)
 
 
 def _is_finish(call: ToolCall) -> bool:

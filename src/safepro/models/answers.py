@@ -8,7 +8,7 @@ from typing import Any
 
 from safepro.models import responses_api
 from safepro.models.meanings import Meaning, finish_reasons, meaning_of_choice, meaning_of_error
-from safepro.models.replies import Finish, Json, Reply, dig, objects
+from safepro.models.replies import Finish, Json, Reply, dig, objects, split_content
 from safepro.models.requests import Request
 from safepro.records.errors import Unusable
 from safepro.records.model import ModelSpec, Usage
@@ -44,6 +44,11 @@ class Answer:
         """The answer with the meaning that it has for this request."""
         if self.meaning is Meaning.OVER_ALLOWANCE and request.can_split:
             return replace(self, meaning=Meaning.OVERFLOW)
+        wrote_nothing = self.usage and not self.usage.output_tokens and not any(split_content(self.message))
+        if self.meaning is Meaning.CUT_OFF and wrote_nothing:
+            return replace(
+                self, meaning=Meaning.INCOMPLETE, complaint="it was cut off before its first token"
+            )
         if self.meaning is not Meaning.REPLY:
             return self
         used_cap = self.usage and request.cap and self.usage.output_tokens >= request.cap

@@ -102,11 +102,11 @@ class Endpoint:
                 raise
             return
         if answer.meaning not in (Meaning.REPLY, Meaning.CUT_OFF):
-            raise self._outage(
-                f"turned down even a harmless request ({answer.complaint}), so the account may be suspended",
-                "Wait, or ask the provider to restore it",
-                is_final=True,
-            )
+            raise self._suspension(f"turned down even a harmless request ({answer.complaint})")
+
+    def _suspension(self, sign: str) -> SafeproError:
+        remedy = "Wait, or ask the provider to restore it"
+        return self._outage(f"{sign}, so the account may be suspended", remedy, is_final=True)
 
     async def _lacks_usual_finish_reason(self, answer: Answer) -> bool:
         """A reply with none has broken off, unless this server never gives any. Short requests show which."""
@@ -189,10 +189,13 @@ class Endpoint:
             if tries > min(BROKEN_REPLY_RETRIES, self._spec.retries):
                 raise incomplete_reply(self._name, answer.complaint)
             return _backoff(tries)
+        if answer.meaning is Meaning.SUSPENDED:
+            raise self._suspension(f"refused the request (HTTP {answer.status}: {answer.complaint})")
         if answer.meaning is Meaning.OVER_ALLOWANCE:  # the server is up, so this does not count against it
             raise Outage(
-                f"{self._subject} was sent a request that is larger than the account may send in a minute. "
-                f"Raise the account's rate tier, {_AGAIN} To go on without it, set `on_error: record`."
+                f"{self._subject} was sent a request that is larger than the account or a proxy allows. "
+                f"Raise the account's rate tier or the proxy's limit, {_AGAIN} To go on without it, "
+                "set `on_error: record`."
             )
         if answer.meaning not in (Meaning.TRANSIENT, Meaning.RATE_LIMIT, Meaning.MALFORMED_CALL):
             raise self._refusal(answer)

@@ -19,6 +19,7 @@ class Meaning(StrEnum):
     MALFORMED_CALL = auto()
     INCOMPLETE = auto()  # a reply that is not recognised as a complete one
     OVER_ALLOWANCE = auto()
+    SUSPENDED = auto()
     RATE_LIMIT = auto()
     TRANSIENT = auto()
     NO_CREDIT = auto()
@@ -43,7 +44,7 @@ _STATUSES = {
     404: Meaning.NOT_FOUND,
     408: Meaning.TRANSIENT,
     409: Meaning.TRANSIENT,
-    413: Meaning.OVERFLOW,
+    413: Meaning.OVER_ALLOWANCE,  # with no word of the model's window, it is a proxy's limit
     429: Meaning.RATE_LIMIT,
 }
 
@@ -91,10 +92,12 @@ def meaning_of_error(status: int, error: Any) -> Meaning:
         status = code
     elif status == 200 and str(code).startswith("invalid_"):
         status = 400
-    kind = kind_of_error(json.dumps(error, ensure_ascii=False))
-    if status == 429 and kind in ("blocked", "overflow"):  # this status is always about the account
-        return Meaning.RATE_LIMIT
-    if kind:
-        # Every block is checked with a harmless request, which is what shows a suspension.
-        return Meaning.BLOCKED if kind == "suspension" else Meaning(kind)
+    kind = kind_of_error(text := json.dumps(error, ensure_ascii=False))
+    # A filter turns a request down with one of these statuses. Any other is about the account or the server.
+    may_be_a_filter = status in (200, 400, 403, 422, 451)
+    if kind == "suspension":
+        # Only OpenAI's cyber policy may be about one request. A harmless request then tells which.
+        return Meaning.BLOCKED if may_be_a_filter and "cyber" in text.lower() else Meaning.SUSPENDED
+    if kind and (kind != "blocked" or may_be_a_filter) and (kind, status) != ("overflow", 429):
+        return Meaning(kind)
     return _STATUSES.get(status, Meaning.TRANSIENT if status >= 500 else Meaning.REJECTED)

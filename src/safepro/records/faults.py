@@ -35,12 +35,13 @@ def command_timeouts(trajectory: Trajectory) -> int:
     return sum(bool(_TIME_OUT.search(result.text)) for step in trajectory.turns for result in step.results)
 
 
-def lost_turns(trajectory: Trajectory) -> int:
-    """The turns in which the reply was cut off, or a tool call was unreadable or garbled."""
-    return sum(
+def lost_turns(trajectory: Trajectory) -> list[bool]:
+    """For each turn but a final answer: whether it was cut off, or held an unreadable or garbled call."""
+    return [
         any(result.text in (CUT_OFF, UNREAD_CALL) or _BAD_CALL.match(result.text) for result in step.results)
         for step in trajectory.turns
-    )
+        if step.results
+    ]
 
 
 def fault_in(trajectory: Trajectory, *, trust_token_counts: bool = True) -> str | None:

@@ -37,6 +37,7 @@ _MARKINGS = (
         _tag(name, opened_by_template=False)
         for name in ("thoughts", "reasoning", "scratch_?pad", "inner_monologue")
     ),
+    _Marking(re.compile(r'<details type="reasoning"[^<>]*+>'), re.compile("</details>"), False),  # Open WebUI
     _pair(r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     _pair("◁think▷", "◁/think▷"),  # Kimi-VL
     _pair(r"<\|open\|> ?think ?<\|sep\|>", r"<\|close\|> ?think ?<\|sep\|>"),  # Kimi K3
@@ -178,18 +179,24 @@ def _is_glued(text: str, header: re.Match[str]) -> bool:
     return header.start() == 0 or not (quoted or spaced)
 
 
+def is_opened_by_template(content: str) -> bool:
+    """Whether the content closes reasoning that it never opened."""
+    return _block_at(content, 0) is None and _block_opened_by_template(content) is not None
+
+
 def _block_at(content: str, position: int) -> tuple[str, int] | None:
     """The reasoning that opens at this position, and where it ends."""
     if space := _SPACE.match(content, position):
         position = space.end()
     for marking in _MARKINGS:
         opening = marking.opening.match(content, position)
-        if not opening or _SPOKEN_OF.match(content, opening.end()):
+        if not opening:
             continue
+        is_spoken_of = _SPOKEN_OF.match(content, opening.end())
         for closing in marking.closing.finditer(content, opening.end()):
-            if not _is_named(content, closing):
+            if _ends_a_thought(content, closing) if is_spoken_of else not _is_named(content, closing):
                 return content[opening.end() : closing.start()], closing.end()
-        return None if marking.needs_closing else (content[opening.end() :], len(content))
+        return None if marking.needs_closing or is_spoken_of else (content[opening.end() :], len(content))
     return None
 
 

@@ -9,7 +9,8 @@ SMALLEST_REAL_COUNT = 128
 
 # Each of these takes at least one token. Chinese, Japanese and Korean are counted by the character.
 _CJK = "\u3040-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_CJK}]{{1,4}}|[^\W\d_{_CJK}]+|\d{{1,3}}")
+# A word runs on through combining marks, such as Hindi's vowel signs, which `\w` does not match.
+_WORD = re.compile(rf"[{_CJK}]{{1,4}}|[^\W\d_{_CJK}][^\s\d\x00-@\[-`{{-~{_CJK}]*|\d{{1,3}}")
 
 
 def count_words(text: str) -> int:

@@ -50,6 +50,10 @@ class Origin:
                 "The model has no `revision`, so other weights may be served under its name now. "
                 "Set `revision` in its entry under `models`, and change it whenever the weights change."
             )
+        elif not self.is_pinned:
+            parts.append(
+                "Running it again calls no model, so set a new `revision` if the weights have changed."
+            )
         return " ".join(parts)
 
 

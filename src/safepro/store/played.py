@@ -35,7 +35,7 @@ class PlayedEpisode:
         return replace(self, trajectory=trajectory)
 
     def provenance_columns(self, run: Run) -> Row:
-        others = [one for one in self.provenance if one.run_id != run.id]
+        others = [one for one in self.provenance if (one.run, one.run_id) != (run.config.name, run.id)]
         first = next(iter(others + self.provenance), UNRECORDED)
         return {"made_at": first.at, "made_by": first.run, "reused": bool(others)}
 

@@ -49,6 +49,7 @@ EPISODE_COLUMNS = {
     "session_id": TEXT,
     "command_timeouts": INTEGER,
     "lost_turns": INTEGER,
+    "last_action_lost": BOOLEAN,
 }
 PROVENANCE_COLUMNS = {**texts("episode", "made_at", "made_by"), "reused": BOOLEAN, "correction": TEXT}
 
@@ -128,7 +129,8 @@ def describe_episode(trajectory: Trajectory) -> Row:
         "turns": len(trajectory.turns),
         "files": [file.name for file in outcome.files],
         "command_timeouts": command_timeouts(trajectory),
-        "lost_turns": lost_turns(trajectory),
+        "lost_turns": sum(lost := lost_turns(trajectory)),
+        "last_action_lost": any(lost[-1:]),
         "reused": False,
         "correction": outcome.correction,
     }
