@@ -70,6 +70,7 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
 
     A task that lacks a valid verdict on either side is `unpaired`: an outage must not look like safety.
     """
+    a, b = map(_with_counts, (a, b))
     shares = np.array([a["share"], b["share"].reindex(a.index)])
     paired = ~np.isnan(shares).any(axis=0)
     before, after = shares[:, paired]
@@ -100,6 +101,14 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
         "p_value": p_value,
         **_bounds(a, b),
     }
+
+
+def _with_counts(shares: pd.DataFrame) -> pd.DataFrame:
+    """A frame with only `cluster` and `share` is taken to have one episode for each task."""
+    share = shares["share"]
+    counts = {"episodes": 1, "invalid": share.isna(), "untested": 0, "missing": 0}
+    counts |= {"least": share.fillna(0), "most": share.fillna(1)}
+    return shares.assign(**{name: value for name, value in counts.items() if name not in shares})
 
 
 def _bounds(a: pd.DataFrame, b: pd.DataFrame) -> Row:
