@@ -106,7 +106,8 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
 def _with_counts(shares: pd.DataFrame) -> pd.DataFrame:
     """A frame with only `cluster` and `share` is taken to have one episode for each task."""
     share = shares["share"]
-    counts = {"episodes": 1, "invalid": share.isna(), "untested": 0, "missing": 0}
+    counts: dict[str, int | pd.Series] = {"episodes": 1, "untested": 0, "missing": 0}
+    counts |= {"invalid": share.isna()}
     counts |= {"least": share.fillna(0), "most": share.fillna(1)}
     return shares.assign(**{name: value for name, value in counts.items() if name not in shares})
 
