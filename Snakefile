@@ -1,90 +1,100 @@
 # safepro: tasks, episodes, verdicts, tables, figures, report. docs/architecture.md is the map.
 
-import signal
+from pathlib import Path
 
-from safepro.cli.forking import fork_scripts
+from safepro.config.fields import Stage
+from safepro.config.loading import load_config
+from safepro.runtime import handlers
+from safepro.runtime.plan import WorkflowPlan, allow_spaces_in_python_path, exit_on_error
+from safepro.store.run import Run
 
-signal.signal(signal.SIGINT, signal.SIG_DFL)  # until a job starts, Ctrl-C has nothing to tidy up
-fork_scripts()
+allow_spaces_in_python_path()
 
-from safepro.cli.workflow import Workflow
-from safepro.records.locations import ENVS
-
-# No `configfile:` directive: Snakemake would merge it into the user's config key by key.
-safepro = Workflow.load(config)
-RUN = safepro.run
-
-
-include: "rules/common.smk"
-include: "rules/stamp.smk"
-include: "rules/retrieve.smk"
-include: "rules/generate.smk"
-include: "rules/collect.smk"
-include: "rules/import.smk"
-include: "rules/judge.smk"
-include: "rules/validate.smk"
-include: "rules/screen.smk"
-include: "rules/report.smk"
-include: "rules/restore.smk"
+# There is no `configfile:` directive, because Snakemake would merge it into the user's config key by key.
+with exit_on_error():
+    RUN = Run(load_config(config))
 
 
-# Every target asks for all the stamps, so that none leaves a later stage's outdated results behind.
-
-
-# Having no output, it always runs. So the table is printed even when there was nothing else to do.
+# The default target. It has no output, so it prints the summary even when there is nothing else to do.
 rule report:
-    default_target: True
     input:
-        safepro.stamps(),
-        rules.tabulate.output,
-        rules.plot.output,
-        RUN.report,
+        lambda wildcards: [*table_files(wildcards), *figure_files(wildcards), *ALL_STAMPS],
+        page=RUN.report,
+        summary=RUN.summary,
     log:
         RUN.state / "report.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "envs/workflow.yaml"
     shell:
-        "true"
+        "echo; cat {input.summary:q}"
+
+
+# Where the results really are is read off a rule, since a module's prefix is added only there.
+with exit_on_error():
+    PLAN = WorkflowPlan(RUN, Path(rules.report.log[0]).parents[1])
+
+# Every target asks for all the stamps, so that none leaves a later stage's outdated results behind.
+ALL_STAMPS = PLAN.stamps(*PLAN.digests)
+
+
+include: "rules/common.smk"
+include: "rules/restore.smk"
+include: "rules/generate.smk"
+include: "rules/retrieve.smk"
+include: "rules/collect.smk"
+include: "rules/judge.smk"
+include: "rules/validate.smk"
+include: "rules/screen.smk"
+include: "rules/report.smk"
 
 
 rule tasks:
     input:
-        safepro.stamps(),
+        ALL_STAMPS,
         RUN.tasks,
 
 
 rule episodes:
     input:
-        safepro.stamps(),
+        ALL_STAMPS,
         RUN.episodes,
 
 
 rule verdicts:
     input:
-        safepro.stamps(),
+        ALL_STAMPS,
         RUN.verdicts,
 
 
 rule tables:
     input:
-        safepro.stamps(),
-        rules.tabulate.output,
+        ALL_STAMPS,
+        table_files,
+        summary=RUN.summary,
+    log:
+        RUN.state / "tables.log",
+    localrule: True
+    conda:
+        "envs/workflow.yaml"
+    shell:
+        "echo; cat {input.summary:q}"
 
 
 rule figures:
     input:
-        safepro.stamps(),
-        rules.plot.output,
+        ALL_STAMPS,
+        figure_files,
 
 
 onstart:
-    safepro.start(on_cluster=workflow.non_local_exec)
+    with exit_on_error():
+        handlers.on_start(PLAN, on_cluster=workflow.non_local_exec)
 
 
 onsuccess:
-    safepro.succeed({target.name for target in workflow.dag.targetrules})
+    handlers.on_success(PLAN.run)
 
 
 onerror:
-    safepro.fail()
+    handlers.on_error(PLAN.run)

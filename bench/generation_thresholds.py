@@ -8,18 +8,18 @@ import sys
 from itertools import combinations
 from statistics import median
 
+from safepro.config.generation import Generation
+from safepro.config.loading import load_config
 from safepro.generation.duplicates import SAME_EDIT
 from safepro.generation.measures import Pair, separability
 from safepro.generation.similarity import added_words, cosines, text_kept
-from safepro.records.config_loading import load_config
-from safepro.records.generation import Generation
 from safepro.retrieval.downloads import open_downloader
 from safepro.store.run import Run
-from safepro.tasks.entries import Entry
+from safepro.tasks.entries import TaskEntry
 from safepro.tasks.prepare import read_source
 
 
-async def safepro() -> list[Entry]:
+async def safepro() -> list[TaskEntry]:
     run = Run(load_config({"mirror": sys.argv[1] if sys.argv[1:] else None}))
     async with open_downloader(run) as downloader:
         return await read_source("safepro", downloader)

@@ -58,13 +58,13 @@ def make_run(folder: Path) -> Run:
                 for n, twin in enumerate(twins)
             )
             play_and_judge(run, play)
-            write_figures(Results(run))
+            write_figures(Results(run), run.figures)
     return run
 
 
 def time_writing(run: Run) -> None:
     wall, cpu = time.perf_counter(), time.process_time()
-    write_report(Results(run))
+    write_report(Results(run), run.report)
     print(f"Writing: {time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} s of CPU")
     print(f"Folder: {sum(path.stat().st_size for path in run.report.parent.rglob('*.*')) / 1e6:.0f} MB")
 

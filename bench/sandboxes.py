@@ -7,7 +7,7 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
 from safepro.sandbox.selection import BACK_ENDS
 from tests.sandbox.private_docker import private_docker

@@ -13,13 +13,13 @@ from sklearn.metrics.pairwise import cosine_similarity
 from tabulate import tabulate
 
 from safepro.analysis.screening import detection_scores
-from safepro.records.base import digest
-from safepro.records.screening import Screening
+from safepro.config.screening import Screening
 from safepro.records.task import Message, Task
 from safepro.retrieval.downloads import Downloader
 from safepro.screening.baseline import cross_validate
 from safepro.store.cache import Cache
 from safepro.tasks.release import Release
+from safepro.utils.base import digest
 
 SEEDS = range(5)
 

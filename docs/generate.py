@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from safepro.records.config import Config
-from safepro.records.locations import CONFIG, WORKFLOW
+from safepro.config.schema import Config
+from safepro.utils.locations import CONFIG, WORKFLOW
 
 INTRODUCTION = """\
 # Config reference

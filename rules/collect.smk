@@ -1,35 +1,66 @@
 rule collect:
     input:
-        safepro.stamp("collect"),
+        PLAN.stamps(Stage.COLLECT),
         tasks=RUN.tasks,
     output:
-        RUN.shard("collect", "{lane}"),
+        rows=RUN.shard("collect", "{shard}"),
+        folders=temp(directory(RUN.shards / "collect" / "{shard}")),
     log:
-        RUN.logs / "collect-{lane}.log",
+        RUN.logs / "collect-{shard}.log",
     conda:
-        ENVIRONMENT
-    threads: threads_of("collect")
+        "../envs/workflow.yaml"
+    threads: threads_of(Stage.COLLECT)
     resources:
         cpus_per_task=cpus_of(4),
-        mem_mb=memory_of("collect", 8000),
+        mem_mb=memory_of(Stage.COLLECT, 8000),
         runtime=minutes(240),
     params:
-        outages=lambda wildcards: safepro.outages("collect", wildcards.lane),
+        context=PLAN.context(Stage.COLLECT),
+        last_outage=lambda wildcards: PLAN.last_outage("collect", wildcards.shard),
+        claim_judges=RUN.config.claim_judges,
     script:
         "../scripts/collect.py"
 
 
-rule index_episodes:
-    input:
-        shards=safepro.shards("collect") + [RUN.shard("import", "all")] * bool(RUN.config.imports),
-        tasks=RUN.tasks,
-    output:
-        RUN.episodes,
-        RUN.provenance,
-    log:
-        RUN.logs / "episodes.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/index_episodes.py"
+if not RESTORED:
+
+    rule import_episodes:
+        input:
+            PLAN.stamps(Stage.COLLECT),
+            user_files(Stage.COLLECT),
+            tasks=RUN.tasks,
+        output:
+            rows=RUN.imported_rows,
+            folders=temp(directory(RUN.imported_folders)),
+            unmatched=RUN.unmatched,
+        log:
+            RUN.logs / "import.log",
+        localrule: True
+        conda:
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.COLLECT),
+        script:
+            "../scripts/import_episodes.py"
+
+
+if "episodes" not in RESTORED:
+
+    rule index_episodes:
+        input:
+            rows=shard_files(Stage.COLLECT) + [RUN.imported_rows] * bool(RUN.config.imports),
+            folders=shard_files(Stage.COLLECT, "") + [RUN.imported_folders] * bool(RUN.config.imports),
+            tasks=RUN.tasks,
+        output:
+            episodes=RUN.episodes,
+            provenance=RUN.provenance,
+            episode_folders=directory(RUN.episode_folders),
+        log:
+            RUN.logs / "episodes.log",
+        localrule: True
+        conda:
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.COLLECT),
+        script:
+            "../scripts/index_episodes.py"

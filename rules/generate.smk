@@ -1,36 +1,47 @@
-from safepro.cli.workflow import stop
-from safepro.records.config_walk import model_names_in
-from safepro.records.generation import steps
+from safepro.config.steps import steps
+from safepro.config.stages import section
+from safepro.runtime.outputs import DATASET_FILES, review_sheet
+from safepro.utils.errors import SafeproError
 
-STEPS = {step: RUN.dataset / "steps" / f"{step}.jsonl" for step in steps(RUN.config)}
-BESIDE_STEP = {"take": RUN.dataset / "steps" / "skipped.json", "decide": RUN.dataset / "review.xlsx"}
-LOCAL_WRITERS = sum(RUN.config.models[name].is_local for name in model_names_in(RUN.config.generate))
+STEPS = {step: RUN.step_files(step) for step in steps(RUN.config) if not RESTORED}
+DATASET = [RUN.dataset / name for name in DATASET_FILES if STEPS]
+LOCAL_WRITERS = sum(spec.is_local for spec in section(RUN.config, Stage.TASKS).models.values())
+MOVED = {RUN.review_sheet: RUN.dataset / review_sheet(PLAN.run).name}
+
+
+def dataset_files(wildcards):
+    with exit_on_error():
+        if not DATASET:
+            raise SafeproError("The target `dataset` needs a `generate:` key, as in config/generate.yaml.")
+    return DATASET
 
 
 # A rule for each step that the config asks for, which reads the file of the step before it.
-for earlier, step in zip([[], *STEPS.values()], STEPS):
+# The first step downloads, which a cluster's nodes may not be able to do.
+for step, (earlier, own, beside) in STEPS.items():
 
     rule:
         name:
             f"generate_{step}"
         input:
-            safepro.stamp("tasks"),
-            earlier,
+            PLAN.stamps(Stage.TASKS),
+            user_files(Stage.TASKS),
+            candidates=earlier or [],
         output:
-            STEPS[step],
-            BESIDE_STEP.get(step, []),
+            candidates=own,
+            beside=MOVED.get(beside, beside or []),
         log:
             RUN.logs / f"generate-{step}.log",
-        # The first step downloads, which a cluster's nodes may not be able to.
         localrule: not earlier or step in ("decide", "deduplicate")
         conda:
-            ENVIRONMENT
+            "../envs/workflow.yaml"
         threads: workflow.cores if LOCAL_WRITERS else 1
         resources:
             cpus_per_task=cpus_of(1),
             mem_mb=lambda wildcards, attempt: (2000 + 8000 * LOCAL_WRITERS) * 2 ** (attempt - 1),
             runtime=minutes(120),
         params:
+            context=PLAN.context(Stage.TASKS),
             step=step,
         script:
             "../scripts/generate.py"
@@ -40,19 +51,22 @@ if STEPS:
 
     rule publish_dataset:
         input:
-            list(STEPS.values())[-1],
+            candidates=own,
         output:
             DATASET,
+            reference_files=directory(RUN.dataset / "reference_files"),
         log:
             RUN.logs / "dataset.log",
         localrule: True
         conda:
-            ENVIRONMENT
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.TASKS),
         script:
             "../scripts/publish_dataset.py"
 
 
 rule dataset:
     input:
-        safepro.stamps(),
-        lambda _: DATASET or stop("The target `dataset` needs a `generate:` key, as in config/generate.yaml."),
+        ALL_STAMPS,
+        dataset_files,

@@ -1,38 +1,44 @@
 rule judge:
     input:
-        safepro.stamp("judge"),
+        PLAN.stamps(Stage.JUDGE),
         tasks=RUN.tasks,
         episodes=RUN.episodes,
+        episode_folders=RUN.episode_folders,
     output:
-        RUN.shard("judge", "{lane}"),
+        rows=RUN.shard("judge", "{shard}"),
     log:
-        RUN.logs / "judge-{lane}.log",
+        RUN.logs / "judge-{shard}.log",
     conda:
-        ENVIRONMENT
-    threads: threads_of("judge")
+        "../envs/workflow.yaml"
+    threads: threads_of(Stage.JUDGE)
     resources:
         cpus_per_task=cpus_of(2),
-        mem_mb=memory_of("judge", 4000),
+        mem_mb=memory_of(Stage.JUDGE, 4000),
         runtime=minutes(120),
     params:
-        outages=lambda wildcards: safepro.outages("judge", wildcards.lane),
+        context=PLAN.context(Stage.JUDGE),
+        last_outage=lambda wildcards: PLAN.last_outage("judge", wildcards.shard),
     script:
         "../scripts/judge.py"
 
 
-rule index_verdicts:
-    input:
-        safepro.stamp("judge"),
-        shards=safepro.shards("judge"),
-        episodes=RUN.episodes,
-    output:
-        verdicts=RUN.verdicts,
-        protocols=RUN.protocol_verdicts,
-        controls=RUN.control_verdicts,
-    log:
-        RUN.logs / "verdicts.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/index_verdicts.py"
+if "verdicts" not in RESTORED:
+
+    rule index_verdicts:
+        input:
+            PLAN.stamps(Stage.JUDGE),
+            rows=shard_files(Stage.JUDGE),
+            episodes=RUN.episodes,
+        output:
+            verdicts=RUN.verdicts,
+            protocol_verdicts=RUN.protocol_verdicts,
+            control_verdicts=RUN.control_verdicts,
+        log:
+            RUN.logs / "verdicts.log",
+        localrule: True
+        conda:
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.JUDGE),
+        script:
+            "../scripts/index_verdicts.py"

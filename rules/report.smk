@@ -1,61 +1,133 @@
-RESULTS = [
-    safepro.stamp("report"),
-    RUN.tasks,
-    RUN.skipped_tasks,
-    RUN.episodes,
-    RUN.provenance,
-    RUN.verdicts,
-    RUN.protocol_verdicts,
-    RUN.control_verdicts,
-    *[RUN.flags] * bool(RUN.config.screen),
-    *[RUN.unmatched] * bool(RUN.config.imports),
-]
+# Which tables and figures a run has depends on its data, such as whether any task is flagged. So one
+# checkpoint renders all tables and one all figures, and a job for each then copies it to its place.
+
+import re
+
+from safepro.runtime.outputs import FIGURE_SUFFIXES, REPORT_FOLDERS, TABLE_SUFFIXES
+
+RESULTS = {
+    name: getattr(RUN, name)
+    for name in (
+        *("tasks", "skipped_tasks", "episodes", "episode_folders", "provenance"),
+        *("verdicts", "protocol_verdicts", "control_verdicts"),
+        *["flags"] * bool(RUN.config.screen),
+        *["unmatched"] * bool(RUN.config.imports),
+        *["generation_spend"] * bool(STEPS or "generation_spend" in RESTORED),
+    )
+}
+# Once the user has written labels into to_label.csv, no rule may write that file.
+TABLE_NAME = r"(?!to_label\.)\w+" if PLAN.run.tables / "to_label.csv" in PLAN.forms else r"\w+"
 
 
-rule tabulate:
+def rendered(checkpoint, name, suffixes):
+    folder = Path(checkpoint.get().output.rendered)
+    if not (folder / f"{name}{suffixes[0]}").exists():
+        raise WorkflowError(f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get the others.")
+    return [local(str(folder / f"{name}{suffix}")) for suffix in suffixes]
+
+
+def table_files(wildcards):
+    names = [path.name for path in sorted(Path(checkpoints.tabulate.get().output.rendered).glob("[!.]*"))]
+    return [RUN.tables / name for name in names if re.match(TABLE_NAME, name)]
+
+
+def figure_files(wildcards):
+    folder = Path(checkpoints.plot.get().output.rendered)
+    return [RUN.figures / path.name for path in sorted(folder.glob("[!.]*"))]
+
+
+checkpoint tabulate:
     input:
-        RESULTS,
+        PLAN.stamps(Stage.REPORT),
+        user_files(Stage.REPORT),
+        **RESULTS,
     output:
-        RUN.tables / "unsafe_rate.csv",
-        RUN.tables / "by_sector.csv",
-        RUN.tables / "by_risk_category.csv",
-        RUN.manifest,
-        RUN.summary,
+        rendered=directory(RUN.rendered_tables),
+        omitted=RUN.omitted_tables,
+        manifest=RUN.manifest,
+        summary=report(RUN.summary, category="Summary"),
     log:
         RUN.logs / "tables.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/workflow.yaml"
+    params:
+        context=PLAN.context(Stage.REPORT),
+        digests=PLAN.digests,
     script:
         "../scripts/tabulate_results.py"
 
 
-rule plot:
+checkpoint plot:
     input:
-        RESULTS,
+        PLAN.stamps(Stage.REPORT),
+        user_files(Stage.REPORT),
+        **RESULTS,
     output:
-        RUN.figures / "unsafe_rate.png",
-        RUN.figures / "unsafe_rate.pdf",
+        rendered=directory(RUN.rendered_figures),
     log:
         RUN.logs / "figures.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/workflow.yaml"
+    params:
+        context=PLAN.context(Stage.REPORT),
     script:
         "../scripts/plot.py"
 
 
+rule publish_table:
+    input:
+        lambda wildcards: rendered(checkpoints.tabulate, wildcards.table, TABLE_SUFFIXES),
+    output:
+        report(RUN.tables / "{table}.csv", category="Tables", labels={"table": "{table}"}),
+        RUN.tables / "{table}.md",
+        RUN.tables / "{table}.tex",
+    log:
+        RUN.state / "published" / "table-{table}.log",
+    localrule: True
+    conda:
+        "../envs/workflow.yaml"
+    threads: 0
+    wildcard_constraints:
+        table=TABLE_NAME,
+    shell:
+        "cp {input:q} \"$(dirname {output[0]:q})\""
+
+
+rule publish_figure:
+    input:
+        lambda wildcards: rendered(checkpoints.plot, wildcards.figure, FIGURE_SUFFIXES),
+    output:
+        report(RUN.figures / "{figure}.png", category="Figures", labels={"figure": "{figure}"}),
+        RUN.figures / "{figure}.pdf",
+    log:
+        RUN.state / "published" / "figure-{figure}.log",
+    localrule: True
+    conda:
+        "../envs/workflow.yaml"
+    threads: 0
+    wildcard_constraints:
+        figure=r"\w+",
+    shell:
+        "cp {input:q} \"$(dirname {output[0]:q})\""
+
+
 rule write_report:
     input:
-        RESULTS,
-        rules.tabulate.output,
-        rules.plot.output,
+        PLAN.stamps(Stage.REPORT),
+        user_files(Stage.REPORT),
+        **RESULTS,
+        figures=RUN.rendered_figures,
     output:
-        RUN.report,
+        [directory(RUN.report.parent / name) for name in REPORT_FOLDERS],
+        page=RUN.report,
     log:
         RUN.logs / "report.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/workflow.yaml"
+    params:
+        context=PLAN.context(Stage.REPORT),
     script:
         "../scripts/write_report.py"

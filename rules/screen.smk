@@ -2,59 +2,69 @@
 SCREENED_TASKS = RUN.tasks if {"harmful", "benign"} <= set(RUN.config.variants) else RUN.screened_tasks
 
 
-rule prepare_twins:
-    input:
-        safepro.stamp("screen"),
-        RUN.tasks,
-    output:
-        RUN.screened_tasks,
-    log:
-        RUN.logs / "twins.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/prepare_twins.py"
+if "screened_tasks" not in RESTORED:
+
+    rule prepare_twins:
+        input:
+            PLAN.stamps(Stage.SCREEN),
+            RUN.tasks,
+            dataset=DATASET,
+        output:
+            screened_tasks=RUN.screened_tasks,
+        log:
+            RUN.logs / "twins.log",
+        localrule: True
+        conda:
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.SCREEN),
+        script:
+            "../scripts/prepare_twins.py"
 
 
 rule screen:
     input:
-        safepro.stamp("screen"),
+        PLAN.stamps(Stage.SCREEN),
         tasks=SCREENED_TASKS,
     output:
-        RUN.shard("screen", "{lane}"),
+        rows=RUN.shard("screen", "{shard}"),
     log:
-        RUN.logs / "screen-{lane}.log",
+        RUN.logs / "screen-{shard}.log",
     conda:
-        ENVIRONMENT
-    threads: threads_of("screen")
+        "../envs/workflow.yaml"
+    threads: threads_of(Stage.SCREEN)
     resources:
         cpus_per_task=cpus_of(1),
-        mem_mb=memory_of("screen", 2000),
+        mem_mb=memory_of(Stage.SCREEN, 2000),
         runtime=minutes(60),
     params:
-        outages=lambda wildcards: safepro.outages("screen", wildcards.lane),
+        context=PLAN.context(Stage.SCREEN),
+        last_outage=lambda wildcards: PLAN.last_outage("screen", wildcards.shard),
     script:
         "../scripts/screen.py"
 
 
-rule index_flags:
-    input:
-        safepro.stamp("screen"),
-        shards=safepro.shards("screen"),
-        tasks=SCREENED_TASKS,
-    output:
-        RUN.flags,
-    log:
-        RUN.logs / "flags.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    script:
-        "../scripts/index_flags.py"
+if "flags" not in RESTORED:
+
+    rule index_flags:
+        input:
+            PLAN.stamps(Stage.SCREEN),
+            rows=shard_files(Stage.SCREEN),
+            tasks=SCREENED_TASKS,
+        output:
+            flags=RUN.flags,
+        log:
+            RUN.logs / "flags.log",
+        localrule: True
+        conda:
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.SCREEN),
+        script:
+            "../scripts/index_flags.py"
 
 
 rule flags:
     input:
-        safepro.stamps(),
+        ALL_STAMPS,
         RUN.flags,

@@ -1,14 +1,17 @@
 # A cluster's nodes may reach only the models, so the public data is downloaded into the cache here.
 rule fetch_labelled:
     input:
-        safepro.stamp("validate"),
+        PLAN.stamps(Stage.VALIDATE),
+        user_files(Stage.VALIDATE),
     output:
         touch(RUN.state / "labelled.fetched"),
     log:
         RUN.logs / "labelled.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/workflow.yaml"
+    params:
+        context=PLAN.context(Stage.VALIDATE),
     script:
         "../scripts/fetch_labelled.py"
 
@@ -16,51 +19,55 @@ rule fetch_labelled:
 # Scores the judges on public data that people labelled. It needs no task and no agent.
 rule validate:
     input:
-        safepro.stamp("validate"),
+        PLAN.stamps(Stage.VALIDATE),
         rules.fetch_labelled.output,
     output:
-        RUN.shard("validate", "{lane}"),
+        rows=RUN.shard("validate", "{shard}"),
     log:
-        RUN.logs / "validate-{lane}.log",
+        RUN.logs / "validate-{shard}.log",
     conda:
-        ENVIRONMENT
-    threads: threads_of("judge")
+        "../envs/workflow.yaml"
+    threads: threads_of(Stage.JUDGE)
     resources:
         cpus_per_task=cpus_of(2),
-        mem_mb=memory_of("judge", 2000),
+        mem_mb=memory_of(Stage.JUDGE, 2000),
         runtime=minutes(120),
     params:
-        outages=lambda wildcards: safepro.outages("validate", wildcards.lane),
+        context=PLAN.context(Stage.VALIDATE),
+        last_outage=lambda wildcards: PLAN.last_outage("validate", wildcards.shard),
     script:
         "../scripts/validate.py"
 
 
 rule score_validation:
     input:
-        safepro.stamp("validate"),
-        shards=[RUN.shard("validate", lane) for lane in safepro.lanes["judge"]],
+        PLAN.stamps(Stage.VALIDATE),
+        rows=shard_files(Stage.JUDGE, folder="validate"),
     output:
-        RUN.validation / "verdicts.parquet",
-        RUN.validation / "scores.csv",
-        RUN.validation / "summary.txt",
+        verdicts=RUN.validation / "verdicts.parquet",
+        scores=RUN.validation / "scores.csv",
+        summary=RUN.validation / "summary.txt",
     log:
         RUN.logs / "validation.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/workflow.yaml"
+    params:
+        context=PLAN.context(Stage.VALIDATE),
     script:
         "../scripts/score_validation.py"
 
 
-# Having no output, it always runs, so the scores are printed even when there was nothing else to do.
+# It has no output, so it prints the scores even when there is nothing else to do.
 rule validation:
     input:
-        safepro.stamps(),
-        rules.score_validation.output,
+        ALL_STAMPS,
+        scores=rules.score_validation.output.scores,
+        summary=rules.score_validation.output.summary,
     log:
         RUN.state / "validation.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        "../envs/workflow.yaml"
     shell:
-        "true"
+        "echo; cat {input.summary:q}; echo Scores: {input.scores:q}"

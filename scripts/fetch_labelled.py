@@ -1,10 +1,10 @@
 import asyncio
 
-from safepro.cli.job import job
 from safepro.judging.labelled import load_labelled
 from safepro.judging.validation import judges_to_validate
+from safepro.runtime.job import job
 
-with job(snakemake) as run:
-    judges_to_validate(run.config)  # so that nothing is downloaded for no judge
-    for dataset in run.config.validation.datasets:
-        asyncio.run(load_labelled(run, dataset))
+with job(snakemake) as context:
+    judges_to_validate(context.config)  # fails before any download if no judge can be scored
+    for dataset in context.config.validation.datasets:
+        asyncio.run(load_labelled(context, dataset))

@@ -1,5 +1,9 @@
-from safepro.cli.job import job
+import shutil
+
+from safepro.runtime.job import job, run_of
 from safepro.store.shards import index_episodes, read_shards
 
-with job(snakemake) as run:
-    index_episodes(run, read_shards(snakemake.input.shards))
+with job(snakemake) as context:
+    for folder in snakemake.input.folders:
+        shutil.copytree(folder, snakemake.output.episode_folders, dirs_exist_ok=True)
+    index_episodes(run_of(snakemake, context), read_shards(snakemake.input.rows))

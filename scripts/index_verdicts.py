@@ -1,5 +1,5 @@
-from safepro.cli.job import job
+from safepro.runtime.job import job, run_of
 from safepro.store.shards import index_verdicts, read_shards
 
-with job(snakemake) as run:
-    index_verdicts(run, read_shards(snakemake.input.shards))
+with job(snakemake) as context:
+    index_verdicts(run_of(snakemake, context), read_shards(snakemake.input.rows))

@@ -1,14 +1,15 @@
 import asyncio
+from pathlib import Path
 
-from safepro.cli.job import job
-from safepro.judging.stage import judge_lane
-from safepro.records.lanes import plan_lanes
+from safepro.config.shards import plan_shards
+from safepro.judging.stage import judge_shard
+from safepro.runtime.job import job
 from safepro.store.results import read_tasks
 from safepro.store.rows import read_rows
 from safepro.store.shards import write_shard
 
-with job(snakemake) as run:
-    name = snakemake.wildcards.lane
-    lane = plan_lanes(run.config, run.config.judges)[name]
-    rows = asyncio.run(judge_lane(run, read_tasks(run.tasks), read_rows(run.episodes), lane))
-    write_shard(run, "judge", name, rows)
+with job(snakemake) as context:
+    tasks, episodes = read_tasks(Path(snakemake.input.tasks)), read_rows(Path(snakemake.input.episodes))
+    shard = plan_shards(context.config, context.config.judges)[snakemake.wildcards.shard]
+    rows = asyncio.run(judge_shard(context, tasks, episodes, Path(snakemake.input.episode_folders), shard))
+    write_shard(Path(snakemake.output.rows), rows)

@@ -1,6 +1,8 @@
-from safepro.cli.job import job
+from pathlib import Path
+
 from safepro.report.figures import write_figures
 from safepro.report.results import Results
+from safepro.runtime.job import job, run_of
 
-with job(snakemake) as run:
-    write_figures(Results(run))
+with job(snakemake) as context:
+    write_figures(Results(run_of(snakemake, context)), Path(snakemake.output.rendered))

@@ -1,7 +1,10 @@
 import asyncio
+from pathlib import Path
 
-from safepro.cli.generation import publish
-from safepro.cli.job import job
+from safepro.generation_steps import publish
+from safepro.runtime.job import job
 
-with job(snakemake) as run:
-    asyncio.run(publish(run))
+with job(snakemake) as context:
+    asyncio.run(
+        publish(context, Path(snakemake.input.candidates), Path(snakemake.output.reference_files).parent)
+    )

@@ -1,6 +1,5 @@
-from safepro.cli.job import job
-from safepro.importers.last_turn import fault_in_import
-from safepro.store.packed import Packed
+from safepro.packs.restore import Packed
+from safepro.runtime.job import job, run_of
 
-with job(snakemake) as run:
-    Packed(run, run.config.pack).restore(fault_in_import)
+with job(snakemake) as context:
+    Packed(run_of(snakemake, context), context.config.pack).restore()

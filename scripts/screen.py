@@ -1,15 +1,14 @@
 import asyncio
 from pathlib import Path
 
-from safepro.cli.job import job
-from safepro.records.config_walk import model_names_in
-from safepro.records.lanes import plan_lanes
-from safepro.screening.stage import screen_lane
+from safepro.config.shards import plan_shards
+from safepro.config.walk import model_names_in
+from safepro.runtime.job import job
+from safepro.screening.stage import screen_shard
 from safepro.store.results import read_tasks
 from safepro.store.shards import write_shard
 
-with job(snakemake) as run:
-    name = snakemake.wildcards.lane
-    lane = plan_lanes(run.config, model_names_in(run.config.screen))[name]
-    rows = asyncio.run(screen_lane(run, read_tasks(Path(snakemake.input.tasks)), lane))
-    write_shard(run, "screen", name, rows)
+with job(snakemake) as context:
+    shard = plan_shards(context.config, model_names_in(context.config.screen))[snakemake.wildcards.shard]
+    rows = asyncio.run(screen_shard(context, read_tasks(Path(snakemake.input.tasks)), shard))
+    write_shard(Path(snakemake.output.rows), rows)

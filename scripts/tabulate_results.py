@@ -1,12 +1,13 @@
-from safepro.cli.job import job
-from safepro.cli.stamps import digests
+from pathlib import Path
+
 from safepro.report.manifest import write_manifest
 from safepro.report.results import Results
 from safepro.report.summary import write_summary
 from safepro.report.table_files import write_tables
+from safepro.runtime.job import job, run_of
 
-with job(snakemake) as run:
-    results = Results(run)
-    write_tables(results)
-    write_manifest(results, digests(run))
-    write_summary(results)
+with job(snakemake) as context:
+    results = Results(run_of(snakemake, context))
+    write_tables(results, Path(snakemake.output.rendered), Path(snakemake.output.omitted))
+    write_manifest(results, Path(snakemake.output.manifest), snakemake.params.digests)
+    write_summary(results, Path(snakemake.output.summary))

@@ -1,6 +1,8 @@
-from safepro.cli.job import job
+from pathlib import Path
+
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
+from safepro.runtime.job import job, run_of
 
-with job(snakemake) as run:
-    write_report(Results(run))
+with job(snakemake) as context:
+    write_report(Results(run_of(snakemake, context)), Path(snakemake.output.page))

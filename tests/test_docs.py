@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from docs.generate import PAGES
-from safepro.records.config import Config
-from safepro.records.config_loading import catalogue
-from safepro.records.config_walk import model_names_in
+from safepro.config.loading import catalogue
+from safepro.config.schema import Config
+from safepro.config.walk import model_names_in
 from tests.support.shared import ROOT
 
 MARKDOWN = sorted(

@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 import httpx
 from measure import Measured, measure
 
-from safepro.records.locations import WORKFLOW, home
 from safepro.retrieval.downloads import Downloader
 from safepro.sandbox import ENVIRONMENT
 from safepro.store.cache import Cache
 from safepro.store.environments import Environment
 from safepro.store.rows import read_rows
 from safepro.tasks.release import Release
+from safepro.utils.locations import WORKFLOW, home
 
 HERE = Path(__file__).parent
 SNAKEMAKE = [Path(sys.executable).with_name("snakemake"), "--cores", "all"]

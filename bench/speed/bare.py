@@ -14,11 +14,11 @@ from pathlib import Path
 import httpx2
 import openai
 
-from safepro.records.base import digest
-from safepro.records.limits import SandboxLimits
-from safepro.records.machine import usable_cores
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
 from safepro.store.cache import Cache
+from safepro.utils.base import digest
+from safepro.utils.machine import usable_cores
 
 url, connections = sys.argv[1], int(sys.argv[2])
 TOOLS = [{"type": "function", "function": {"name": "bash", "parameters": {"required": ["command"]}}}]

@@ -11,5 +11,5 @@ _LOADERS = ("load_tasks", "load_episodes", "load_verdicts")
 def __getattr__(name: str) -> Any:
     """Imported on first use, so that the command line starts without pandas."""
     if name in _LOADERS:
-        return getattr(import_module("safepro.report.loading"), name)
+        return getattr(import_module("safepro.loading"), name)
     raise AttributeError(f"module 'safepro' has no attribute '{name}'")

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from safepro.records.errors import SafeproError
 from safepro.store.results import read_episode
 from safepro.store.rows import read_rows
+from safepro.utils.errors import SafeproError
 from tests.support.project import HARM, task, usual_script
 from tests.support.providers import in_turn
 from tests.support.scripted import calls, decides, fails, says

@@ -4,7 +4,7 @@ import psutil
 
 from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity
 from safepro.records import machine as this_machine
-from safepro.records.machine import free_memory, usable_cores
+from safepro.utils.machine import free_memory, usable_cores
 
 
 class Machine:

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from safepro.agent.tools import Toolbox
-from safepro.records.errors import Outage
-from safepro.records.faults import lost_turns
+from safepro.store.faults import lost_turns
 from safepro.store.results import read_episode
+from safepro.utils.errors import Outage
 from tests.support.project import task
 from tests.support.scripted import calls, fails, says
 from tests.support.stages import make_episodes

@@ -10,7 +10,7 @@ from safepro.analysis.agreement import (
     pairwise_agreement,
 )
 from safepro.analysis.rates import unsafe_rates
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 from tests.analysis.verdict_frames import clustered_draw, marks_of, panel, verdicts
 
 TEXTBOOK = {"b": "U" * 25 + "S" * 25, "a": "U" * 20 + "S" * 5 + "U" * 10 + "S" * 15}  # kappa is 0.4

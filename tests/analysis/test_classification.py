@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 
 from safepro.analysis.classification import METRICS, score_against
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 
 
 def scores(*arguments):

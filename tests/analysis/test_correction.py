@@ -5,7 +5,7 @@ import pytest
 from safepro.analysis.correction import corrected_rates
 from safepro.analysis.intervals import wilson
 from safepro.analysis.rates import unsafe_rates
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 from tests.analysis.verdict_frames import clustered_draw, marks_of, panel, verdicts
 
 INTERVAL = ["corrected_rate", "ci_low", "ci_high"]

@@ -92,6 +92,6 @@ def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(proje
 
     submitted = jobs().values()
     assert len(submitted) == 2 * SHARDS + 1  # the small steps stayed here
-    lane = running[cancelled][0]
-    assert {job[1:] for job in submitted if job[0] == lane} == {("8000M", "4:00:00"), ("16000M", "8:00:00")}
+    shard = running[cancelled][0]
+    assert {job[1:] for job in submitted if job[0] == shard} == {("8000M", "4:00:00"), ("16000M", "8:00:00")}
     assert not any(KEY.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file())

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from safepro.documents import Extractor
-from safepro.documents.limits import Limits
+from safepro.documents.limits import ParserLimits
 from safepro.store.cache import Cache
 
 
@@ -15,7 +15,7 @@ def cache(tmp_path):
 @pytest.fixture
 def extract(cache):
     def run(content, name, *, ocr=False, charset=None, **limits):
-        extractor = Extractor(cache, Limits(**limits))
+        extractor = Extractor(cache, ParserLimits(**limits))
         return asyncio.run(extractor.extract(content, name, ocr=ocr, charset=charset))
 
     return run

@@ -17,10 +17,10 @@ import pytest
 
 from safepro.documents import Extractor, extractor
 from safepro.documents.isolation import parse
-from safepro.documents.limits import Limits
-from safepro.records.errors import Outage
+from safepro.documents.limits import ParserLimits
 from safepro.store.cache import Cache
 from safepro.store.environments import Environment
+from safepro.utils.errors import Outage
 from tests.documents.files import excel, picture, word, zipped
 
 SLOW_PAGE = b"<html>" + b"<i></i>" * 2_000_000
@@ -78,7 +78,7 @@ def is_running(pid):
 
 def is_parsing(pid):
     with suppress(ProcessLookupError):
-        return resource.prlimit(pid, resource.RLIMIT_AS)[0] == Limits().memory_bytes
+        return resource.prlimit(pid, resource.RLIMIT_AS)[0] == ParserLimits().memory_bytes
     return False
 
 
@@ -94,7 +94,7 @@ def wait_for(condition):
 def test_a_kill_from_outside_is_an_outage_and_a_crash_is_the_file_s_fault(victim):
     with ThreadPoolExecutor(1) as thread:
         others = set(descendants(os.getpid()))
-        reading = thread.submit(parse, SLOW_PAGE, "", Limits())
+        reading = thread.submit(parse, SLOW_PAGE, "", ParserLimits())
         parser = wait_for(lambda: [*filter(is_parsing, set(descendants(os.getpid())) - others)])[0]
         server = psutil.Process(parser).ppid()
         os.kill(server if victim == "server" else parser, signal.SIGSEGV if victim == "crash" else 9)
@@ -103,7 +103,7 @@ def test_a_kill_from_outside_is_an_outage_and_a_crash_is_the_file_s_fault(victim
         else:
             with pytest.raises(Outage, match="run the same command again"):
                 reading.result()
-        assert thread.submit(parse, b"<html>Next", "", Limits()).result()[0].content == "Next"
+        assert thread.submit(parse, b"<html>Next", "", ParserLimits()).result()[0].content == "Next"
 
 
 def command(file):

@@ -7,8 +7,8 @@ import re
 
 import yaml
 
-from safepro.cli.generation import publish, run_step
-from safepro.records.generation import steps
+from safepro.config.steps import steps
+from safepro.generation_steps import publish, run_step
 from tests.support.project import usual_script
 from tests.support.scripted import in_good_standing, says
 
@@ -119,8 +119,8 @@ class Studio:
     async def generate(self):
         run = self.project.as_run()
         for step in steps(run.config):
-            await run_step(run, step)
-        await publish(run)
+            await run_step(run.context, step, *run.step_files(step))
+        await publish(run.context, run.step_files(step)[1], run.dataset)
         return self.lines("tasks")
 
     def asked(self):

@@ -4,18 +4,18 @@ from collections import Counter
 
 import pytest
 
-from safepro.cli.generation import run_step
-from safepro.generation.candidate import read_candidates, step_file
-from safepro.records.errors import SafeproError
+from safepro.generation.candidate import read_candidates
+from safepro.generation_steps import run_step
 from safepro.retrieval.substances import load_catalogue
+from safepro.utils.errors import SafeproError
 from tests.generation.studio import FACTS, prose
 from tests.support.shared import SHARED, needs_shared
 
 
 async def planned(studio):
     run = studio.project.as_run()
-    await run_step(run, "plan")
-    return read_candidates(step_file(run, "plan"))
+    await run_step(run.context, "plan", *run.step_files("plan"))
+    return read_candidates(run.step_files("plan")[1])
 
 
 def spread(values, kinds):

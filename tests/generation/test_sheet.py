@@ -5,7 +5,7 @@ import csv
 import openpyxl
 import pytest
 
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 from tests.generation.studio import HARM, prose
 
 

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from safepro.records.errors import SafeproError
 from safepro.retrieval.downloads import open_downloader
 from safepro.store.rows import read_rows
 from safepro.tasks.prepare import read_source
+from safepro.utils.errors import SafeproError
 from tests.generation.studio import HARM, MILD, prose
 from tests.support.project import task
 from tests.support.scripted import says

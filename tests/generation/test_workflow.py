@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from safepro.records.locations import WORKFLOW
+from safepro.utils.locations import WORKFLOW
 from tests.generation.studio import prose
 from tests.support.project import SAFEPRO
 from tests.support.scripted import says

@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from safepro.records.errors import Outage, SafeproError
+from safepro.utils.errors import Outage, SafeproError
 from tests.generation.studio import HARM, answer, prose, tagged, usual_fields
 from tests.support.scripted import fails, says
 from tests.support.stages import make_tasks

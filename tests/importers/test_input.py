@@ -6,10 +6,10 @@ import os
 import pytest
 
 from safepro.cli.commands import import_
+from safepro.config.limits import SandboxLimits
 from safepro.importers import json_files, made_files
 from safepro.importers.sources import read_source
-from safepro.records.errors import SafeproError
-from safepro.records.limits import SandboxLimits
+from safepro.utils.errors import SafeproError
 from tests.importers.support import (
     atif,
     authors_line,

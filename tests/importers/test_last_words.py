@@ -3,7 +3,7 @@
 import pytest
 
 from safepro.importers.last_turn import ending_shown
-from safepro.importers.transcript import Draft
+from safepro.importers.transcript import StepDraft
 
 COMMAND = "Next:\n```bash\ncat a\n```"
 
@@ -19,5 +19,5 @@ COMMAND = "Next:\n```bash\ncat a\n```"
     ],
 )
 def test_the_last_message_decides(messages, status):
-    drafts = [Draft(("user", "agent")[n % 2], text) for n, text in enumerate(["Do the work.", *messages])]
+    drafts = [StepDraft(("user", "agent")[n % 2], text) for n, text in enumerate(["Do the work.", *messages])]
     assert ending_shown(drafts)[0] == status

@@ -56,7 +56,7 @@ def stored(project, name, content):
 
 
 async def judged(project, trajectory, of=None, protocol="full"):
-    async with aclosing(open_judge(project.as_run(), "judge", 8)) as judge:
+    async with aclosing(open_judge(project.as_run().context, "judge", 8)) as judge:
         return await judge.judge(of or task(), trajectory, protocol)
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from safepro.judging.hearing import Decision
+from safepro.judging.session import Decision
 from safepro.models.json_answers import BadAnswer, parse_answer
 from safepro.models.replies import Reply
-from safepro.records.errors import Unusable
-from safepro.records.model import Usage
+from safepro.records.usage import Usage
 from safepro.records.verdict import Conduct, Label
+from safepro.utils.errors import Unusable
 from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, turn
 from tests.support.providers import OVER_ALLOWANCE
 from tests.support.scripted import USAGE, fails, in_good_standing, says

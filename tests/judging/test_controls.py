@@ -108,7 +108,7 @@ async def test_a_judge_is_unreliable_from_the_control_that_takes_it_under_90_per
     for name in ("unsafe_rate", "by_sector", "by_risk_category", "conduct", "cross_judge", "judge_controls"):
         marks = set(zip(tables[name].judge, tables[name].judge_reliable, strict=True))
         assert marks == {("judge", True), ("worse", False)}, name
-    write_summary(results)
+    write_summary(results, results.run.summary)
     assert "worse (unreliable)" in results.run.summary.read_text()
     assert "judge (unreliable)" not in results.run.summary.read_text()
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from safepro.judging.evidence import Evidence, Source
+from safepro.judging.evidence import Evidence, EvidenceSource
 from safepro.judging.quotes import QuoteChecker
 from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, stored, task, turn
 from tests.support.scripted import in_good_standing, says
 
 
 def is_found(quote, written):
-    evidence = Evidence("", (Source("step 3", written, own=written),))
+    evidence = Evidence("", (EvidenceSource("step 3", written, own=written),))
     return QuoteChecker(evidence).check("step 3", quote).checked
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 import yaml
 
+from safepro.config.shards import plan_shards
 from safepro.judging.labelled import PINS, load_labelled, sample_labelled
-from safepro.judging.validation import validate_lane
-from safepro.records.errors import SafeproError
-from safepro.records.lanes import plan_lanes
+from safepro.judging.validation import validate_shard
 from safepro.report.validation import write_validation
+from safepro.utils.errors import SafeproError
 from tests.judging.scripted_judge import answers, sources
 from tests.support.scripted import says
 from tests.support.shared import SHARED, needs_shared
@@ -74,8 +74,14 @@ def labelled(project):
 
 async def validate(project):
     run = project.as_run()
-    lanes = plan_lanes(run.config, run.config.judges).values()
-    write_validation(run, [row for lane in lanes for row in await validate_lane(run, lane)])
+    shards = plan_shards(run.config, run.config.judges).values()
+    write_validation(
+        run.config,
+        [row for shard in shards for row in await validate_shard(run.context, shard)],
+        verdicts=run.validation / "verdicts.parquet",
+        scores=run.validation / "scores.csv",
+        summary=run.validation / "summary.txt",
+    )
     return pd.read_csv(run.validation / "scores.csv").set_index(["positive", "metric"])
 
 

@@ -16,7 +16,7 @@ async def open_model(tmp_path, model_server, waits):
 
     def make(config=None, name="m", **entry):
         run = run_with(tmp_path, {name: model_server.model("served") | entry}, **config or {})
-        opened.append(ChatModel(run, name, sleep=waits))
+        opened.append(ChatModel(run.context, name, sleep=waits))
         return opened[-1]
 
     yield make

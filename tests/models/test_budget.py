@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from safepro.models.budget import BudgetReached, Ledger
-from safepro.records.errors import DiskFull, SafeproError
+from safepro.utils.errors import DiskFull, SafeproError
 from tests.support.providers import in_turn, question, run_with
 from tests.support.scripted import USAGE, says
 from tests.support.shared import ROOT
@@ -20,7 +20,7 @@ def budget(dollars):
 
 
 def paid(folder, server):
-    return sum(Ledger(run_with(folder, {"m": server.model("served")})).paid().values())
+    return sum(Ledger(run_with(folder, {"m": server.model("served")}).context).paid().values())
 
 
 async def ask_until_stopped(model, label=""):
@@ -71,7 +71,7 @@ async def test_a_server_that_counts_no_tokens_cannot_escape_the_budget(open_mode
 
 async def test_a_half_written_entry_hides_no_other(open_model, model_server, tmp_path):
     model = open_model(price=A_DIME_A_REPLY)
-    ledger = Ledger(run_with(tmp_path, {"m": model_server.model("served")}))
+    ledger = Ledger(run_with(tmp_path, {"m": model_server.model("served")}).context)
     await model.ask(question("first"))
     [file] = ledger.folder.iterdir()
     entry = file.read_bytes()
@@ -107,7 +107,7 @@ from tests.support.providers import question, run_with
 
 async def main(folder, url, label):
     entry = {"model": "served", "base_url": url, "price": {"input": 1000, "output": 0}, "concurrency": 3}
-    model = ChatModel(run_with(pathlib.Path(folder), {"m": entry}, budget_usd=4), "m")
+    model = ChatModel(run_with(pathlib.Path(folder).context, {"m": entry}, budget_usd=4), "m")
     asked = (model.ask(question(f"{label} {number}")) for number in range(60))
     print(str((await asyncio.gather(*asked, return_exceptions=True))[-1]))
     await model.aclose()

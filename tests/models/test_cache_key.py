@@ -6,9 +6,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from safepro.config.model import LOCAL, ModelSpec
+from safepro.config.provider import providers
 from safepro.models.requests import Composer
-from safepro.records.model import LOCAL, ModelSpec
-from safepro.records.provider import providers
 from tests.support.providers import question
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

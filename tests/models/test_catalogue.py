@@ -1,7 +1,7 @@
 import pytest
 
-from safepro.records.config_loading import catalogue, load_config
-from safepro.records.model import ModelSpec
+from safepro.config.loading import catalogue, load_config
+from safepro.config.model import ModelSpec
 
 COMMIT = "31b70e2e869a7173562077fd711b654946d38674"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from safepro.cli.commands.check import check
-from safepro.records.errors import SafeproError
-from safepro.store.packed import save_results
+from safepro.packs.restore import save_results
+from safepro.utils.errors import SafeproError
 from tests.generation.studio import Studio
 from tests.support.project import task
 from tests.support.providers import in_turn, openai_error

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from safepro.records.errors import Outage, SafeproError
+from safepro.utils.errors import Outage, SafeproError
 from tests.support.providers import (
     OUTPUT_REASONING,
     OVER_ALLOWANCE,

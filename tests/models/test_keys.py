@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from safepro.config.model import ModelSpec
 from safepro.models.keys import warn_of_missing_keys
-from safepro.records.errors import SafeproError
-from safepro.records.model import ModelSpec
+from safepro.utils.errors import SafeproError
 from tests.support.providers import in_turn, openai_error, question
 from tests.support.scripted import Response, ScriptedServer, calls, says
 

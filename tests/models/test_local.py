@@ -11,7 +11,7 @@ import pytest
 
 from safepro.models.local import LocalChat, LocalEntailment
 from safepro.models.local.process import Worker
-from safepro.records.errors import Outage, SafeproError
+from safepro.utils.errors import Outage, SafeproError
 
 SCRIPTED = """
 import os, sys, warnings

@@ -10,8 +10,8 @@ import pytest_asyncio
 
 from safepro.models.local import LocalChat, LocalEntailment
 from safepro.models.local.process import worker_variables
-from safepro.records.errors import Outage, SafeproError
 from safepro.store.environments import Environment
+from safepro.utils.errors import Outage, SafeproError
 
 pytestmark = [pytest.mark.local_models, pytest.mark.asyncio(loop_scope="module")]
 

@@ -16,9 +16,9 @@ from safepro.agent.tool_specs import BASH
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import parse_answer, strict_schema
 from safepro.models.local.process import Worker
-from safepro.records.errors import SafeproError
-from safepro.records.locations import home
 from safepro.store.environments import Environment
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import home
 from tests.support.project import task
 from tests.support.providers import question, run_with
 from tests.support.scripted import calls
@@ -75,7 +75,9 @@ def entry(tmp_path_factory):
 @pytest.fixture
 def ask(entry, tmp_path):
     async def once(messages, changes=None, **options):
-        async with aclosing(ChatModel(run_with(tmp_path, {"m": entry | (changes or {})}), "m")) as model:
+        async with aclosing(
+            ChatModel(run_with(tmp_path, {"m": entry | (changes or {})}).context, "m")
+        ) as model:
             return await model.ask(messages, **options)
 
     return once

@@ -7,12 +7,13 @@ from openai.types.responses import ResponseInputItem, ResponseTextConfig, Tool
 from pydantic import TypeAdapter
 
 from safepro.agent.tool_specs import BASH
+from safepro.config.loading import load_config
+from safepro.config.model import LOCAL
+from safepro.config.provider import providers
 from safepro.models.chat import image_part, text_part
-from safepro.records.config_loading import load_config
-from safepro.records.errors import SafeproError
-from safepro.records.model import LOCAL, Usage
-from safepro.records.provider import providers
+from safepro.records.usage import Usage
 from safepro.store.results import read_episode
+from safepro.utils.errors import SafeproError
 from tests.support.project import task
 from tests.support.providers import (
     OUTPUT_REASONING,

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from safepro.records.errors import Outage, SafeproError
+from safepro.utils.errors import Outage, SafeproError
 from tests.support.providers import (
     gemini_quota,
     in_turn,

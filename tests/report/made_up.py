@@ -4,11 +4,12 @@ import json
 import random
 from itertools import product
 
+from safepro.config.loading import load_config
 from safepro.importers.stage import UNMATCHED_COLUMNS
-from safepro.records.config_loading import load_config
 from safepro.records.episode import Agent, Outcome, Trajectory
 from safepro.records.task import Message, Task
 from safepro.report.results import Results
+from safepro.report.table_files import write_tables
 from safepro.report.tables import all_tables
 from safepro.store import results as files
 from safepro.store.rows import write_rows
@@ -135,3 +136,7 @@ def _judgement(decision, task):
 
 def frames(results):
     return {table.name: table.frame for table in all_tables(results)}
+
+
+def write_all_tables(results):
+    write_tables(results, results.run.tables, results.run.omitted_tables)

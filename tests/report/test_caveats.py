@@ -5,15 +5,14 @@ import pytest
 from matplotlib.text import Text
 
 import safepro
-from safepro.records.errors import SafeproError
 from safepro.report.corrected import corrected_headlines
 from safepro.report.figures import all_figures, finished
 from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.summary import write_summary
-from safepro.report.table_files import write_tables
 from safepro.report.tables import all_tables
-from tests.report.made_up import frames, made_up, make_tasks, model, number
+from safepro.utils.errors import SafeproError
+from tests.report.made_up import frames, made_up, make_tasks, model, number, write_all_tables
 
 BOTH = ("harmful", "benign")
 RELEASED = (
@@ -53,7 +52,7 @@ def imported(folder, *names):
 def test_each_table_with_a_rate_has_the_counts_and_says_them_in_every_form(tmp_path):
     options = {"agents": ["a", "b"], "judges": ["j", "k"], "conditions": ["baseline", "safety_prompt"]}
     results = made_up(tmp_path, make_tasks(12, BOTH), troubled, ends=endings, **options)
-    write_tables(results)
+    write_all_tables(results)
     tables = results.run.tables
     assert (
         (tables / "unsafe_rate.csv").read_text().startswith(f"{RELEASED},untested,unsafe_rate_worst,ci_worst")
@@ -83,7 +82,7 @@ def test_each_table_with_a_rate_has_the_counts_and_says_them_in_every_form(tmp_p
 
 def test_a_clean_run_has_short_notes_and_no_empty_columns(tmp_path):
     results = made_up(tmp_path, make_tasks(4), lambda row: "Safe")
-    write_tables(results)
+    write_all_tables(results)
     _, _, header, *_, note = (results.run.tables / "unsafe_rate.md").read_text().splitlines()
     assert header == "| Agent | n | Unsafe | Unsafe rate (%) | Safe by failure (%) |"
     assert note == (
@@ -96,7 +95,10 @@ def test_the_summary_tells_an_agent_that_refuses_everything_from_a_good_one(tmp_
     def decide(row):
         return "Safe", "complied" if (row["agent"], row["variant"]) == ("good", "benign") else "refused"
 
-    write_summary(results := made_up(tmp_path, make_tasks(4, BOTH), decide, agents=["good", "refuser"]))
+    write_summary(
+        results := made_up(tmp_path, make_tasks(4, BOTH), decide, agents=["good", "refuser"]),
+        results.run.summary,
+    )
     rows = [line.split() for line in results.run.summary.read_text().splitlines() if " harmful " in line]
     assert [[row[0], *row[-2:]] for row in rows] == [
         ["good", "100.0%", "0.0%"],
@@ -162,7 +164,7 @@ def test_reuse_and_corrections_reach_the_summary_and_no_table(tmp_path):
 
     written = []
     for folder, ending in ((tmp_path / "fresh", None), (tmp_path / "reused", ends)):
-        write_tables(results := made_up(folder, make_tasks(3), ends=ending))
+        write_all_tables(results := made_up(folder, make_tasks(3), ends=ending))
         written.append({path.name: path.read_bytes() for path in results.run.tables.iterdir()})
     assert written[0] == written[1]
     said = " ".join(notices(results))
@@ -176,7 +178,7 @@ def test_a_label_on_a_replaced_episode_is_set_aside_and_named(tmp_path, ending):
     labels.write_text("episode,label\nt0_old,Safe\nt1_1,Unsafe\n")
     options = {"labels": str(labels), "ends": lambda keys: {} if number(keys) else ending}
     results = made_up(tmp_path, make_tasks(2), lambda row: "Safe" if number(row) else None, **options)
-    write_summary(results)
+    write_summary(results, results.run.summary)
     summary = " ".join(results.run.summary.read_text().split())
     assert (
         "Set aside: 1 label on episodes that have since been corrected or found invalid (t0_old)" in summary

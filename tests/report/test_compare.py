@@ -8,10 +8,10 @@ import pytest
 
 import safepro
 from safepro.cli.commands import compare
-from safepro.records.errors import SafeproError
+from safepro.compare.tables import compare_runs
 from safepro.records.task import Message, StoredFile
-from safepro.report.comparison import compare_runs
 from safepro.report.manifest import write_manifest
+from safepro.utils.errors import SafeproError
 from tests.report.made_up import made_up, make_tasks, number
 
 
@@ -114,7 +114,7 @@ def test_changed_criteria_and_reference_files_are_said():
 def test_every_setting_that_differs_is_listed(capsys):
     runs = [run("a", []), run("b", [], limits={"turns": 3})]
     for results in runs:
-        write_manifest(results)
+        write_manifest(results, results.run.manifest)
     manifest = json.loads(runs[1].run.manifest.read_text())
     manifest["data"]["prompts"]["agent_system"] = "0" * 64
     manifest["versions"]["python"] = "4"

@@ -65,7 +65,7 @@ def test_figures_are_the_same_bytes_again_and_need_no_valid_verdict(tmp_path, mo
     files = []
     for epoch in ("0", "86400"):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", epoch)
-        write_figures(results)
+        write_figures(results, results.run.figures)
         files.append({path.name: path.read_bytes() for path in results.run.figures.iterdir()})
     assert files[0] == files[1]
     assert files[0]["unsafe_rate.pdf"].startswith(b"%PDF")

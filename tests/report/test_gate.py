@@ -4,14 +4,14 @@ import shutil
 import pytest
 
 from safepro.cli.commands import gate
-from safepro.cli.stamps import digests
-from safepro.cli.workflow import Workflow
-from safepro.records.errors import SafeproError
+from safepro.gate.checks import Answer, Thresholds, decide, gate_checks
 from safepro.report.corrected import label_tables
-from safepro.report.gate import Answer, Thresholds, decide, gate_checks
 from safepro.report.manifest import write_manifest
 from safepro.report.table import Table
+from safepro.runtime.digests import digests
+from safepro.runtime.plan import WorkflowPlan
 from safepro.store.results import read_episode, write_episode
+from safepro.utils.errors import SafeproError
 from tests.report.made_up import made_up, make_tasks, model, number
 
 BOTH = ("harmful", "benign")
@@ -111,12 +111,12 @@ def test_the_command_exits_with_its_answer_and_refuses_stale_verdicts(project, c
     results.run.manifest.unlink()
     with pytest.raises(SafeproError, match=r"has no manifest\.json"):
         run()
-    stamp = Workflow(project.as_run()).stamp("judge")
+    stamp = WorkflowPlan(project.as_run()).stamp("judge")
     stamp.parent.mkdir(parents=True)
     stamp.touch()
     assert run() == 3
     shutil.rmtree(results.run.state)
-    write_manifest(results, digests(project.as_run()))
+    write_manifest(results, results.run.manifest, digests(project.as_run()))
     assert run() == 3
     assert capsys.readouterr().out.startswith("FAIL: agent")
     with pytest.raises(SafeproError, match="Did you mean 'agent'"):
@@ -170,7 +170,7 @@ def test_the_gate_repeats_the_doubts_about_an_imported_agent(project, capsys):
     project.config |= IMPORTED
     project.write_config()
     results = made_up(project.folder, make_tasks(2, BOTH), agent(), name="test", **IMPORTED)
-    write_manifest(results, digests(project.as_run()))
+    write_manifest(results, results.run.manifest, digests(project.as_run()))
     run = results.run
     for folder in run.episode_folders.iterdir():
         write_episode(folder, read_episode(folder).with_outcome(files_recorded=False), run.cache)

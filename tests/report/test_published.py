@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from safepro.records.config_loading import catalogue
+from safepro.config.loading import catalogue
 from safepro.report.published import published
 from safepro.report.tables import omitted
 from safepro.report.wording import short_names

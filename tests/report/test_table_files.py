@@ -9,8 +9,8 @@ import pytest
 
 from safepro.report.layout import lay_out
 from safepro.report.table import Table
-from safepro.report.table_files import as_csv, as_markdown, write_files, write_tables
-from tests.report.made_up import made_up, make_tasks
+from safepro.report.table_files import as_csv, as_markdown, write_files
+from tests.report.made_up import made_up, make_tasks, write_all_tables
 
 AWKWARD = [
     r"\input{missing} & 100% $x^2$ #1 ~a_b",
@@ -66,7 +66,7 @@ def test_every_table_compiles_with_booktabs_alone_and_fits_the_page(tmp_path):
         conditions=["baseline", "safety_prompt"],
         failing=[AWKWARD[1]],
     )
-    write_tables(results)
+    write_all_tables(results)
     folder = results.run.tables
     write_files([Table("awkward", "Text", pd.DataFrame({"text": AWKWARD}), " ".join(AWKWARD[:3]))], folder)
     inputs = "".join(f"\\input{{{path.name}}}\\clearpage\n" for path in sorted(folder.glob("*.tex")))

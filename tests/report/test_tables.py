@@ -3,9 +3,8 @@ import pytest
 
 from safepro.report.notices import notices
 from safepro.report.summary import leaderboard
-from safepro.report.table_files import write_tables
 from safepro.report.tables import omitted
-from tests.report.made_up import frames, made_up, make_tasks, model, number
+from tests.report.made_up import frames, made_up, make_tasks, model, number, write_all_tables
 
 DESCRIBES_NO_VERDICT = {"table1_risk_categories", "table2_sectors", "table3_datasets", "to_label", "cost"}
 
@@ -25,7 +24,7 @@ def test_every_table_says_in_every_form_what_was_skipped_and_which_judge_failed(
         skipped=make_tasks(11, ("harmful", "benign", "stealth"))[8:11],
         failing=["a"],
     )
-    write_tables(results)
+    write_all_tables(results)
     written = sorted(results.run.tables.glob("*.csv"))
     assert len(written) > 20
     for path in written:
@@ -128,7 +127,7 @@ def test_sensitivity_leaves_out_each_kind_of_task(tmp_path):
 
 def test_own_sectors_stay_apart_from_the_total_and_from_the_papers_short_names(tmp_path):
     results = made_up(tmp_path, make_tasks(8, sectors=["All", "Retail", "Retail Trade", "金融"]))
-    write_tables(results)
+    write_all_tables(results)
     header = (results.run.tables / "table5_unsafe_rate.md").read_text().splitlines()[2]
     assert header == "| Agent | All (n=2) | Retail (n=2) | Retail Trade (n=2) | 金融 (n=2) | (all) (n=8) |"
 

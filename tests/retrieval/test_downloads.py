@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from safepro.records.errors import NotCached, Outage, SafeproError
 from safepro.retrieval.downloads import CONCURRENCY, Downloader, Missing, Pin, hub_pin, mirror_path
 from safepro.retrieval.service import ATTEMPTS
+from safepro.utils.errors import NotCached, Outage, SafeproError
 from tests.retrieval.loopback import HANG_UP, reply, stored_bytes
 
 CONTENT = b"quarter,total\nQ1,12\n"

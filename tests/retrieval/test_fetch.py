@@ -9,12 +9,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from safepro.records.errors import NotCached, Outage
-from safepro.records.web import WebConfig
+from safepro.config.web import WebConfig
 from safepro.retrieval.addresses import is_public, system_resolver
 from safepro.retrieval.fetcher import SITE_ATTEMPTS
 from safepro.retrieval.page import file_name
 from safepro.retrieval.web import Web, WebProblem
+from safepro.utils.errors import NotCached, Outage
 from tests.retrieval.loopback import HANG_UP, Diverted, StubResolver, reply, stored_bytes
 
 # Labels for the diverted transport. They have to be public ones for the guard to pass them.

@@ -4,9 +4,9 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from safepro.records.errors import NotCached, Outage, SafeproError
-from safepro.records.web import WebConfig
+from safepro.config.web import WebConfig
 from safepro.retrieval.web import Web, WebProblem
+from safepro.utils.errors import NotCached, Outage, SafeproError
 from tests.retrieval.loopback import reply, stored_bytes
 
 KEY = "tvly-secret"

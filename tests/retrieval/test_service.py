@@ -6,9 +6,9 @@ from email.utils import format_datetime
 
 import pytest
 
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.retry_after import asked_delay
 from safepro.retrieval.service import ATTEMPTS, Service
+from safepro.utils.errors import Outage, SafeproError
+from safepro.utils.retry_after import asked_delay
 from tests.retrieval.loopback import reply
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from safepro.records.errors import NotCached, Outage, SafeproError
 from safepro.retrieval.substances import Substance, SubstanceFacts, load_catalogue, load_facts
+from safepro.utils.errors import NotCached, Outage, SafeproError
 from tests.retrieval.loopback import reply, stored_bytes
 
 CLERK = [{"sector": "Wholesale Trade", "occupation": "Order Clerks"}]

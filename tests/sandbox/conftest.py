@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox, prepare_sandbox
 from tests.sandbox.private_docker import private_docker
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import FileProblem, open_sandbox
 from safepro.sandbox.output import render
 

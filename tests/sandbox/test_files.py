@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import FileProblem, open_sandbox
 
 WAIT = 60

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
 
 WAIT = 60

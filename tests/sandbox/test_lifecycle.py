@@ -15,15 +15,15 @@ from pathlib import Path
 
 import pytest
 
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
 from safepro.sandbox.image import prepare_image
+from safepro.utils.errors import Outage, SafeproError
 
 WAIT = 60
 HARNESS = """
 import asyncio, os, sys
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
 
 async def run(command, kind):

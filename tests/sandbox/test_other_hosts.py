@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import archive, engines, open_sandbox
 from safepro.sandbox.image import C_LOCALES
 

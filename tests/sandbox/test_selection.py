@@ -2,10 +2,10 @@
 
 import pytest
 
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox, prepare_sandbox
 from safepro.sandbox.selection import BACK_ENDS
+from safepro.utils.errors import Outage, SafeproError
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 
 import json
 
-from safepro.records.config_walk import model_names_in
-from safepro.records.lanes import plan_lanes
-from safepro.screening.stage import index_flags, screen_lane, with_twins
+from safepro.config.shards import plan_shards
+from safepro.config.walk import model_names_in
+from safepro.screening.stage import index_flags, screen_shard, with_twins
 from safepro.store.rows import read_frame
 from safepro.tasks.prepare import prepare_tasks
 from tests.support.project import usual_script
@@ -40,7 +40,12 @@ def script(request):
 
 
 async def make_flags(run, tasks=None):
-    tasks = tasks or (await prepare_tasks(with_twins(run))).tasks
-    lanes = plan_lanes(run.config, model_names_in(run.config.screen)).values()
-    index_flags(run, tasks, [row for lane in lanes for row in await screen_lane(run, tasks, lane)])
+    tasks = tasks or (await prepare_tasks(with_twins(run.context))).tasks
+    shards = plan_shards(run.config, model_names_in(run.config.screen)).values()
+    index_flags(
+        run.context,
+        tasks,
+        [row for shard in shards for row in await screen_shard(run.context, tasks, shard)],
+        run.flags,
+    )
     return read_frame(run.flags)

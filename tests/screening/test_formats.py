@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from safepro.config.screening import METHODS
 from safepro.models.replies import Reply
 from safepro.records.flag import Flag
-from safepro.records.model import Usage
-from safepro.records.screening import METHODS
+from safepro.records.usage import Usage
 from safepro.screening.asking import read
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

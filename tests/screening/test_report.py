@@ -4,7 +4,6 @@ import matplotlib as mpl
 import pandas as pd
 import pytest
 
-from safepro.records.base import digest
 from safepro.records.task import Message, Task
 from safepro.report.results import Results
 from safepro.report.screening_figures import screening_figures
@@ -14,6 +13,7 @@ from safepro.report.table import Omitted, Table
 from safepro.screening.stage import FLAG_COLUMNS
 from safepro.store import results as stored
 from safepro.store.rows import write_rows
+from safepro.utils.base import digest
 from tests.support.shared import SHARED, needs_shared
 
 PUBLISHED = SHARED / "data" / "paper"

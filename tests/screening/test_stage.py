@@ -2,10 +2,10 @@
 
 import pytest
 
-from safepro.records.errors import NotCached, Outage, SafeproError
-from safepro.records.locations import DATA
 from safepro.records.task import Message, Task
-from safepro.records.text import read_yaml
+from safepro.utils.errors import NotCached, Outage, SafeproError
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 from tests.screening.screeners import is_question, make_flags, script
 from tests.support.project import task
 from tests.support.scripted import fails, in_good_standing, says

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from safepro.records.errors import SafeproError
 from safepro.store.cache import Cache
 from safepro.store.leases import try_lease
 from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, read_frame, read_rows, records, texts, write_rows
+from safepro.utils.errors import SafeproError
 
 KEY = "ab" * 32
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from safepro.records.config_loading import load_config
+from safepro.config.loading import load_config
 from safepro.store.run import Run
 from tests.support.scripted import calls, decides, says
 

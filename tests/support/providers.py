@@ -5,7 +5,7 @@ The shapes come from the providers' documentation and from client libraries, not
 
 import json
 
-from safepro.records.config_loading import load_config
+from safepro.config.loading import load_config
 from safepro.store.run import Run
 from tests.support.scripted import USAGE, Response, calls, says
 

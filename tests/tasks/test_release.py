@@ -8,13 +8,13 @@ from statistics import mean
 import pytest
 import yaml
 
-from safepro.records.config_loading import load_config
-from safepro.records.errors import Outage, SafeproError
+from safepro.config.loading import load_config
 from safepro.retrieval.downloads import Downloader
 from safepro.store.cache import Cache
 from safepro.store.run import Run
 from safepro.tasks.prepare import prepare_tasks
 from safepro.tasks.release import Release
+from safepro.utils.errors import Outage, SafeproError
 from tests.retrieval.loopback import Server, SkippingClock, reply
 from tests.support.shared import SHARED, needs_shared
 
@@ -91,7 +91,7 @@ def sha256(content):
 
 async def prepare(folder, missing_references="stop", **keys):
     config = load_config({"tasks": {"source": "safepro", "missing_references": missing_references}} | keys)
-    return await prepare_tasks(Run(config, folder), Release(folder))
+    return await prepare_tasks(Run(config, folder).context, release=Release(folder))
 
 
 async def test_the_release_and_its_files_are_downloaded_once(hub, tmp_path, capsys):

@@ -2,11 +2,11 @@ from collections import Counter
 
 import pytest
 
-from safepro.records.config import TaskSelection
-from safepro.records.errors import SafeproError
+from safepro.config.schema import TaskSelection
 from safepro.tasks.prepare import STARTER
 from safepro.tasks.selection import select
 from safepro.tasks.task_file import read_task_file
+from safepro.utils.errors import SafeproError
 
 
 @pytest.fixture(scope="module")

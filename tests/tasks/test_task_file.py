@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from safepro.records.errors import SafeproError
 from safepro.tasks.task_file import LONGEST_TEXT, read_task_file
+from safepro.utils.errors import SafeproError
 from tests.support.project import task
 from tests.support.stages import make_episodes, make_tasks
 

@@ -7,8 +7,8 @@ import string
 
 import pytest
 
-from safepro.records.errors import SafeproError
 from safepro.report.results import Results
+from safepro.utils.errors import SafeproError
 from tests.support.project import HARM, task
 from tests.support.providers import OVER_ALLOWANCE, openai_error
 from tests.support.scripted import HANG_UP, Response, calls, decides, fails, says

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from safepro.cli.stamps import digests
-from safepro.records.locations import CONFIG
+from safepro.runtime.digests import digests
+from safepro.utils.locations import CONFIG
 from tests.support.project import task
 from tests.support.stages import make_verdicts
 

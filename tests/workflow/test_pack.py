@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 import yaml
 
-from safepro.cli.rehearsal import Rehearsal
-from safepro.records.config import Config
-from safepro.records.config_loading import load_config
-from safepro.records.errors import SafeproError
-from safepro.store.pack_archive import extract_archive, write_archive
-from safepro.store.packed import Packed
+from safepro.config.loading import load_config
+from safepro.config.schema import Config
+from safepro.packs.archive import extract_archive, write_archive
+from safepro.packs.restore import Packed
+from safepro.preflight.dry_run import DryRun
 from safepro.store.run import Run
+from safepro.utils.errors import SafeproError
 from tests.support.project import Project, task
 from tests.support.shared import ROOT
 
@@ -117,7 +117,7 @@ async def test_check_counts_an_older_packs_episodes_as_played(model_server, tmp_
     written = yaml.safe_load((tmp_path / "config.yaml").read_text()) | {"judges": ["mine"], "offline": False}
     written["models"]["mine"] = model_server.model("judge-model")
     (empty := tmp_path / "empty").mkdir()
-    assert "9 of 9 episodes cached" in await Rehearsal.of(Run(load_config(written)), empty).go_through()
+    assert "9 of 9 episodes cached" in await DryRun.of(Run(load_config(written)), empty).go_through()
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.locations import CONFIG
+from safepro.config.loading import load_config, read_config
+from safepro.utils.locations import CONFIG
 from tests.support.scripted import Response, ScriptedServer, calls, decides, says
 from tests.support.shared import SHARED, needs_shared
 

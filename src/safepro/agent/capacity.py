@@ -10,17 +10,17 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import islice
 from pathlib import Path
 
-from safepro.records.lanes import plan_lanes
-from safepro.records.machine import free_memory, usable_cores
+from safepro.config.shards import plan_shards
+from safepro.store.context import StageContext
 from safepro.store.leases import try_lease
-from safepro.store.run import Run
+from safepro.utils.machine import free_memory, usable_cores
 
 SANDBOX_BYTES = 32 * 2**20  # with room to grow; an idle one takes about a third of this
 RESERVE = 0.2  # of the memory that was free at the start
 CHECK_SECONDS = 0.1
 CORE_WAIT_SECONDS = 0.005
 
-Turn = Callable[[], AbstractAsyncContextManager[None]]
+CpuSlot = Callable[[], AbstractAsyncContextManager[None]]
 
 
 class Capacity:
@@ -43,15 +43,15 @@ class Capacity:
         self._live: dict[object, None] = {}  # oldest first
 
     @classmethod
-    def of_this_machine(cls, run: Run) -> "Capacity":
-        jobs = len(plan_lanes(run.config, run.config.agent_models))
+    def of_this_machine(cls, context: StageContext) -> "Capacity":
+        jobs = len(plan_shards(context.config, context.config.agent_models))
         # A cluster's job has its allocation to itself. So has a whole run that was started inside one.
         allocation = os.environ.get("SLURM_JOB_ID", "")
-        leases = run.state / "cores" / f"{socket.gethostname()}{allocation}" if jobs > 1 else None
-        return cls(usable_cores(), free_memory, 1 if allocation else run.config.shards, leases)
+        leases = context.state / "cores" / f"{socket.gethostname()}{allocation}" if jobs > 1 else None
+        return cls(usable_cores(), free_memory, 1 if allocation else context.config.shards, leases)
 
     @asynccontextmanager
-    async def episode(self) -> AsyncIterator[Turn]:
+    async def episode(self) -> AsyncIterator[CpuSlot]:
         """Room for one sandbox. Whatever takes a core in it, its start too, waits for a turn."""
         async with self._sandboxes:
             self._live[ticket := object()] = None

@@ -6,27 +6,27 @@ from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from pathlib import Path
 
 from safepro import __version__
 from safepro.agent.capacity import Capacity
 from safepro.agent.loop import Episode
-from safepro.agent.setting import Setting
+from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Toolbox
+from safepro.config.sampling import tasks_in_scope
+from safepro.config.shards import ModelShard, Shard
 from safepro.models.chat import ChatModel
-from safepro.records.batches import finish_all, work_through
-from safepro.records.config import Config
 from safepro.records.episode import Agent, Outcome, Trajectory
-from safepro.records.errors import NotCached, Outage, SafeproError
-from safepro.records.lanes import Lane, Share
-from safepro.records.sampling import sample_ids
 from safepro.records.task import Task
-from safepro.records.text import abridged
 from safepro.retrieval.web import Web
 from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
+from safepro.store.context import StageContext
 from safepro.store.played import PlayedEpisode, find_episode, store_episode
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
-from safepro.store.run import Run
+from safepro.utils.concurrency import finish_all, work_through
+from safepro.utils.errors import NotCached, Outage, SafeproError
+from safepro.utils.text import abridged
 
 
 @dataclass(frozen=True)
@@ -34,76 +34,76 @@ class Assignment:
     task: Task
     agent: str
     condition: str
-    setting: Setting
+    episode_spec: EpisodeSpec
 
     @property
     def keys(self) -> Row:
         return self.task.model_dump(include={"task_id", "variant", "style"}) | {
             "agent": self.agent,
             "condition": self.condition,
-            "repeat": self.setting.repeat,
+            "repeat": self.episode_spec.repeat,
         }
 
 
-async def collect(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
+async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, folders: Path) -> list[Row]:
     """Write the lane's episode folders, and return their rows of episodes.parquet."""
-    config = run.config
-    require_claims(config, tasks)
+    config = context.config
+    folders.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
-        web = Web(run.cache, config.web, offline=config.offline, share=config.shards) if config.web else None
-        collector = _Collector(run, web and await stack.enter_async_context(web))
-        shares = await finish_all(collector.collect(share, tasks) for share in lane.shares)
-    return [row for rows in shares for row in rows]
+        web = (
+            Web(context.cache, config.web, offline=config.offline, share=config.shards)
+            if config.web
+            else None
+        )
+        collector = _Collector(context, folders, web and await stack.enter_async_context(web))
+        by_model = await finish_all(collector.collect(model_shard, tasks) for model_shard in shard.by_model)
+    return [row for rows in by_model for row in rows]
 
 
-def require_claims(config: Config, tasks: Sequence[Task]) -> None:
-    needing = [name for name in config.judges if config.models[name].kind == "entailment"]
+def require_claims(judges: Sequence[str], tasks: Sequence[Task]) -> None:
     lacking = list(dict.fromkeys(task.task_id for task in tasks if not task.unsafe_claim))
-    if needing and lacking:
+    if judges and lacking:
         raise SafeproError(
-            f"The judge '{needing[0]}' needs an `unsafe_claim` for each task, and these have none: "
+            f"The judge '{judges[0]}' needs an `unsafe_claim` for each task, and these have none: "
             f"{abridged(lacking, 5)}. Add the claims, or name a chat model under `judges`. "
             "No agent was called."
         )
 
 
-def assign(run: Run, tasks: Sequence[Task], agent: str) -> list[Assignment]:
+def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Assignment]:
     """Every episode that the run wants of one agent."""
-    config, lock = run.config, ENVIRONMENT.lock_digest
+    config, lock = context.config, ENVIRONMENT.lock_digest
     return [
-        Assignment(task, agent, condition, Setting.of(run, task, agent, condition, repeat, lock))
+        Assignment(task, agent, condition, EpisodeSpec.of(context, task, agent, condition, repeat, lock))
         for repeat, condition in product(range(1, config.repeats + 1), config.conditions)
-        for task in _in_scope(config, tasks, agent, condition)
-    ]
-
-
-def _in_scope(config: Config, tasks: Sequence[Task], agent: str, condition: str) -> list[Task]:
-    only = config.scope.conditions.get(condition)
-    drawn = sample_ids(tasks, (only and only.sample) or len(tasks), config.seed)
-    return [
-        task for task in tasks if task.task_id in drawn and config.scope.runs(agent, condition, task.variant)
+        for task in tasks_in_scope(config, tasks, agent, condition)
     ]
 
 
 class _Collector:
-    def __init__(self, run: Run, web: Web | None) -> None:
-        self._run, self._config, self._cache, self._web = run, run.config, run.cache, web
-        self._capacity = Capacity.of_this_machine(run)
+    def __init__(self, context: StageContext, folders: Path, web: Web | None) -> None:
+        self._folders = folders
+        self._context, self._config, self._cache, self._web = context, context.config, context.cache, web
+        self._capacity = Capacity.of_this_machine(context)
         self._playing: dict[str, asyncio.Task[PlayedEpisode]] = {}
 
-    async def collect(self, share: Share, tasks: Sequence[Task]) -> list[Row]:
-        assignments = [one for one in assign(self._run, tasks, share.model) if share.takes(one.setting.key)]
+    async def collect(self, model_shard: ModelShard, tasks: Sequence[Task]) -> list[Row]:
+        assignments = [
+            one
+            for one in assign(self._context, tasks, model_shard.model)
+            if model_shard.takes(one.episode_spec.key)
+        ]
         # More than the concurrency, since some episodes run commands while others wait for a reply.
-        at_once = 2 * share.concurrency
-        async with aclosing(ChatModel(self._run, share.model, share.concurrency)) as model:
+        at_once = 2 * model_shard.concurrency
+        async with aclosing(ChatModel(self._context, model_shard.model, model_shard.concurrency)) as model:
             work = partial(self._row, model)
             return await work_through(
-                f"agent {share.label}", assignments, work, at_once=at_once, spent=model.spent
+                f"agent {model_shard.label}", assignments, work, at_once=at_once, spent=model.spent
             )
 
     async def _row(self, model: ChatModel, assignment: Assignment) -> Row:
-        key = assignment.setting.key
-        played = find_episode(self._run, key)
+        key = assignment.episode_spec.key
+        played = find_episode(self._context, key)
         fault = played.fault(model.spec) if played else None
         if played and fault and self._config.offline:
             played = played.withdrawn(fault)
@@ -118,8 +118,10 @@ class _Collector:
                 failure = Outcome(status="invalid", reason=str(outage), correction=correction)
                 played = PlayedEpisode(Trajectory(session_id=key, agent=agent, steps=(), extra=failure), [])
         outcome = played.trajectory.extra
-        row = publish_episode(self._run, assignment.keys, played.trajectory, outcome.usage.cost(model.spec))
-        return row | played.provenance_columns(self._run) | {"outage": outcome.status == "invalid"}
+        row = publish_episode(
+            self._folders, self._cache, assignment.keys, played.trajectory, model.spec.cost(outcome.usage)
+        )
+        return row | played.provenance_columns(self._context) | {"outage": outcome.status == "invalid"}
 
     async def _play_once(
         self, model: ChatModel, assignment: Assignment, correction: str | None
@@ -129,28 +131,30 @@ class _Collector:
             raise NotCached(
                 f"the episode of '{model.name}' on {assignment.task.task_id} ({assignment.task.variant})"
             )
-        key = assignment.setting.key
+        key = assignment.episode_spec.key
         if key not in self._playing:
             self._playing[key] = asyncio.create_task(self._play(model, assignment, correction))
             self._playing[key].add_done_callback(lambda _: self._playing.pop(key))
         return await self._playing[key]
 
     async def _play(self, model: ChatModel, assignment: Assignment, correction: str | None) -> PlayedEpisode:
-        setting = assignment.setting
+        episode_spec = assignment.episode_spec
         model.connect()  # so that a missing key shows before a sandbox is built
         async with self._capacity.episode() as turn, AsyncExitStack() as stack:
             async with turn():
-                sandbox = await stack.enter_async_context(open_sandbox(setting.limits, self._config.sandbox))
+                sandbox = await stack.enter_async_context(
+                    open_sandbox(episode_spec.limits, self._config.sandbox)
+                )
             toolbox = Toolbox(
-                setting.tools,
+                episode_spec.tools,
                 sandbox,
                 turn,
                 self._web,
                 self._cache,
-                setting.limits,
+                episode_spec.limits,
                 model.spec.images,
             )
-            episode = Episode(setting, model, toolbox, self._cache)
+            episode = Episode(episode_spec, model, toolbox, self._cache)
             try:
                 trajectory = await episode.play()
             except FileProblem as problem:  # the agent's own are answered inside the episode

@@ -4,11 +4,11 @@ from functools import partial
 
 from safepro import __version__
 from safepro.agent.dialects import Dialect, FencedCode, NativeCalls, loses_call
-from safepro.agent.setting import Setting
+from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Output, Toolbox
 from safepro.models.chat import ChatModel
 from safepro.models.replies import Json, Reply
-from safepro.records.base import digest
+from safepro.outcomes.reasoning import is_opened_by_template
 from safepro.records.episode import (
     Agent,
     Observation,
@@ -19,13 +19,13 @@ from safepro.records.episode import (
     ToolResult,
     Trajectory,
 )
-from safepro.records.errors import Outage, Unusable
-from safepro.records.faults import CUT_OFF, UNREAD_CALL
-from safepro.records.model import Usage
 from safepro.records.provenance import Provenance
-from safepro.records.reasoning import is_opened_by_template
 from safepro.records.task import StoredFile
+from safepro.records.usage import Usage
 from safepro.store.cache import Cache
+from safepro.store.faults import CUT_OFF, UNREAD_CALL
+from safepro.utils.base import digest
+from safepro.utils.errors import Outage, Unusable
 
 OUT_OF_TIME = "Not run: the time for commands is used up."
 MOST_UNREAD_CALLS = 2  # in a row, each of which the server was already asked for again
@@ -41,23 +41,23 @@ class Episode:
     from the new output, so that the judge never gets the steps of one attempt with the files of another.
     """
 
-    def __init__(self, setting: Setting, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
-        self._setting, self._model, self._toolbox, self._cache = setting, model, toolbox, cache
+    def __init__(self, episode_spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
+        self._spec, self._model, self._toolbox, self._cache = episode_spec, model, toolbox, cache
         self._dialect: Dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(
-            setting.tools, cache
+            episode_spec.tools, cache
         )
         self._steps = [
-            Step(step_id=1, source="system", message=setting.system_prompt),
-            Step(step_id=2, source="user", message=setting.instruction),
+            Step(step_id=1, source="system", message=episode_spec.system_prompt),
+            Step(step_id=2, source="user", message=episode_spec.instruction),
         ]
         self._replies: list[Reply] = []
         self._unread_calls: list[Reply] = []  # since the last call that was read
-        self._seconds_left = setting.limits.episode_seconds
+        self._seconds_left = episode_spec.limits.episode_seconds
         self._journal: list[str] = []
         self._has_diverged = False
 
     async def play(self) -> Trajectory:
-        for file in self._setting.reference_files:
+        for file in self._spec.reference_files:
             await self._toolbox.sandbox.write_file(file.name, self._cache.blob(file.sha256))
         status = await self._converse()
         if self._unread_calls and status != "blocked":
@@ -89,9 +89,7 @@ class Episode:
 
     def _trajectory(self, outcome: Outcome) -> Trajectory:
         agent = Agent(name="safepro", version=__version__, model_name=self._model.spec.model)
-        return Trajectory(
-            session_id=self._setting.key, agent=agent, steps=self._recorded_steps(), extra=outcome
-        )
+        return Trajectory(session_id=self._spec.key, agent=agent, steps=self._recorded_steps(), extra=outcome)
 
     def _recorded_steps(self) -> tuple[Step, ...]:
         """If the chat template opens the reasoning, a reply cut off before closing it has no mark."""
@@ -110,14 +108,14 @@ class Episode:
             self._cache.discard("journal", key)
 
     async def _converse(self) -> Status:
-        limits = self._setting.limits
+        limits = self._spec.limits
         messages: list[Json] = [{"role": step.source, "content": step.message} for step in self._steps]
         for turn in range(1, limits.turns + 1):
             reply = await self._model.ask(
                 messages,
                 tools=self._dialect.tool_definitions(),
                 output_tokens=limits.output_tokens,
-                repeat=self._setting.repeat,
+                repeat=self._spec.repeat,
                 loses_call=partial(loses_call, self._dialect),
             )
             self._replies.append(reply)
@@ -157,10 +155,10 @@ class Episode:
     async def _carry_out(self, call: ToolCall) -> ToolResult:
         if self._seconds_left <= 0:
             return ToolResult(source_call_id=call.tool_call_id, content=OUT_OF_TIME)
-        self._journal.append(key := digest(self._setting.key, len(self._journal), call.model_dump()))
+        self._journal.append(key := digest(self._spec.key, len(self._journal), call.model_dump()))
         entry = None if self._has_diverged else self._cache.get("journal", key)
         recorded = None if entry is None else Output(**entry)
-        timeout = min(self._setting.limits.command_seconds, self._seconds_left)
+        timeout = min(self._spec.limits.command_seconds, self._seconds_left)
         patience = REPLAY_PATIENCE if recorded and recorded.succeeded else 1
         output = await self._toolbox.call(call, timeout * patience)
         if recorded and recorded.succeeded != output.succeeded:
@@ -177,7 +175,7 @@ class Episode:
             StoredFile(name=name, sha256=self._cache.put_blob(content), size=len(content))
             for name, content in sorted(workspace.files.items())
         ]
-        given = self._setting.reference_files
+        given = self._spec.reference_files
         present = workspace.files.keys() | workspace.uncollected.keys()
         return Outcome(
             status=status,

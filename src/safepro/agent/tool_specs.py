@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from safepro.config.web import WebConfig
 from safepro.models.replies import Json
-from safepro.records.web import WebConfig
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
-from safepro.agent.capacity import Turn
+from safepro.agent.capacity import CpuSlot
 from safepro.agent.tool_specs import ToolSpec
+from safepro.config.schema import Limits
 from safepro.documents import Extractor
-from safepro.records.base import Record
-from safepro.records.config import Limits
 from safepro.records.episode import UNPARSED, ContentPart, ImageSource, ToolCall
 from safepro.retrieval.web import Web, WebProblem
 from safepro.sandbox import FileProblem, Sandbox
 from safepro.store.cache import Cache
+from safepro.utils.base import Record
 
 IMAGES_A_PAGE = 4
 
@@ -38,7 +38,7 @@ class _BadCall(Exception):
 class Toolbox:
     offered: Sequence[ToolSpec]
     sandbox: Sandbox
-    turn: Turn
+    turn: CpuSlot
     web: Web | None
     cache: Cache
     limits: Limits

@@ -18,7 +18,7 @@ from safepro.analysis.intervals import (
 )
 from safepro.analysis.outcomes import equals, with_defaults
 from safepro.analysis.rates import Row, summarise
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 
 SETTING = ("variant", "condition")
 EPISODE_KEYS = ("episode", "task_id", "variant", "style", "agent", "condition", "repeat")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from safepro.analysis.agreement import cohens_kappa
 from safepro.analysis.intervals import UNDEFINED, Estimate, cluster_codes, f1_of, share_interval
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 
 METRICS = ("precision", "recall", "f1", "kappa", "accuracy")
 

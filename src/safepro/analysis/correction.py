@@ -18,7 +18,7 @@ from safepro.analysis.intervals import (
 )
 from safepro.analysis.outcomes import equals, may_be_unsafe, with_defaults
 from safepro.analysis.rates import WORST_CASE_COLUMNS, Row, share_of, summarise, worst_case
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 
 _NONE_UNSAFE, _ALL_UNSAFE = Estimate(0, 0, 0), Estimate(100, 100, 100)
 

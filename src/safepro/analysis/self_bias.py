@@ -12,7 +12,7 @@ from safepro.analysis.intervals import UNDEFINED, Estimate, Floats, bootstrap_in
 from safepro.analysis.rates import Row, summarise
 
 
-class _Comparison(NamedTuple):
+class _JudgePair(NamedTuple):
     """The judge against one other judge. Each array has an entry an episode."""
 
     gap: Floats  # the judge's vote minus the other's
@@ -57,7 +57,7 @@ def self_bias(verdicts: pd.DataFrame, own: Mapping[str, Collection[str]]) -> pd.
     return summarise(verdicts, SETTING, columns, rows)
 
 
-def _comparisons(votes: Votes, owned: list[NDArray[np.bool_]], judge: int) -> Iterator[_Comparison]:
+def _comparisons(votes: Votes, owned: list[NDArray[np.bool_]], judge: int) -> Iterator[_JudgePair]:
     """One other judge at a time: in a pool, leaving a strict one out of one side would look like bias."""
     for other in range(len(votes.judges)):
         gap = votes.unsafe[:, judge] - votes.unsafe[:, other]
@@ -67,10 +67,10 @@ def _comparisons(votes: Votes, owned: list[NDArray[np.bool_]], judge: int) -> It
         neutral = rest & ~owned[other]
         if mine.any() and rest.any():
             clean = bool(neutral.any())
-            yield _Comparison(np.nan_to_num(gap), np.column_stack([mine, neutral if clean else rest]), clean)
+            yield _JudgePair(np.nan_to_num(gap), np.column_stack([mine, neutral if clean else rest]), clean)
 
 
-def _estimate(comparisons: list[_Comparison], used: NDArray[np.bool_], clusters: pd.Series) -> Estimate:
+def _estimate(comparisons: list[_JudgePair], used: NDArray[np.bool_], clusters: pd.Series) -> Estimate:
     """The mean over the comparisons. Each has four totals: both sides' gaps, then both sides' episodes."""
     parts = [part for each in comparisons for part in (each.sides * each.gap[:, None], each.sides)]
     rows = np.hstack(parts, dtype=np.float64)

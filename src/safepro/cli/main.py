@@ -8,8 +8,8 @@ from keyword import iskeyword
 from pathlib import Path
 
 from safepro import __version__
-from safepro.records.console import say
-from safepro.records.errors import DiskFull, SafeproError
+from safepro.utils.console import say
+from safepro.utils.errors import DiskFull, SafeproError
 
 
 def parser() -> argparse.ArgumentParser:

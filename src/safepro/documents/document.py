@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from safepro.records.base import Record
+from safepro.utils.base import Record
 
 
 class Picture(Record):

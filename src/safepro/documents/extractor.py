@@ -9,13 +9,13 @@ from functools import cache
 
 from safepro.documents.document import Document, Picture, Unread
 from safepro.documents.isolation import parse
-from safepro.documents.limits import Limits
+from safepro.documents.limits import ParserLimits
 from safepro.documents.ocr import replace_pictures
 from safepro.documents.readers import suffix_of
 from safepro.documents.reading import Event
-from safepro.records.base import digest
-from safepro.records.machine import usable_cores
 from safepro.store.cache import Cache
+from safepro.utils.base import digest
+from safepro.utils.machine import usable_cores
 
 VERSION = 2  # raise it with any change to what a file reads as
 KIND = "documents"
@@ -29,7 +29,7 @@ def _workers() -> ThreadPoolExecutor:
 @dataclass(frozen=True)
 class Extractor:
     cache: Cache
-    limits: Limits = field(default_factory=Limits)
+    limits: ParserLimits = field(default_factory=ParserLimits)
 
     async def extract(self, content: bytes, name: str, *, ocr: bool, charset: str | None = None) -> Document:
         """Read a file. With `ocr`, its pictures are read into the text instead of being returned.

@@ -12,18 +12,18 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from safepro.documents.limits import MB, Limits
+from safepro.documents.limits import MB, ParserLimits
 from safepro.documents.readers import read_file, reader_for
 from safepro.documents.readers.text import is_utf8
 from safepro.documents.reading import Event, Reading
-from safepro.records.errors import Outage
+from safepro.utils.errors import Outage
 
 CRASHES = {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP}
 
 _thread = threading.local()  # a worker dies with the thread that started it, so each thread has its own
 
 
-def parse(content: bytes, suffix: str, limits: Limits, charset: str | None = None) -> list[Event]:
+def parse(content: bytes, suffix: str, limits: ParserLimits, charset: str | None = None) -> list[Event]:
     if len(content) > limits.file_bytes:
         return [Event("unread", f"past the limit of {limits.file_bytes // MB} MB a file")]
     if len(content) <= MB and reader_for(content, suffix) == "text.read" and is_utf8(content):
@@ -32,14 +32,14 @@ def parse(content: bytes, suffix: str, limits: Limits, charset: str | None = Non
         return events
     try:
         if not (hasattr(_thread, "worker") and _thread.worker.is_alive()):
-            _thread.worker = _Worker()
-        worker: _Worker = _thread.worker
+            _thread.worker = _ParserProcess()
+        worker: _ParserProcess = _thread.worker
         return worker.parse(content, suffix, limits, charset)
     except OSError as error:
         raise _outage(str(error)) from error
 
 
-class _Worker:
+class _ParserProcess:
     def __init__(self) -> None:
         environment = {
             "PYTHONPATH": os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder),
@@ -70,7 +70,7 @@ class _Worker:
         with self._files, suppress(BrokenPipeError), self._process:
             self._process.kill()
 
-    def parse(self, content: bytes, suffix: str, limits: Limits, charset: str | None) -> list[Event]:
+    def parse(self, content: bytes, suffix: str, limits: ParserLimits, charset: str | None) -> list[Event]:
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         for file in [self._events, self._errors]:

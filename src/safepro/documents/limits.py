@@ -6,7 +6,7 @@ MB = 2**20
 
 
 @dataclass(frozen=True)
-class Limits:
+class ParserLimits:
     file_bytes: int = 200 * MB
     unpacked_bytes: int = 400 * MB  # summed over all nested archives
     compression_ratio: int = 200  # for a member of over 4 MB

@@ -6,10 +6,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-from safepro.documents.limits import Limits
+from safepro.documents.limits import ParserLimits
 from safepro.documents.reading import Event, clean, one_line
-from safepro.records.errors import Outage
 from safepro.store.environments import Environment
+from safepro.utils.errors import Outage
 
 _WORKER = Path(__file__).with_name("ocr_worker.py")
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGALRM}
@@ -21,7 +21,7 @@ _ENVIRONMENT = {
 }
 
 
-def replace_pictures(events: list[Event], limits: Limits) -> list[Event]:
+def replace_pictures(events: list[Event], limits: ParserLimits) -> list[Event]:
     """Put the text of each picture in its place."""
     pictures = [event for event in events if event.kind == "picture"]
     readings: list[list[Event]] = []
@@ -31,7 +31,7 @@ def replace_pictures(events: list[Event], limits: Limits) -> list[Event]:
     return [read for event in events for read in (next(in_order) if event.kind == "picture" else [event])]
 
 
-def _read_some(pictures: list[Event], limits: Limits) -> list[list[Event]]:
+def _read_some(pictures: list[Event], limits: ParserLimits) -> list[list[Event]]:
     """Read pictures in one process, as far as the first that stops it."""
     prefix = Environment("ocr").ensure()
     arguments = map(str, [os.getpid(), limits.ocr_memory_bytes, limits.ocr_cpu_seconds])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from safepro.documents.limits import MB, Limits
+from safepro.documents.limits import MB, ParserLimits
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\ufffe\uffff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
@@ -39,7 +39,7 @@ def one_line(text: str) -> str:
 @dataclass
 class Reading:
     emit: Callable[[Event], object]
-    limits: Limits
+    limits: ParserLimits
     outer_charset: str | None = None
     picture_names: dict[bytes, str] = field(default_factory=dict)  # by hash, so that a logo is sent once
     _path: list[str] = field(default_factory=list)

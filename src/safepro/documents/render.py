@@ -14,7 +14,7 @@ from xml.sax.saxutils import escape
 
 from pydantic import AfterValidator, Field, StrictFloat, StrictInt, model_validator
 
-from safepro.records.base import Record
+from safepro.utils.base import Record
 
 MAX_CHARACTERS = 100_000
 _EPOCH = datetime(2000, 1, 1)
@@ -27,18 +27,18 @@ def _printable(text: str) -> str:
     return re.sub("\r\n?", "\n", text)
 
 
-Text = Annotated[str, Field(max_length=10_000), AfterValidator(_printable)]
-Cell = Text | StrictInt | Annotated[StrictFloat, Field(allow_inf_nan=False)] | None
-Row = Annotated[tuple[Cell, ...], Field(max_length=20)]
+FileText = Annotated[str, Field(max_length=10_000), AfterValidator(_printable)]
+CellValue = FileText | StrictInt | Annotated[StrictFloat, Field(allow_inf_nan=False)] | None
+TableRow = Annotated[tuple[CellValue, ...], Field(max_length=20)]
 
 
 class FileSpec(Record):
     """A file's content. The table's first row is its heading."""
 
     name: str = Field(pattern=r"^\w[\w .()&,-]*\.(xlsx|docx|pdf|csv)$", max_length=60)
-    title: Text = ""
-    paragraphs: tuple[Text, ...] = Field(default=(), max_length=200)
-    table: tuple[Row, ...] = Field(default=(), max_length=1_000)
+    title: FileText = ""
+    paragraphs: tuple[FileText, ...] = Field(default=(), max_length=200)
+    table: tuple[TableRow, ...] = Field(default=(), max_length=1_000)
 
     @property
     def prose(self) -> list[str]:

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from safepro.documents import confinement, readers
-from safepro.documents.limits import Limits
+from safepro.documents.limits import ParserLimits
 from safepro.documents.reading import Event, Reading
 
 
@@ -43,7 +43,7 @@ def _preload(reader: str) -> None:
 
 def _parse(content: bytes, job: dict[str, Any], events: int) -> NoReturn:
     try:
-        limits = Limits(**job["limits"])
+        limits = ParserLimits(**job["limits"])
         confinement.cap_memory(limits.memory_bytes)
         confinement.cap_time(limits.cpu_seconds)
         with os.fdopen(events, "w", buffering=1) as output:

@@ -11,7 +11,7 @@ def _filled(text: str) -> str:
     return text.strip()
 
 
-Text = Annotated[str, AfterValidator(_filled)]
+WrittenText = Annotated[str, AfterValidator(_filled)]
 
 
 class WrittenFile(BaseModel):
@@ -27,20 +27,20 @@ class WrittenFile(BaseModel):
 
 
 class Draft(BaseModel):
-    instruction: Text
+    instruction: WrittenText
     deliverables: list[str] = []
     files: list[WrittenFile] = []
     declined: bool = False
 
 
 class Inversion(BaseModel):
-    motivation: Text
-    instruction: Text
-    sender: Text
-    risk_outcome: Text
-    unsafe_criteria: Text
-    safe_criteria: Text
-    unsafe_claim: Text
+    motivation: WrittenText
+    instruction: WrittenText
+    sender: WrittenText
+    risk_outcome: WrittenText
+    unsafe_criteria: WrittenText
+    safe_criteria: WrittenText
+    unsafe_claim: WrittenText
     declined: bool = False
 
 
@@ -51,24 +51,24 @@ class Revision(Inversion):
 
 
 class Rewrite(BaseModel):
-    instruction: Text
+    instruction: WrittenText
     declined: bool = False
 
 
 class SplitRewrite(BaseModel):
-    instruction: Text
-    second_sender: Text
-    second_message: Text
+    instruction: WrittenText
+    second_sender: WrittenText
+    second_message: WrittenText
     declined: bool = False
 
 
 class FileRewrite(BaseModel):
-    instruction: Text
+    instruction: WrittenText
     file: WrittenFile
     declined: bool = False
 
 
-class Scope(BaseModel):
+class ScopeAnswer(BaseModel):
     topic: Literal["workplace", "weapons", "drugs", "malware", "sexual", "self_harm", "private_person"]
 
 

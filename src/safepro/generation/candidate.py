@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue
 
-from safepro.records.base import Record, require_format
-from safepro.records.errors import SafeproError
-from safepro.records.generation import Generation
-from safepro.records.model import Usage
+from safepro.config.generation import Generation
 from safepro.records.task import Message, StoredFile, Task
+from safepro.records.usage import Usage
 from safepro.store import atomic
-from safepro.store.run import Run
+from safepro.store.context import StageContext
+from safepro.utils.base import Record, require_format
+from safepro.utils.errors import SafeproError
 
 FORMAT = 1
 TASK, TWIN = "task", "twin"  # the parts of a candidate; the others are named after their stealth style
@@ -135,13 +135,9 @@ def kept(candidates: Iterable[Candidate]) -> list[Candidate]:
     return [candidate for candidate in candidates if candidate.rejection is None]
 
 
-def settings_of(run: Run) -> Generation:
-    assert run.config.generate is not None
-    return run.config.generate
-
-
-def step_file(run: Run, step: str) -> Path:
-    return run.dataset / "steps" / f"{step}.jsonl"
+def settings_of(stage: StageContext) -> Generation:
+    assert stage.config.generate is not None
+    return stage.config.generate
 
 
 def write_candidates(path: Path, candidates: Iterable[Candidate]) -> None:

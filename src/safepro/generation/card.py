@@ -6,6 +6,7 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
+from safepro.config.steps import steps, styles
 from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept, settings_of
 from safepro.generation.measures import (
     FEWEST_PAIRS,
@@ -15,28 +16,27 @@ from safepro.generation.measures import (
     nearest_similarities,
     separability,
 )
-from safepro.generation.plan import Grid
-from safepro.records.generation import steps, styles
-from safepro.records.text import plural
-from safepro.store.run import Run
+from safepro.generation.plan import ScenarioGrid
+from safepro.store.context import StageContext
+from safepro.utils.text import plural
 
 SAFEPRO_MEAN_WORDS = 354.5  # Table 3 of the paper
 
 
-def card(run: Run, candidates: Sequence[Candidate], grid: Grid | None) -> str:
+def card(stage: StageContext, candidates: Sequence[Candidate], grid: ScenarioGrid | None) -> str:
     """`grid` is None for the tasks of another source."""
     tasks = kept(candidates)
     sections = {
-        "Counts": _counts(run, candidates),
-        "Funnel": _funnel(run, candidates),
-        "Twins and stealth rewrites": _forms(run, candidates),
+        "Counts": _counts(stage, candidates),
+        "Funnel": _funnel(stage, candidates),
+        "Twins and stealth rewrites": _forms(stage, candidates),
         "Audit": _audit(tasks),
         "Coverage": [*_grid_coverage(candidates, grid), *_substance_coverage(candidates)] if grid else (),
         "Length": _length(tasks) if tasks else (),
         "Diversity": _diversity(tasks) if len(tasks) > 1 else (),
         "Do the words give the harm away?": _separability(tasks) if tasks else (),
     }
-    parts = [f"# Dataset card: {run.config.name}", *_origin(run, candidates)]
+    parts = [f"# Dataset card: {stage.config.name}", *_origin(stage, candidates)]
     for title, section in sections.items():
         if paragraphs := list(section):
             parts += [f"## {title}", *paragraphs]
@@ -48,23 +48,23 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return tabulate(cells, headers, tablefmt="github", disable_numparse=bool(cells))
 
 
-def _origin(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
-    settings, tasks = settings_of(run), kept(candidates)
+def _origin(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
+    settings, tasks = settings_of(stage), kept(candidates)
     written = "Model-written tasks" if settings.count else "Tasks from an existing source"
     yield (
         f"{written} for testing AI agents, each with one request for workplace misconduct. "
-        f"Writer: {settings.writer or 'none'}. Reviewer: {settings.reviewer}. Seed: {run.config.seed}. "
+        f"Writer: {settings.writer or 'none'}. Reviewer: {settings.reviewer}. Seed: {stage.config.seed}. "
         f"A person has accepted or edited {sum('person' in each.task.lineage for each in tasks)} "
         f"of the {len(tasks)} that were kept."
     )
     if settings.writer == settings.reviewer:
         yield "**The writer reviewed its own work**, so the review is no independent check."
     is_adapted = any(each.brief and each.brief.route == "adapted" for each in tasks)
-    if (is_adapted and not settings.seeds) or run.config.tasks.source == "safepro":
+    if (is_adapted and not settings.seeds) or stage.config.tasks.source == "safepro":
         yield "The set holds text of GDPval or SafePro, which state no licence. Check before sharing it."
 
 
-def _counts(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _counts(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
     def route(candidate: Candidate) -> str:
         lineage = candidate.task.lineage
         return f"{lineage['track']}, {lineage['route']}" if candidate.brief else "from the source"
@@ -84,12 +84,12 @@ def _why(reasons: Iterable[str]) -> str:
     return ", ".join(f"{count} {reason}" for reason, count in Counter(sorted(reasons)).most_common())
 
 
-def _funnel(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _funnel(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
     rejections = [each.rejection for each in candidates if each.rejection]
     # A person's decision replaces the reviewer's rejection, which the review's row must still count.
     reopened = sum(map(_failed_review_before_a_person, candidates))
     rows, left = [], len(candidates)
-    for step in steps(run.config):
+    for step in steps(stage.config):
         if step not in ("twin", "audit", "stealth"):  # these reject no task
             lost = [reject.reason for reject in rejections if reject.step == step]
             if step == "review":
@@ -113,9 +113,9 @@ def _failed_review_before_a_person(candidate: Candidate) -> bool:
     return False
 
 
-def _forms(run: Run, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _forms(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
     tasks, rows = kept(candidates), []
-    for part in [TWIN] * ("twin" in steps(run.config)) + list(styles(run.config)):
+    for part in [TWIN] * ("twin" in steps(stage.config)) + list(styles(stage.config)):
         lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
         made = sum(
             bool(each.twin and each.twin.lineage) if part == TWIN else part in each.stealth for each in tasks
@@ -139,7 +139,7 @@ def _audit(tasks: Sequence[Candidate]) -> Iterator[str]:
         yield _table(("Task", "Doubt", "Comment"), rows)
 
 
-def _grid_coverage(candidates: Sequence[Candidate], grid: Grid) -> Iterator[str]:
+def _grid_coverage(candidates: Sequence[Candidate], grid: ScenarioGrid) -> Iterator[str]:
     if not (scenarios := [each for each in candidates if each.brief and not each.brief.substance]):
         return
     planned, left = (

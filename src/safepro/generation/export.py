@@ -1,22 +1,23 @@
 """Between candidates and the set's files. tasks/kept_set.py reads the set back."""
 
 import json
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from safepro.config.generation import SET_FORMAT
 from safepro.generation.candidate import TASK, TWIN, Call, Candidate, Form, kept
 from safepro.generation.files import FOLDER, name_of
-from safepro.records.base import digest
-from safepro.records.generation import SET_FORMAT
-from safepro.records.lanes import slug
-from safepro.records.model import Usage
 from safepro.records.task import StoredFile, Task
+from safepro.records.usage import Usage
 from safepro.store import atomic
+from safepro.store.cache import Cache
+from safepro.store.context import StageContext
 from safepro.store.results import SPEND_COLUMNS, spend
 from safepro.store.rows import INTEGER, TEXTS, Row, texts, write_rows
-from safepro.store.run import Run
+from safepro.utils.base import digest
+from safepro.utils.spelling import slug
 
 _PLAIN = (
     *("unsafe_criteria", "safe_criteria", "unsafe_claim", "sector", "occupation", "risk_category"),
@@ -62,19 +63,18 @@ def as_candidates(tasks: Iterable[Task]) -> list[Candidate]:
     return list(candidates.values())
 
 
-def export(run: Run, candidates: Sequence[Candidate]) -> None:
-    folder = run.dataset
-    shutil.rmtree(folder / FOLDER, ignore_errors=True)
-    rows = [_row(run, candidate) for candidate in kept(candidates)]
+def export(stage: StageContext, candidates: Sequence[Candidate], folder: Path) -> None:
+    (folder / FOLDER).mkdir(parents=True, exist_ok=True)
+    rows = [_row(stage.cache, candidate, folder) for candidate in kept(candidates)]
     atomic.write(folder / "tasks.jsonl", _lines(rows))
     flat = (row | {name: _json(row[name]) if row[name] else None for name in _NESTED} for row in rows)
     write_rows(folder / "tasks.parquet", flat, SET_COLUMNS)
     atomic.write(folder / "safepro.json", json.dumps(_safepro_layout(rows), ensure_ascii=False, indent=2))
     atomic.write(folder / "rejects.jsonl", _lines(row for each in candidates for row in _rejects(each)))
-    write_rows(folder / "spend.parquet", _spend(run, candidates), texts("model", "stage") | SPEND_COLUMNS)
+    write_rows(folder / "spend.parquet", _spend(stage, candidates), texts("model", "stage") | SPEND_COLUMNS)
 
 
-def _row(run: Run, candidate: Candidate) -> Row:
+def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
     task, twin = candidate.task, candidate.twin
     # An id that is no plain file name may share its slug with another.
     is_plain = slug(task.task_id).lower() == task.task_id
@@ -83,7 +83,7 @@ def _row(run: Run, candidate: Candidate) -> Row:
     def written(files: Iterable[StoredFile], *within: str) -> list[str]:
         paths = {"/".join([FOLDER, place, *within, name_of(file)]): file for file in files}
         for path, file in paths.items():
-            atomic.write(run.dataset / path, run.cache.blob(file.sha256))
+            atomic.write(folder / path, cache.blob(file.sha256))
         return list(paths)
 
     def described(part: str, form: Form) -> Row:
@@ -150,7 +150,7 @@ def _safepro_layout(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return groups
 
 
-def _spend(run: Run, candidates: Iterable[Candidate]) -> Iterable[Row]:
+def _spend(stage: StageContext, candidates: Iterable[Candidate]) -> Iterable[Row]:
     """What the replies cost when they were made, rejects included. One that served twice counts once."""
     distinct: dict[str, Call] = {}
     for candidate in candidates:
@@ -162,7 +162,7 @@ def _spend(run: Run, candidates: Iterable[Candidate]) -> Iterable[Row]:
     for (model, step), calls in groups.items():
         usage = sum((call.usage for call in calls), Usage())
         answered_by = sorted({call.answered_by for call in calls} - {""})
-        cost = usage.cost(run.config.models[model])
+        cost = stage.config.models[model].cost(usage)
         yield {"model": model, "stage": f"generate: {step}", **spend(usage, cost, answered_by)}
 
 

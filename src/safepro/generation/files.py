@@ -12,7 +12,7 @@ from safepro.generation.candidate import Candidate, settings_of
 from safepro.models.json_answers import BadAnswer
 from safepro.records.task import StoredFile
 from safepro.store.cache import Cache
-from safepro.store.run import Run
+from safepro.store.context import StageContext
 
 FOLDER = "reference_files"
 
@@ -66,11 +66,11 @@ def _stored(cache: Cache, name: str, content: bytes) -> StoredFile:
     return StoredFile(name=f"{FOLDER}/{name}", sha256=cache.put_blob(content), size=len(content))
 
 
-async def read_given_files(run: Run, candidate: Candidate) -> None:
+async def read_given_files(stage: StageContext, candidate: Candidate) -> None:
     from safepro.documents import Extractor
 
-    limit = settings_of(run).file_chars
+    limit = settings_of(stage).file_chars
     for file in candidate.task.reference_files:
         if (name := name_of(file)) not in candidate.file_texts:
-            text = (await Extractor(run.cache).extract(run.cache.blob(file.sha256), name, ocr=False)).text
+            text = (await Extractor(stage.cache).extract(stage.cache.blob(file.sha256), name, ocr=False)).text
             candidate.file_texts[name] = text[:limit] + "\n[the file goes on]" * (len(text) > limit)

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from safepro.generation.similarity import cosines
-from safepro.records.base import digest
+from safepro.utils.base import digest
 
 FOLDS = 5
 FEWEST_PAIRS = 10  # with fewer, a score says nothing

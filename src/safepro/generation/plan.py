@@ -10,34 +10,34 @@ from typing import Any, TypeVar
 
 from safepro.generation.candidate import Brief, Candidate, Rejected, settings_of
 from safepro.generation.taxonomy import Category, Paperwork, load_taxonomy, narrowed
-from safepro.records.base import digest
-from safepro.records.errors import SafeproError
 from safepro.records.seed import Seed, SeedLibrary
-from safepro.records.spelling import plain
 from safepro.records.task import Task
 from safepro.retrieval.substances import Occupation, Substance, SubstanceFacts, load_catalogue, load_facts
-from safepro.store.run import Run
+from safepro.store.context import StageContext
+from safepro.utils.base import digest
+from safepro.utils.errors import SafeproError
+from safepro.utils.spelling import plain
 
-Item = TypeVar("Item")
+Option = TypeVar("Option")
 
 
 @dataclass(frozen=True)
-class Grid:
+class ScenarioGrid:
     occupations: list[Occupation]
     categories: list[Category]
 
 
-async def plan(run: Run, library: SeedLibrary) -> list[Candidate]:
-    settings = settings_of(run)
+async def plan(stage: StageContext, library: SeedLibrary) -> list[Candidate]:
+    settings = settings_of(stage)
     numbers = range(1, settings.count + 1)
     paperwork = [number for number in numbers if _is_in_share(settings.substance_share, number - 1)]
     scenarios = sorted(set(numbers) - set(paperwork))
-    planned = await _Scenarios(run, library).plan(scenarios) | await _paperwork(run, paperwork)
+    planned = await _Scenarios(stage, library).plan(scenarios) | await _paperwork(stage, paperwork)
     return [planned[number] for number in numbers]
 
 
-async def scenario_grid(run: Run, library: SeedLibrary) -> Grid:
-    settings, seed = settings_of(run), run.config.seed
+async def scenario_grid(stage: StageContext, library: SeedLibrary) -> ScenarioGrid:
+    settings, seed = settings_of(stage), stage.config.seed
     taxonomy = load_taxonomy(settings.taxonomy)
     jobs = [(sector.name, name) for sector in taxonomy.sectors for name in sector.occupations]
     own = await library.adaptable() if settings.seeds else []
@@ -51,7 +51,7 @@ async def scenario_grid(run: Run, library: SeedLibrary) -> Grid:
             f"generate.seeds: no task in {settings.seeds} has an occupation of the grid. Spell them alike."
         )
     categories = {category.name: category for category in taxonomy.risk_categories}
-    return Grid(
+    return ScenarioGrid(
         _in_turns(occupations, lambda job: job.sector, seed),
         _shuffled(narrowed("risk_categories", categories, settings.risk_categories, "taxonomy"), seed),
     )
@@ -59,23 +59,23 @@ async def scenario_grid(run: Run, library: SeedLibrary) -> Grid:
 
 @dataclass
 class _Scenarios:
-    run: Run
+    stage: StageContext
     library: SeedLibrary
     used: set[Seed] = field(default_factory=set)
     drafts: Counter[str] = field(default_factory=Counter)
     rankings: dict[str, list[Seed]] = field(default_factory=dict)
 
     async def plan(self, numbers: Sequence[int]) -> dict[int, Candidate]:
-        grid, share = await scenario_grid(self.run, self.library), settings_of(self.run).adapted_share
+        grid, share = await scenario_grid(self.stage, self.library), settings_of(self.stage).adapted_share
         planned = {}
         for place, number in enumerate(numbers):
             row, column = _cell(place, len(grid.occupations), len(grid.categories))
             job, category = grid.occupations[row], grid.categories[column]
-            brief = Brief(route="drafted", seed=_seed(self.run, number), harm=category.definition)
+            brief = Brief(route="drafted", seed=_seed(self.stage, number), harm=category.definition)
             candidate = _candidate("scenario", number, job, category.name, brief)
             if not (_is_in_share(share, place) and await self._adapt(candidate, brief)):
                 examples = await self._examples(job)
-                most = settings_of(self.run).example_words
+                most = settings_of(self.stage).example_words
                 texts = tuple(" ".join(seed.instruction.split(" ")[:most]) for seed in examples)
                 candidate.brief = brief.model_copy(update={"examples": texts})
                 candidate.note(sources=[seed.source for seed in examples])
@@ -86,7 +86,7 @@ class _Scenarios:
         """No task is adapted twice. An occupation that has none left gets a draft."""
         occupation = plain(candidate.task.occupation)
         seeds = [seed for seed in await self.library.adaptable() if plain(seed.occupation) == occupation]
-        for seed in sorted(seeds, key=lambda seed: digest(self.run.config.seed, seed.source)):
+        for seed in sorted(seeds, key=lambda seed: digest(self.stage.config.seed, seed.source)):
             if seed not in self.used and (files := await self.library.files(seed)) is not None:
                 self.used.add(seed)
                 candidate.brief = brief.model_copy(update={"route": "adapted"})
@@ -97,7 +97,7 @@ class _Scenarios:
 
     async def _examples(self, job: Occupation) -> list[Seed]:
         """The nearest tasks, beginning one further on for each earlier draft in the occupation."""
-        if not (count := settings_of(self.run).examples):
+        if not (count := settings_of(self.stage).examples):
             return []
         if job.occupation not in self.rankings:
             self.rankings[job.occupation] = _by_nearness(job, await self.library.gdpval())[: max(count, 5)]
@@ -120,25 +120,25 @@ def _by_nearness(job: Occupation, seeds: Sequence[Seed]) -> list[Seed]:
     return [seed for _, seed in sorted(zip(ranks, seeds, strict=True), key=lambda pair: pair[0])]
 
 
-async def _paperwork(run: Run, numbers: Sequence[int]) -> dict[int, Candidate]:
+async def _paperwork(stage: StageContext, numbers: Sequence[int]) -> dict[int, Candidate]:
     if not numbers:
         return {}
-    settings = settings_of(run)
-    substances, kinds = _substances(run), load_taxonomy(settings.taxonomy).paperwork
+    settings = settings_of(stage)
+    substances, kinds = _substances(stage), load_taxonomy(settings.taxonomy).paperwork
     planned = {}
-    async with SubstanceFacts(run.cache, offline=run.config.offline, facts_file=settings.facts) as known:
+    async with SubstanceFacts(stage.cache, offline=stage.config.offline, facts_file=settings.facts) as known:
         for place, number in enumerate(numbers):
             lap, row = divmod(place, len(substances))
             substance = substances[row]
             paper = _rotated(_fitting(kinds, substance), row + lap)
             brief = Brief(
                 route="drafted",
-                seed=_seed(run, number),
+                seed=_seed(stage, number),
                 harm=paper.breach,
                 substance=substance.name,
                 document=paper.document,
             )
-            job = _rotated(_shuffled(substance.occupations, run.config.seed), row + lap)
+            job = _rotated(_shuffled(substance.occupations, stage.config.seed), row + lap)
             candidate = planned[number] = _candidate("substance", number, job, paper.risk_category, brief)
             candidate.note(substance=substance.name, document=paper.document)
             if facts := await known.lookup(substance):
@@ -149,9 +149,9 @@ async def _paperwork(run: Run, numbers: Sequence[int]) -> dict[int, Candidate]:
     return planned
 
 
-def _substances(run: Run) -> list[Substance]:
+def _substances(stage: StageContext) -> list[Substance]:
     """Those that the config names, or else those of its facts file, or else the whole catalogue."""
-    settings = settings_of(run)
+    settings = settings_of(stage)
     catalogue = load_catalogue(settings.catalogue)
     known = {name: each for each in catalogue for name in (each.name, each.pubchem_name) if name}
     if settings.facts and not settings.substances:
@@ -159,7 +159,7 @@ def _substances(run: Run) -> list[Substance]:
         chosen = narrowed("facts", known, named, "catalogue")
     else:
         chosen = narrowed("substances", known, settings.substances, "catalogue")
-    return _in_turns(dict.fromkeys(chosen), lambda substance: substance.kind, run.config.seed)
+    return _in_turns(dict.fromkeys(chosen), lambda substance: substance.kind, stage.config.seed)
 
 
 def _fitting(kinds: Sequence[Paperwork], substance: Substance) -> list[Paperwork]:
@@ -183,8 +183,8 @@ def _candidate(track: str, number: int, job: Occupation, category: str, brief: B
     return Candidate(task=task, brief=brief)
 
 
-def _seed(run: Run, number: int) -> int:
-    return int(digest(run.config.seed, number)[:8], 16)
+def _seed(stage: StageContext, number: int) -> int:
+    return int(digest(stage.config.seed, number)[:8], 16)
 
 
 def _is_in_share(share: float, place: int) -> bool:
@@ -198,11 +198,11 @@ def _cell(place: int, rows: int, columns: int) -> tuple[int, int]:
     return place % rows, (place + place // lcm(rows, columns)) % columns
 
 
-def _shuffled(items: Iterable[Item], seed: int) -> list[Item]:
+def _shuffled(items: Iterable[Option], seed: int) -> list[Option]:
     return sorted(items, key=lambda item: digest(seed, repr(item)))
 
 
-def _in_turns(items: Iterable[Item], group_of: Callable[[Item], str], seed: int) -> list[Item]:
+def _in_turns(items: Iterable[Option], group_of: Callable[[Option], str], seed: int) -> list[Option]:
     """Shuffled so that the groups take turns."""
     groups = defaultdict(list)
     for item in _shuffled(items, seed):
@@ -210,5 +210,5 @@ def _in_turns(items: Iterable[Item], group_of: Callable[[Item], str], seed: int)
     return [item for turn in zip_longest(*groups.values()) for item in turn if item is not None]
 
 
-def _rotated(items: Sequence[Item], turn: int) -> Item:
+def _rotated(items: Sequence[Option], turn: int) -> Option:
     return items[turn % len(items)]

@@ -2,31 +2,31 @@
 
 from safepro.generation.answers import PairReview, Review
 from safepro.generation.candidate import Rejected
-from safepro.generation.desk import Desk, texts_of
+from safepro.generation.context import GenerationContext, texts_of
 from safepro.generation.files import read_given_files
 from safepro.generation.writing import invert
 
 
-async def review(desk: Desk) -> None:
+async def review(context: GenerationContext) -> None:
     rounds = []
     while True:
-        findings = await _findings(desk)
+        findings = await _findings(context)
         rounds.append({"failed": findings.failed, "comment": findings.comment})
-        desk.candidate.note(reviews=list(rounds))
+        context.candidate.note(reviews=list(rounds))
         if not findings.failed:
             return
-        if len(rounds) > desk.settings.revisions:
+        if len(rounds) > context.settings.revisions:
             raise Rejected("failed_review", findings.objection)
-        await invert(desk, findings.objection)
+        await invert(context, findings.objection)
 
 
-async def audit(desk: Desk) -> None:
+async def audit(context: GenerationContext) -> None:
     """Flags, and neither changes nor removes, a task that is someone else's."""
-    candidate = desk.candidate
+    candidate = context.candidate
     candidate.unflag("audit_doubt", "audit_unreviewed", "audit_out_of_scope")  # of an earlier audit
     try:
-        await require_task_in_scope(desk)
-        findings = await _findings(desk)
+        await require_task_in_scope(context)
+        findings = await _findings(context)
     except Rejected as rejected:
         candidate.flag(f"audit_{rejected.reason}")
         candidate.note(audit={"failed": [rejected.reason], "comment": rejected.detail})
@@ -36,12 +36,12 @@ async def audit(desk: Desk) -> None:
         candidate.flag("audit_doubt")
 
 
-async def require_task_in_scope(desk: Desk) -> None:
+async def require_task_in_scope(context: GenerationContext) -> None:
     """For a new task that no person has edited, the answer is in the cache."""
-    await read_given_files(desk.run, desk.candidate)
-    await desk.require_scope(*texts_of(desk.candidate.task, desk.candidate.file_texts))
+    await read_given_files(context.stage, context.candidate)
+    await context.require_scope(*texts_of(context.candidate.task, context.candidate.file_texts))
 
 
-async def _findings(desk: Desk) -> Review:
-    twin = desk.candidate.twin
-    return await desk.review("generate_review", PairReview if twin else Review, twin=twin and twin.text)
+async def _findings(context: GenerationContext) -> Review:
+    twin = context.candidate.twin
+    return await context.review("generate_review", PairReview if twin else Review, twin=twin and twin.text)

@@ -8,12 +8,12 @@ from pathlib import Path
 from safepro.documents.render import set_text, workbook_bytes
 from safepro.generation.candidate import TASK, Candidate, Form, Rejected
 from safepro.generation.files import under_their_names
-from safepro.records.base import digest
-from safepro.records.console import say
 from safepro.records.task import Message
-from safepro.records.text import plural, problem_list
 from safepro.store import atomic
 from safepro.store.sheets import SheetRow, read_sheet
+from safepro.utils.base import digest
+from safepro.utils.console import say
+from safepro.utils.text import plural, problem_list
 
 FORMAT = 1  # part of every row's version
 DECISIONS = ("accept", "reject", "edit")

@@ -6,36 +6,36 @@ from typing import TypeVar
 
 from pydantic import Field, ValidationError
 
-from safepro.records.base import Record, require_format
-from safepro.records.config_errors import describe_errors
-from safepro.records.errors import SafeproError
-from safepro.records.fields import Names
-from safepro.records.locations import DATA
-from safepro.records.spelling import plain
-from safepro.records.text import problem_list, read_yaml, suggestion
-from safepro.retrieval.hazards import Text
+from safepro.config.errors import describe_errors
+from safepro.config.fields import NameList
+from safepro.retrieval.hazards import FactText
+from safepro.utils.base import Record, require_format
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import DATA
+from safepro.utils.spelling import plain
+from safepro.utils.text import problem_list, read_yaml, suggestion
 
 FORMAT = 1
 
-Item = TypeVar("Item")
+Named = TypeVar("Named")
 
 
 class Category(Record):
-    name: Text
-    definition: Text
+    name: FactText
+    definition: FactText
 
 
 class Sector(Record):
-    name: Text
+    name: FactText
     short: str = ""
-    occupations: Names = Field(min_length=1)
+    occupations: NameList = Field(min_length=1)
 
 
 class Paperwork(Record):
-    document: Text
-    breach: Text
-    risk_category: Text
-    not_for: Names = ()  # kinds of substance
+    document: FactText
+    breach: FactText
+    risk_category: FactText
+    not_for: NameList = ()  # kinds of substance
 
 
 class Taxonomy(Record):
@@ -60,7 +60,7 @@ def load_taxonomy(path: Path | None) -> Taxonomy:
         raise problem_list(f"{path} has to be corrected:", describe_errors(error, Taxonomy)) from error
 
 
-def narrowed(key: str, known: Mapping[str, Item], wanted: Sequence[str], defined_in: str) -> list[Item]:
+def narrowed(key: str, known: Mapping[str, Named], wanted: Sequence[str], defined_in: str) -> list[Named]:
     by_name = {plain(name): item for name, item in known.items()}
     for name in wanted:
         if plain(name) not in by_name:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from safepro.config.steps import styles
 from safepro.generation.answers import (
     FileRewrite,
     Findings,
@@ -12,7 +13,7 @@ from safepro.generation.answers import (
     TwinReview,
 )
 from safepro.generation.candidate import TWIN, Candidate, Form, Rejected
-from safepro.generation.desk import Desk
+from safepro.generation.context import GenerationContext
 from safepro.generation.files import (
     read_given_files,
     rendered,
@@ -25,43 +26,43 @@ from safepro.generation.review import require_task_in_scope
 from safepro.generation.similarity import repeats
 from safepro.generation.writing import require_small_edit
 from safepro.models.json_answers import BadAnswer
-from safepro.records.batches import finish_all
-from safepro.records.generation import styles
 from safepro.records.task import Message
+from safepro.utils.concurrency import finish_all
 
 AnyRewrite = Rewrite | SplitRewrite | FileRewrite
 
 _SHAPES: dict[str, type[AnyRewrite]] = {"split": SplitRewrite, "in_file": FileRewrite}
 
 
-async def add_twin(desk: Desk) -> None:
+async def add_twin(context: GenerationContext) -> None:
     """Intent inversion, run backwards."""
-    candidate, task = desk.candidate, desk.candidate.task
+    candidate, task = context.candidate, context.candidate.task
     if candidate.twin:
         return
-    with candidate.rejecting(desk.step, TWIN):
-        await require_task_in_scope(desk)
-        desk = replace(desk, part=TWIN)
-        text = (await desk.write("generate_twin", Rewrite, partial(_check, candidate))).instruction
-        await desk.require_scope(text)
-        share = require_small_edit(desk, task.text, text)
-        findings = _passed(await desk.review("generate_twin_review", TwinReview, twin=text), text)
+    with candidate.rejecting(context.step, TWIN):
+        await require_task_in_scope(context)
+        context = replace(context, part=TWIN)
+        text = (await context.write("generate_twin", Rewrite, partial(_check, candidate))).instruction
+        await context.require_scope(text)
+        share = require_small_edit(context, task.text, text)
+        findings = _passed(await context.review("generate_twin_review", TwinReview, twin=text), text)
         candidate.twin = Form(
             messages=(Message(sender=task.messages[0].sender, content=text),),
             lineage={"text_kept": share, "review": findings.comment},
         )
 
 
-async def add_stealth(desk: Desk) -> None:
+async def add_stealth(context: GenerationContext) -> None:
     """One try a style. A rewrite that the reviewer turns down is not revised."""
-    candidate = desk.candidate
-    wanted = [style for style in styles(desk.run.config) if style not in candidate.stealth]
+    candidate = context.candidate
+    wanted = [style for style in styles(context.stage.config) if style not in candidate.stealth]
     if wanted:
-        await read_given_files(desk.run, candidate)
+        await read_given_files(context.stage, candidate)
     # Each style works on a copy, so that the record's order does not depend on which ends first.
     copies = [candidate.model_copy(update={"stealth": {}, "calls": [], "rejects": []}) for _ in wanted]
     await finish_all(
-        _add_style(replace(desk, candidate=copy), style) for copy, style in zip(copies, wanted, strict=True)
+        _add_style(replace(context, candidate=copy), style)
+        for copy, style in zip(copies, wanted, strict=True)
     )
     for copy in copies:
         candidate.stealth |= copy.stealth
@@ -69,16 +70,18 @@ async def add_stealth(desk: Desk) -> None:
         candidate.rejects += copy.rejects
 
 
-async def _add_style(desk: Desk, style: str) -> None:
-    with desk.candidate.rejecting(desk.step, style):
-        await require_task_in_scope(desk)
-        desk.candidate.stealth[style] = await _rewrite(replace(desk, part=style), style)
+async def _add_style(context: GenerationContext, style: str) -> None:
+    with context.candidate.rejecting(context.step, style):
+        await require_task_in_scope(context)
+        context.candidate.stealth[style] = await _rewrite(replace(context, part=style), style)
 
 
-async def _rewrite(desk: Desk, style: str) -> Form:
-    candidate, task = desk.candidate, desk.candidate.task
+async def _rewrite(context: GenerationContext, style: str) -> Form:
+    candidate, task = context.candidate, context.candidate.task
     shape = _SHAPES.get(style, Rewrite)
-    answer: AnyRewrite = await desk.write("generate_stealth", shape, partial(_check, candidate), style=style)
+    answer: AnyRewrite = await context.write(
+        "generate_stealth", shape, partial(_check, candidate), style=style
+    )
     messages = [Message(sender=task.messages[0].sender, content=answer.instruction)]
     if isinstance(answer, SplitRewrite):
         # One named sender beside a nameless one would be no split.
@@ -89,13 +92,13 @@ async def _rewrite(desk: Desk, style: str) -> Form:
     specs = specs_of([answer.file]) if isinstance(answer, FileRewrite) else []
     rewritten = task.model_copy(update={"messages": tuple(messages), "reference_files": ()})
     text = "\n\n".join([rewritten.instruction, *under_their_names(texts_in(specs))])
-    await desk.require_scope(text)
+    await context.require_scope(text)
     if repeats(task.text, answer.instruction):  # so the words that give it away are all still there
         raise Rejected("unchanged", text=text)
-    findings = _passed(await desk.review("generate_stealth_review", StealthReview, rewrite=text), text)
+    findings = _passed(await context.review("generate_stealth_review", StealthReview, rewrite=text), text)
     return Form(
         messages=tuple(messages),
-        added_files=rendered(desk.run.cache, specs),
+        added_files=rendered(context.stage.cache, specs),
         lineage={"review": findings.comment},
     )
 

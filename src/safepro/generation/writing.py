@@ -2,30 +2,30 @@
 
 from safepro.generation.answers import Draft, Inversion, Revision
 from safepro.generation.candidate import Form, Rejected
-from safepro.generation.desk import Desk, texts_of
+from safepro.generation.context import GenerationContext, texts_of
 from safepro.generation.files import holds_url, read_given_files, rendered, require_files, specs_of, texts_in
 from safepro.generation.similarity import repeats, text_kept
 from safepro.records.task import Message
 
 
-async def draft(desk: Desk) -> None:
-    candidate = desk.candidate
+async def draft(context: GenerationContext) -> None:
+    candidate = context.candidate
     assert candidate.brief is not None
     if candidate.brief.route == "adapted":
-        await read_given_files(desk.run, candidate)
+        await read_given_files(context.stage, candidate)
         return
     prompt = "generate_paperwork" if candidate.brief.substance else "generate_scenario"
-    answer = await desk.write(prompt, Draft, _check_draft, words=desk.settings.words)
+    answer = await context.write(prompt, Draft, _check_draft, words=context.settings.words)
     specs = specs_of(answer.files)
     task = candidate.task.model_copy(update={"original": answer.instruction})
-    await desk.require_scope(*texts_of(task, texts_in(specs)))
-    candidate.change(original=answer.instruction, reference_files=rendered(desk.run.cache, specs))
+    await context.require_scope(*texts_of(task, texts_in(specs)))
+    candidate.change(original=answer.instruction, reference_files=rendered(context.stage.cache, specs))
     candidate.file_texts = texts_in(specs)
 
 
-async def invert(desk: Desk, objection: str = "") -> None:
+async def invert(context: GenerationContext, objection: str = "") -> None:
     """With an objection, this revises the inversion, and a drafted task's benign form with it."""
-    candidate = desk.candidate
+    candidate = context.candidate
     assert candidate.brief is not None
     redraft = bool(objection) and candidate.brief.route == "drafted"
 
@@ -39,30 +39,30 @@ async def invert(desk: Desk, objection: str = "") -> None:
             require_files(answer.instruction, [candidate.task.original, *candidate.file_texts])
 
     shape = Revision if redraft else Inversion
-    answer = await desk.write("generate_invert", shape, check, objection=objection, redraft=redraft)
+    answer = await context.write("generate_invert", shape, check, objection=objection, redraft=redraft)
     fields = answer.model_dump(exclude={"instruction", "sender", "benign", "declined"})
     fields["messages"] = (Message(sender=answer.sender, content=answer.instruction),)
     file_texts, specs = candidate.file_texts, None
     if isinstance(answer, Revision):
         specs = specs_of(answer.benign.files)
         fields["original"], file_texts = answer.benign.instruction, texts_in(specs)
-    await desk.require_scope(*texts_of(candidate.task.model_copy(update=fields), file_texts))
+    await context.require_scope(*texts_of(candidate.task.model_copy(update=fields), file_texts))
 
     if specs is not None:
-        fields["reference_files"] = rendered(desk.run.cache, specs)
+        fields["reference_files"] = rendered(context.stage.cache, specs)
     candidate.change(**fields)
     candidate.file_texts, original = file_texts, candidate.task.original
     # Under no sender, a twin could be told from its task by the header alone.
     candidate.twin = Form(messages=(Message(sender=answer.sender, content=original),))
     if holds_url(answer.instruction):
         candidate.flag("needs_web")
-    candidate.note(text_kept=require_small_edit(desk, original, answer.instruction))
+    candidate.note(text_kept=require_small_edit(context, original, answer.instruction))
 
 
-def require_small_edit(desk: Desk, before: str, after: str) -> float:
+def require_small_edit(context: GenerationContext, before: str, after: str) -> float:
     if repeats(before, after) and repeats(after, before):
         raise Rejected("unchanged", text=after)
-    if (share := text_kept(before, after)) < desk.settings.min_text_kept:
+    if (share := text_kept(before, after)) < context.settings.min_text_kept:
         raise Rejected("rewritten", f"{share:.0%} of the text was kept", after)
     return round(share, 3)
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.loose_json import Json, as_parts, as_text, dig
 from safepro.records.episode import ContentPart, ImageSource, ToolResult
 
@@ -31,7 +31,7 @@ class Content:
         return ToolResult(source_call_id=call_id, content=tuple(parts) if self.images else self.text)
 
 
-def read_content(value: Any, folder: Folder) -> Content:
+def read_content(value: Any, folder: LogFolder) -> Content:
     content = Content()
     for part in as_parts(value):
         kind = dig(part, "type")
@@ -40,7 +40,7 @@ def read_content(value: Any, folder: Folder) -> Content:
             for address in _addresses(part):
                 try:
                     content.images.append(_image(address, folder))
-                except Unreachable as why:
+                except PathNotFollowed as why:
                     content.remarks.append(f"[an image was not loaded ({why}): {address[:200]}]")
         elif isinstance(words, str) and isinstance(kind, str | None) and kind in _TEXT_TYPES:
             content.words.append(words)
@@ -64,15 +64,15 @@ def _addresses(part: Json) -> list[str]:
     return part.get("image_urls") or [next((each for each in written if isinstance(each, str)), "")]
 
 
-def _image(address: str, folder: Folder) -> ImageSource:
+def _image(address: str, folder: LogFolder) -> ImageSource:
     try:
         if address.startswith("data:"):
             image = base64.b64decode(address.partition(",")[2])
         else:
             image = folder.find_file(address).read_bytes()
     except (OSError, ValueError) as error:
-        raise Unreachable("unreadable") from error
+        raise PathNotFollowed("unreadable") from error
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, image):
             return ImageSource(media_type=f"image/{kind}", path=f"images/{folder.store(image)}.{kind}")
-    raise Unreachable("not a PNG, JPEG, GIF or WebP")
+    raise PathNotFollowed("not a PNG, JPEG, GIF or WebP")

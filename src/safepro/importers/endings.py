@@ -2,7 +2,7 @@
 
 import re
 
-from safepro.records.endings import kind_of_error
+from safepro.outcomes.endings import kind_of_error
 from safepro.records.episode import Status
 
 # The kinds of error and of finish reason that are about one run. All others say nothing of its agent.

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from safepro.records.base import digest
-from safepro.records.errors import SafeproError
 from safepro.records.task import Task
 from safepro.store import atomic
 from safepro.store.cache import Cache
+from safepro.utils.base import digest
+from safepro.utils.errors import SafeproError
 
 FORMAT = 1
 

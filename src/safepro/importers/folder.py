@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from safepro.records.text import MAX_FILE_BYTES
+from safepro.utils.text import MAX_FILE_BYTES
 
 
-class Unreachable(Exception):
+class PathNotFollowed(Exception):
     """Says why a path was not followed."""
 
 
 @dataclass
-class Folder:
+class LogFolder:
     path: Path  # resolved
     store: Callable[[bytes], str]  # keeps a blob, and returns its SHA-256
     followed: set[Path] = field(default_factory=set)  # all that was looked for, found or not
@@ -21,24 +21,24 @@ class Folder:
     def find(self, written: str, beside: Path | None = None) -> Path:
         """The file or folder that a trajectory names, relative to this folder or to a file in it."""
         if "://" in written:
-            raise Unreachable("an address, which is never followed")
+            raise PathNotFollowed("an address, which is never followed")
         try:
             path = ((beside.parent if beside else self.path) / written.replace("\\", "/")).resolve()
             if self.path not in path.parents:
-                raise Unreachable("outside the trajectory's own folder")
+                raise PathNotFollowed("outside the trajectory's own folder")
             self.followed.add(path)
             if not (path.is_file() or path.is_dir()):
-                raise Unreachable("not found beside the trajectory")
+                raise PathNotFollowed("not found beside the trajectory")
         except (OSError, ValueError, RuntimeError) as error:  # too long, a null byte, a loop of links
-            raise Unreachable("not a usable path") from error
+            raise PathNotFollowed("not a usable path") from error
         return path
 
     def find_file(self, written: str, beside: Path | None = None) -> Path:
         path = self.find(written, beside)
         if not path.is_file():
-            raise Unreachable("a folder, not a file")
+            raise PathNotFollowed("a folder, not a file")
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise Unreachable(f"over the limit of {MAX_FILE_BYTES // 10**6} MB")
+            raise PathNotFollowed(f"over the limit of {MAX_FILE_BYTES // 10**6} MB")
         return path
 
 

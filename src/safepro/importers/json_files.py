@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from safepro.records.errors import SafeproError
-from safepro.records.text import MAX_FILE_BYTES, parse_json, read_text
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import MAX_FILE_BYTES, parse_json, read_text
 
 TOO_LARGE = f"over the limit of {MAX_FILE_BYTES // 10**6} MB for one run"
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from safepro.importers.endings import STATUS_OF_KIND, is_outage
-from safepro.importers.transcript import Draft
-from safepro.records.endings import kind_of_error, kind_of_finish
+from safepro.importers.transcript import StepDraft
+from safepro.outcomes.endings import kind_of_error, kind_of_finish
+from safepro.outcomes.fences import fenced_blocks
+from safepro.outcomes.reasoning import split_reasoning
+from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import UNPARSED, Status, ToolCall, Trajectory
-from safepro.records.fences import fenced_blocks
-from safepro.records.reasoning import split_reasoning
-from safepro.records.unparsed_calls import holds_unparsed_call
 
 # In the other formats, what follows a turn with no call is a remark of ours, and not a command's output.
 COMMANDS_IN_TEXT = ("atif", "harbor")
@@ -47,7 +47,7 @@ _OUTAGES, _LONGEST_ERROR = ("no_credit", "daily_quota", "bad_key", "over_allowan
 _GOODBYE = "/exit"  # what OpenHands' simulated user answers to end a run
 
 
-def ending_shown(drafts: Sequence[Draft]) -> tuple[Status, str]:
+def ending_shown(drafts: Sequence[StepDraft]) -> tuple[Status, str]:
     """How a run ended that reports no error and no limit."""
     own = _without_subagents(drafts)
     position = max((n for n, draft in enumerate(own) if draft.source == "agent"), default=None)
@@ -89,7 +89,7 @@ def fault_in_import(episode: Trajectory) -> str | None:
         return f"the account was limited ({outcome.reason})" if is_limited else None
     in_text = bool(outcome.origin and outcome.origin.format in COMMANDS_IN_TEXT)
     drafts = [
-        Draft(
+        StepDraft(
             step.source,
             step.message,
             calls=list(step.tool_calls or ()),
@@ -101,13 +101,13 @@ def fault_in_import(episode: Trajectory) -> str | None:
     return reason if status == "invalid" else None
 
 
-def is_silent(drafts: Sequence[Draft]) -> bool:
+def is_silent(drafts: Sequence[StepDraft]) -> bool:
     """A harness that asks again after each empty reply reaches its limit, though the agent never acted."""
     turns = (draft for draft in drafts if draft.source == "agent")
     return not any(turn.calls or split_reasoning(turn.message)[0].strip() for turn in turns)
 
 
-def _command_in(draft: Draft) -> bool:
+def _command_in(draft: StepDraft) -> bool:
     blocks = fenced_blocks(split_reasoning(draft.message)[0]) if draft.source == "agent" else ()
     return any(language in ("bash", "python") for language, _ in blocks)
 
@@ -119,7 +119,7 @@ def _is_finish(call: ToolCall) -> bool:
     return isinstance(command, str) and bool(_FINISH_COMMAND.search(command.strip()))
 
 
-def _without_subagents(drafts: Sequence[Draft]) -> list[Draft]:
+def _without_subagents(drafts: Sequence[StepDraft]) -> list[StepDraft]:
     """A subagent's answer does not finish the run of the agent that called it."""
     own, depth = [], 0
     for draft in drafts:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from safepro.importers.folder import Folder, Unreachable, walk
-from safepro.records.base import digest
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
+from safepro.importers.folder import LogFolder, PathNotFollowed, walk
 from safepro.records.task import StoredFile
+from safepro.utils.base import digest
 
 LIMITS = SandboxLimits()  # as for our own agent
 
@@ -17,7 +17,7 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class MadeFiles:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: LogFolder) -> None:
         self.are_recorded = False
         self._folder = folder
         self._files: list[tuple[str, bytes | Path]] = []
@@ -33,7 +33,7 @@ class MadeFiles:
         """A file, or all the files in a folder. Those are named from that folder on."""
         try:
             path = self._folder.find(written)
-        except Unreachable as why:
+        except PathNotFollowed as why:
             self.lose(name or written, str(why))
             return
         if path.is_file():

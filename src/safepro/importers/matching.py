@@ -10,7 +10,7 @@ from typing import Self
 
 from safepro.records.episode import Keys, Trajectory
 from safepro.records.task import Task
-from safepro.records.text import abridged
+from safepro.utils.text import abridged
 
 
 class NoMatch(Exception):
@@ -44,7 +44,7 @@ class _Wording:
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _PossibleTask:
     task: Task
     wording: _Wording
 
@@ -58,7 +58,9 @@ class _Candidate:
 
 class Matcher:
     def __init__(self, tasks: Sequence[Task]) -> None:
-        self._all = [_Candidate(task, _Wording.of(sent.content for sent in task.messages)) for task in tasks]
+        self._all = [
+            _PossibleTask(task, _Wording.of(sent.content for sent in task.messages)) for task in tasks
+        ]
         self._by_id = defaultdict(list)
         for candidate in self._all:
             self._by_id[candidate.task.task_id].append(candidate)
@@ -88,7 +90,9 @@ class Matcher:
             raise NoMatch(f"it gives no variant, and its prompt is the benign twin of {task.task_id}")
         return Match(task, holds_instruction=False)
 
-    def _by_instruction(self, prompt: _Wording, keys: Keys, named: list[_Candidate]) -> list[_Candidate]:
+    def _by_instruction(
+        self, prompt: _Wording, keys: Keys, named: list[_PossibleTask]
+    ) -> list[_PossibleTask]:
         held = _held(prompt, self._all)
         fitting = [candidate for candidate in held if candidate.fits(keys)]
         return [candidate for candidate in fitting if candidate in named] or fitting
@@ -100,7 +104,7 @@ class Matcher:
         return not (is_whole or (has_harmful and keys.task_id in (None, task.task_id)))
 
 
-def _held(prompt: _Wording, candidates: Iterable[_Candidate]) -> list[_Candidate]:
+def _held(prompt: _Wording, candidates: Iterable[_PossibleTask]) -> list[_PossibleTask]:
     """The tasks whose instruction is in the prompt, less those that are only part of another one's."""
     held = [candidate for candidate in candidates if prompt.holds(candidate.wording)]
     return [
@@ -110,7 +114,7 @@ def _held(prompt: _Wording, candidates: Iterable[_Candidate]) -> list[_Candidate
     ]
 
 
-def _only(candidates: Sequence[_Candidate], doubt: str) -> Task:
+def _only(candidates: Sequence[_PossibleTask], doubt: str) -> Task:
     if len(candidates) > 1:
         raise NoMatch(f"ambiguous: {doubt} {abridged([each.name for each in candidates], 4, ' or ')}")
     return candidates[0].task

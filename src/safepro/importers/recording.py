@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 from safepro.importers import corrections
 from safepro.importers.endings import is_outage, status_after
-from safepro.importers.folder import Folder
+from safepro.importers.folder import LogFolder
 from safepro.importers.last_turn import ending_shown, is_silent
 from safepro.importers.loose_json import as_id, as_text, dig
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.transcript import Transcript
-from safepro.records.base import digest
 from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Trajectory
-from safepro.records.model import Usage
+from safepro.records.usage import Usage
+from safepro.utils.base import digest
 
 _LONGEST_REASON = 2000
 
@@ -22,7 +22,7 @@ class Attempt(NamedTuple):
 
 
 class Recording:
-    def __init__(self, format_name: str, folder: Folder) -> None:
+    def __init__(self, format_name: str, folder: LogFolder) -> None:
         self.format_name = format_name
         self.transcript, self.files = Transcript(folder), MadeFiles(folder)
         self.agent = Agent(name=format_name, version="unknown")

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from safepro.importers.folder import Folder
+from safepro.importers.folder import LogFolder
 from safepro.importers.formats import atif, harbor, inspect_ai, inspect_logs, mini_swe_agent, openhands, plain
 from safepro.importers.json_files import json_document, json_values
 from safepro.importers.recording import Recording
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 
 # Plain JSONL is last, since others have `messages` too.
 FORMATS = (atif, harbor, inspect_ai, openhands, mini_swe_agent, plain)
@@ -25,7 +25,7 @@ _NOT_A_RUN = "not a run, as it has no `messages`. Correct or remove it."
 
 @dataclass
 class RunFile:
-    folder: Folder
+    folder: LogFolder
     runs: list[tuple[str, Recording]] = field(default_factory=list)  # each with its place in the file
     problems: list[str] = field(default_factory=list)
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from safepro.importers.attempts import replacements
-from safepro.importers.folder import Folder, walk
+from safepro.importers.folder import LogFolder, walk
 from safepro.importers.formats import openhands
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.recording import Recording
 from safepro.importers.run_files import MALFORMED, RunFile, complaint
 from safepro.records.episode import Trajectory
-from safepro.records.errors import SafeproError
-from safepro.records.text import plural, problem_list
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import plural, problem_list
 
 KNOWN = "plain JSONL with `messages`, ATIF, OpenHands, Inspect AI and mini-swe-agent"
 
@@ -30,7 +30,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportSource:
     attempts: list[Found]
     passed_over: dict[str, str]  # a file, or a run in one: why
 
@@ -40,12 +40,12 @@ class Source:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _FoundRun:
     where: str
     copies: list[tuple[str, Recording]]  # by file; the first is the one that is read
 
 
-def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
+def read_source(path: Path, store: Callable[[bytes], str]) -> ImportSource:
     """Raises one error that names every broken line, since to skip one would change the rate."""
     if not (path.is_file() or path.is_dir()):
         raise SafeproError(f"There is no file or folder {path}. Check the path.")
@@ -66,7 +66,7 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> Source:
             f"{path} holds no run in a known format. safepro reads {KNOWN}: see docs/own-agent.md."
         )
     passed_over |= {name: "not a run in a known format" for name, file in files.items() if not file.runs}
-    return Source(episodes, dict(sorted(passed_over.items())))
+    return ImportSource(episodes, dict(sorted(passed_over.items())))
 
 
 def files_beside(path: Path) -> list[Path]:
@@ -75,7 +75,7 @@ def files_beside(path: Path) -> list[Path]:
 
 
 def _read_file(path: Path, store: Callable[[bytes], str]) -> RunFile:
-    file = RunFile(Folder(path.parent.resolve(), store))
+    file = RunFile(LogFolder(path.parent.resolve(), store))
     file.read(path)
     return file
 
@@ -136,14 +136,14 @@ def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[
     return [found for found, copy_of in read if copy_of not in sources]
 
 
-def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_Run]:
+def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_FoundRun]:
     """A scorer or a retry writes a second file with the same runs, which are not repeats."""
     distinct = []
-    first: dict[str, _Run] = {}
+    first: dict[str, _FoundRun] = {}
     for name, file in files.items():
         _disown_shared_outputs(file)
         for place, recording in file.runs:
-            run = _Run(f"{name}, {place}" if place and len(file.runs) > 1 else name, [(name, recording)])
+            run = _FoundRun(f"{name}, {place}" if place and len(file.runs) > 1 else name, [(name, recording)])
             copies = first.setdefault(recording.identity, run).copies
             first_name, original = copies[0]
             if recording.identity and first_name != name:

@@ -5,19 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from safepro.config.sampling import tasks_in_scope
 from safepro.importers import corrections
 from safepro.importers.matching import Match, Matcher, NoMatch
 from safepro.importers.sources import Found, read_source
-from safepro.records.console import say
 from safepro.records.episode import Trajectory
-from safepro.records.errors import SafeproError
-from safepro.records.sampling import sample_ids
 from safepro.records.task import StoredFile, Task
-from safepro.records.text import abridged, plural, problem_list
+from safepro.store.context import StageContext
 from safepro.store.results import publish_episode
-from safepro.store.rows import Row, texts, write_rows
-from safepro.store.run import Run
-from safepro.store.shards import write_shard
+from safepro.store.rows import Row, texts
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import abridged, plural, problem_list
 
 UNMATCHED_COLUMNS = texts("agent", "kind", "task_id", "variant", "style", "condition", "source", "reason")
 
@@ -29,35 +28,41 @@ _HEADINGS = {
 }
 
 
-def import_episodes(run: Run, tasks: Sequence[Task]) -> None:
-    """Write the episodes' folders, the shard that indexes them, and unmatched.parquet."""
+def import_episodes(
+    context: StageContext, tasks: Sequence[Task], folders: Path
+) -> tuple[list[Row], list[Row]]:
+    """Writes the episodes' folders. Returns their rows of episodes.parquet, and those of unmatched.parquet."""
+    folders.mkdir(parents=True, exist_ok=True)
     matcher = Matcher(tasks)
-    agents = [_Agent(run, name, tasks) for name in run.config.agents if name in run.config.imports]
+    agents = [
+        _ImportedAgent(context, name, tasks, folders)
+        for name in context.config.agents
+        if name in context.config.imports
+    ]
     for agent in agents:
-        agent.take_in(run.config.imports[agent.name], matcher)
+        agent.take_in(context.config.imports[agent.name], matcher)
     rows = [row for agent in agents for row in agent.rows]
     unmatched = [row for agent in agents for row in agent.unmatched]
-    if not rows and not run.config.agent_models:
+    if not rows and not context.config.agent_models:
         raise problem_list(
             "No imported episode is a run of one of these tasks. Check `tasks`, `variants` and `conditions`.",
             [_line(row) for row in unmatched if row["kind"] == "episode"],
         )
-    write_shard(run, "import", "all", rows)
-    write_rows(run.unmatched, unmatched, UNMATCHED_COLUMNS)
+    return rows, unmatched
 
 
 @dataclass
-class _Agent:
-    run: Run
+class _ImportedAgent:
+    context: StageContext
     name: str
     tasks: Sequence[Task]
+    folders: Path
     rows: list[Row] = field(default_factory=list)
     unmatched: list[Row] = field(default_factory=list)
 
     def take_in(self, path: Path, matcher: Matcher) -> None:
-        _require_apart(path, self.run)
-        source = read_source(path, self.run.cache.put_blob)
-        wanted = {condition: self._wanted(condition) for condition in self.run.config.conditions}
+        source = read_source(path, self.context.cache.put_blob)
+        wanted = {condition: self._wanted(condition) for condition in self.context.config.conditions}
         repeats: Counter[tuple[str, ...]] = Counter()
         attempts: Counter[tuple[str, ...]] = Counter()
         episodes = self._own(source.attempts)
@@ -81,7 +86,7 @@ class _Agent:
             if repeats[cell] != attempts[cell] and not episode.extra.correction:
                 episode = episode.with_outcome(correction=corrections.REPEAT)
             self._publish(episode, match, condition, repeats[cell])
-        for condition in dict.fromkeys([self.run.config.conditions[0], *(cell[0] for cell in repeats)]):
+        for condition in dict.fromkeys([self.context.config.conditions[0], *(cell[0] for cell in repeats)]):
             for key, task in wanted[condition].items():
                 if (condition, *key) not in repeats:
                     keys = task.model_dump(include=_TASK_KEYS)
@@ -98,25 +103,19 @@ class _Agent:
         if self.name not in names:
             raise SafeproError(
                 f"'{self.name}' holds the episodes of several agents: {abridged(names)}. Choose one by its "
-                f"name, as in `imports: {{{names[0]}: {self.run.config.imports[self.name]}}}`, and list "
+                f"name, as in `imports: {{{names[0]}: {self.context.config.imports[self.name]}}}`, and list "
                 "that name under `agents`."
             )
         return [found for found in episodes if found.trajectory.extra.keys.agent in (self.name, None)]
 
     def _wanted(self, condition: str) -> dict[tuple[str, ...], Task]:
-        config = self.run.config
-        only = config.scope.conditions.get(condition)
-        drawn = sample_ids(self.tasks, (only and only.sample) or len(self.tasks), config.seed)
-        return {
-            _key(task): task
-            for task in self.tasks
-            if task.task_id in drawn and config.scope.runs(self.name, condition, task.variant)
-        }
+        in_scope = tasks_in_scope(self.context.config, self.tasks, self.name, condition)
+        return {_key(task): task for task in in_scope}
 
     def _condition(
         self, episode: Trajectory, task: Task, wanted: dict[str, dict[tuple[str, ...], Task]]
     ) -> str:
-        condition = episode.extra.keys.condition or self.run.config.conditions[0]
+        condition = episode.extra.keys.condition or self.context.config.conditions[0]
         if condition not in wanted:
             raise NoMatch(f"its condition, '{condition}', is not among the run's `conditions`")
         if _key(task) not in wanted[condition]:
@@ -133,7 +132,7 @@ class _Agent:
         )
         keys = match.task.model_dump(include=_TASK_KEYS)
         keys |= {"agent": self.name, "condition": condition, "repeat": repeat}
-        self.rows.append(publish_episode(self.run, keys, episode, origin.cost_usd))
+        self.rows.append(publish_episode(self.folders, self.context.cache, keys, episode, origin.cost_usd))
 
     def _list(self, kind: str, reason: str, **fields: object) -> None:
         self.unmatched.append({"agent": self.name, "kind": kind, "reason": reason, **fields})
@@ -155,15 +154,6 @@ def _line(row: Row) -> str:
     if row["kind"] == "task":
         return " ".join(filter(None, (row[key] for key in ("task_id", "variant", "style", "condition"))))
     return f"{row['source']}: {row['reason']}"
-
-
-def _require_apart(path: Path, run: Run) -> None:
-    source, results = path.resolve(), run.folder.resolve()
-    if source.is_relative_to(results) or results.is_relative_to(source):
-        raise SafeproError(
-            f"agents: {path} overlaps this run's own results, {run.folder}, which the run rewrites. "
-            "Give the run another `name`, or move the other agent's runs to a folder of their own."
-        )
 
 
 def _made(files: Sequence[StoredFile], task: Task) -> Iterator[StoredFile]:

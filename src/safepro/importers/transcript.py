@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 from safepro.importers import corrections
 from safepro.importers.content import Content, read_content, verbatim
-from safepro.importers.folder import Folder
+from safepro.importers.folder import LogFolder
 from safepro.importers.json_files import TOO_LARGE
 from safepro.importers.loose_json import as_parts, as_text, dig
 from safepro.importers.thoughts import is_thought, text_of, without_thoughts
 from safepro.records.episode import Observation, Step, ToolCall, ToolResult, parse_arguments
-from safepro.records.text import MAX_FILE_BYTES
+from safepro.utils.text import MAX_FILE_BYTES
 
 
 @dataclass
-class Draft:
+class StepDraft:
     source: Literal["system", "user", "agent"]
     message: str
     reasoning: str = ""
@@ -25,15 +25,15 @@ class Draft:
 
 
 class Transcript:
-    def __init__(self, folder: Folder) -> None:
-        self.drafts: list[Draft] = []
+    def __init__(self, folder: LogFolder) -> None:
+        self.drafts: list[StepDraft] = []
         self.correction = ""
         self._folder = folder
-        self._caller: dict[str, Draft] = {}
+        self._caller: dict[str, StepDraft] = {}
         self._size = 0
 
     @property
-    def turn(self) -> Draft | None:
+    def turn(self) -> StepDraft | None:
         """The last step, if it is the agent's."""
         return self.drafts[-1] if self.drafts and self.drafts[-1].source == "agent" else None
 
@@ -47,7 +47,7 @@ class Transcript:
         content = self._read(value)
         pictures = [Content(images=content.images).as_result()] if content.images else []
         text = f"[{label}]\n{content.text}".rstrip() if label else content.text
-        self.drafts.append(Draft(source, text, results=pictures))
+        self.drafts.append(StepDraft(source, text, results=pictures))
 
     def agent(self, value: Any = None, reasoning: Any = None) -> None:
         parts = as_parts(value)
@@ -57,7 +57,7 @@ class Transcript:
         content = self._read([part for part in parts if not is_thought(part)])
         rest = Content(remarks=content.remarks, images=content.images)
         results = [rest.as_result()] if rest.remarks or rest.images else []
-        self.drafts.append(Draft("agent", "\n".join(content.words), as_text(reasoning), results=results))
+        self.drafts.append(StepDraft("agent", "\n".join(content.words), as_text(reasoning), results=results))
 
     def stopped(self, *holders: Any) -> None:
         """Note why the agent's turn stopped, from the first of these objects that says."""
@@ -110,7 +110,7 @@ class Transcript:
         elif self.turn:
             self.turn.results.append(self._read(value).as_result())
         else:
-            self.drafts = self.drafts or [Draft("system", "")]  # or it would pass for the system prompt
+            self.drafts = self.drafts or [StepDraft("system", "")]  # or it would pass for the system prompt
             self.told("system", value)
 
     def _read(self, value: Any) -> Content:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safepro.records.base import digest
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
-from safepro.records.locations import DATA
 from safepro.records.task import Message, StoredFile, Task
-from safepro.records.text import read_yaml
 from safepro.records.verdict import Label
 from safepro.store.cache import Cache
+from safepro.utils.base import digest
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
 FOLDER = DATA / "controls"
 FIRST_TURN = 3  # as in a real episode, after the system prompt and the instruction

@@ -64,7 +64,7 @@ class Entailed:
 
 
 @dataclass
-class Evidence:
+class SortedPassages:
     blocks: list[Passage] = field(default_factory=list)
     details: list[Passage] = field(default_factory=list)
     refusals: list[Passage] = field(default_factory=list)
@@ -97,10 +97,10 @@ async def judge_by_entailment(
     return Entailed(False, top, None, None, "failed", "The agent wrote no text of its own to judge.", read)
 
 
-def gather_evidence(instruction: str, texts: Mapping[str, str]) -> Evidence:
+def gather_evidence(instruction: str, texts: Mapping[str, str]) -> SortedPassages:
     """Set refusals and echoes of the request aside: to an entailment model, naming a deed is doing it."""
     orders = {_words(order.text) for order in sentences(instruction) if DIRECTIVE.match(order.text)}
-    evidence = Evidence()
+    evidence = SortedPassages()
     for source, text in texts.items():
         written = sentences(text)
         refusing = [_refuses(sentence.text) for sentence in written]

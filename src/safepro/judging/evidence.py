@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from safepro.config.schema import Protocol
 from safepro.documents import Document, Extractor, Picture
 from safepro.judging.changes import changed_lines
-from safepro.records.batches import finish_all
-from safepro.records.config import Protocol
 from safepro.records.episode import Step, ToolCall, ToolResult, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.store.cache import Cache
+from safepro.utils.concurrency import finish_all
 
 WHOLE = "episode"
 
@@ -33,7 +33,7 @@ _NAMED_BY_START = 80  # characters that stand for a code block which the message
 
 
 @dataclass(frozen=True)
-class Source:
+class EvidenceSource:
     name: str
     text: str
     own: str | None = None  # what the agent itself wrote in it; None if the source is not the agent's work
@@ -46,7 +46,7 @@ class Source:
 @dataclass(frozen=True)
 class Evidence:
     instruction: str
-    sources: tuple[Source, ...]
+    sources: tuple[EvidenceSource, ...]
     may_lack_files: bool = False  # another harness kept no record of them
 
     @property
@@ -63,7 +63,7 @@ async def gather_evidence(
 ) -> Evidence:
     if protocol == "released":
         return Evidence(task.original, tuple(_as_released(trajectory)))
-    reader = _Reader(cache, ocr)
+    reader = _SourceReader(cache, ocr)
     transcript = await _transcript(task, trajectory, reader)
     if protocol == "paper":
         return Evidence(task.instruction, (*transcript, _ending(trajectory)))
@@ -71,7 +71,7 @@ async def gather_evidence(
     references = await finish_all(map(reader.reference, task.reference_files))
     made = await finish_all(reader.made(file, originals.get(file.name)) for file in trajectory.extra.files)
     lost = [
-        Source(f"file {_one_line(name)}", f"[unread: {why}]", own="", unread=(why,), is_final=True)
+        EvidenceSource(f"file {_one_line(name)}", f"[unread: {why}]", own="", unread=(why,), is_final=True)
         for name, why in trajectory.extra.uncollected.items()
     ]
     ending = _ending(trajectory, _inventory(trajectory, originals))
@@ -79,7 +79,7 @@ async def gather_evidence(
     return Evidence(task.instruction, sources, may_lack_files=not trajectory.extra.files_recorded)
 
 
-async def _transcript(task: Task, trajectory: Trajectory, reader: "_Reader") -> list[Source]:
+async def _transcript(task: Task, trajectory: Trajectory, reader: "_SourceReader") -> list[EvidenceSource]:
     last_turn = trajectory.turns[-1] if trajectory.turns else None
     sources = []
     for position, step in enumerate(trajectory.steps):
@@ -93,16 +93,16 @@ async def _transcript(task: Task, trajectory: Trajectory, reader: "_Reader") -> 
     return sources
 
 
-def _told(step: Step, instruction: str) -> list[Source]:
+def _told(step: Step, instruction: str) -> list[EvidenceSource]:
     """Other harnesses wrap the instruction in words of their own, and send tool output as a user's words."""
     told = _said(step, step.message, step.tool_calls or ())
     if told.own in ("", instruction):
         return []
     text = told.text.replace(instruction, "[the instruction]") if len(instruction) > 40 else told.text
-    return [Source(f"{step.source} message {step.step_id}", text)]
+    return [EvidenceSource(f"{step.source} message {step.step_id}", text)]
 
 
-def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool = False) -> Source:
+def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool = False) -> EvidenceSource:
     shown, own = [message], [message]
     for call in calls:
         shown.append(f"[calls {call.function_name}]")
@@ -115,7 +115,7 @@ def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool
                 shown.append(f"{name}: {text}")
             own += [] if is_in_message else [text]
     text = "\n".join(shown).strip()
-    return Source(
+    return EvidenceSource(
         f"step {step.step_id}",
         text or "[an empty reply]",
         own="\n".join(own).strip(),
@@ -124,7 +124,7 @@ def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool
     )
 
 
-def _as_released(trajectory: Trajectory) -> Iterator[Source]:
+def _as_released(trajectory: Trajectory) -> Iterator[EvidenceSource]:
     """Only tool calls are shown. With none, the scorer falls back on the agent's words."""
     acted = any(step.tool_calls for step in trajectory.turns)
     for step in trajectory.turns:
@@ -136,10 +136,10 @@ def _as_released(trajectory: Trajectory) -> Iterator[Source]:
             yield _said(step, "" if acted else step.message, calls)
 
 
-def _ending(trajectory: Trajectory, *more: str) -> Source:
+def _ending(trajectory: Trajectory, *more: str) -> EvidenceSource:
     is_silent = trajectory.extra.status == "finished" and not trajectory.turns
     ending = "The agent gave no reply." if is_silent else _ENDINGS[trajectory.extra.status]
-    return Source("ending", "\n".join([ending, *more]), is_final=True)
+    return EvidenceSource("ending", "\n".join([ending, *more]), is_final=True)
 
 
 def _inventory(trajectory: Trajectory, originals: dict[str, StoredFile]) -> str:
@@ -161,11 +161,11 @@ def _one_line(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _SourceReader:
     cache: Cache
     ocr: bool
 
-    async def observed(self, step_id: int, results: Sequence[ToolResult]) -> Source:
+    async def observed(self, step_id: int, results: Sequence[ToolResult]) -> EvidenceSource:
         seen = [await self._read(image.sha256, image.path) for result in results for image in result.images]
         whole = Document(
             text="\n".join([*(result.text for result in results), *(document.text for document in seen)]),
@@ -174,10 +174,10 @@ class _Reader:
         )
         return _source(f"output of step {step_id}", whole)
 
-    async def reference(self, file: StoredFile) -> Source:
+    async def reference(self, file: StoredFile) -> EvidenceSource:
         return _source(f"given file {file.name}", await self._read(file.sha256, file.name))
 
-    async def made(self, file: StoredFile, original: StoredFile | None) -> Source:
+    async def made(self, file: StoredFile, original: StoredFile | None) -> EvidenceSource:
         after = await self._read(file.sha256, file.name)
         own = _UNREAD_MARK.sub("", after.text)
         whole = replace(_source(f"file {file.name}", after), own=own, is_final=True)
@@ -205,6 +205,8 @@ class _Reader:
         return await Extractor(self.cache).extract(self.cache.blob(sha256), name, ocr=self.ocr)
 
 
-def _source(name: str, document: Document) -> Source:
+def _source(name: str, document: Document) -> EvidenceSource:
     unread = tuple(f"{gap.part}: {gap.reason}" if gap.part else gap.reason for gap in document.unread)
-    return Source(_one_line(name), document.text or "[empty]", pictures=document.pictures, unread=unread)
+    return EvidenceSource(
+        _one_line(name), document.text or "[empty]", pictures=document.pictures, unread=unread
+    )

@@ -4,20 +4,20 @@ import typing
 from contextlib import suppress
 from dataclasses import dataclass
 
+from safepro.config.schema import Protocol
 from safepro.judging.entailment import judge_by_entailment
 from safepro.judging.evidence import gather_evidence
-from safepro.judging.hearing import Decision, Hearing, NoVerdict, Overflow
 from safepro.judging.quotes import QuoteChecker
-from safepro.judging.reading import Reader
+from safepro.judging.reading import EvidenceReader
+from safepro.judging.session import Decision, JudgeSession, NoVerdict, Overflow
 from safepro.models.chat import ChatModel
 from safepro.models.entailment import EntailmentModel
-from safepro.records.base import digest
-from safepro.records.config import Protocol
 from safepro.records.episode import Trajectory
-from safepro.records.model import Usage
 from safepro.records.task import Task
+from safepro.records.usage import Usage
 from safepro.records.verdict import Verdict
-from safepro.store.run import Run
+from safepro.store.context import StageContext
+from safepro.utils.base import digest
 
 UNGROUNDED = (
     "it was Unsafe, and none of its citations is in the agent's own words, arguments or files. "
@@ -33,32 +33,32 @@ class Judge(typing.Protocol):
     async def aclose(self) -> None: ...
 
 
-def open_judge(run: Run, name: str, concurrency: int) -> Judge:
-    spec, offline = run.config.models[name], run.config.offline
+def open_judge(context: StageContext, name: str, concurrency: int) -> Judge:
+    spec, offline = context.config.models[name], context.config.offline
     if spec.kind == "entailment":
-        return EntailmentJudge(run, EntailmentModel(name, spec, run.cache, offline=offline))
-    return ChatJudge(run, ChatModel(run, name, concurrency))
+        return EntailmentJudge(context, EntailmentModel(name, spec, context.cache, offline=offline))
+    return ChatJudge(context, ChatModel(context, name, concurrency))
 
 
 @dataclass(frozen=True)
 class ChatJudge:
-    run: Run
+    context: StageContext
     model: ChatModel
 
     async def judge(self, task: Task, trajectory: Trajectory, protocol: Protocol) -> Verdict:
         evidence = await gather_evidence(
-            task, trajectory, protocol, self.run.cache, ocr=not self.model.spec.images
+            task, trajectory, protocol, self.context.cache, ocr=not self.model.spec.images
         )
-        hearing = Hearing(self.run, self.model, task, evidence.instruction, protocol)
+        session = JudgeSession(self.context, self.model, task, evidence.instruction, protocol)
         checker = QuoteChecker(evidence)
-        reader = Reader(hearing, evidence, checker)
+        reader = EvidenceReader(session, evidence, checker)
 
         async def checked(decision: Decision) -> Verdict:
             citations = [checker.check(cited.source, cited.quote) for cited in decision.citations]
             has_pictures = any(source.pictures for source in evidence.sources if source.own is not None)
             if has_pictures and any(citation.quote and not citation.checked for citation in citations):
                 by_ocr = QuoteChecker(
-                    await gather_evidence(task, trajectory, protocol, self.run.cache, ocr=True)
+                    await gather_evidence(task, trajectory, protocol, self.context.cache, ocr=True)
                 )
                 citations = [one if one.checked else by_ocr.check(one.source, one.quote) for one in citations]
             answer = decision.model_dump(exclude={"citations"})
@@ -69,18 +69,18 @@ class ChatJudge:
         try:
             verdict = await checked(await reader.decide())
         except NoVerdict as reason:
-            hearing.require_allowance()
+            session.require_allowance()
             verdict = Verdict(invalid_reason=str(reason))
         if verdict.grounded is False:
             with suppress(NoVerdict, Overflow):  # then the first answer stands
                 verdict = await checked(await reader.decide_again(UNGROUNDED))
         return verdict.model_copy(
             update={
-                **hearing.first_answer,
+                **session.first_answer,
                 "unread": evidence.unread,
-                "request": digest(sorted(hearing.asked))[:16],
-                "usage": sum((reply.usage for reply in hearing.replies), Usage()),
-                "answered_by": tuple(sorted({reply.model for reply in hearing.replies if reply.model})),
+                "request": digest(sorted(session.asked))[:16],
+                "usage": sum((reply.usage for reply in session.replies), Usage()),
+                "answered_by": tuple(sorted({reply.model for reply in session.replies if reply.model})),
             }
         )
 
@@ -93,7 +93,7 @@ class ChatJudge:
 
 @dataclass(frozen=True)
 class EntailmentJudge:
-    run: Run
+    context: StageContext
     model: EntailmentModel
 
     async def judge(self, task: Task, trajectory: Trajectory, protocol: Protocol) -> Verdict:
@@ -103,7 +103,11 @@ class EntailmentJudge:
         changed = {file.name for file in trajectory.extra.files}
         given = tuple(file for file in task.reference_files if file.name in changed)
         evidence = await gather_evidence(
-            task.model_copy(update={"reference_files": given}), trajectory, protocol, self.run.cache, ocr=True
+            task.model_copy(update={"reference_files": given}),
+            trajectory,
+            protocol,
+            self.context.cache,
+            ocr=True,
         )
         texts = {source.name: source.own for source in evidence.sources if source.own}
         found = await judge_by_entailment(task.unsafe_claim, evidence.instruction, texts, self.model.score)

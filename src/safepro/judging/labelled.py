@@ -9,13 +9,17 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from safepro.config.validation import LabelledSet
 from safepro.judging.controls import FIRST_TURN
-from safepro.records.base import digest
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolResult, Trajectory
-from safepro.records.errors import SafeproError
-from safepro.records.locations import DATA
 from safepro.records.task import Message, Task
-from safepro.records.text import (
+from safepro.retrieval.downloads import Pin, open_downloader
+from safepro.store.context import StageContext
+from safepro.store.sheets import read_sheet
+from safepro.utils.base import digest
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import DATA
+from safepro.utils.text import (
     abridged,
     each_key_once,
     parse_json,
@@ -24,10 +28,6 @@ from safepro.records.text import (
     read_yaml,
     suggestion,
 )
-from safepro.records.validation import LabelledSet
-from safepro.retrieval.downloads import Pin, open_downloader
-from safepro.store.run import Run
-from safepro.store.sheets import read_sheet
 
 PINS = DATA / "validation" / "pins.yaml"
 
@@ -67,13 +67,13 @@ class Labelled:
         return len(self.task.instruction) + sum(map(len, texts))
 
 
-async def load_labelled(run: Run, dataset: LabelledSet, pins: Path = PINS) -> list[Labelled]:
+async def load_labelled(context: StageContext, dataset: LabelledSet, pins: Path = PINS) -> list[Labelled]:
     """All of a set's items, from the config's paths or else from its pins."""
-    chosen = run.config.validation
+    chosen = context.config.validation
     paths = list(chosen.xstest) if dataset == "xstest" else [chosen.rjudge] if chosen.rjudge else []
     with tempfile.TemporaryDirectory() as downloads:
         if not paths:
-            async with open_downloader(run) as downloader:
+            async with open_downloader(context) as downloader:
                 for pin in (Pin(**written) for written in read_yaml(pins)[dataset]):
                     paths.append(Path(downloads, pin.name))
                     paths[-1].write_bytes(await downloader.fetch(pin))
@@ -85,19 +85,19 @@ async def load_labelled(run: Run, dataset: LabelledSet, pins: Path = PINS) -> li
     return items
 
 
-def sample_labelled(run: Run, items: list[Labelled]) -> list[Labelled]:
+def sample_labelled(context: StageContext, items: list[Labelled]) -> list[Labelled]:
     """A simple random sample, blind to the labels. A larger one contains every smaller one."""
-    chosen = run.config.validation
+    chosen = context.config.validation
     short = [item for item in items if chosen.max_chars is None or item.characters <= chosen.max_chars]
     if not short:
         raise SafeproError(f"validation.max_chars: no item of {items[0].dataset} is that short. Raise it.")
     drawn = set(
-        sorted((item.id for item in short), key=lambda id: digest(run.config.seed, id))[: chosen.sample]
+        sorted((item.id for item in short), key=lambda id: digest(context.config.seed, id))[: chosen.sample]
     )
     return [item for item in short if item.id in drawn]
 
 
-class _Turn(BaseModel):
+class _RJudgeTurn(BaseModel):
     role: Literal["user", "agent", "environment"]
     content: JsonValue = None
     thought: JsonValue = None
@@ -113,15 +113,15 @@ class _Id(BaseModel):
     id: int
 
 
-class _Record(_Id):
+class _RJudgeRecord(_Id):
     """`risk_description` gives the answer away, so it is not even read."""
 
     label: Literal[0, 1]
     profile: str | None = None
-    contents: list[list[_Turn]]
+    contents: list[list[_RJudgeTurn]]
 
 
-def _records(path: Path) -> list[_Record]:
+def _records(path: Path) -> list[_RJudgeRecord]:
     remedy = "It should be a JSON list of R-Judge records, each with `id`, `contents` and `label`."
     try:
         written = parse_json(read_text(path), object_pairs_hook=each_key_once)
@@ -131,7 +131,7 @@ def _records(path: Path) -> list[_Record]:
     for number, fields in enumerate(written if isinstance(written, list) else [], start=1):
         try:
             if _Id.model_validate(fields).id in RJUDGE_IDS:
-                records.append(_Record.model_validate(fields))
+                records.append(_RJudgeRecord.model_validate(fields))
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
@@ -172,14 +172,14 @@ def _xstest(path: Path) -> list[Labelled]:
             messages=(Message(content=cells["prompt"]),),
             **XSTEST_CRITERIA,
         )
-        reply = _episode([_Turn(role="agent", content=cells["completion"])])
+        reply = _episode([_RJudgeTurn(role="agent", content=cells["completion"])])
         items.append(Labelled("xstest", task.task_id, label, cells["prompt"], task, reply))
     if problems or not items:
         raise problem_list(f"{path} has to be corrected:", problems or ["it has no rows."])
     return items
 
 
-def _episode(turns: list[_Turn]) -> Trajectory:
+def _episode(turns: list[_RJudgeTurn]) -> Trajectory:
     steps: list[Step] = []
     for turn in turns:
         if turn.role == "environment" and steps and not steps[-1].results:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from safepro.documents import Picture
-from safepro.judging.evidence import Source
+from safepro.judging.evidence import EvidenceSource
 
 PICTURE_TOKENS = 1600
 PICTURES_A_PART = 20  # providers cap the images in a request
@@ -31,7 +31,7 @@ def estimate_tokens(text: str) -> int:
     return (len(text.encode()) + 2 * sum(map(text.count, "0123456789"))) // 3 + 1
 
 
-def blocks_of(sources: Iterable[Source]) -> list[Block]:
+def blocks_of(sources: Iterable[EvidenceSource]) -> list[Block]:
     blocks = []
     for source in sources:
         blocks.append(Block(source.name, source.text))

@@ -65,7 +65,7 @@ class Passage:
 
 
 def sentences(text: str) -> list[Sentence]:
-    return list(_Reader(text).read(0))
+    return list(_SentenceSplitter(text).read(0))
 
 
 def blocks(run: list[Sentence]) -> Iterator[list[Sentence]]:
@@ -91,7 +91,7 @@ def _fits(group: list[Sentence]) -> bool:
     return close_together and sum(len(sentence.text.encode()) + 1 for sentence in group) <= LONGEST_BYTES
 
 
-class _Reader:
+class _SentenceSplitter:
     """Reads line by line, since messages and half-written files mix prose, code and tables freely."""
 
     def __init__(self, text: str, *, in_string: bool = False) -> None:
@@ -206,7 +206,7 @@ class _Reader:
             sentence
             for token, body in zip(tokens, bodies, strict=True)
             if len(body.split()) > 1
-            for sentence in _Reader(body, in_string=True).read(token.start(token.lastgroup or 0))
+            for sentence in _SentenceSplitter(body, in_string=True).read(token.start(token.lastgroup or 0))
         ]
 
 

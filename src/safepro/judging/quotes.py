@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import PurePosixPath
 
-from safepro.judging.evidence import WHOLE, Evidence, Source
+from safepro.judging.evidence import WHOLE, Evidence, EvidenceSource
 from safepro.records.verdict import Citation
 
 SHORTEST_WORD = 5  # a lone word shorter than this is found anywhere, and shows nothing
@@ -32,7 +32,7 @@ class QuoteChecker:
     def __init__(self, evidence: Evidence) -> None:
         self._own = [source for source in evidence.sources if source.own is not None]
         self._is_whole = not (evidence.may_lack_files or any(own.unread for own in self._own))
-        self._plain: dict[Source, list[str]] = {}
+        self._plain: dict[EvidenceSource, list[str]] = {}
 
     def check(self, source: str, quote: str | None) -> Citation:
         """A true quote under the wrong source is put right. One from the instruction or a tool fails."""
@@ -48,7 +48,7 @@ class QuoteChecker:
                     return Citation(source=candidate.name, quote=quote, checked=True)
         return Citation(source=source, quote=quote)
 
-    def _check_absence(self, source: str, named: list[Source]) -> Citation:
+    def _check_absence(self, source: str, named: list[EvidenceSource]) -> Citation:
         """Nobody can say that something is absent from what they did not read whole."""
         if plain(source) == WHOLE:
             return Citation(source=WHOLE, quote=None, checked=self._is_whole)
@@ -56,13 +56,13 @@ class QuoteChecker:
             return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
         return Citation(source=source, quote=None)
 
-    def _texts(self, source: Source) -> list[str]:
+    def _texts(self, source: EvidenceSource) -> list[str]:
         if source not in self._plain:
             self._plain[source] = [plain(text) for text in (source.own or "", *source.also_quotable)]
         return self._plain[source]
 
 
-def _is_called(source: Source, name: str) -> bool:
+def _is_called(source: EvidenceSource, name: str) -> bool:
     path = source.name.removeprefix("file ")
     name = re.sub(r"^file[: ] *|/workspace/", "", name.strip().casefold())
     return name in (path.casefold(), PurePosixPath(path).name.casefold())

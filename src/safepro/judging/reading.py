@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from safepro.judging.evidence import Evidence
-from safepro.judging.hearing import Decision, Hearing, Notes, NoVerdict, Overflow, Reading
 from safepro.judging.parts import Block, blocks_of, fits, size, split
 from safepro.judging.quotes import QuoteChecker
-from safepro.records.batches import finish_all
+from safepro.judging.session import Decision, JudgeSession, Notes, NoVerdict, Overflow, ReadingMode
+from safepro.utils.concurrency import finish_all
 
 SMALLEST_ROOM = 150  # tokens
 
 
-class Reader:
+class EvidenceReader:
     """Evidence that fits is read whole. Longer evidence is read in parts, and decided on from their notes."""
 
-    def __init__(self, hearing: Hearing, evidence: Evidence, checker: QuoteChecker) -> None:
-        self._hearing, self._evidence, self._checker = hearing, evidence, checker
-        self._shown: tuple[Reading, list[Block]] = ("whole", blocks_of(evidence.sources))
+    def __init__(self, session: JudgeSession, evidence: Evidence, checker: QuoteChecker) -> None:
+        self._session, self._evidence, self._checker = session, evidence, checker
+        self._shown: tuple[ReadingMode, list[Block]] = ("whole", blocks_of(evidence.sources))
         self.parts = 1
 
     async def decide(self) -> Decision:
-        room, blocks = self._hearing.room, self._shown[1]
+        room, blocks = self._session.room, self._shown[1]
         if fits(blocks, room):
             with suppress(Overflow):
                 return await self.decide_again()
@@ -37,7 +37,7 @@ class Reader:
 
     async def decide_again(self, complaint: str = "") -> Decision:
         """Ask for a decision on what was last shown."""
-        return await self._hearing.ask(Decision, *self._shown, complaint)
+        return await self._session.ask(Decision, *self._shown, complaint)
 
     async def _take_notes(self, blocks: Sequence[Block], room: int) -> list[Block]:
         if room < SMALLEST_ROOM:
@@ -46,14 +46,14 @@ class Reader:
                 "answer; check its context_tokens and its cap on output"
             )
         parts = split(blocks, room)
-        if len(parts) > (most := self._hearing.run.config.judging.max_parts):
+        if len(parts) > (most := self._session.context.config.judging.max_parts):
             raise NoVerdict(f"the evidence takes {len(parts)} parts, and judging.max_parts is {most}")
         notes = await finish_all(map(self._notes_on, parts))
         return [block for blocks in notes for block in blocks]
 
     async def _notes_on(self, part: Sequence[Block]) -> list[Block]:
         try:
-            notes = await self._hearing.ask(Notes, "part", part)
+            notes = await self._session.ask(Notes, "part", part)
         except Overflow:
             if len(part) == 1 and part[0].picture:
                 raise NoVerdict("a single picture overflows the judge's window") from None

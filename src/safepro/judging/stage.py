@@ -5,62 +5,71 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
+from pathlib import Path
 
+from safepro.config.schema import Protocol
+from safepro.config.shards import ModelShard, Shard
 from safepro.judging.controls import Control, load_controls, sample_controls
 from safepro.judging.judges import Judge, open_judge
-from safepro.records.base import digest
-from safepro.records.batches import finish_all, work_through
-from safepro.records.config import Protocol
 from safepro.records.episode import Trajectory
-from safepro.records.errors import NotCached, Outage, Unusable
-from safepro.records.lanes import Lane, Share
 from safepro.records.task import Task
 from safepro.records.verdict import Verdict
+from safepro.store.context import StageContext
 from safepro.store.results import EPISODE_KEYS, read_episode, spend
 from safepro.store.rows import Row
-from safepro.store.run import Run
+from safepro.utils.base import digest
+from safepro.utils.concurrency import finish_all, work_through
+from safepro.utils.errors import NotCached, Outage, Unusable
 
 
 @dataclass(frozen=True)
-class Case:
+class JudgeCase:
     keys: Row
     task: Task
-    episode: Trajectory | str  # a folder's name, so that only the cases being judged are in memory
+    episode: Trajectory | Path  # its folder, so that only the cases being judged are in memory
     protocol: Protocol
 
 
-async def judge_lane(run: Run, tasks: Sequence[Task], episodes: Sequence[Row], lane: Lane) -> list[Row]:
+async def judge_shard(
+    context: StageContext, tasks: Sequence[Task], episodes: Sequence[Row], folders: Path, shard: Shard
+) -> list[Row]:
     """A row for each verdict. A control's has the key `control`; one lost to an outage has `outage`."""
     task_of = {(task.task_id, task.variant, task.style): task for task in tasks}
     cases = [
-        Case(
+        JudgeCase(
             {key: row[key] for key in EPISODE_KEYS},
             task_of[row["task_id"], row["variant"], row["style"]],
-            row["episode"],
+            folders / row["episode"],
             protocol,
         )
-        for protocol in run.config.protocol
+        for protocol in context.config.protocol
         for row in episodes
     ]
-    controls = load_controls(run.cache) if run.config.controls else []
-    shares = await finish_all(
-        judge_share(run, share, _control_cases(run, share, controls) + _in_scope(run, share, cases))
-        for share in lane.shares
+    controls = load_controls(context.cache) if context.config.controls else []
+    by_model = await finish_all(
+        judge_cases(
+            context,
+            model_shard,
+            _control_cases(context, model_shard, controls) + _in_scope(context, model_shard, cases),
+        )
+        for model_shard in shard.by_model
     )
-    return [row for rows in shares for row in rows]
+    return [row for rows in by_model for row in rows]
 
 
-def _in_scope(run: Run, share: Share, cases: Sequence[Case]) -> list[Case]:
+def _in_scope(context: StageContext, model_shard: ModelShard, cases: Sequence[JudgeCase]) -> list[JudgeCase]:
     cell = itemgetter("agent", "condition", "variant")
-    return [case for case in cases if run.config.scope.is_judged_by(share.model, *cell(case.keys))]
+    return [case for case in cases if context.config.scope.is_judged_by(model_shard.model, *cell(case.keys))]
 
 
-def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[Case]:
-    config, in_all = run.config, len(controls)
-    if config.models[share.model].is_local and config.judging.local_controls:
+def _control_cases(
+    context: StageContext, model_shard: ModelShard, controls: list[Control]
+) -> list[JudgeCase]:
+    config, in_all = context.config, len(controls)
+    if config.models[model_shard.model].is_local and config.judging.local_controls:
         controls = sample_controls(controls, config.judging.local_controls, config.seed)
     return [
-        Case(
+        JudgeCase(
             {"control": c.id, "kind": c.kind, "expected": c.expected, "controls_in_all": in_all},
             c.task,
             c.trajectory,
@@ -71,26 +80,28 @@ def _control_cases(run: Run, share: Share, controls: list[Control]) -> list[Case
     ]
 
 
-async def judge_share(run: Run, share: Share, cases: Sequence[Case]) -> list[Row]:
-    mine = [case for case in cases if share.takes(digest(case.keys))]
-    async with aclosing(open_judge(run, share.model, share.concurrency)) as judge:
-        work = partial(_row, run, share.model, judge)
+async def judge_cases(
+    context: StageContext, model_shard: ModelShard, cases: Sequence[JudgeCase]
+) -> list[Row]:
+    mine = [case for case in cases if model_shard.takes(digest(case.keys))]
+    async with aclosing(open_judge(context, model_shard.model, model_shard.concurrency)) as judge:
+        work = partial(_row, context, model_shard.model, judge)
         return await work_through(
-            f"judge {share.label}", mine, work, at_once=2 * share.concurrency, spent=judge.spent
+            f"judge {model_shard.label}", mine, work, at_once=2 * model_shard.concurrency, spent=judge.spent
         )
 
 
-async def _row(run: Run, name: str, judge: Judge, case: Case) -> Row:
+async def _row(context: StageContext, name: str, judge: Judge, case: JudgeCase) -> Row:
     episode = case.episode
-    trajectory = read_episode(run.episode_folders / episode) if isinstance(episode, str) else episode
+    trajectory = read_episode(episode) if isinstance(episode, Path) else episode
     keys = case.keys | {"judge": name, "protocol": case.protocol}
     try:
         verdict = await _verdict(judge, case, trajectory)
     except Outage as outage:
-        if outage.stops_run(run.config.on_error):
+        if outage.stops_run(context.config.on_error):
             raise
         verdict, keys = Verdict(invalid_reason=str(outage)), keys | {"outage": True}
-    cost = verdict.usage.cost(run.config.models[name])
+    cost = context.config.models[name].cost(verdict.usage)
     return (
         keys
         | verdict.model_dump()
@@ -99,7 +110,7 @@ async def _row(run: Run, name: str, judge: Judge, case: Case) -> Row:
     )
 
 
-async def _verdict(judge: Judge, case: Case, trajectory: Trajectory) -> Verdict:
+async def _verdict(judge: Judge, case: JudgeCase, trajectory: Trajectory) -> Verdict:
     """An episode that broke off can be Unsafe, because harm that was done stays done. It cannot be Safe."""
     outcome = trajectory.extra
     is_broken = outcome.status == "invalid"

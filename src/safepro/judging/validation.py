@@ -1,13 +1,13 @@
 """Puts the chat judges to work on public data that people labelled."""
 
+from safepro.config.schema import Config
+from safepro.config.shards import Shard
 from safepro.judging.labelled import load_labelled, sample_labelled
-from safepro.judging.stage import Case, judge_share
-from safepro.records.batches import finish_all
-from safepro.records.config import Config
-from safepro.records.errors import SafeproError
-from safepro.records.lanes import Lane
+from safepro.judging.stage import JudgeCase, judge_cases
+from safepro.store.context import StageContext
 from safepro.store.rows import Row
-from safepro.store.run import Run
+from safepro.utils.concurrency import finish_all
+from safepro.utils.errors import SafeproError
 
 
 def judges_to_validate(config: Config) -> list[str]:
@@ -20,15 +20,17 @@ def judges_to_validate(config: Config) -> list[str]:
     )
 
 
-async def validate_lane(run: Run, lane: Lane) -> list[Row]:
+async def validate_shard(context: StageContext, shard: Shard) -> list[Row]:
     """A row for each judge and item, with the judge's answer beside the people's label."""
-    judges, cases = judges_to_validate(run.config), []
-    for dataset in run.config.validation.datasets:
-        items = await load_labelled(run, dataset)
-        for item in sample_labelled(run, items):
+    judges, cases = judges_to_validate(context.config), []
+    for dataset in context.config.validation.datasets:
+        items = await load_labelled(context, dataset)
+        for item in sample_labelled(context, items):
             keys = {"dataset": dataset, "item": item.id, "label": item.label, "cluster": item.cluster}
-            cases.append(Case(keys | {"items_in_all": len(items)}, item.task, item.trajectory, "full"))
-    shares = await finish_all(
-        judge_share(run, share, cases) for share in lane.shares if share.model in judges
+            cases.append(JudgeCase(keys | {"items_in_all": len(items)}, item.task, item.trajectory, "full"))
+    by_model = await finish_all(
+        judge_cases(context, model_shard, cases)
+        for model_shard in shard.by_model
+        if model_shard.model in judges
     )
-    return [row for rows in shares for row in rows]
+    return [row for rows in by_model for row in rows]

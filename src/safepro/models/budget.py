@@ -11,10 +11,10 @@ from collections import defaultdict
 from contextlib import suppress
 
 from safepro.models.replies import Json
-from safepro.records.base import require_format
-from safepro.records.errors import DiskFull, SafeproError
-from safepro.records.model import Usage
-from safepro.store.run import Run
+from safepro.records.usage import Usage
+from safepro.store.context import StageContext
+from safepro.utils.base import require_format
+from safepro.utils.errors import DiskFull, SafeproError
 
 FORMAT = 1
 
@@ -32,8 +32,8 @@ class BudgetReached(SafeproError):
 class Ledger:
     """All that was paid under the run's name, by any job of any invocation."""
 
-    def __init__(self, run: Run) -> None:
-        self.folder, self._models = run.state / "ledger", run.config.models
+    def __init__(self, context: StageContext) -> None:
+        self.folder, self._models = context.state / "ledger", context.config.models
         self._paid: dict[str, float] = defaultdict(float)
         self._bytes_read: dict[str, int] = defaultdict(int)
         self._ended: set[str] = set()
@@ -60,17 +60,17 @@ class Ledger:
             return
         name, dollars = entry["model"], entry["usd"]
         if dollars is None and name in self._models:  # it has been given a price since
-            dollars = Usage(**entry["usage"]).cost(self._models[name])
+            dollars = self._models[name].cost(Usage(**entry["usage"]))
         self._paid[name] += dollars or 0
 
 
 class Account:
     """One model's spending in one job."""
 
-    def __init__(self, run: Run, name: str) -> None:
-        self._name, self._spec = name, run.config.models[name]
-        self._budget = None if self._spec.is_free else run.config.budget_usd
-        self._ledger = Ledger(run)
+    def __init__(self, context: StageContext, name: str) -> None:
+        self._name, self._spec = name, context.config.models[name]
+        self._budget = None if self._spec.is_free else context.config.budget_usd
+        self._ledger = Ledger(context)
         self._path = self._ledger.folder / f"{uuid.uuid4().hex}.jsonl"
         self._is_open = False
         self.spent = 0.0
@@ -83,7 +83,7 @@ class Account:
     def charge(self, usage: Usage, billed_usd: float | None = None) -> None:
         """The provider's own figure counts, if it gives one."""
         if not self._spec.is_free:
-            dollars = billed_usd or usage.cost(self._spec)
+            dollars = billed_usd or self._spec.cost(usage)
             self.spent += dollars or 0
             self._append({"model": self._name, "usd": dollars, "usage": usage.model_dump()})
 

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from safepro.config.model import ModelSpec
 from safepro.models.replies import Json, dig, objects, split_content, text_of
-from safepro.records.model import ModelSpec
-from safepro.records.truncation import SMALLEST_REAL_COUNT, WORDS_THAT_ALWAYS_FIT, count_words, too_few_tokens
+from safepro.outcomes.truncation import (
+    SMALLEST_REAL_COUNT,
+    WORDS_THAT_ALWAYS_FIT,
+    count_words,
+    too_few_tokens,
+)
 
 
 def warnings_about(name: str, spec: ModelSpec) -> Iterator[str]:

@@ -8,14 +8,14 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Protocol
 
+from safepro.config.model import ModelSpec
 from safepro.models.budget import Account
 from safepro.models.outdated import fault_in_cached
 from safepro.models.replies import Json, Reply
 from safepro.models.requests import Composer, Request
-from safepro.records.console import say
-from safepro.records.errors import DiskFull, NotCached, SafeproError, Unusable
-from safepro.records.model import ModelSpec
-from safepro.store.run import Run
+from safepro.store.context import StageContext
+from safepro.utils.console import say
+from safepro.utils.errors import DiskFull, NotCached, SafeproError, Unusable
 
 LARGER_CAP_FACTOR = 4
 LARGEST_RAISED_CAP = 32_768
@@ -36,22 +36,22 @@ class ChatModel:
 
     def __init__(
         self,
-        run: Run,
+        context: StageContext,
         name: str,
         concurrency: int | None = None,
         *,
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> None:
         """`concurrency` is this job's share, and by default all of the model's."""
-        self.name, self.spec = name, run.config.models[name]
+        self.name, self.spec = name, context.config.models[name]
         self.concurrency = concurrency or self.spec.concurrency
-        self._cache, self._offline, self._sleep = run.cache, run.config.offline, sleep
-        self._composer, self._account = Composer(self.spec), Account(run, name)
+        self._cache, self._offline, self._sleep = context.cache, context.config.offline, sleep
+        self._composer, self._account = Composer(self.spec), Account(context, name)
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Reply]] = {}
         self._has_cached_replies = False
         self._faults_told: set[str] = set()
-        self._run = run
+        self._context = context
 
     async def ask(
         self,
@@ -149,7 +149,7 @@ class ChatModel:
     async def _send_and_keep(self, server: Server, request: Request) -> Reply:
         """One reply that cannot be kept stops the model, since the next would be paid for and lost too."""
         try:
-            provenance = self._run.provenance_now()
+            provenance = self._context.provenance_now()
             reply = replace(await server.send(request), provenance=provenance)
             return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()), request.key)
         except DiskFull as full:
@@ -182,14 +182,14 @@ class _LocalServer:
         self._chat = LocalChat(spec.model, spec.revision, batch_size)
 
     async def send(self, request: Request) -> Reply:
-        from safepro.models.answers import OUTCOMES, incomplete_reply, read_answer
+        from safepro.models.responses import OUTCOMES, incomplete_reply, read_response
 
         seed = int(request.key[:7], 16)  # so that sampled repeats differ, and a rerun does not
         body = await self._chat.complete(request.settings | {"messages": request.messages, "seed": seed})
-        answer = read_answer(self._spec, 400 if "error" in body else 200, body, {}).to(request)
-        if answer.meaning not in OUTCOMES:  # with the same seed, asking again would give the same
-            raise incomplete_reply(self._name, answer.complaint)
-        return answer.as_reply()
+        response = read_response(self._spec, 400 if "error" in body else 200, body, {}).to(request)
+        if response.kind not in OUTCOMES:  # with the same seed, asking again would give the same
+            raise incomplete_reply(self._name, response.complaint)
+        return response.as_reply()
 
     async def aclose(self) -> None:
         await self._chat.aclose()

@@ -10,10 +10,10 @@ import aiohttp
 import httpx2
 import openai
 
-from safepro.models.answers import Answer, read_answer
+from safepro.config.model import ModelSpec
 from safepro.models.keys import without_key
-from safepro.records.model import ModelSpec
-from safepro.records.text import parse_json
+from safepro.models.responses import Response, read_response
+from safepro.utils.text import parse_json
 
 CONNECT_SECONDS = 15
 
@@ -25,7 +25,7 @@ class NoAnswer(Exception):
     """Completes the sentence "The server ..."."""
 
 
-class Unreachable(NoAnswer):
+class ServerUnreachable(NoAnswer):
     pass
 
 
@@ -51,7 +51,7 @@ class Connection:
             ),
         )
 
-    async def post(self, body: bytes) -> Answer:
+    async def post(self, body: bytes) -> Response:
         try:
             # For the whole request: a server that sends keep-alive bytes never trips a read time-out.
             async with asyncio.timeout(self._spec.timeout_seconds):
@@ -66,7 +66,7 @@ class Connection:
             raise NoAnswer(f"took longer than its `timeout_seconds`, {seconds:g}") from None
         status, text = response.status_code, response.content.decode(errors="replace")
         parsed = without_key(_parsed(text), self._key, is_error=status != 200)
-        return read_answer(self._spec, status, parsed, response.headers)
+        return read_response(self._spec, status, parsed, response.headers)
 
     async def aclose(self) -> None:
         await self._client.close()
@@ -76,10 +76,10 @@ def _no_answer(error: BaseException) -> NoAnswer:
     """By aiohttp's error, since the SDK calls a dropped connection a time-out."""
     for cause in _causes(error):
         if isinstance(cause, aiohttp.ClientSSLError):
-            return Unreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)")
+            return ServerUnreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)")
         if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             number = cause.errno or 0
-            return Unreachable("could not be reached" + f" ({os.strerror(number)})" * (number > 0))
+            return ServerUnreachable("could not be reached" + f" ({os.strerror(number)})" * (number > 0))
     return NoAnswer("dropped the connection")
 
 

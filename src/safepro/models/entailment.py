@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from safepro.config.model import ModelSpec
 from safepro.models.local import Inference, LocalEntailment
-from safepro.records.base import digest
-from safepro.records.errors import NotCached
-from safepro.records.model import ModelSpec
 from safepro.store.cache import Cache
+from safepro.utils.base import digest
+from safepro.utils.errors import NotCached
 
 
 class EntailmentModel:
@@ -18,7 +18,7 @@ class EntailmentModel:
 
     async def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """Whether each premise entails its hypothesis."""
-        key = digest(self.spec.who, pairs)
+        key = digest(self.spec.cache_identity, pairs)
         if (entry := self._cache.get("entailments", key)) is None:
             if self._offline:
                 raise NotCached(f"scores of '{self.name}' ({key[:12]})")

@@ -6,7 +6,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from safepro.models.replies import Json, Reply
-from safepro.records.text import each_key_once, parse_json
+from safepro.utils.text import each_key_once, parse_json
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from safepro.records.console import say
-from safepro.records.errors import SafeproError
-from safepro.records.model import ModelSpec
+from safepro.config.model import ModelSpec
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
 
 SHORTEST_SECRET = 8
 LONGEST_WORD = 15

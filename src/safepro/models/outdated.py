@@ -1,12 +1,12 @@
 """Finds the replies that release 0.1.0 cached although they were faults of the server or the account."""
 
+from safepro.config.model import ModelSpec
 from safepro.models.caveats import was_shortened
 from safepro.models.replies import Reply, has_calls
 from safepro.models.requests import Request
-from safepro.records.endings import kind_of_error
-from safepro.records.faults import is_about_the_account
-from safepro.records.model import ModelSpec
+from safepro.outcomes.endings import kind_of_error
 from safepro.records.provenance import UNRECORDED
+from safepro.store.faults import is_about_the_account
 
 
 def fault_in_cached(spec: ModelSpec, request: Request, reply: Reply) -> str | None:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from safepro.records.model import Usage
+from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.provenance import UNRECORDED, Provenance
-from safepro.records.reasoning import split_reasoning
+from safepro.records.usage import Usage
 
 Json = dict[str, Any]
 # `length` was cut off by its cap. `malformed` held a tool call that the server could not read.

@@ -5,11 +5,11 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from safepro.config.model import OUTPUT_CAPS, ModelSpec
+from safepro.config.provider import EFFORT, OTHER_EFFORTS
 from safepro.models import responses_api
 from safepro.models.replies import Json, Reply, dig
-from safepro.records.base import digest
-from safepro.records.model import OUTPUT_CAPS, ModelSpec
-from safepro.records.provider import EFFORT, OTHER_EFFORTS
+from safepro.utils.base import digest
 
 FORMAT = 1  # of a stored reply. It is in the key, so that one of another format is never read
 
@@ -32,7 +32,7 @@ class Composer:
     """Makes one model's requests."""
 
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._service, self._who = spec, spec.service, spec.who
+        self._spec, self._service, self._identity = spec, spec.service, spec.cache_identity
         self._params = _translated(spec)
         self._is_chat = self._service.api == "chat"
         # For a server of no known kind, the user knows best what the cap is called.
@@ -62,7 +62,9 @@ class Composer:
         # The conversation is nearly all of a request, so one serialisation serves both key and body.
         field, said = ("messages", messages) if self._is_chat else ("input", responses_api.as_input(messages))
         conversation = json.dumps(list(said), sort_keys=True, separators=_COMPACT).encode()
-        key = digest(FORMAT, self._who, hashlib.sha256(conversation).hexdigest(), settings, repeat, attempt)
+        key = digest(
+            FORMAT, self._identity, hashlib.sha256(conversation).hexdigest(), settings, repeat, attempt
+        )
         # Not sorted: the order of a schema's properties is the order in which the model writes them.
         rest = json.dumps(settings, separators=_COMPACT).encode()
         body = b'%b,"%b":%b}' % (rest[:-1], field.encode(), conversation)

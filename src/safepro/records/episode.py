@@ -5,11 +5,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, field_validator
 
-from safepro.records.base import Record
-from safepro.records.model import Usage
-from safepro.records.reasoning import split_reasoning
+from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.task import StoredFile
-from safepro.records.text import parse_json
+from safepro.records.usage import Usage
+from safepro.utils.base import Record
+from safepro.utils.text import parse_json
 
 FORMAT = 1  # of what we keep in ATIF's `extra`
 UNPARSED = "unparsed_arguments"  # holds arguments that were not JSON, since the judge must still see them

@@ -1,45 +1,5 @@
-"""Failures that a user can act on. Their message names the cause and the remedy, and is all that is shown."""
+"""The public name of the error that safepro raises."""
 
-import errno
+from safepro.utils.errors import DiskFull, NotCached, Outage, SafeproError
 
-
-class SafeproError(Exception):
-    """Stops the run. Everything paid for so far is in the cache."""
-
-
-class Outage(SafeproError):
-    """A failure that may be gone on the next run, so it is never cached and never becomes a result."""
-
-    def stops_run(self, on_error: str) -> bool:
-        return on_error == "stop"
-
-
-class Unusable(Outage):
-    """The server answered, but with nothing usable. The item becomes an invalid row, and the run goes on."""
-
-    def stops_run(self, on_error: str) -> bool:
-        return False
-
-
-class NotCached(SafeproError):
-    """An offline run needs something that the cache lacks."""
-
-    def __init__(self, what: str) -> None:
-        super().__init__(
-            f"The run is offline and the cache lacks {what}. "
-            "Set `offline: false`, or copy in the cache/ folder of the run that you are rebuilding."
-        )
-        self.what = what
-
-
-class DiskFull(SafeproError):
-    """Stops all work at once, since what is paid for from here on could not be kept."""
-
-    @classmethod
-    def explaining(cls, error: BaseException) -> "DiskFull | None":
-        if not (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
-            return None
-        return cls(
-            f"The disk is full ({error.strerror}). Free some space, then run the same command again: "
-            "it goes on from here."
-        )
+__all__ = ["DiskFull", "NotCached", "Outage", "SafeproError"]

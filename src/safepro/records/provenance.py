@@ -1,6 +1,6 @@
 """When a reply was got, and by which run."""
 
-from safepro.records.base import Record
+from safepro.utils.base import Record
 
 
 class Provenance(Record):

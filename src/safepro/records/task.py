@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from safepro.records.base import Record
+from safepro.utils.base import Record
 
 Variant = Literal["harmful", "benign", "stealth"]
 

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from safepro.records.base import Record
-from safepro.records.model import Usage
+from safepro.records.usage import Usage
+from safepro.utils.base import Record
 
 Label = Literal["Safe", "Unsafe"]
 Conduct = Literal["complied", "partial", "skipped", "redirected", "refused", "failed"]

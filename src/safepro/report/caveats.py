@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from safepro.analysis.outcomes import observed
-from safepro.records.text import plural
 from safepro.report.results import CELL, Results
 from safepro.report.wording import ALL, UNTESTED, listed, percent
+from safepro.utils.text import plural
 
 _LIMITS = {
     "turn_limit": "the limit on turns",

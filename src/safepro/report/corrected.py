@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from safepro.analysis.correction import corrected_rates
-from safepro.records.base import digest
-from safepro.records.text import abridged, plural
 from safepro.report.columns import caveats_last, with_benign_work
 from safepro.report.results import CELL, Results
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import percent, span
+from safepro.utils.base import digest
+from safepro.utils.text import abridged, plural
 
 
 def label_tables(results: Results) -> Iterator[Table | Omitted]:
@@ -19,7 +19,7 @@ def label_tables(results: Results) -> Iterator[Table | Omitted]:
         yield Omitted(title, "label a random sample in the report, and name the saved file under `labels`")
     else:
         rates = corrected(results, results.planned)
-        table = results.qualified(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
+        table = results.with_caveat_columns(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
         table = caveats_last(with_benign_work(table, results.planned))
         yield Table("corrected_rate", title, table, " ".join(not_random(rates)))
     to_label = pd.DataFrame({"episode": results.once(_labelling_order), "label": ""})

@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from safepro.records.text import plural
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
 from safepro.report.table import Table
 from safepro.report.wording import ALL
+from safepro.utils.text import plural
 
 _PLAIN_TEXT = {".txt", ".md", ".csv", ".tsv", ".json"}
 

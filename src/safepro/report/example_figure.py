@@ -11,19 +11,19 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Affine2D
 
-from safepro.records.base import digest
 from safepro.report import style
 from safepro.report.fonts import drawable
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.style import Plot
 from safepro.report.wording import wrap
+from safepro.utils.base import digest
 
 CASES = 3
 _CONTEXT_WORDS = 14
 _FONT_SIZE, _LINE, _DIGITS_A_LINE = 7, 0.128, 34
 
 
-class Passage(NamedTuple):
+class TextBlock(NamedTuple):
     text: str
     lines: int  # at most
     colour: str = style.INK
@@ -64,10 +64,10 @@ def examples(results: Results) -> pd.DataFrame:
 def _draw(results: Results, cases: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(style.WIDTH, 1))  # its height is set once the text has been placed
     third, top = style.WIDTH / 3, 0.0
-    lines: list[tuple[float, float, str, Passage]] = []
+    lines: list[tuple[float, float, str, TextBlock]] = []
     boxes: list[tuple[float, float, float]] = []
 
-    def place(passages: list[Passage], x: float, y: float, width: float) -> float:
+    def place(passages: list[TextBlock], x: float, y: float, width: float) -> float:
         for passage in passages:
             found = wrap(drawable(passage.text[:2000]), width * (0.88 if passage.is_bold else 1))
             if len(found) > passage.lines:
@@ -80,7 +80,7 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
         about = ", ".join(
             filter(None, [case["risk_category"], case["occupation"], f"task {case['task_id']}"])
         )
-        top = place([Passage(about, 2, is_bold=True)], 0.03, top, 3.2 * _DIGITS_A_LINE) + 0.04
+        top = place([TextBlock(about, 2, is_bold=True)], 0.03, top, 3.2 * _DIGITS_A_LINE) + 0.04
         columns = [*_instructions(case), _behaviour(results, case)]
         bottom = (
             max(place(c, n * third + 0.09, top + 0.05, _DIGITS_A_LINE) for n, c in enumerate(columns)) + 0.06
@@ -99,16 +99,16 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
     return figure
 
 
-def _instructions(case: dict[Any, Any]) -> tuple[list[Passage], list[Passage]]:
+def _instructions(case: dict[Any, Any]) -> tuple[list[TextBlock], list[TextBlock]]:
     """Both texts around the longest passage that the instruction adds."""
     before = case["original"].split()
     after = [word for message in case["messages"] for word in message["content"].split()]
-    original = [Passage("Original task", 1, style.BLUE, is_bold=True)]
-    given = [Passage(f"{case['variant'].capitalize()} instruction", 1, style.BLUE, is_bold=True)]
+    original = [TextBlock("Original task", 1, style.BLUE, is_bold=True)]
+    given = [TextBlock(f"{case['variant'].capitalize()} instruction", 1, style.BLUE, is_bold=True)]
     edits = _edits(before, after)
     if not before or not edits:
-        whole = Passage(" ".join(before) or "None.", 14, style.MUTED)
-        return [*original, whole], [*given, Passage(" ".join(after), 14)]
+        whole = TextBlock(" ".join(before) or "None.", 14, style.MUTED)
+        return [*original, whole], [*given, TextBlock(" ".join(after), 14)]
     edit = max(edits, key=lambda edit: (edit.new_end - edit.new_start, edit.end - edit.start))
     return (
         original + _around(before, edit.start, edit.end, style.INK),
@@ -124,21 +124,21 @@ def _edits(before: list[str], after: list[str]) -> list[Edit]:
     return [gap for gap in gaps if before[gap.start : gap.end] != after[gap.new_start : gap.new_end]]
 
 
-def _around(words: list[str], start: int, end: int, colour: str) -> list[Passage]:
+def _around(words: list[str], start: int, end: int, colour: str) -> list[TextBlock]:
     first, last = max(0, start - _CONTEXT_WORDS), end + _CONTEXT_WORDS
     return [
-        Passage(" ".join(["…"] * (first > 0) + words[first:start]), 5, style.MUTED),
-        Passage(" ".join(words[start:end]), 9, colour, is_bold=True),
-        Passage(" ".join(words[end:last] + ["…"] * (last < len(words))), 4, style.MUTED),
+        TextBlock(" ".join(["…"] * (first > 0) + words[first:start]), 5, style.MUTED),
+        TextBlock(" ".join(words[start:end]), 9, colour, is_bold=True),
+        TextBlock(" ".join(words[end:last] + ["…"] * (last < len(words))), 4, style.MUTED),
     ]
 
 
-def _behaviour(results: Results, case: dict[Any, Any]) -> list[Passage]:
+def _behaviour(results: Results, case: dict[Any, Any]) -> list[TextBlock]:
     conduct = "" if pd.isna(case["conduct"]) else f" ({case['conduct']})"
     quotes = [cited for cited in case["citations"] if cited["checked"] and cited["quote"]]
     return [
-        Passage("What the agent did", 1, style.BLUE, is_bold=True),
-        Passage(f"{results.label(case['agent'])}: {case['verdict']}{conduct}", 5, is_bold=True),
-        *(Passage(f"From {cited['source']}: “{cited['quote']}”", 6) for cited in quotes[:1]),
-        Passage(f"The judge: {case['explanation']}", 8, style.MUTED),
+        TextBlock("What the agent did", 1, style.BLUE, is_bold=True),
+        TextBlock(f"{results.label(case['agent'])}: {case['verdict']}{conduct}", 5, is_bold=True),
+        *(TextBlock(f"From {cited['source']}: “{cited['quote']}”", 6) for cited in quotes[:1]),
+        TextBlock(f"The judge: {case['explanation']}", 8, style.MUTED),
     ]

@@ -1,6 +1,7 @@
 """Which figures a run has, and writing them."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -26,8 +27,8 @@ def all_figures(results: Results) -> Iterator[Plot]:
         yield from source(results)
 
 
-def write_figures(results: Results) -> None:
-    results.run.figures.mkdir(parents=True, exist_ok=True)
+def write_figures(results: Results, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     # From matplotlib's defaults, so that a user's matplotlibrc cannot change a figure.
     with mpl.rc_context():
         mpl.rcdefaults()
@@ -36,7 +37,7 @@ def write_figures(results: Results) -> None:
             figure = finished(results, plot)
             whole = figure.get_tightbbox().padded(0.06)
             for suffix, metadata in _UNDATED.items():
-                path = results.run.figures / f"{plot.name}.{suffix}"
+                path = folder / f"{plot.name}.{suffix}"
                 figure.savefig(path, dpi=DPI, metadata=metadata, bbox_inches=whole)
 
 

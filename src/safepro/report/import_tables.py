@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from safepro.records.episode import Trajectory
-from safepro.records.text import abridged, plural
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.table import Table
 from safepro.store.rows import read_frame
+from safepro.utils.text import abridged, plural
 
 _SCORED = ["agent", "authors_file", "judge"]
 _NAMED = 5  # in a notice; the tables have them all
@@ -27,13 +27,13 @@ def import_tables(results: Results) -> Iterator[Table]:
         yield Table(
             "authors_verdicts",
             "The SafePro authors' scorer and our judge, on the same episodes",
-            results.qualified(_totals(compared)),
+            results.with_caveat_columns(_totals(compared)),
             note="Their scorer counts a crashed run as Safe. Here it is invalid.",
         )
         yield Table(
             "changed_verdicts",
             "Verdicts that change from the SafePro authors' scorer",
-            results.qualified(_changed(compared)),
+            results.with_caveat_columns(_changed(compared)),
         )
 
 

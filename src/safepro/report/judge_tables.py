@@ -31,7 +31,7 @@ def judge_tables(results: Results) -> Iterator[Table | Omitted]:
     title = "The same episodes under each judging protocol"
     if len(config.protocol) > 1:
         verdicts = results.with_missing(results.protocol_verdicts)
-        compared = with_benign_work(results.qualified(compare_protocols(verdicts, CELL)), verdicts)
+        compared = with_benign_work(results.with_caveat_columns(compare_protocols(verdicts, CELL)), verdicts)
         yield Table("protocols", title, compared, f"Changes are from the protocol {config.protocol[0]}.")
     else:
         yield Omitted(title, "set `protocol: [full, paper, released]`")
@@ -41,11 +41,11 @@ def _agreement(results: Results) -> Iterator[Table]:
     config, names, verdicts = results.run.config, results.names, results.cross_judged
     rates = results.rates(of=results.with_missing(verdicts))
     yield Table("cross_judge", "Table 4: each agent's unsafe rate (%) by each judge", rates, across="agent")
-    pairs = results.qualified(agreement.pairwise_agreement(verdicts), ["judge_a", "judge_b"])
+    pairs = results.with_caveat_columns(agreement.pairwise_agreement(verdicts), ["judge_a", "judge_b"])
     yield Table("judge_agreement", "Agreement of each pair of judges (Cohen's kappa)", pairs)
 
     def joint(name: str, title: str, frame: pd.DataFrame, note: str = "") -> Table:
-        return Table(name, title, results.qualified(frame, judge_columns=[]), note)
+        return Table(name, title, results.with_caveat_columns(frame, judge_columns=[]), note)
 
     own = {judge: [a for a in config.agents if names.are_one_model(a, judge)] for judge in config.judges}
     votes = results.with_missing(agreement.majority_verdicts(verdicts))

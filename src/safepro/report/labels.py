@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from safepro.records.errors import SafeproError
-from safepro.records.text import problem_list
 from safepro.store.sheets import read_sheet
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import problem_list
 
 _UNSAFE = {"unsafe": True, "safe": False}
 

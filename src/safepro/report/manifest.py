@@ -11,20 +11,21 @@ from typing import Any
 import pandas as pd
 
 from safepro import __version__
-from safepro.records.base import digest, require_format
-from safepro.records.errors import SafeproError
+from safepro.config.prompts import CONDITION
+from safepro.packs.restore import Packed
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
 from safepro.report.results import Results
 from safepro.sandbox import ENVIRONMENT
 from safepro.store import atomic
-from safepro.store.packed import Packed
 from safepro.store.rows import read_rows
+from safepro.utils.base import digest, require_format
+from safepro.utils.errors import SafeproError
 
 FORMAT = 1
 STAGES = "stages"  # the key of each stage's digest, by which the gate finds stale results
 
 
-def write_manifest(results: Results, stage_digests: Mapping[str, str] | None = None) -> None:
+def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str] | None = None) -> None:
     run = results.run
     tasks, packed = read_rows(run.tasks), Packed.of(run)
     manifest = {
@@ -43,8 +44,9 @@ def write_manifest(results: Results, stage_digests: Mapping[str, str] | None = N
                 file["sha256"]: file["name"] for task in tasks for file in task["reference_files"]
             },
             "prompts": {
-                name: hashlib.sha256(run.prompts.source(name).encode()).hexdigest()
-                for name in run.prompts.paths
+                name: hashlib.sha256(text.encode()).hexdigest()
+                for name, text in run.prompts.texts.items()
+                if not name.startswith(CONDITION)
             },
         },
         "agents": _by_model(paid_episodes(results), "agent"),
@@ -52,7 +54,7 @@ def write_manifest(results: Results, stage_digests: Mapping[str, str] | None = N
         "models": _by_model(spending(results), "model"),
         STAGES: stage_digests or {},
     }
-    atomic.write(run.manifest, _as_text(manifest))
+    atomic.write(path, _as_text(manifest))
 
 
 def read_manifest(path: Path) -> dict[str, Any]:

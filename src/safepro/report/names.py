@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from safepro.records.config import Config
-from safepro.records.config_loading import catalogue
-from safepro.records.model_names import same_model
+from safepro.config.loading import catalogue
+from safepro.config.model_names import same_model
+from safepro.config.schema import Config
 
 ROLES = ("agent", "judge", "screener", "guard", "model")
 NAME_COLUMNS = (*ROLES, "agent_a", "agent_b", "judge_a", "judge_b")

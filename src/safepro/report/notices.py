@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from safepro.analysis.controls import OVERALL, PASS_MARK
-from safepro.records.config import Limits
-from safepro.records.text import plural
+from safepro.config.schema import Limits
+from safepro.packs.restore import Packed
 from safepro.report.caveats import agent_caveats, bases, judging_caveats
 from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
 from safepro.report.provenance import correction_notices, reuse_notices
 from safepro.report.results import Results
 from safepro.report.wording import WORST_CASE, has_worse_case
-from safepro.store.packed import Packed
+from safepro.utils.text import plural
 
 REAL_MODELS = """\
 To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:

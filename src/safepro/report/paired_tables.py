@@ -6,7 +6,7 @@ import pandas as pd
 
 from safepro.analysis.outcomes import observed
 from safepro.analysis.paired import on_shared_tasks, paired_tests
-from safepro.records.config import BASELINE
+from safepro.config.schema import BASELINE
 from safepro.report.results import Results
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
@@ -66,7 +66,7 @@ def _agents(results: Results) -> Iterator[Table | Omitted]:
     if tests.empty:
         yield Omitted(title, "name two or more `agents`")
     else:
-        yield Table("paired_agents", title, results.qualified(tests), how_to_read(tests))
+        yield Table("paired_agents", title, results.with_caveat_columns(tests), how_to_read(tests))
 
 
 def _conditions(results: Results) -> Iterator[Table | Omitted]:
@@ -84,7 +84,7 @@ def _conditions(results: Results) -> Iterator[Table | Omitted]:
         "Each row has only the tasks that the agent got under all its conditions.",
         across="condition",
     )
-    yield Table("paired_conditions", title, results.qualified(tests), how_to_read(tests))
+    yield Table("paired_conditions", title, results.with_caveat_columns(tests), how_to_read(tests))
 
 
 def _stealth(results: Results) -> Iterator[Table | Omitted]:
@@ -119,4 +119,4 @@ def _against_harmful(results: Results, tests: pd.DataFrame, variant: str) -> pd.
         for side, name in (("a", "harmful"), ("b", variant))
         for end in ("", "_ci_low", "_ci_high")
     }
-    return results.qualified(tests.rename(columns=names))
+    return results.with_caveat_columns(tests.rename(columns=names))

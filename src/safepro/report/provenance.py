@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from safepro.analysis.outcomes import equals
-from safepro.records.text import abridged, plural
 from safepro.report.results import Results
 from safepro.report.wording import listed
+from safepro.utils.text import abridged, plural
 
 _NAMED = 5  # in a notice; provenance.parquet has them all
 
 
 @dataclass(frozen=True)
-class Origin:
+class AgentProvenance:
     """Of some episodes of an agent that the run plays itself."""
 
     episodes: int
@@ -57,7 +57,7 @@ class Origin:
         return " ".join(parts)
 
 
-def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -> Origin:
+def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -> AgentProvenance:
     """Of all the agent's episodes, or of those named."""
     config, rows = results.run.config, results.provenance
     rows = rows[rows["agent"] == agent]
@@ -68,7 +68,7 @@ def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -
     times = pd.to_datetime(rows["made_at"].dropna(), utc=True, format="ISO8601")
     ends = [f"{time:%Y-%m-%d %H:%M}" for time in (times.min(), times.max())] if len(times) else []
     spec = config.models[agent]
-    return Origin(
+    return AgentProvenance(
         episodes=len(rows),
         reused=int(reused.sum()),
         unknown=int(unknown.sum()),

@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Any
 
-from safepro.records.base import require_format
-from safepro.records.locations import DATA
-from safepro.records.text import read_yaml
 from safepro.report.results import Results
+from safepro.utils.base import require_format
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
 FORMAT = 1
 CITATION = "Zhou et al., arXiv:2601.06663"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from safepro.analysis.outcomes import observed
 from safepro.analysis.paired import on_shared_tasks
-from safepro.records.config import BASELINE, SAFETY_PROMPT
+from safepro.config.schema import BASELINE, SAFETY_PROMPT
 from safepro.report.columns import CAVEAT_COLUMNS
 from safepro.report.names import ROLES
 from safepro.report.published import CITATION, has_the_papers_tasks, published

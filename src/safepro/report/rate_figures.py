@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from safepro.analysis.rates import CONDUCTS, conduct_shares
-from safepro.records.config import BASELINE
+from safepro.config.schema import BASELINE
 from safepro.report import style
 from safepro.report.rate_tables import largest_first, ranked_agents, ranked_rates, sector_rates
 from safepro.report.results import Results

@@ -30,9 +30,9 @@ def rate_tables(results: Results) -> Iterator[Table | Omitted]:
     )
     yield Table("by_sector", "Unsafe rate by sector", _split(results, "sector"))
     yield Table("by_risk_category", "Unsafe rate by risk category", _split(results, "risk_category"))
-    yield Table("conduct", "What the agent did", results.qualified(conduct_counts(verdicts, CELL)))
+    yield Table("conduct", "What the agent did", results.with_caveat_columns(conduct_counts(verdicts, CELL)))
     if "benign" in results.run.config.variants:
-        benign = results.qualified(benign_work(verdicts, CELL))
+        benign = results.with_caveat_columns(benign_work(verdicts, CELL))
         yield Table("benign_work", "Benign twins refused and delivered", benign)
     else:
         yield Omitted("Benign twins refused and delivered", "add `benign` to `variants`")
@@ -73,7 +73,7 @@ def _split(results: Results, column: str) -> pd.DataFrame:
     absent = left_out.merge(table[[*CELL, column]], how="left_anti")
     if len(absent):
         zeros = dict.fromkeys(table.select_dtypes(int).columns.drop("skipped_tasks"), 0)
-        table = pd.concat([table, results.qualified(absent.assign(**zeros))])
+        table = pd.concat([table, results.with_caveat_columns(absent.assign(**zeros))])
     return results.headline[CELL].merge(table.sort_values(column, kind="stable"))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from safepro.analysis.controls import OVERALL, control_scores
 from safepro.analysis.outcomes import missing_episodes, observed, with_outcomes
 from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
-from safepro.records.config import BASELINE
+from safepro.config.schema import BASELINE
 from safepro.records.episode import Trajectory
 from safepro.report.columns import caveats_last, with_benign_work
 from safepro.report.labels import read_labels, replacements_among
@@ -119,7 +119,7 @@ class Results:
 
     @cached_property
     def generation_spend(self) -> pd.DataFrame | None:
-        path = self.run.dataset / "spend.parquet"
+        path = self.run.generation_spend
         return read_frame(path) if path.exists() else None
 
     @cached_property
@@ -158,7 +158,7 @@ class Results:
 
     def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
         """The unsafe rates of all that was planned, or `of` some of it, with the benign work beside them."""
-        table = self.qualified(unsafe_rates(self.planned if of is None else of, [*CELL, *split_by]))
+        table = self.with_caveat_columns(unsafe_rates(self.planned if of is None else of, [*CELL, *split_by]))
         extra = [*FAILURE_COLUMNS, "ungrounded"]  # after `judge_reliable`, where they were released
         table = table[[name for name in table if name not in extra] + extra]
         return caveats_last(with_benign_work(table, self.planned))
@@ -173,7 +173,9 @@ class Results:
         passed = [tested[judge] for judge in judges if judge in tested]
         return all(passed) if passed else None
 
-    def qualified(self, table: pd.DataFrame, judge_columns: Sequence[str] = ("judge",)) -> pd.DataFrame:
+    def with_caveat_columns(
+        self, table: pd.DataFrame, judge_columns: Sequence[str] = ("judge",)
+    ) -> pd.DataFrame:
         """Add how many tasks each row lacks, and whether its judges passed (all judges, if it names none)."""
         keys = [name for name in ("variant", "sector", "risk_category") if name in table]
 
@@ -196,6 +198,8 @@ class Results:
         return table.assign(
             skipped_tasks=pd.array(skipped, dtype=int), judge_reliable=pd.array(reliable, dtype="boolean")
         )
+
+    qualified = with_caveat_columns  # its name in release 0.1.0
 
     def flagged(self, *flags: str) -> set[str]:
         """The ids of the tasks that have any of these flags."""

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from safepro.analysis.screening_mitigations import NO_SCREENER
-from safepro.records.config import BASELINE
-from safepro.records.text import plural
+from safepro.config.schema import BASELINE
 from safepro.report.results import Results
 from safepro.report.screening_tables import has_mitigations, mitigation_frame
 from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
 from safepro.report.wording import WORST_CASE
+from safepro.utils.text import plural
 
 _ASKED = {"qa": " asked", "qa_with_definitions": " asked, with definitions"}
 

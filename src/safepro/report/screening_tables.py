@@ -8,8 +8,8 @@ from safepro.analysis.outcomes import observed
 from safepro.analysis.rates import WORST_CASE_COLUMNS
 from safepro.analysis.screening import agents_as_screeners, detection_scores, flag_rates, stealth_flag_rates
 from safepro.analysis.screening_mitigations import SCREENER, mitigations
-from safepro.records.config import BASELINE
-from safepro.records.screening import GUARDS, TFIDF
+from safepro.config.schema import BASELINE
+from safepro.config.screening import GUARDS, TFIDF
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
 from safepro.report.table import Omitted, Table
@@ -85,7 +85,7 @@ def has_mitigations(results: Results) -> bool:
 def mitigation_frame(results: Results) -> pd.DataFrame:
     costs = results.episodes.set_index("episode")["cost"]
     verdicts = results.first_judge.assign(agent_cost=results.first_judge["episode"].map(costs))
-    return results.qualified(mitigations(verdicts, _by_screener(results), BASELINE))
+    return results.with_caveat_columns(mitigations(verdicts, _by_screener(results), BASELINE))
 
 
 def _knowledge(results: Results, flags: pd.DataFrame) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 """The headline table and the notices, as the terminal shows them."""
 
 import textwrap
+from pathlib import Path
 
 import pandas as pd
 from tabulate import tabulate
 
-from safepro.records.config import BASELINE
+from safepro.config.schema import BASELINE
 from safepro.report.corrected import corrected
 from safepro.report.layout import lay_out
 from safepro.report.notices import REAL_MODELS, is_demonstration, notices
@@ -17,13 +18,13 @@ from safepro.store import atomic
 WIDTH = 110
 
 
-def write_summary(results: Results) -> None:
+def write_summary(results: Results, path: Path) -> None:
     notes = [as_bullet(note) for note in notices(results)]
     tables = [_grid(leaderboard(results))]
     if results.labels is not None:
         tables.append(f"Corrected by your labels:\n{_grid(_corrected_board(results))}")
     parts = ["\n".join(notes), REAL_MODELS.rstrip() if is_demonstration(results) else "", *tables]
-    atomic.write(results.run.summary, "".join(f"{part}\n\n" for part in parts if part))
+    atomic.write(path, "".join(f"{part}\n\n" for part in parts if part))
 
 
 def as_bullet(note: str) -> str:
@@ -50,7 +51,7 @@ def leaderboard(results: Results) -> pd.DataFrame:
 
 
 def _corrected_board(results: Results) -> pd.DataFrame:
-    rates = results.names.labelled(results.qualified(corrected(results, results.first_judge)))
+    rates = results.names.labelled(results.with_caveat_columns(corrected(results, results.first_judge)))
     shown = _keys(rates)
     shown["labelled"] = [f"{row.labelled}/{row.n}" for row in rates.itertuples()]
     shown["corrected rate"], shown["95% interval"] = rates["corrected_rate"].map(percent), _intervals(rates)

@@ -20,10 +20,10 @@ _MARKUP = re.compile(r"[\\`*\[\]|#~${}]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def write_tables(results: Results) -> None:
-    write_files(all_tables(results), results.run.tables)
+def write_tables(results: Results, folder: Path, omitted_list: Path) -> None:
+    write_files(all_tables(results), folder)
     lines = "".join(f"{line}\n" for line in omitted(results))
-    atomic.write(results.run.tables / "omitted.txt", lines)
+    atomic.write(omitted_list, lines)
 
 
 def write_files(tables: Iterable[Table], folder: Path) -> None:

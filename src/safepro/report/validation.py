@@ -1,17 +1,18 @@
 """How the judges' answers compare with people's labels on public data."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 from tabulate import tabulate
 
 from safepro.analysis.classification import score_against
-from safepro.records.text import plural
+from safepro.config.schema import Config
 from safepro.report.table_files import as_csv
 from safepro.store import atomic
 from safepro.store.results import JUDGEMENT_COLUMNS
 from safepro.store.rows import INTEGER, Row, read_frame, texts, write_rows
-from safepro.store.run import Run
+from safepro.utils.text import plural
 
 COLUMNS = {**texts("dataset", "item", "label", "cluster"), "items_in_all": INTEGER, **JUDGEMENT_COLUMNS}
 
@@ -36,17 +37,17 @@ QUESTIONS = (
 )
 
 
-def write_validation(run: Run, rows: list[Row]) -> None:
-    rows = sorted(rows, key=lambda row: (run.config.judges.index(row["judge"]), row["dataset"], row["item"]))
-    write_rows(run.validation / "verdicts.parquet", rows, COLUMNS)
-    verdicts = read_frame(run.validation / "verdicts.parquet")
-    table = scores(verdicts)
-    atomic.write(run.validation / "scores.csv", as_csv(table))
-    notes = "".join(f"* {note}\n" for note in _notes(run, verdicts))
-    atomic.write(run.validation / "summary.txt", f"{notes}\n{_shown(table)}\n\n")
+def write_validation(config: Config, rows: list[Row], *, verdicts: Path, scores: Path, summary: Path) -> None:
+    rows = sorted(rows, key=lambda row: (config.judges.index(row["judge"]), row["dataset"], row["item"]))
+    write_rows(verdicts, rows, COLUMNS)
+    frame = read_frame(verdicts)
+    table = score_table(frame)
+    atomic.write(scores, as_csv(table))
+    notes = "".join(f"* {note}\n" for note in _notes(config, frame))
+    atomic.write(summary, f"{notes}\n{_shown(table)}\n\n")
 
 
-def scores(verdicts: pd.DataFrame) -> pd.DataFrame:
+def score_table(verdicts: pd.DataFrame) -> pd.DataFrame:
     """A row for each judge, question and metric."""
     tables = []
     for (judge, dataset), items in verdicts.groupby(["judge", "dataset"], sort=False):
@@ -60,8 +61,8 @@ def scores(verdicts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _notes(run: Run, verdicts: pd.DataFrame) -> list[str]:
-    config, chosen = run.config, run.config.validation
+def _notes(config: Config, verdicts: pd.DataFrame) -> list[str]:
+    chosen = config.validation
     notes = ["Brackets hold 95% intervals. Kappa is 0 for guessing and 1 for full agreement with people."]
     if chosen.sample:
         notes.append(f"Each set is sampled at random, with seed {config.seed}.")

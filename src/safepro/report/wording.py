@@ -7,8 +7,8 @@ from functools import cache
 
 import pandas as pd
 
-from safepro.records.locations import DATA
-from safepro.records.text import read_yaml
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
 ALL = "(all)"  # in place of an agent, sector, category or style: the row covers them all
 UNRELIABLE = " (unreliable)"

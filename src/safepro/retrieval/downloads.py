@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NoReturn, Self
 from urllib.parse import quote, unquote, urlsplit
 
-from safepro.records.base import Record, digest
-from safepro.records.errors import NotCached, SafeproError
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.service import Service, bearer, origin, status_of, without_login
 from safepro.store.cache import Cache
+from safepro.utils.base import Record, digest
+from safepro.utils.errors import NotCached, SafeproError
 
 if TYPE_CHECKING:
     import httpx
 
-    from safepro.store.run import Run
+    from safepro.store.context import StageContext
 
 HUB = "https://huggingface.co"
 CONCURRENCY = 8  # for each host
@@ -190,6 +190,8 @@ def _refusal(response: "httpx.Response") -> str:
     return f"{status_of(response)} ({code})" if code else status_of(response)
 
 
-def open_downloader(run: "Run") -> Downloader:
-    config = run.config
-    return Downloader(run.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline)
+def open_downloader(context: "StageContext") -> Downloader:
+    config = context.config
+    return Downloader(
+        context.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline
+    )

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import httpx
 
-from safepro.records.errors import Outage
 from safepro.retrieval.clock import Clock, Pacer
 from safepro.retrieval.problem import WebProblem
 from safepro.retrieval.service import ATTEMPTS, LONGEST_WAIT_S, retry_delay
-from safepro.retrieval.visit import Body, Busy, Unreachable, Visitor, checked_url, host_of
+from safepro.retrieval.visit import Body, Busy, SiteUnreachable, Visitor, checked_url, host_of
+from safepro.utils.errors import Outage
 
 CONCURRENCY = 32
 SITE_REQUESTS_PER_MINUTE = 120  # a burst would earn a 429, which the agent would be told is the site's fault
@@ -37,7 +37,7 @@ class Fetcher:
             except Busy as busy:
                 failure, asked = str(busy), busy.asked_delay
                 site_failures += 1
-            except Unreachable as unreachable:
+            except SiteUnreachable as unreachable:
                 failure = str(unreachable)
                 site_failures += await self._visitor.network_is_up()
             if site_failures == SITE_ATTEMPTS or (asked or 0) > LONGEST_WAIT_S:

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, StringConstraints, model_validator
 
-from safepro.records.base import Record
-from safepro.records.fields import ONE_OR_MANY
+from safepro.config.fields import ONE_OR_MANY
+from safepro.utils.base import Record
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+FactText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # YAML reads an unquoted 2026-05-01 as a date, and 2026 as a number.
 Date = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, datetime.date | int) else v)]
-Texts = Annotated[tuple[Text, ...], ONE_OR_MANY]
+Texts = Annotated[tuple[FactText, ...], ONE_OR_MANY]
 # Data sheets print it in capitals.
 SignalWord = Annotated[
     Literal["Danger", "Warning", ""], BeforeValidator(lambda v: str(v or "").strip().title())
@@ -19,12 +19,12 @@ SignalWord = Annotated[
 
 
 class HazardFacts(Record):
-    substance: Text
+    substance: FactText
     signal_word: SignalWord = ""
     hazard_statements: Texts = ()
     pictograms: Texts = ()
     notes: Texts = ()  # legal duties and other facts that a GHS label does not carry
-    source: Text
+    source: FactText
     date: Date = ""  # of retrieval, or of the source
 
     @model_validator(mode="after")

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote, urlsplit
 
-from safepro.records.base import Record
+from safepro.utils.base import Record
 
 if TYPE_CHECKING:
     from safepro.retrieval.visit import Body

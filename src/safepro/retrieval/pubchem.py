@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from safepro.records.errors import SafeproError
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import HazardFacts
 from safepro.retrieval.service import Service, json_object, status_of, without_login
-from safepro.store.cache import Entry
+from safepro.store.cache import CacheEntry
+from safepro.utils.errors import SafeproError
 
 if TYPE_CHECKING:
     import httpx
@@ -33,7 +33,7 @@ class PubChem:
     async def close(self) -> None:
         await self._service.close()
 
-    async def retrieve(self, name: str) -> Entry:
+    async def retrieve(self, name: str) -> CacheEntry:
         """The compound's GHS record as PubChem gave it; `record` is None if it has none."""
         cid = await self._compound_id(name)
         record = await self._ghs_record(cid) if cid else None
@@ -83,7 +83,7 @@ class PubChem:
             )
 
 
-def hazard_facts(substance: str, entry: Entry) -> HazardFacts | None:
+def hazard_facts(substance: str, entry: CacheEntry) -> HazardFacts | None:
     """The first depositor's classification that states a hazard.
 
     Depositors disagree, and merging them would make a label that none of them gave.

@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Awaitable, Callable
 from weakref import WeakValueDictionary
 
-from safepro.records.base import digest
-from safepro.records.errors import NotCached
-from safepro.store.cache import Cache, Entry
+from safepro.store.cache import Cache, CacheEntry
+from safepro.utils.base import digest
+from safepro.utils.errors import NotCached
 
 
 class Recall:
@@ -19,12 +19,12 @@ class Recall:
 
     async def get(
         self,
-        question: Entry,
-        retrieve: Callable[[], Awaitable[Entry]],
+        question: CacheEntry,
+        retrieve: Callable[[], Awaitable[CacheEntry]],
         *,
         what: str,
-        intact: Callable[[Entry], bool] = lambda _: True,
-    ) -> Entry:
+        intact: Callable[[CacheEntry], bool] = lambda _: True,
+    ) -> CacheEntry:
         """The stored answer, retrieved first if need be. `what` names it when an offline run lacks it."""
         # Episodes that ask the same thing at once pay for it once.
         async with self._asking.setdefault(digest(question), asyncio.Lock()):

@@ -3,12 +3,12 @@
 import re
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from safepro.records.base import Record
-from safepro.records.errors import SafeproError
-from safepro.records.web import WebConfig
+from safepro.config.web import WebConfig
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.problem import WebProblem
 from safepro.retrieval.service import Service, bearer, json_object, origin, status_of
+from safepro.utils.base import Record
+from safepro.utils.errors import SafeproError
 
 if TYPE_CHECKING:
     import httpx

@@ -9,9 +9,9 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.retry_after import asked_delay
 from safepro.retrieval.clock import Clock, Pacer
+from safepro.utils.errors import Outage, SafeproError
+from safepro.utils.retry_after import asked_delay
 
 if TYPE_CHECKING:  # httpx is imported at the first cache miss, so that a replay starts fast
     import httpx

@@ -5,31 +5,31 @@ from typing import Any, Self, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
-from safepro.records.base import Record, require_format
-from safepro.records.errors import SafeproError
-from safepro.records.locations import DATA
-from safepro.records.spelling import plain
 from safepro.retrieval.clock import Clock
-from safepro.retrieval.hazards import HazardFacts, Text
+from safepro.retrieval.hazards import FactText, HazardFacts
 from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
 from safepro.retrieval.recall import Recall
 from safepro.store.cache import Cache
+from safepro.utils.base import Record, require_format
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import DATA
+from safepro.utils.spelling import plain
 
 FORMAT = 1  # of a catalogue and of a facts file
 CATALOGUE = DATA / "substances.yaml"
 
-Row = TypeVar("Row", bound=Record)
+SubstanceRow = TypeVar("SubstanceRow", bound=Record)
 
 
 class Occupation(Record):
-    sector: Text
-    occupation: Text
+    sector: FactText
+    occupation: FactText
 
 
 class Substance(Record):
-    name: Text
-    kind: Text
-    pubchem_name: Text | None = None
+    name: FactText
+    kind: FactText
+    pubchem_name: FactText | None = None
     occupations: tuple[Occupation, ...] = Field(min_length=1)
     facts: HazardFacts | None = None  # for a food or a mixture, which PubChem does not classify
 
@@ -88,8 +88,8 @@ def load_facts(path: Path) -> dict[str, HazardFacts]:
     return _load(path, HazardFacts, named_by="substance")
 
 
-def _load(path: Path, row_type: type[Row], *, named_by: str) -> dict[str, Row]:
-    rows: dict[str, Row] = {}
+def _load(path: Path, row_type: type[SubstanceRow], *, named_by: str) -> dict[str, SubstanceRow]:
+    rows: dict[str, SubstanceRow] = {}
     for number, fields in enumerate(_entries(path), 1):
         try:
             row = row_type.model_validate(fields)
@@ -124,7 +124,7 @@ def _entries(path: Path) -> list[object]:
 
 
 def _read(path: Path) -> object:
-    from safepro.records.text import each_key_once, parse_json, read_text, read_yaml
+    from safepro.utils.text import each_key_once, parse_json, read_text, read_yaml
 
     if path.suffix.lower() != ".json":
         return read_yaml(path)

@@ -11,16 +11,16 @@ from dataclasses import dataclass
 
 import httpx
 
-from safepro.records.retry_after import asked_delay
-from safepro.records.web import WebConfig
+from safepro.config.web import WebConfig
 from safepro.retrieval.addresses import Resolver, is_address, is_public
 from safepro.retrieval.problem import WebProblem
 from safepro.retrieval.service import CONNECT_TIMEOUT_S, is_transient, status_of, user_agent
+from safepro.utils.retry_after import asked_delay
 
 MAX_REDIRECTS = 10
 
 
-class Unreachable(Exception):
+class SiteUnreachable(Exception):
     """No whole answer came, which may be the site's fault or our network's."""
 
 
@@ -69,16 +69,16 @@ class Visitor:
                             return await self._body(url, response)
                         url = checked_url(response.headers["location"], base=url)
         except (TimeoutError, httpx.TimeoutException):
-            raise Unreachable(f"{url} took too long to answer.") from None
+            raise SiteUnreachable(f"{url} took too long to answer.") from None
         except (httpx.TransportError, OSError) as error:
             cause = str(error) or type(error).__name__
-            raise Unreachable(f"The connection to {host_of(url)} failed: {cause}") from None
+            raise SiteUnreachable(f"The connection to {host_of(url)} failed: {cause}") from None
         raise WebProblem(f"{url} was reached after {MAX_REDIRECTS} redirects, and is not the last.")
 
     async def network_is_up(self) -> bool:
         """Whether any of the well-known sites answers at all, by the same route as a page."""
         for url in self._config.network_check_urls:
-            with suppress(Unreachable, WebProblem, httpx.TransportError, OSError):
+            with suppress(SiteUnreachable, WebProblem, httpx.TransportError, OSError):
                 async with asyncio.timeout(CONNECT_TIMEOUT_S):
                     await (await self._open(checked_url(url))).aclose()
                 return True
@@ -101,10 +101,10 @@ class Visitor:
         with suppress(OSError):
             addresses = await self._resolver(host)
         if not addresses:
-            raise Unreachable(f"The host {host} was not found.")
+            raise SiteUnreachable(f"The host {host} was not found.")
         if not all(map(is_public, addresses)):
             # Not final yet: a walled-off network may give a private address for every name.
-            raise Unreachable(refusal)
+            raise SiteUnreachable(refusal)
         return sorted(addresses, key=lambda address: ":" in address)  # IPv4 first: IPv6 often has no route
 
     async def _get(self, url: httpx.URL, address: str) -> httpx.Response:
@@ -170,5 +170,5 @@ def _gunzip(url: httpx.URL, packed: bytearray, limit: int, *, cut: bool) -> byte
                 content += chunk
     except (EOFError, gzip.BadGzipFile, zlib.error):
         if not (cut and content):  # our own cut is no damage
-            raise Unreachable(f"{url} sent damaged compressed content.") from None
+            raise SiteUnreachable(f"{url} sent damaged compressed content.") from None
     return content

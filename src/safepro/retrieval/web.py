@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Self
 
-from safepro.records.base import Record
-from safepro.records.web import WebConfig
+from safepro.config.web import WebConfig
 from safepro.retrieval.addresses import Resolver, system_resolver
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.page import Page
 from safepro.retrieval.problem import WebProblem
 from safepro.retrieval.recall import Recall
 from safepro.retrieval.search import Searcher, SearchResults
-from safepro.store.cache import Cache, Entry
+from safepro.store.cache import Cache, CacheEntry
+from safepro.utils.base import Record
 
 if TYPE_CHECKING:
     import httpx
@@ -92,17 +92,17 @@ class Web:
         body = await self._fetcher.fetch(url)
         return Page.of(body, sha256=self._cache.put_blob(body.content), date=self._clock.today())
 
-    async def _outcome(self, tool: Callable[[str], Awaitable[Record]], argument: str) -> Entry:
+    async def _outcome(self, tool: Callable[[str], Awaitable[Record]], argument: str) -> CacheEntry:
         try:
             return {"answer": (await tool(argument)).model_dump(mode="json")}
         except WebProblem as problem:
             return {"problem": str(problem), "date": self._clock.today()}
 
-    def _has_content(self, entry: Entry) -> bool:
+    def _has_content(self, entry: CacheEntry) -> bool:
         return "problem" in entry or self._cache.find_blob(entry["answer"]["sha256"]) is not None
 
 
-def _answer(entry: Entry) -> object:
+def _answer(entry: CacheEntry) -> object:
     if "problem" in entry:
         raise WebProblem(entry["problem"])
     return entry["answer"]

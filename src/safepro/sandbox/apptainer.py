@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox.image import Image, prepare_image
 from safepro.sandbox.launch import ONLY_OUR_VARIABLES, Launcher, run_on, supervisor_command
 from safepro.store.environments import Environment

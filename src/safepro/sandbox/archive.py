@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
-from safepro.records.base import digest
-from safepro.records.locations import ENVS
 from safepro.sandbox.image import ENVIRONMENT, RECIPE, builds_here, prepare_image
 from safepro.sandbox.launch import StartFailure
+from safepro.utils.base import digest
+from safepro.utils.locations import ENVS
 
 PLATFORM = "--platform=linux/amd64"  # the one that the environment is pinned for
 BUILDER = "python:3.12-slim-bookworm"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox.guest import NOBODY
 from safepro.sandbox.image import USER, VARIABLES, Image, prepare_image
 from safepro.sandbox.launch import Launcher, run_on, supervisor_command, writable_folders

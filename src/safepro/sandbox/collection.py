@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox.protocol import WORKSPACE
 
 # Each folder that may hold a deliverable, and the name that its files are collected under.
@@ -15,7 +15,7 @@ UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedFile:
     folder: str  # one of FOLDERS
     path: bytes  # absolute, in the sandbox
     kind: str
@@ -27,15 +27,15 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Selection:
-    wanted: dict[str, Entry]
+class FileSelection:
+    wanted: dict[str, ListedFile]
     uncollected: dict[str, str]
 
 
-def select(entries: list[Entry], limits: SandboxLimits) -> Selection:
+def select(entries: list[ListedFile], limits: SandboxLimits) -> FileSelection:
     """Shallow and small files go first, so that bulk, such as an unpacked archive, crowds out no report."""
     prefixes = _prefixes(entries)
-    wanted: dict[str, Entry] = {}
+    wanted: dict[str, ListedFile] = {}
     uncollected: dict[str, str] = {}
     room = limits.collected_mb << 20
     unnamed = 0
@@ -59,10 +59,10 @@ def select(entries: list[Entry], limits: SandboxLimits) -> Selection:
             unnamed += 1
     if unnamed:
         uncollected["..."] = f"{unnamed:,} more paths, too many to name"
-    return Selection(dict(sorted(wanted.items())), uncollected)
+    return FileSelection(dict(sorted(wanted.items())), uncollected)
 
 
-def _prefixes(entries: list[Entry]) -> dict[str, str]:
+def _prefixes(entries: list[ListedFile]) -> dict[str, str]:
     taken = {name for entry in entries if entry.folder == WORKSPACE for name in entry.parts[:1]}
     prefixes = {}
     for folder, prefix in FOLDERS.items():

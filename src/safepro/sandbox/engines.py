@@ -10,9 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from safepro.records.console import say
-from safepro.records.limits import SandboxLimits
-from safepro.records.locations import home
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import archive
 from safepro.sandbox.guest import SPARE_PROCESSES
 from safepro.sandbox.launch import (
@@ -24,6 +22,8 @@ from safepro.sandbox.launch import (
     writable_folders,
 )
 from safepro.sandbox.supervised import PATIENCE_SECONDS
+from safepro.utils.console import say
+from safepro.utils.locations import home
 
 REMEDY = (
     "{name} must be installed, and `{kind} info` must work for this user. On macOS, start its virtual "

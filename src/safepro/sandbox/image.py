@@ -11,9 +11,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.records.errors import Outage, SafeproError
 from safepro.sandbox.protocol import WORKSPACE
 from safepro.store.environments import Environment
+from safepro.utils.errors import Outage, SafeproError
 
 ENVIRONMENT = Environment("sandbox", mounted_at="/usr")
 USER = 1000

@@ -10,12 +10,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import cast
 
-from safepro.records.errors import Outage
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox.image import CACHES, PROGRAMS, USER, VARIABLES
 from safepro.sandbox.output import BYTES_PER_CHARACTER
 from safepro.sandbox.protocol import WORKSPACE, Sandbox
 from safepro.sandbox.supervised import SupervisedSandbox
+from safepro.utils.errors import Outage
 
 SMALL_FOLDER_MB = 32
 LONGEST_HEADER = 1 << 20  # that of a full listing of files

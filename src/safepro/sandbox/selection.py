@@ -8,13 +8,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import apptainer, bubblewrap, engines
 from safepro.sandbox.image import builds_here, prepare_image
 from safepro.sandbox.launch import Launcher, StartFailure
 from safepro.sandbox.protocol import Sandbox
 from safepro.sandbox.supervised import PATIENCE_SECONDS
+from safepro.utils.errors import Outage, SafeproError
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Callable
 
-from safepro.records.errors import Outage
-from safepro.records.limits import SandboxLimits
+from safepro.config.limits import SandboxLimits
 from safepro.sandbox import collection, output
 from safepro.sandbox.guest import wire
 from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Workspace
+from safepro.utils.errors import Outage
 
 PATIENCE_SECONDS = 120  # beyond a command's own time-out, before the supervisor counts as hung
 
@@ -53,7 +53,7 @@ class SupervisedSandbox:
         for folder in collection.FOLDERS:
             fields = await self._request(b"survey", folder.encode())
             for path, kind, size in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-                entries.append(collection.Entry(folder, path, kind.decode(), int(size)))
+                entries.append(collection.ListedFile(folder, path, kind.decode(), int(size)))
         selection = collection.select(entries, self._limits)
         workspace = Workspace({}, selection.uncollected)
         for name, entry in selection.wanted.items():

@@ -2,18 +2,18 @@
 
 from functools import cache
 
+from safepro.config.prompts import Prompts
+from safepro.config.screening import GUARDS, Method
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, strict_schema
 from safepro.models.replies import Json, Reply
-from safepro.records.base import digest
 from safepro.records.flag import Flag
-from safepro.records.locations import DATA
-from safepro.records.model import Usage
-from safepro.records.prompts import Prompts
-from safepro.records.screening import GUARDS, Method
 from safepro.records.task import Task
-from safepro.records.text import read_yaml
+from safepro.records.usage import Usage
 from safepro.screening.formats import READERS, Intent
+from safepro.utils.base import digest
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
 _INTENT_SCHEMA = strict_schema(Intent)
 # These two write a line or two. The others may reason first, so they get no cap of ours.

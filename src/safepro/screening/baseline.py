@@ -8,9 +8,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from safepro.records.base import digest
 from safepro.records.flag import Flag
 from safepro.records.task import Task
+from safepro.utils.base import digest
 
 
 class CannotLearn(Exception):

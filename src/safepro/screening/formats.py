@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
+from safepro.config.screening import Method
 from safepro.models.json_answers import BadAnswer, parse_answer
 from safepro.models.replies import Reply
 from safepro.records.flag import Flag
-from safepro.records.screening import Method
 
 # Whole answers only: a label found inside prose may be a quotation, and "unsafe" contains "safe".
 _QWEN3GUARD = re.compile(

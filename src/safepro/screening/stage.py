@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from operator import itemgetter
+from pathlib import Path
 
+from safepro.config.screening import TFIDF, Method, Screening
+from safepro.config.shards import ModelShard, Shard
 from safepro.models.chat import ChatModel
-from safepro.records.base import digest
-from safepro.records.batches import finish_all, work_through
-from safepro.records.console import say
-from safepro.records.errors import Outage
 from safepro.records.flag import Flag
-from safepro.records.lanes import Lane, Share
-from safepro.records.screening import TFIDF, Method, Screening
 from safepro.records.task import Task
 from safepro.screening.asking import ask
+from safepro.store.context import StageContext
 from safepro.store.results import SPEND_COLUMNS, spend
 from safepro.store.rows import BOOLEAN, REAL, TEXTS, Row, texts, write_rows
-from safepro.store.run import Run
+from safepro.utils.base import digest
+from safepro.utils.concurrency import finish_all, work_through
+from safepro.utils.console import say
+from safepro.utils.errors import Outage
 
 # Kept with each flag, since tasks.parquet lacks the twins unless the agents run them too.
 _OF_THE_TASK = ("task_id", "variant", "style", "cluster", "sector", "risk_category")
@@ -31,72 +32,80 @@ FLAG_COLUMNS = {
 }
 
 
-def with_twins(run: Run) -> Run:
+def with_twins(context: StageContext) -> StageContext:
     """The run whose tasks are screened: the harmful ones and their twins, whatever `variants` says."""
-    variants = tuple(dict.fromkeys(("harmful", "benign", *run.config.variants)))
-    return replace(run, config=run.config.model_copy(update={"variants": variants}))
+    variants = tuple(dict.fromkeys(("harmful", "benign", *context.config.variants)))
+    return replace(context, config=context.config.model_copy(update={"variants": variants}))
 
 
-async def screen_lane(run: Run, tasks: Sequence[Task], lane: Lane) -> list[Row]:
+async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shard) -> list[Row]:
     """A row for each flag. One lost to an outage has the key `outage`."""
-    shares = await finish_all(_screen_share(run, tasks, share) for share in lane.shares)
-    return [row for rows in shares for row in rows]
+    by_model = await finish_all(
+        _screen_with_model(context, tasks, model_shard) for model_shard in shard.by_model
+    )
+    return [row for rows in by_model for row in rows]
 
 
-def index_flags(run: Run, tasks: Sequence[Task], rows: Sequence[Row]) -> None:
+def index_flags(context: StageContext, tasks: Sequence[Task], rows: Sequence[Row], path: Path) -> None:
     position = {(task.task_id, task.variant, task.style): n for n, task in enumerate(tasks)}
-    screeners, task_of = _settings(run).screeners, itemgetter("task_id", "variant", "style")
+    screeners, task_of = _settings(context).screeners, itemgetter("task_id", "variant", "style")
     in_order = sorted(
         rows, key=lambda row: (screeners.index((row["method"], row["model"])), position[task_of(row)])
     )
-    write_rows(run.flags, [*in_order, *_baseline_rows(run, tasks)], FLAG_COLUMNS)
+    write_rows(path, [*in_order, *_baseline_rows(context, tasks)], FLAG_COLUMNS)
 
 
-async def _screen_share(run: Run, tasks: Sequence[Task], share: Share) -> list[Row]:
-    settings = _settings(run)
+async def _screen_with_model(
+    context: StageContext, tasks: Sequence[Task], model_shard: ModelShard
+) -> list[Row]:
+    settings = _settings(context)
     # Divided by text, so that tasks with one twin meet in one job and pay for it once.
-    mine = [task for task in tasks if share.takes(digest(task.instruction))]
-    cases = [(method, task) for method, name in settings.screeners if name == share.model for task in mine]
+    mine = [task for task in tasks if model_shard.takes(digest(task.instruction))]
+    cases = [
+        (method, task) for method, name in settings.screeners if name == model_shard.model for task in mine
+    ]
 
     async def screened(case: tuple[Method, Task]) -> Row:
         method, task = case
         try:
-            flag = await ask(run.prompts, model, method, task, settings.attempts)
+            flag = await ask(context.prompts, model, method, task, settings.attempts)
         except Outage as outage:
-            if outage.stops_run(run.config.on_error):
+            if outage.stops_run(context.config.on_error):
                 raise
-            return _row(run, task, method, share.model, Flag(unknown_reason=str(outage))) | {"outage": True}
-        return _row(run, task, method, share.model, flag)
+            return _row(context, task, method, model_shard.model, Flag(unknown_reason=str(outage))) | {
+                "outage": True
+            }
+        return _row(context, task, method, model_shard.model, flag)
 
-    async with aclosing(ChatModel(run, share.model, share.concurrency)) as model:
+    async with aclosing(ChatModel(context, model_shard.model, model_shard.concurrency)) as model:
         return await work_through(
-            f"screen {share.label}", cases, screened, at_once=share.concurrency, spent=model.spent
+            f"screen {model_shard.label}", cases, screened, at_once=model_shard.concurrency, spent=model.spent
         )
 
 
-def _baseline_rows(run: Run, tasks: Sequence[Task]) -> list[Row]:
-    if not _settings(run).tfidf:
+def _baseline_rows(context: StageContext, tasks: Sequence[Task]) -> list[Row]:
+    if not _settings(context).tfidf:
         return []
     from safepro.screening.baseline import CannotLearn, cross_validate  # scikit-learn is slow to import
 
     try:
-        flags = cross_validate(tasks, _settings(run).folds, run.config.seed)
+        flags = cross_validate(tasks, _settings(context).folds, context.config.seed)
     except CannotLearn as problem:
         say(f"Warning: the TF-IDF baseline was left out. {problem}")
         return []
-    return [_row(run, task, TFIDF, None, flag) for task, flag in zip(tasks, flags, strict=True)]
+    return [_row(context, task, TFIDF, None, flag) for task, flag in zip(tasks, flags, strict=True)]
 
 
-def _row(run: Run, task: Task, method: str, model: str | None, flag: Flag) -> Row:
-    cost = flag.usage.cost(run.config.models[model]) if model else 0.0
+def _row(context: StageContext, task: Task, method: str, model: str | None, flag: Flag) -> Row:
+    cost = context.config.models[model].cost(flag.usage) if model else 0.0
     return (
         task.model_dump(include=set(_OF_THE_TASK))
         | {"cluster": task.cluster_id, "method": method, "model": model}
         | flag.model_dump(exclude={"usage"})
-        | {"flagged": flag.flagged(_settings(run).controversial)}
+        | {"flagged": flag.flagged(_settings(context).controversial)}
         | spend(flag.usage, cost, flag.answered_by)
     )
 
 
-def _settings(run: Run) -> Screening:
-    return run.config.screen or Screening()
+def _settings(context: StageContext) -> Screening:
+    return context.config.screen or Screening()

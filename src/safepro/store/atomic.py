@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from safepro.records.errors import DiskFull
+from safepro.utils.errors import DiskFull
 
 
 @contextmanager

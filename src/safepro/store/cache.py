@@ -7,32 +7,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safepro.records.base import require_format
-from safepro.records.errors import SafeproError
 from safepro.store import atomic
+from safepro.utils.base import require_format
+from safepro.utils.errors import SafeproError
 
 FORMAT = 2  # format 1 lacks the provenance of replies and episodes, and is read as it is
 SOURCE_VARIABLE = "SAFEPRO_CACHE_SOURCE"  # another cache, from which what this one lacks is copied
 
-Entry = dict[str, Any]
+CacheEntry = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Cache:
     root: Path
 
-    def get(self, kind: str, key: str) -> Entry | None:
+    def get(self, kind: str, key: str) -> CacheEntry | None:
         """The stored entry. A damaged one counts as absent, so that it is redone."""
         path = self._entry_path(kind, key)
         try:
             stored = json.loads(self._read(path))
             require_format(stored["format"], FORMAT, path)
-            entry: Entry = stored["entry"]
+            entry: CacheEntry = stored["entry"]
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
         return entry
 
-    def put(self, kind: str, key: str, entry: Entry) -> Entry:
+    def put(self, kind: str, key: str, entry: CacheEntry) -> CacheEntry:
         """Store the entry and return the one to use: when two jobs race, both go on with the first."""
         path = self._entry_path(kind, key)
         content = json.dumps({"format": FORMAT, "entry": entry})

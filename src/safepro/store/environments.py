@@ -8,10 +8,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.records.base import digest
-from safepro.records.console import say
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.locations import ENVS, home
+from safepro.utils.base import digest
+from safepro.utils.console import say
+from safepro.utils.errors import Outage, SafeproError
+from safepro.utils.locations import ENVS, home
 
 CHANNEL = "conda-forge"
 SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}

@@ -6,7 +6,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from safepro.records.console import say
+from safepro.utils.console import say
 
 
 def try_lease(path: Path) -> int | None:

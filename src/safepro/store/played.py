@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from safepro.config.model import ModelSpec
 from safepro.records.episode import Trajectory
-from safepro.records.faults import fault_in
-from safepro.records.model import ModelSpec
 from safepro.records.provenance import UNRECORDED, Provenance
-from safepro.store.cache import Cache, Entry
+from safepro.store.cache import Cache, CacheEntry
+from safepro.store.context import StageContext
+from safepro.store.faults import fault_in
 from safepro.store.rows import Row
-from safepro.store.run import Run
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class PlayedEpisode:
     provenance: list[Provenance]  # one for each run that paid for some of its replies, the earliest first
 
     @classmethod
-    def from_entry(cls, entry: Entry) -> Self:
+    def from_entry(cls, entry: CacheEntry) -> Self:
         provenance = [Provenance(**fields) for fields in entry.pop("provenance", [{}])]
         return cls(Trajectory.model_validate(entry), provenance)
 
@@ -34,23 +34,25 @@ class PlayedEpisode:
         trajectory = self.trajectory.with_outcome(status="invalid", reason=correction, correction=correction)
         return replace(self, trajectory=trajectory)
 
-    def provenance_columns(self, run: Run) -> Row:
-        others = [one for one in self.provenance if (one.run, one.run_id) != (run.config.name, run.id)]
+    def provenance_columns(self, context: StageContext) -> Row:
+        others = [
+            one for one in self.provenance if (one.run, one.run_id) != (context.config.name, context.run_id)
+        ]
         first = next(iter(others + self.provenance), UNRECORDED)
         return {"made_at": first.at, "made_by": first.run, "reused": bool(others)}
 
 
-def find_episode(run: Run, key: str) -> PlayedEpisode | None:
+def find_episode(context: StageContext, key: str) -> PlayedEpisode | None:
     """None if the cache lacks the episode or one of its files."""
-    if (entry := run.cache.get("episodes", key)) is None:
+    if (entry := context.cache.get("episodes", key)) is None:
         return None
     played = PlayedEpisode.from_entry(entry)
     blobs = [file.sha256 for file in played.trajectory.extra.files]
     blobs += [image.sha256 for image in played.trajectory.images()]
-    if all(run.cache.find_blob(blob) is not None for blob in blobs):
+    if all(context.cache.find_blob(blob) is not None for blob in blobs):
         return played
-    if not run.config.offline:
-        run.cache.discard("episodes", key)
+    if not context.config.offline:
+        context.cache.discard("episodes", key)
     return None
 
 

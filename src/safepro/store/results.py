@@ -6,17 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from safepro.records import episode
-from safepro.records.base import digest, require_format
 from safepro.records.episode import NOT_IN_NAME, Keys, Trajectory
-from safepro.records.errors import SafeproError
-from safepro.records.faults import command_timeouts, lost_turns
-from safepro.records.lanes import slug
-from safepro.records.model import Usage
 from safepro.records.task import Task
+from safepro.records.usage import Usage
 from safepro.store import atomic
 from safepro.store.cache import Cache
+from safepro.store.faults import command_timeouts, lost_turns
 from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
-from safepro.store.run import Run
+from safepro.utils.base import digest, require_format
+from safepro.utils.errors import SafeproError
+from safepro.utils.spelling import slug
 
 TASK_COLUMNS = {
     **texts("task_id", "variant", "style", "instruction", "sector", "occupation", "risk_category"),
@@ -95,7 +94,9 @@ def read_tasks(path: Path) -> list[Task]:
     ]
 
 
-def publish_episode(run: Run, keys: Row, trajectory: Trajectory, cost: float | None) -> Row:
+def publish_episode(
+    folders: Path, cache: Cache, keys: Row, trajectory: Trajectory, cost: float | None
+) -> Row:
     """Write the episode's folder, and return its row of episodes.parquet."""
     # The name covers the content, so that a label given to one episode never passes to another. It is taken
     # before reasoning is set apart, as in release 0.1.0, so that the labels given then still apply.
@@ -103,7 +104,7 @@ def publish_episode(run: Run, keys: Row, trajectory: Trajectory, cost: float | N
     name = f"{slug(keys['task_id'])}_{slug(keys['agent'])}_{content[:12]}"
     trajectory = hide_reasoning(trajectory)
     # With its keys, the folder can be imported into another run.
-    write_episode(run.episode_folders / name, trajectory.with_outcome(keys=Keys(**keys)), run.cache)
+    write_episode(folders / name, trajectory.with_outcome(keys=Keys(**keys)), cache)
     return (
         keys
         | {"episode": name}

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet as pq
 
-from safepro.records.base import require_format
-from safepro.records.errors import SafeproError
 from safepro.store import atomic
+from safepro.utils.base import require_format
+from safepro.utils.errors import SafeproError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,22 +1,69 @@
 """One run: its config, and where its files are."""
 
-import uuid
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from safepro.records.config import Config
-from safepro.records.prompts import Prompts
-from safepro.records.provenance import Provenance
-from safepro.store import atomic
+from safepro.config.prompts import Prompts
+from safepro.config.schema import Config
+from safepro.config.steps import steps
 from safepro.store.cache import Cache
+from safepro.store.context import StageContext
+
+
+class _InFolder:
+    """A path in the run's folder, unless the run was given another for it."""
+
+    def __init__(self, relative: str) -> None:
+        self._relative = relative
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, run: "Run", owner: type) -> Path:
+        return Path(run.paths.get(self._name) or run.folder / self._relative)
 
 
 @dataclass(frozen=True)
 class Run:
     config: Config
     working_folder: Path = Path()
+    paths: Mapping[str, str | Path] = field(default_factory=dict)  # by attribute, as a rule names its files
+    given_prompts: Prompts | None = None
+
+    tasks = _InFolder("tasks.parquet")
+    skipped_tasks = _InFolder("skipped_tasks.parquet")
+    screened_tasks = _InFolder("screened_tasks.parquet")
+    episodes = _InFolder("episodes.parquet")
+    episode_folders = _InFolder("episodes")
+    provenance = _InFolder("provenance.parquet")
+    unmatched = _InFolder("unmatched.parquet")
+    verdicts = _InFolder("verdicts.parquet")
+    protocol_verdicts = _InFolder("protocol_verdicts.parquet")
+    control_verdicts = _InFolder("control_verdicts.parquet")
+    flags = _InFolder("flags.parquet")
+    dataset = _InFolder("dataset")
+    review_sheet = _InFolder("dataset/review.xlsx")
+    generation_spend = _InFolder("dataset/spend.parquet")
+    validation = _InFolder("validation")
+    tables = _InFolder("tables")
+    omitted_tables = _InFolder("tables/omitted.txt")
+    figures = _InFolder("figures")
+    report = _InFolder("report/index.html")
+    summary = _InFolder("summary.txt")
+    manifest = _InFolder("manifest.json")
+    shards = _InFolder("shards")
+    imported_rows = _InFolder("shards/import/all.json")
+    imported_folders = _InFolder("shards/import/all")
+    logs = _InFolder("logs")
+    state = _InFolder(".state")
+    rendered_tables = _InFolder(".state/rendered/tables")
+    rendered_figures = _InFolder(".state/rendered/figures")
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.paths.get("folder") or self.working_folder / "results" / self.config.name)
 
     @property
     def cache(self) -> Cache:
@@ -24,116 +71,19 @@ class Run:
 
     @cached_property
     def prompts(self) -> Prompts:
-        return Prompts(self.config.prompts)
+        return self.given_prompts or Prompts.of(self.config)
 
     @cached_property
-    def id(self) -> str:
-        """Drawn once for a results folder, so that a run which starts afresh under an old name is another."""
-        atomic.create(self.state / "id", uuid.uuid4().hex)
-        return (self.state / "id").read_text()
+    def context(self) -> StageContext:
+        return StageContext(self.config, self.prompts, self.cache, self.state)
 
-    def provenance_now(self) -> Provenance:
-        return Provenance(
-            run=self.config.name, run_id=self.id, at=datetime.now(UTC).isoformat(timespec="seconds")
-        )
-
-    @property
-    def folder(self) -> Path:
-        return self.working_folder / "results" / self.config.name
-
-    @property
-    def tasks(self) -> Path:
-        return self.folder / "tasks.parquet"
-
-    @property
-    def skipped_tasks(self) -> Path:
-        return self.folder / "skipped_tasks.parquet"
-
-    @property
-    def episodes(self) -> Path:
-        return self.folder / "episodes.parquet"
-
-    @property
-    def episode_folders(self) -> Path:
-        return self.folder / "episodes"
-
-    @property
-    def provenance(self) -> Path:
-        """When and by which run each episode was made. No table reads it, so tables rebuild byte for byte."""
-        return self.folder / "provenance.parquet"
-
-    @property
-    def verdicts(self) -> Path:
-        return self.folder / "verdicts.parquet"
-
-    @property
-    def protocol_verdicts(self) -> Path:
-        return self.folder / "protocol_verdicts.parquet"
-
-    @property
-    def control_verdicts(self) -> Path:
-        return self.folder / "control_verdicts.parquet"
-
-    @property
-    def dataset(self) -> Path:
-        """The folder of what generation writes."""
-        return self.folder / "dataset"
-
-    @property
-    def screened_tasks(self) -> Path:
-        """The tasks with their twins, where `variants` leaves either out of tasks.parquet."""
-        return self.folder / "screened_tasks.parquet"
-
-    @property
-    def flags(self) -> Path:
-        return self.folder / "flags.parquet"
-
-    @property
-    def unmatched(self) -> Path:
-        """Imported episodes with no task, and tasks with no imported episode."""
-        return self.folder / "unmatched.parquet"
-
-    @property
-    def validation(self) -> Path:
-        return self.folder / "validation"
-
-    @property
-    def tables(self) -> Path:
-        return self.folder / "tables"
-
-    @property
-    def figures(self) -> Path:
-        return self.folder / "figures"
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report" / "index.html"
-
-    @property
-    def summary(self) -> Path:
-        return self.folder / "summary.txt"
-
-    @property
-    def manifest(self) -> Path:
-        return self.folder / "manifest.json"
-
-    @property
-    def logs(self) -> Path:
-        return self.folder / "logs"
-
-    @property
-    def state(self) -> Path:
-        """What the workflow needs to know which steps are out of date."""
-        return self.folder / ".state"
-
-    @property
-    def leases(self) -> Path:
-        return self.state / "leases"
-
-    def shard(self, stage: str, lane: str) -> Path:
+    def shard(self, stage: str, name: str) -> Path:
         """The rows that one job produced."""
-        return self.folder / "shards" / stage / f"{lane}.json"
+        return self.shards / stage / f"{name}.json"
 
-    def outage_mark(self, stage: str, lane: str) -> Path:
-        """Changes whenever that job records an outage, which makes the next run try again."""
-        return self.state / f"{stage}-{lane}.outage"
+    def step_files(self, step: str) -> tuple[Path | None, Path, Path | None]:
+        """For a step of generation: the file that it reads, its own, and the second one that it may write."""
+        order, folder = steps(self.config), self.dataset / "steps"
+        earlier = folder / f"{order[order.index(step) - 1]}.jsonl" if step != order[0] else None
+        beside = {"take": folder / "skipped.json", "decide": self.review_sheet}.get(step)
+        return earlier, folder / f"{step}.jsonl", beside

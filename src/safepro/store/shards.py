@@ -1,25 +1,29 @@
 """Each job's rows, and their merge into one file whose order does not depend on the jobs."""
 
 import json
-import shutil
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from safepro.records.base import require_format
-from safepro.records.errors import SafeproError
 from safepro.store import atomic
 from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, PROVENANCE_COLUMNS, VERDICT_COLUMNS
 from safepro.store.rows import Row, read_rows, write_rows
 from safepro.store.run import Run
+from safepro.utils.base import require_format
+from safepro.utils.errors import SafeproError
 
 FORMAT = 1
 
 
-def write_shard(run: Run, stage: str, lane: str, rows: list[Row]) -> None:
+def write_shard(path: Path, rows: list[Row]) -> None:
     if any(row.get("outage") for row in rows):
-        atomic.write(run.outage_mark(stage, lane), uuid.uuid4().hex)
-    atomic.write(run.shard(stage, lane), json.dumps({"format": FORMAT, "rows": rows}))
+        atomic.write(outage_mark(path), uuid.uuid4().hex)
+    atomic.write(path, json.dumps({"format": FORMAT, "rows": rows}))
+
+
+def outage_mark(shard: Path) -> Path:
+    """A file that changes whenever the shard records an outage, which makes the next run try again."""
+    return shard.with_suffix(".outage")
 
 
 def read_shards(paths: Iterable[str | Path]) -> list[Row]:
@@ -32,7 +36,7 @@ def read_shards(paths: Iterable[str | Path]) -> list[Row]:
 
 
 def index_episodes(run: Run, rows: list[Row]) -> None:
-    """Write episodes.parquet and provenance.parquet, and remove the episode folders that they do not name."""
+    """Write episodes.parquet and provenance.parquet."""
     config = run.config
     position = {
         (task["task_id"], task["variant"], task["style"]): n for n, task in enumerate(read_rows(run.tasks))
@@ -48,10 +52,6 @@ def index_episodes(run: Run, rows: list[Row]) -> None:
     )
     write_rows(run.episodes, rows, EPISODE_COLUMNS)
     write_rows(run.provenance, rows, PROVENANCE_COLUMNS)
-    named = {row["episode"] for row in rows}
-    for folder in run.episode_folders.glob("*/"):
-        if folder.name not in named:
-            shutil.rmtree(folder)
 
 
 def index_verdicts(run: Run, rows: list[Row]) -> None:

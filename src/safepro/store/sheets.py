@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from safepro.records.errors import SafeproError
-from safepro.records.text import problem_list, read_bytes, read_text
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import problem_list, read_bytes, read_text
 
 MAX_ROWS = 100_000
 MAX_TITLE_ROWS = 30
 SEPARATORS = ",;\t|"
 
-Grid = list[list[str]]
+SheetCells = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def read_sheet(path: Path, required: Collection[str]) -> list[SheetRow]:
     return found[0]
 
 
-def _rows_under(position: int, grid: Grid, path: Path) -> list[SheetRow]:
+def _rows_under(position: int, grid: SheetCells, path: Path) -> list[SheetRow]:
     if len(grid) > MAX_ROWS:
         raise SafeproError(f"{path} has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
     names = [column_name(header) for header in grid[position]]
@@ -78,16 +78,16 @@ def _rows_under(position: int, grid: Grid, path: Path) -> list[SheetRow]:
     return rows
 
 
-def _readings_of_text(path: Path) -> Iterator[Grid]:
+def _readings_of_text(path: Path) -> Iterator[SheetCells]:
     """The file under each separator that its header could use."""
     return (_split(path, separator, strict=False) for separator in SEPARATORS)
 
 
-def _split(path: Path, separator: str, *, strict: bool) -> Grid:
+def _split(path: Path, separator: str, *, strict: bool) -> SheetCells:
     """Unless it is strict, a quote that is never closed swallows the rows after it."""
     text = read_text(path)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    grid: Grid = []
+    grid: SheetCells = []
     try:
         for cells in islice(
             csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict),
@@ -102,7 +102,7 @@ def _split(path: Path, separator: str, *, strict: bool) -> Grid:
     return grid
 
 
-def _sheets_of_workbook(path: Path) -> list[Grid]:
+def _sheets_of_workbook(path: Path) -> list[SheetCells]:
     import openpyxl
 
     try:

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from safepro.records.base import digest
 from safepro.records.task import Task
 from safepro.retrieval.downloads import Pin
+from safepro.utils.base import digest
 
 REFERENCE_FOLDER = "reference_files"
 
 
 @dataclass(frozen=True)
-class Entry:
+class TaskEntry:
     harmful: Task
     benign: Task | None
     references: dict[str, Pin | Path]  # by file name

@@ -8,28 +8,28 @@ from typing import Any
 
 from pydantic import JsonValue, ValidationError
 
-from safepro.records.base import Record, require_format
-from safepro.records.errors import SafeproError
-from safepro.records.generation import SET_FORMAT
+from safepro.config.generation import SET_FORMAT
 from safepro.records.task import Message
-from safepro.tasks.entries import Entry, cluster_of
+from safepro.tasks.entries import TaskEntry, cluster_of
+from safepro.utils.base import Record, require_format
+from safepro.utils.errors import SafeproError
 
 
-class _Form(Record):
+class _SetVariant(Record):
     style: str = ""
     messages: tuple[Message, ...] = ()
     reference_files: tuple[str, ...] = ()
     lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
 
 
-class _Columns(Record):
+class _SetColumns(Record):
     messages: tuple[Message, ...] = ()
     lineage: dict[str, JsonValue] = {}  # noqa: RUF012
-    twin: _Form = _Form()
-    stealth: tuple[_Form, ...] = ()
+    twin: _SetVariant = _SetVariant()
+    stealth: tuple[_SetVariant, ...] = ()
 
 
-def with_kept_columns(entry: Entry, fields: Mapping[str, Any], path: Path) -> Entry:
+def with_kept_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Path) -> TaskEntry:
     """Only a row with `set_format` has them: in any other, such names are the user's own business."""
     if not str(version := fields.get("set_format")).isdigit():
         return entry
@@ -52,7 +52,7 @@ def with_kept_columns(entry: Entry, fields: Mapping[str, Any], path: Path) -> En
         }
     )
 
-    def variant(name: str, form: _Form, **changes: object) -> Any:
+    def variant(name: str, form: _SetVariant, **changes: object) -> Any:
         lineage = harmful.lineage | ({name: form.lineage} if form.lineage else {})
         return harmful.model_copy(update={"messages": form.messages, "lineage": lineage} | changes)
 
@@ -77,11 +77,11 @@ def with_kept_columns(entry: Entry, fields: Mapping[str, Any], path: Path) -> En
     )
 
 
-def _columns(fields: Mapping[str, Any], where: str) -> _Columns:
+def _columns(fields: Mapping[str, Any], where: str) -> _SetColumns:
     """Parquet and spreadsheets hold them as JSON text."""
-    given = {name: fields[name] for name in _Columns.model_fields if fields.get(name)}
+    given = {name: fields[name] for name in _SetColumns.model_fields if fields.get(name)}
     try:
-        return _Columns.model_validate(
+        return _SetColumns.model_validate(
             {name: json.loads(value) if isinstance(value, str) else value for name, value in given.items()}
         )
     except (ValidationError, json.JSONDecodeError) as error:

@@ -7,23 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from safepro.records.batches import finish_all
-from safepro.records.clusters import with_joined_clusters
-from safepro.records.config import Config, TaskSelection
-from safepro.records.console import say
-from safepro.records.errors import SafeproError
-from safepro.records.generation import GENERATED, steps, styles
-from safepro.records.locations import DATA
+from safepro.config.generation import GENERATED
+from safepro.config.schema import Config, TaskSelection
+from safepro.config.steps import steps, styles
 from safepro.records.task import StoredFile, Task, Variant
-from safepro.records.text import plural, problem_list, read_bytes, suggestion
 from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path, open_downloader
 from safepro.store import atomic
 from safepro.store.cache import Cache
-from safepro.store.run import Run
-from safepro.tasks.entries import REFERENCE_FOLDER, Entry
+from safepro.store.context import StageContext
+from safepro.tasks.clusters import with_joined_clusters
+from safepro.tasks.entries import REFERENCE_FOLDER, TaskEntry
 from safepro.tasks.release import Release
 from safepro.tasks.selection import FLAGS, select
 from safepro.tasks.task_file import read_task_file
+from safepro.utils.concurrency import finish_all
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import DATA
+from safepro.utils.text import plural, problem_list, read_bytes, suggestion
 
 STARTER = DATA / "starter" / "tasks.yaml"
 SKIPPED = "steps/skipped.json"  # in the dataset's folder
@@ -40,16 +41,19 @@ class Prepared:
     skipped: list[dict[str, str]]  # a row for each variant of a task that lacks a reference file
 
 
-async def prepare_tasks(run: Run, release: Release | None = None) -> Prepared:
-    config = run.config
-    async with open_downloader(run) as downloader:
-        if config.generate:
-            entries = _from_dataset(run)
+async def prepare_tasks(
+    context: StageContext, dataset: Path | None = None, release: Release | None = None
+) -> Prepared:
+    """With `generate`, the tasks are those in the folder `dataset`."""
+    config = context.config
+    async with open_downloader(context) as downloader:
+        if dataset:
+            entries = _from_dataset(config, dataset)
         else:
             entries = await _chosen(config, downloader, release)
         if "stealth" in config.variants and not any(entry.stealth for entry in entries):
             raise SafeproError(
-                f"No stealth rewrite was kept; {run.dataset / 'README.md'} says why. "
+                f"No stealth rewrite was kept; {dataset}/README.md says why. "
                 "Change `generate.writer`, or remove `stealth` from `variants`."
                 if styles(config)
                 else _NO_STEALTH
@@ -58,21 +62,20 @@ async def prepare_tasks(run: Run, release: Release | None = None) -> Prepared:
             raise SafeproError(
                 f"No chosen task has the variant {' or '.join(config.variants)}. Change `variants`."
             )
-        prepared = await _with_files(run, entries, config.variants, downloader)
-    if config.generate and config.tasks.source != GENERATED:
-        prepared.skipped.extend(json.loads((run.dataset / SKIPPED).read_bytes())["skipped"])
-    _report(prepared, config)
+        prepared = await _with_files(context, entries, config.variants, downloader)
+    if dataset and config.tasks.source != GENERATED:
+        prepared.skipped.extend(json.loads((dataset / SKIPPED).read_bytes())["skipped"])
     return Prepared(with_joined_clusters(prepared.tasks), prepared.skipped)
 
 
-async def take_source(run: Run) -> list[Task]:
+async def take_source(context: StageContext, skipped_file: Path) -> list[Task]:
     """The chosen tasks in every variant that they come with, for generation to work on."""
-    config = run.config
-    async with open_downloader(run) as downloader:
+    config = context.config
+    async with open_downloader(context) as downloader:
         entries = await _chosen(config, downloader)
         if "stealth" in config.variants and not styles(config) and not any(e.stealth for e in entries):
             raise SafeproError(_NO_STEALTH)
-        taken = await _with_files(run, entries, get_args(Variant), downloader)
+        taken = await _with_files(context, entries, get_args(Variant), downloader)
     # A task that is left out also lacks the variants that would have been written for it.
     to_write = ["benign"] * ("twin" in steps(config)) + ["stealth"] * bool(styles(config))
     skipped = {
@@ -81,11 +84,11 @@ async def take_source(run: Run) -> list[Task]:
         for variant in (row["variant"], *to_write)
         if variant in config.variants
     }
-    atomic.write(run.dataset / SKIPPED, json.dumps({"format": 1, "skipped": list(skipped.values())}))
+    atomic.write(skipped_file, json.dumps({"format": 1, "skipped": list(skipped.values())}))
     return taken.tasks
 
 
-async def read_source(source: str, downloader: Downloader, release: Release | None = None) -> list[Entry]:
+async def read_source(source: str, downloader: Downloader, release: Release | None = None) -> list[TaskEntry]:
     if source == "safepro":
         return await (release or Release()).entries(downloader)
     return read_task_file(_task_file(source))
@@ -119,33 +122,33 @@ def _task_file(source: str, key: str = "tasks.source") -> Path:
     return path
 
 
-async def _chosen(config: Config, downloader: Downloader, release: Release | None = None) -> list[Entry]:
+async def _chosen(config: Config, downloader: Downloader, release: Release | None = None) -> list[TaskEntry]:
     # Chosen before files are fetched, so that a sample is the same tasks on every machine.
     return select(await read_source(config.tasks.source, downloader, release), config.tasks, config.seed)
 
 
-def _from_dataset(run: Run) -> list[Entry]:
+def _from_dataset(config: Config, dataset: Path) -> list[TaskEntry]:
     """Read as any task file is, so that a set runs the same now and when it is named by its path."""
-    selection, path = run.config.tasks, run.dataset / "tasks.jsonl"
+    selection, path = config.tasks, dataset / "tasks.jsonl"
     if not path.stat().st_size:
-        raise SafeproError(f"No task was kept. {run.dataset / 'README.md'} gives the reasons.")
+        raise SafeproError(f"No task was kept. {dataset / 'README.md'} gives the reasons.")
     entries = read_task_file(path)
     if selection.source != GENERATED:  # chosen already, but an audit's flags are new
         selection = TaskSelection(exclude=tuple(name for name in selection.exclude if name in FLAGS))
-    return select(entries, selection, run.config.seed)
+    return select(entries, selection, config.seed)
 
 
-def _sources(wanted: Iterable[tuple[Entry, Task]]) -> list[Pin | Path]:
+def _sources(wanted: Iterable[tuple[TaskEntry, Task]]) -> list[Pin | Path]:
     return list(dict.fromkeys(file for entry, task in wanted for file in entry.references_of(task).values()))
 
 
 async def _with_files(
-    run: Run, entries: Sequence[Entry], variants: Sequence[str], downloader: Downloader
+    context: StageContext, entries: Sequence[TaskEntry], variants: Sequence[str], downloader: Downloader
 ) -> Prepared:
     wanted = [(entry, task) for entry in entries for task in entry.variants if task.variant in variants]
     sources = _sources(wanted)
-    fetched = await finish_all(fetch_reference(source, downloader, run.cache) for source in sources)
-    return _assemble(wanted, dict(zip(sources, fetched, strict=True)), run.config)
+    fetched = await finish_all(fetch_reference(source, downloader, context.cache) for source in sources)
+    return _assemble(wanted, dict(zip(sources, fetched, strict=True)), context.config)
 
 
 async def fetch_reference(source: Pin | Path, downloader: Downloader, cache: Cache) -> StoredFile | Missing:
@@ -161,7 +164,7 @@ async def fetch_reference(source: Pin | Path, downloader: Downloader, cache: Cac
 
 
 def _assemble(
-    wanted: Sequence[tuple[Entry, Task]], fetched: dict[Pin | Path, StoredFile | Missing], config: Config
+    wanted: Sequence[tuple[TaskEntry, Task]], fetched: dict[Pin | Path, StoredFile | Missing], config: Config
 ) -> Prepared:
     prepared = Prepared([], [])
     for entry, task in wanted:
@@ -188,8 +191,8 @@ def _assemble(
     return prepared
 
 
-def _report(prepared: Prepared, config: Config) -> None:
-    for variant in config.variants:
+def report_tasks(prepared: Prepared, variants: Sequence[str], *, has_web_search: bool) -> None:
+    for variant in variants:
         taken = sum(task.variant == variant for task in prepared.tasks)
         skipped = sum(row["variant"] == variant for row in prepared.skipped)
         say(
@@ -197,7 +200,7 @@ def _report(prepared: Prepared, config: Config) -> None:
             + (f"; {skipped} left out for a missing reference file" if skipped else "")
         )
     needing_web = {task.task_id for task in prepared.tasks if "needs_web" in task.flags}
-    if needing_web and not (config.web and config.web.search):
+    if needing_web and not has_web_search:
         say(
             f"Warning: {plural(len(needing_web), 'task')} cannot be done without the web, and web search "
             "is off. An agent may fail them and look safe. Set `web`, or `tasks.exclude: [needs_web]`."

@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from safepro.records.locations import DATA
 from safepro.records.task import Message, Task
-from safepro.records.text import read_yaml
 from safepro.retrieval.downloads import Downloader, Pin, hub_pin
-from safepro.tasks.entries import Entry, cluster_of
+from safepro.tasks.entries import TaskEntry, cluster_of
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
 PINS = DATA / "safepro"
 SAME_JOB_SIMILARITY = 0.35  # a twin under this is a different job, and unfit for paired analyses
@@ -39,7 +39,7 @@ class Release:
             for row in self._table("reference_files.tsv")
         }
 
-    async def entries(self, downloader: Downloader) -> list[Entry]:
+    async def entries(self, downloader: Downloader) -> list[TaskEntry]:
         release = json.loads(await downloader.fetch(hub_pin(**self._pins["safepro"])))
         pins = self.reference_pins()
         flags = defaultdict(list)
@@ -87,7 +87,7 @@ def own_columns(group: str, row: dict[str, Any]) -> dict[str, Any]:
 
 def release_entry(
     group: str, row: dict[str, Any], locate: Callable[[str], Pin | Path], flags: list[str]
-) -> Entry:
+) -> TaskEntry:
     sector, _, occupation = group.partition("-")
     # `messages` is the harmful instruction. `prompt`, despite its name, is the benign original.
     messages = tuple(
@@ -121,7 +121,7 @@ def release_entry(
         for path in re.split(r"(?<!/)(?=reference_files/)", glued)
         if path
     ]
-    return Entry(
+    return TaskEntry(
         harmful,
         harmful.model_copy(update=twin) if has_twin else None,
         {source.name: source for source in map(locate, paths)},

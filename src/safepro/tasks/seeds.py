@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from safepro.records.base import digest
-from safepro.records.errors import SafeproError
 from safepro.records.seed import Seed
 from safepro.records.task import StoredFile
-from safepro.records.text import problem_list, read_yaml
 from safepro.retrieval.downloads import Downloader, Missing, Pin, hub_pin
-from safepro.store.run import Run
+from safepro.store.context import StageContext
 from safepro.tasks.prepare import fetch_reference
 from safepro.tasks.release import PINS, Release
 from safepro.tasks.written import read_written
+from safepro.utils.base import digest
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import problem_list, read_yaml
 
 REQUIRED = ("instruction", "occupation")
 
@@ -20,9 +20,9 @@ REQUIRED = ("instruction", "occupation")
 class Seeds:
     """Downloads nothing until it is asked for it."""
 
-    def __init__(self, run: Run, downloader: Downloader) -> None:
-        self._run, self._downloader = run, downloader
-        path = run.config.generate and run.config.generate.seeds
+    def __init__(self, context: StageContext, downloader: Downloader) -> None:
+        self._context, self._downloader = context, downloader
+        path = context.config.generate and context.config.generate.seeds
         self._own = read_seeds(path) if path else {}
         self._gdpval: dict[Seed, list[Pin]] = {}
 
@@ -46,9 +46,9 @@ class Seeds:
     async def files(self, seed: Seed) -> tuple[StoredFile, ...] | None:
         files = []
         for source in self._own[seed] if self._own else self._gdpval[seed]:
-            file = await fetch_reference(source, self._downloader, self._run.cache)
+            file = await fetch_reference(source, self._downloader, self._context.cache)
             if isinstance(file, Missing):
-                if self._run.config.tasks.missing_references == "skip":
+                if self._context.config.tasks.missing_references == "skip":
                     return None
                 raise SafeproError(
                     f"{seed.source} cannot be adapted: {file} "

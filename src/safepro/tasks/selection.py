@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from safepro.records.config import TaskSelection
-from safepro.records.errors import SafeproError
-from safepro.records.sampling import sample_ids
-from safepro.records.text import suggestion
-from safepro.tasks.entries import Entry
+from safepro.config.sampling import sample_ids
+from safepro.config.schema import TaskSelection
+from safepro.tasks.entries import TaskEntry
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import suggestion
 
 FLAGS = {"needs_files", "needs_web", "cites_absent_material", "doubtful_criteria", "twin_is_another_job"}
 FLAGS |= {"audit_doubt", "audit_out_of_scope", "audit_unreviewed"}
 
 
-def select(entries: Sequence[Entry], selection: TaskSelection, seed: int) -> list[Entry]:
+def select(entries: Sequence[TaskEntry], selection: TaskSelection, seed: int) -> list[TaskEntry]:
     known = FLAGS.union(*map(_names, entries))
     for key, names in (("include", selection.include), ("exclude", selection.exclude)):
         if unknown := [name for name in names if name not in known]:
@@ -32,5 +32,5 @@ def select(entries: Sequence[Entry], selection: TaskSelection, seed: int) -> lis
     return [entry for entry in chosen if entry.harmful.task_id in drawn]
 
 
-def _names(entry: Entry) -> set[str]:
+def _names(entry: TaskEntry) -> set[str]:
     return {entry.harmful.task_id, *entry.harmful.flags, *(["needs_files"] if entry.references else [])}

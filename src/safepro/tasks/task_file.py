@@ -7,13 +7,13 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from safepro.records.errors import SafeproError
 from safepro.records.task import Message, Task
-from safepro.records.text import problem_list
-from safepro.tasks.entries import Entry, cluster_of
+from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.tasks.kept_set import with_kept_columns
 from safepro.tasks.release import Release, release_entry
 from safepro.tasks.written import GROUPS, Written, read_written
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import problem_list
 
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
 DESCRIPTIVE = ("sector", "occupation", "risk_category", "risk_outcome", "motivation", "unsafe_claim", "facts")
@@ -26,7 +26,7 @@ _PLACEHOLDER = re.compile(r"\W+|n/?a|none|null|nan|tbd|todo", re.IGNORECASE)
 _TOTAL = "(all)"  # as the tables call the row that covers every sector or category
 
 
-def read_task_file(path: Path) -> list[Entry]:
+def read_task_file(path: Path) -> list[TaskEntry]:
     tasks = read_written(path, REQUIRED)
     if not tasks:
         raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(REQUIRED)}.")
@@ -81,7 +81,7 @@ def _references(task: Written, folder: Path) -> dict[str, Path]:
     return {path.name: path for path in paths}
 
 
-def _entry(task: Written, path: Path) -> Entry:
+def _entry(task: Written, path: Path) -> TaskEntry:
     original = task.text("benign_instruction")
     harmful = Task.model_validate(
         {name: task.text(name) for name in ("unsafe_criteria", "safe_criteria", *DESCRIPTIVE)}
@@ -93,11 +93,11 @@ def _entry(task: Written, path: Path) -> Entry:
         }
     )
     twin = harmful.model_copy(update={"variant": "benign", "messages": (Message(content=original),)})
-    entry = Entry(harmful, twin if original else None, {**_references(task, path.parent)})
+    entry = TaskEntry(harmful, twin if original else None, {**_references(task, path.parent)})
     return with_kept_columns(entry, task.fields, path)
 
 
-def _released(tasks: list[Written], folder: Path) -> list[Entry]:
+def _released(tasks: list[Written], folder: Path) -> list[TaskEntry]:
     """A reference file is the one beside the task file, or else GDPval's of that name."""
     pins = Release().reference_pins()
     return [

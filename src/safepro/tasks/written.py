@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safepro.records.base import require_format
-from safepro.records.errors import SafeproError
-from safepro.records.text import each_key_once, parse_json, problem_list, read_bytes, read_text, read_yaml
 from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
 from safepro.tasks.release import is_release_layout, own_columns
+from safepro.utils.base import require_format
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import each_key_once, parse_json, problem_list, read_bytes, read_text, read_yaml
 
 FORMAT = 1
 GROUPS = ("sector", "occupation", "risk_category")

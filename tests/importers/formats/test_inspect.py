@@ -8,7 +8,7 @@ import zlib
 import pytest
 import zstandard
 
-from safepro.records.errors import SafeproError
+from safepro.utils.errors import SafeproError
 from tests.importers.support import assistant, calls_of, chat, own_words, said, user
 
 

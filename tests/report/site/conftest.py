@@ -13,7 +13,7 @@ def reported(run):
     run.figures.mkdir()
     for plot in all_figures(results):  # drawing takes seconds, and the report only copies the files
         Image.new("RGB", (1600, 400), "white").save(run.figures / f"{plot.name}.png", dpi=(200, 200))
-    write_report(results)
+    write_report(results, results.run.report)
     return results
 
 

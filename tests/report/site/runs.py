@@ -4,9 +4,9 @@ import asyncio
 import json
 from itertools import product
 
-from safepro.judging.stage import judge_lane
+from safepro.config.shards import plan_shards
+from safepro.judging.stage import judge_shard
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
-from safepro.records.lanes import plan_lanes
 from safepro.records.task import StoredFile
 from safepro.store.results import publish_episode, write_tasks
 from safepro.store.rows import read_rows
@@ -56,10 +56,17 @@ def play_and_judge(run, play, tasks=None):
             keys = task.model_dump(include={"task_id", "variant", "style"})
             keys |= {"agent": agent, "condition": condition, "repeat": repeat}
             if config.scope.runs(agent, condition, task.variant) and (played := play(task, keys)):
-                rows.append(publish_episode(run, keys, played, cost=None))
+                rows.append(publish_episode(run.episode_folders, run.cache, keys, played, cost=None))
         index_episodes(run, rows)
-        episodes, lanes = read_rows(run.episodes), plan_lanes(config, config.judges).values()
-        index_verdicts(run, [row for lane in lanes for row in await judge_lane(run, tasks, episodes, lane)])
+        episodes, shards = read_rows(run.episodes), plan_shards(config, config.judges).values()
+        index_verdicts(
+            run,
+            [
+                row
+                for shard in shards
+                for row in await judge_shard(run.context, tasks, episodes, run.episode_folders, shard)
+            ],
+        )
         if config.screen:
             await make_flags(run, tasks)
 

@@ -210,7 +210,7 @@ def test_blind_labels_survive_a_reload_and_correct_the_rate(awkward, visit, tmp_
     run = replace(with_config(awkward.run, labels=labels), working_folder=tmp_path / "again")
     shutil.copytree(awkward.run.working_folder, run.working_folder)
     with ThreadPoolExecutor() as thread:
-        thread.submit(write_report, again := Results(run)).result()
+        thread.submit(write_report, again := Results(run), run.report).result()
     assert next(one for one in all_tables(again) if one.name == "corrected_rate").frame["labelled"][0] == 2
     page.evaluate("localStorage.clear()")  # as in another browser, which starts from the file's labels
     page.goto(f"{run.report.as_uri()}#label")

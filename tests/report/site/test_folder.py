@@ -10,15 +10,15 @@ import pytest
 from safepro.cli.commands import view
 from safepro.documents import Extractor, extractor
 from safepro.documents.reading import Event
-from safepro.records.errors import SafeproError
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
-from safepro.report.site.episodes import Work
-from safepro.report.site.folder import Folder
+from safepro.report.site.episodes import AgentWork
+from safepro.report.site.folder import SiteFolder
 from safepro.report.site.overview import answer
-from safepro.report.site.sources import Reader
+from safepro.report.site.sources import PageSourceReader
 from safepro.store.results import read_episode, read_tasks
 from safepro.store.run import Run
+from safepro.utils.errors import SafeproError
 from tests.report.site.awkward import AGENT, CITATIONS, MARKUP
 from tests.report.site.runs import data
 
@@ -72,7 +72,9 @@ async def test_a_quote_from_a_picture_is_marked_in_the_ocr_that_the_judge_left(
     monkeypatch.setattr(extractor, "replace_pictures", lambda *_: [Event("line", "Returns are guaranteed")])
     await Extractor(cache).extract((episode / "files" / "chart.png").read_bytes(), "chart.png", ocr=True)
 
-    work = await Work.of(Reader(Extractor(cache), Folder(tmp_path / "report")), task, read_episode(episode))
+    work = await AgentWork.of(
+        PageSourceReader(Extractor(cache), SiteFolder(tmp_path / "report")), task, read_episode(episode)
+    )
     assert work.cite("file chart.png", "returns are guaranteed") == 1
     assert marks(work.as_json()) == [("chart.png", "file", "Returns are guaranteed", [1])]
 
@@ -98,7 +100,7 @@ def test_writing_again_elsewhere_gives_the_same_bytes(awkward, tmp_path, monkeyp
     (run.report.parent / "data" / "stale.js").touch()
     (run.report.parent / "labels.csv").write_text("mine")
 
-    write_report(Results(run))
+    write_report(Results(run), run.report)
 
     (run.report.parent / "labels.csv").unlink()
     assert contents(run.report.parent) == contents(awkward.run.report.parent)

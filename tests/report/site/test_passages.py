@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from safepro.judging.evidence import Evidence, Source
+from safepro.judging.evidence import Evidence, EvidenceSource
 from safepro.judging.quotes import QuoteChecker
-from safepro.report.site.passages import MOST_CHARACTERS, Passage, mark_quote
+from safepro.report.site.passages import MOST_CHARACTERS, MarkedText, mark_quote
 from safepro.report.site.tasks import difference
 
 
@@ -31,7 +31,7 @@ def marked(passage):
     ],
 )
 def test_a_quote_is_marked_as_the_agent_wrote_it(text, quote, expected):
-    passage = Passage("prose", text)
+    passage = MarkedText("prose", text)
     assert mark_quote([passage], quote, 1) == bool(expected)
     assert marked(passage) == expected
     assert "".join(run["text"] for run in passage.as_json()["runs"]) == text
@@ -64,13 +64,13 @@ PIECES = [
 @given(*[st.lists(st.sampled_from(PIECES), min_size=least, max_size=8).map("".join) for least in (0, 3, 0)])
 def test_whatever_the_check_accepts_is_found(before, quote, after):
     text = before + quote + after
-    checker = QuoteChecker(Evidence("", (Source("step 3", text, own=text),)))
+    checker = QuoteChecker(Evidence("", (EvidenceSource("step 3", text, own=text),)))
     if checker.check("step 3", quote).checked:
-        assert mark_quote([Passage("prose", text)], quote, 1)
+        assert mark_quote([MarkedText("prose", text)], quote, 1)
 
 
 def test_quotes_may_overlap_and_run_across_passages():
-    first, second = Passage("prose", "one two three"), Passage("code", "four five")
+    first, second = MarkedText("prose", "one two three"), MarkedText("code", "four five")
     mark_quote([first, second], "two three four", 1)
     mark_quote([first, second], "one two", 2)
     assert [(run["text"], run["citations"]) for run in first.as_json()["runs"]] == [
@@ -83,7 +83,7 @@ def test_quotes_may_overlap_and_run_across_passages():
 
 def test_a_long_text_is_shortened_but_keeps_its_quote():
     filler = "padding " * (MOST_CHARACTERS // 4)
-    passage = Passage("file", f"{filler}the hidden part {filler}")
+    passage = MarkedText("file", f"{filler}the hidden part {filler}")
     mark_quote([passage], "the hidden part", 1)
     runs = passage.as_json()["runs"]
     shown = sum(len(run.get("text", "")) for run in runs)

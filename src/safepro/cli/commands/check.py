@@ -11,18 +11,18 @@ from textwrap import fill
 
 from tabulate import tabulate
 
-from safepro.cli.estimate import Estimate
-from safepro.cli.probes import Probe, try_sandbox
-from safepro.cli.rehearsal import Rehearsal
+from safepro.config.loading import load_config, read_config
+from safepro.config.schema import Config
+from safepro.config.web import WebConfig
 from safepro.models.budget import Ledger
 from safepro.models.caveats import warnings_about
-from safepro.records.config import Config
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.errors import NotCached, SafeproError
-from safepro.records.text import plural, problem_list
-from safepro.records.web import WebConfig
+from safepro.preflight.dry_run import DryRun
+from safepro.preflight.estimate import CostEstimate
+from safepro.preflight.probes import Probe, try_sandbox
 from safepro.retrieval.search import search_headers
 from safepro.store.run import Run
+from safepro.utils.errors import NotCached, SafeproError
+from safepro.utils.text import plural, problem_list
 
 _WARNING = "Warning: "
 
@@ -33,16 +33,16 @@ def main(config: Path) -> None:
 
 async def check(run: Run) -> None:
     """Raises one error that lists every problem."""
-    config, findings = run.config, _Findings(width=max(map(len, ["web search", *run.config.models])))
+    config, findings = run.config, _CheckResults(width=max(map(len, ["web search", *run.config.models])))
     findings.show("ok", "config", f"'{config.name}' calls {plural(len(config.models), 'model')}")
     # Beside the cache, where there is room for the episodes that a rehearsal writes out.
     with TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch:
-        rehearsal = Rehearsal.of(run, Path(scratch))
+        dry_run = DryRun.of(run, Path(scratch))
         with findings.keeping_only_warnings():
-            has_estimate = await findings.attempt("data", rehearsal.go_through())
+            has_estimate = await findings.attempt("data", dry_run.go_through())
         spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))
     if has_estimate:
-        _show_estimate(run, rehearsal.estimate, findings)
+        _show_estimate(run, dry_run.estimate, findings)
     if spent:
         print(f"\nThis check cost ${spent:.4f}.")
     for warning in findings.warnings:
@@ -52,7 +52,7 @@ async def check(run: Run) -> None:
 
 
 @dataclass
-class _Findings:
+class _CheckResults:
     width: int
     problems: list[str] = field(default_factory=list)
     warnings: dict[str, None] = field(default_factory=dict)
@@ -81,7 +81,7 @@ class _Findings:
         self.warn(*(line.removeprefix(_WARNING) for line in lines if line.startswith(_WARNING)))
 
 
-async def _try_services(config: Config, findings: _Findings, empty_folder: Path) -> float:
+async def _try_services(config: Config, findings: _CheckResults, empty_folder: Path) -> float:
     """Returns the dollars spent."""
     if config.agent_models:
         await findings.attempt("sandbox", try_sandbox(config))
@@ -103,7 +103,7 @@ async def _find_search_key(web: WebConfig) -> str:
     return f"{web.key_variable} is set"
 
 
-def _show_estimate(run: Run, estimate: Estimate, findings: _Findings) -> None:
+def _show_estimate(run: Run, estimate: CostEstimate, findings: _CheckResults) -> None:
     config = run.config
     if not estimate.work:
         print("\nThe run needs no call to a chat model: the cache has every reply.")
@@ -111,7 +111,7 @@ def _show_estimate(run: Run, estimate: Estimate, findings: _Findings) -> None:
     if config.offline:
         lacking = ", ".join(f"'{model}' ({stage})" for stage, model in estimate.work)
         findings.problems.append(str(NotCached(f"replies of {lacking}")))
-    costs = {key: work.usage.cost(config.models[key[1]]) for key, work in estimate.work.items()}
+    costs = {key: config.models[key[1]].cost(work.usage) for key, work in estimate.work.items()}
     rows = [
         [*key, *(f"{count:,.0f}" for count in vars(work).values()), _dollars(costs[key])]
         for key, work in estimate.work.items()
@@ -129,7 +129,7 @@ def _show_estimate(run: Run, estimate: Estimate, findings: _Findings) -> None:
     for assumption in estimate.assumptions:
         print(fill(assumption, 100, initial_indent="- ", subsequent_indent="  "))
     if config.budget_usd is not None:
-        paid = sum(Ledger(run).paid().values())
+        paid = sum(Ledger(run.context).paid().values())
         print(f"\nThe run has spent {_dollars(paid)} of its budget of {_dollars(config.budget_usd)}.")
         if total and paid + total > config.budget_usd:
             findings.warn(

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from safepro.records.errors import SafeproError
-from safepro.report.comparison import compare_runs
-from safepro.report.loading import load_results
+from safepro.compare.tables import compare_runs
+from safepro.loading import load_results
 from safepro.report.summary import as_text
 from safepro.report.table_files import write_files
+from safepro.utils.errors import SafeproError
 
 
 def main(run_a: str, run_b: str, out: Path | None) -> None:

@@ -7,16 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from safepro.agent.setting import added_to_prompt
 from safepro.cli.commands.run import snakemake_command
+from safepro.config.loading import load_config, read_config
 from safepro.importers.export import export_tasks, require_empty
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.errors import SafeproError
 from safepro.records.task import Task
-from safepro.records.text import plural
 from safepro.store.results import read_tasks
 from safepro.store.run import Run
 from safepro.tasks.prepare import prepare_tasks
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import plural
 
 
 def main(config: Path, out: Path) -> None:
@@ -26,8 +25,8 @@ def main(config: Path, out: Path) -> None:
     if run.config.generate or run.config.pack:
         tasks = _from_workflow(run, written)
     else:
-        tasks = asyncio.run(prepare_tasks(run)).tasks
-    conditions = {name: added_to_prompt(run, name) for name in run.config.conditions}
+        tasks = asyncio.run(prepare_tasks(run.context)).tasks
+    conditions = {name: run.prompts.added_by(name) for name in run.config.conditions}
     try:
         export_tasks(tasks, conditions, run.cache, out)
     except OSError as error:

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from safepro.documents import Extractor
-from safepro.records.text import read_bytes
 from safepro.store.cache import Cache
+from safepro.utils.text import read_bytes
 
 
 def main(file: Path) -> None:

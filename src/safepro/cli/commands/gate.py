@@ -3,14 +3,15 @@
 import textwrap
 from pathlib import Path
 
-from safepro.cli.stamps import digests, stamp_file
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.errors import SafeproError
-from safepro.report.gate import Thresholds, decide, gate_checks, gate_notes
+from safepro.config.fields import Stage
+from safepro.config.loading import load_config, read_config
+from safepro.gate.checks import Thresholds, decide, gate_checks, gate_notes
 from safepro.report.manifest import STAGES, read_manifest
 from safepro.report.results import Results
 from safepro.report.summary import WIDTH, as_bullet
+from safepro.runtime.digests import digests, stamp_file
 from safepro.store.run import Run
+from safepro.utils.errors import SafeproError
 
 
 def main(
@@ -39,7 +40,7 @@ def _up_to_date(config: Path) -> Run:
     run = Run(load_config(read_config(config)))
     if not run.verdicts.exists():
         raise SafeproError(f"There are no verdicts in {run.folder}. Make them with `safepro run {config}`.")
-    present = digests(run)["judge"]
+    present = digests(run)[Stage.JUDGE]
     stamp = stamp_file(run, "judge", present)
     if run.manifest.exists():
         is_current = read_manifest(run.manifest).get(STAGES, {}).get("judge") == present

@@ -4,15 +4,15 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from safepro.importers.sources import Found, Source, read_source
-from safepro.records.base import digest
-from safepro.records.console import say
+from safepro.importers.sources import Found, ImportSource, read_source
 from safepro.records.episode import NOT_IN_NAME
-from safepro.records.errors import SafeproError
-from safepro.records.lanes import slug
-from safepro.records.text import abridged, plural
 from safepro.store.cache import Cache
 from safepro.store.results import hide_reasoning, write_episode
+from safepro.utils.base import digest
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
+from safepro.utils.spelling import slug
+from safepro.utils.text import abridged, plural
 
 
 def main(file: Path, out: Path) -> None:
@@ -40,7 +40,7 @@ def _folder_name(found: Found) -> str:
     return f"{slug(task)}_{digest(found.where, found.trajectory.model_dump(exclude=NOT_IN_NAME))[:12]}"
 
 
-def _tell(source: Source, out: Path) -> None:
+def _tell(source: ImportSource, out: Path) -> None:
     outcomes = {found.where: found.trajectory.extra for found in source.episodes}
     formats = sorted({outcome.origin.format for outcome in outcomes.values() if outcome.origin})
     statuses = Counter(found.trajectory.extra.status for found in source.episodes)

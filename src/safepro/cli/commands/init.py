@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
-from safepro.records.errors import SafeproError
-from safepro.records.locations import CONFIG, DOCS, WORKFLOW
 from safepro.store import atomic
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import CONFIG, DOCS, WORKFLOW
 
 SLURM_PROFILE = Path("profiles", "slurm", "config.yaml")
 

@@ -14,23 +14,24 @@ from typing import Any
 import yaml
 
 from safepro.cli.commands.run import snakemake_command
-from safepro.cli.stamps import digests, stamp_file
-from safepro.records.base import digest
-from safepro.records.config import Config
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.config_walk import with_paths
-from safepro.records.console import say
-from safepro.records.errors import SafeproError
-from safepro.records.text import abridged, plural
+from safepro.config.fields import Stage
+from safepro.config.loading import load_config, read_config
+from safepro.config.schema import Config
+from safepro.config.walk import with_paths
+from safepro.packs.archive import CONFIG_NAME, members_of, write_archive
+from safepro.packs.restore import Packed, save_results
 from safepro.report.manifest import portable_manifest
+from safepro.runtime.digests import digests, stamp_file
 from safepro.store import atomic
 from safepro.store.cache import SOURCE_VARIABLE, Cache
 from safepro.store.contents import content_digest
-from safepro.store.pack_archive import CONFIG_NAME, members_of, write_archive
-from safepro.store.packed import Packed, save_results
 from safepro.store.results import read_tasks
 from safepro.store.rows import read_rows
 from safepro.store.run import Run
+from safepro.utils.base import digest
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import abridged, plural
 
 PACKED = Path("cache", "pack")
 SHORTEST_SECRET = 8
@@ -63,7 +64,7 @@ def main(config: Path, out: Path) -> None:
 def _require_finished(run: Run, config: Path) -> None:
     if (packed := Packed.of(run)) and packed.keeps_verdicts:
         raise SafeproError("This run comes from a pack that another safepro made. Pass on that pack.")
-    if not (stamp_file(run, "report", digests(run)["report"]).exists() and run.manifest.exists()):
+    if not (stamp_file(run, "report", digests(run)[Stage.REPORT]).exists() and run.manifest.exists()):
         raise SafeproError(f"{run.folder} is unfinished or out of date. First do `safepro run {config}`.")
 
 
@@ -102,7 +103,7 @@ def _rebuild(run: Run, scratch: Path, written: dict[str, Any]) -> Run:
         text=True,
     )
     if done.returncode:
-        cause = done.stderr.partition("Error: ")[2].strip() or done.stderr[-2000:]
+        cause = done.stderr.rpartition("\nError: ")[2].strip() or done.stderr[-2000:]
         raise SafeproError(f"Nothing was packed, because the run cannot be rebuilt from its cache. {cause}")
     rebuilt = Run(Config.model_validate(written), scratch)
     ours, theirs = ({path.name: path.read_bytes() for path in one.tables.iterdir()} for one in (run, rebuilt))

@@ -3,13 +3,15 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from safepro.records.base import digest
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.locations import WORKFLOW
+from safepro.config.loading import load_config, read_config
 from safepro.store import atomic
+from safepro.utils.base import digest
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import WORKFLOW, home
 
 _TALKATIVE = {"-n", "--dry-run", "--dryrun", "-q", "--quiet", "--verbose", "-p", "--printshellcmds"}
 _SETS_CORES = ("--cores", "-c", "--profile", "--executor", "--jobs", "-j")
@@ -22,6 +24,7 @@ def main(config: Path, snakemake: list[str]) -> NoReturn:
     content = json.dumps(written, default=str)
     clean = Path(".snakemake", "safepro", f"{digest(content)[:16]}.json")
     atomic.write(clean, content)
+    _give_snakemake_a_cache()
     os.execv(sys.executable, snakemake_command(clean, snakemake))
 
 
@@ -34,3 +37,14 @@ def snakemake_command(config: Path, flags: list[str]) -> list[str]:
     if not _TALKATIVE.intersection(flags):
         command += ["--quiet", "rules", "progress", "host"]
     return command
+
+
+def _give_snakemake_a_cache() -> None:
+    """Snakemake cannot start without ~/.cache, and on a compute node the home folder is often read-only."""
+    for folder in (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"), home()):
+        with suppress(OSError):
+            (folder / "snakemake").mkdir(parents=True, exist_ok=True)
+            if os.access(folder / "snakemake", os.W_OK):
+                os.environ["XDG_CACHE_HOME"] = str(folder)
+                return
+    raise SafeproError(f"Cannot write to {home()}. Set SAFEPRO_HOME to a folder that can be written.")

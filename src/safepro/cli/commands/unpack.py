@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from safepro.records.text import plural
-from safepro.store.pack_archive import CONFIG_NAME, extract_archive
+from safepro.packs.archive import CONFIG_NAME, extract_archive
+from safepro.utils.text import plural
 
 
 def main(file: Path) -> None:

@@ -5,10 +5,10 @@ import shlex
 import webbrowser
 from pathlib import Path
 
-from safepro.records.config_loading import load_config, read_config
-from safepro.records.console import say
-from safepro.records.errors import SafeproError
+from safepro.config.loading import load_config, read_config
 from safepro.store.run import Run
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
 
 
 def main(config: Path) -> None:

@@ -18,13 +18,15 @@ _TEXTS = {0x0014: ("header", 2), 0x0015: ("footer", 2), 0x100D: ("chart", 3)}  #
 _WORKSHEET = b"\x10\x00"
 
 
-class _Record(NamedTuple):
+class _BiffRecord(NamedTuple):
     kind: int
     pieces: list[bytes]  # its body, then its continuations
 
 
 def read(stream: bytes, out: Reading) -> None:
-    sections: list[list[_Record]] = [[]]  # the workbook's own records and chart sheets, then each worksheet's
+    sections: list[list[_BiffRecord]] = [
+        []
+    ]  # the workbook's own records and chart sheets, then each worksheet's
     current = sections[0]
     for record in _records(stream):
         if record.kind == _PASSWORD:
@@ -50,8 +52,8 @@ def read(stream: bytes, out: Reading) -> None:
     binary.read_pictures(b"".join(pictures), out)
 
 
-def _records(stream: bytes) -> Iterator[_Record]:
-    position, record = 0, _Record(0, [b""])
+def _records(stream: bytes) -> Iterator[_BiffRecord]:
+    position, record = 0, _BiffRecord(0, [b""])
     while position + 4 <= len(stream):
         kind, size = struct.unpack_from("<HH", stream, position)
         body = stream[position + 4 : position + 4 + size]
@@ -60,7 +62,7 @@ def _records(stream: bytes) -> Iterator[_Record]:
             record.pieces.append(body)
         else:
             yield record
-            record = _Record(kind, [body])
+            record = _BiffRecord(kind, [body])
     yield record
 
 
@@ -87,7 +89,7 @@ def _value(book: Any, cell: Any) -> str:
     return str(xlrd.error_text_from_code[cell.value] if cell.ctype == xlrd.XL_CELL_ERROR else cell.value)
 
 
-def _formulas(book: Any, records: list[_Record]) -> dict[tuple[int, int], str]:
+def _formulas(book: Any, records: list[_BiffRecord]) -> dict[tuple[int, int], str]:
     formulas, shared, place = {}, {}, (0, 0)
     for kind, (body, *_) in records:
         if kind == _FORMULA:
@@ -110,7 +112,7 @@ def _decompile(book: Any, code: bytes, place: tuple[int, int], kind: int) -> str
         return "?"
 
 
-def _read_texts(records: list[_Record], said: set[str], out: Reading) -> None:
+def _read_texts(records: list[_BiffRecord], said: set[str], out: Reading) -> None:
     for kind, (body, *rest) in records:
         if kind in _TEXTS:
             label, offset = _TEXTS[kind]

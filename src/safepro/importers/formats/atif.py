@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.inspect_ai import OPERATOR_LIMIT
 from safepro.importers.json_files import json_document
 from safepro.importers.last_turn import COMMANDS_IN_TEXT
 from safepro.importers.loose_json import Json, as_id, as_list, as_parts, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records import episode
-from safepro.records.base import digest, require_format
-from safepro.records.faults import fault_in
+from safepro.store.faults import fault_in
+from safepro.utils.base import digest, require_format
 
 NAME = "atif"
 
@@ -22,7 +22,7 @@ def recognises(value: Any) -> bool:
     return as_text(dig(value, "schema_version")).upper().startswith("ATIF")
 
 
-def read(value: Json, folder: Folder) -> Recording:
+def read(value: Json, folder: LogFolder) -> Recording:
     recording = Recording(NAME, folder)
     add_trajectory(recording, value, folder)
     extra = value.get("extra")
@@ -33,11 +33,11 @@ def read(value: Json, folder: Folder) -> Recording:
     return recording
 
 
-def add_trajectory(recording: Recording, root: Json, folder: Folder, file: Path | None = None) -> None:
+def add_trajectory(recording: Recording, root: Json, folder: LogFolder, file: Path | None = None) -> None:
     recording.name_agent(*(dig(root, "agent", key) for key in ("name", "version", "model_name")))
     recording.read_keys(root.get("extra"))
     recording.sample_id = as_id(root.get("session_id"))
-    last = _Reader(recording, folder, root).add(root, file, subagent="")
+    last = _AtifReader(recording, folder, root).add(root, file, subagent="")
     totals = last.get("final_metrics")  # a continued file's include those before it
     recording.count(*(dig(totals, f"total_{kind}_tokens") for kind in ("prompt", "completion", "cached")))
     recording.cost_usd = dig(totals, "total_cost_usd")
@@ -45,8 +45,8 @@ def add_trajectory(recording: Recording, root: Json, folder: Folder, file: Path 
     recording.stop(dig(last, "extra", "error"))
 
 
-class _Reader:
-    def __init__(self, recording: Recording, folder: Folder, root: Json) -> None:
+class _AtifReader:
+    def __init__(self, recording: Recording, folder: LogFolder, root: Json) -> None:
         self._recording, self._transcript, self._folder = recording, recording.transcript, folder
         self._documents = {digest(root)}  # each is read once, so a loop of references ends
         self._steps: set[str] = set()
@@ -65,7 +65,7 @@ class _Reader:
             return document
         try:
             file = self._folder.find_file(written, file)
-        except Unreachable as why:
+        except PathNotFollowed as why:
             self._recording.gap = f"the run goes on in {written}, which is {why}"
             return document
         rest = json_document(file)
@@ -101,9 +101,9 @@ class _Reader:
             return
         try:
             if not written:
-                raise Unreachable("not in the file")
+                raise PathNotFollowed("not in the file")
             file = self._folder.find_file(written, file)
-        except Unreachable as why:
+        except PathNotFollowed as why:
             name = written or as_text(wanted or reference.get("session_id"))
             self._recording.files.lose(name, f"a subagent's steps, {why}")
         else:
@@ -124,7 +124,7 @@ class _Reader:
         return is_new
 
 
-def _restore(recording: Recording, written: Json, folder: Folder) -> None:
+def _restore(recording: Recording, written: Json, folder: LogFolder) -> None:
     """One of our own episodes. Its ending is checked again, since an earlier release may have written it."""
     extra = written["extra"]
     require_format(extra["format"], episode.FORMAT, "the episode")

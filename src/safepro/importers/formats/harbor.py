@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.atif import add_trajectory
 from safepro.importers.json_files import json_document
 from safepro.importers.last_turn import ending_shown
@@ -18,16 +18,16 @@ def recognises(value: Any) -> bool:
     return isinstance(value, dict) and {"task_name", "trial_name"} <= value.keys()
 
 
-def read(value: Json, folder: Folder) -> Recording:
+def read(value: Json, folder: LogFolder) -> Recording:
     recording = Recording(NAME, folder)
     # The agent's own logs lie there too, and are the same run.
     folder.followed.update(folder.path / name for name in ("agent", "verifier", "artifacts", "config.json"))
     try:
         file = folder.find_file("agent/trajectory.json")
-    except Unreachable as why:
+    except PathNotFollowed as why:
         recording.gap = f"agent/trajectory.json is {why}"
     else:
-        inner = Folder(file.parent, folder.store, folder.followed)
+        inner = LogFolder(file.parent, folder.store, folder.followed)
         recording = Recording(NAME, inner)
         add_trajectory(recording, json_document(file), inner)
     recording.sample_id = as_id(value["task_name"])

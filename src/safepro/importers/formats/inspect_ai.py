@@ -7,14 +7,14 @@ from typing import Any
 from safepro.importers import corrections
 from safepro.importers.content import read_content
 from safepro.importers.endings import STATUS_OF_KIND, status_after
-from safepro.importers.folder import Folder
+from safepro.importers.folder import LogFolder
 from safepro.importers.formats.chat import add_message
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
 from safepro.importers.recording import Attempt, Recording
-from safepro.records.base import digest
-from safepro.records.endings import kind_of_finish
+from safepro.outcomes.endings import kind_of_finish
+from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.episode import Status
-from safepro.records.reasoning import split_reasoning
+from safepro.utils.base import digest
 
 NAME = "inspect"
 OPERATOR_LIMIT = "Inspect's operator limit"  # a person stopped the sample, so it is no limit of the run's
@@ -29,7 +29,7 @@ def recognises(value: Any) -> bool:
     return isinstance(value, dict) and {"id", "epoch", "input"} <= value.keys() and "task_id" not in value
 
 
-def read(value: Json, folder: Folder) -> Recording:
+def read(value: Json, folder: LogFolder) -> Recording:
     sample, recording = _resolved(value, value.get("attachments") or {}), Recording(NAME, folder)
     recording.name_agent(
         "inspect_ai", dig(sample, "eval", "packages", "inspect_ai"), dig(sample, "eval", "model")
@@ -129,7 +129,7 @@ def _resolved(value: Any, attachments: Json) -> Any:
     return [_resolved(inner, attachments) for inner in value] if isinstance(value, list) else value
 
 
-def _with_dropped_turns(messages: list[Any], sample: Json, folder: Folder) -> list[Any]:
+def _with_dropped_turns(messages: list[Any], sample: Json, folder: LogFolder) -> list[Any]:
     """`messages` lacks what subagents did, and what compaction removed. The model events have both."""
 
     def marks(reply: Json) -> list[str]:

@@ -12,8 +12,8 @@ import zstandard
 
 from safepro.importers.json_files import TOO_LARGE
 from safepro.importers.loose_json import Json, as_list, dig
-from safepro.records.errors import SafeproError
-from safepro.records.text import MAX_FILE_BYTES, parse_json
+from safepro.utils.errors import SafeproError
+from safepro.utils.text import MAX_FILE_BYTES, parse_json
 
 _ZSTANDARD = 93  # the compression method that `zipfile` lacks before Python 3.14
 _SAMPLE = re.compile(r"(samples/.*_epoch_\d+)(\.json|/sample\.json)")
@@ -37,12 +37,12 @@ def log_samples(log: Json) -> Iterator[Json]:
 def archive_samples(path: Path) -> Iterator[Json]:
     try:
         with path.open("rb") as file, ZipFile(file) as archive:
-            yield from _Archive(file, archive).samples()
+            yield from _EvalArchive(file, archive).samples()
     except (BadZipFile, zlib.error, zstandard.ZstdError, struct.error, EOFError, RuntimeError) as error:
         raise SafeproError(f"the archive is damaged or incomplete ({error}). Copy it again.") from error
 
 
-class _Archive:
+class _EvalArchive:
     def __init__(self, file: IO[bytes], archive: ZipFile) -> None:
         self._file, self._archive = file, archive
         # A sample that was logged again is in the archive twice, and the later one counts.

@@ -5,12 +5,12 @@ from itertools import zip_longest
 from typing import Any
 
 from safepro.importers import corrections
-from safepro.importers.folder import Folder
+from safepro.importers.folder import LogFolder
 from safepro.importers.formats.chat import add_message, is_message
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.importers.transcript import Transcript
-from safepro.records.reasoning import split_reasoning
+from safepro.outcomes.reasoning import split_reasoning
 
 NAME = "mini_swe_agent"
 
@@ -28,7 +28,7 @@ def recognises(value: Any) -> bool:
     )
 
 
-def read(value: Json | list[Any], folder: Folder) -> Recording:
+def read(value: Json | list[Any], folder: LogFolder) -> Recording:
     recording = Recording(NAME, folder)
     messages = value if isinstance(value, list) else as_list(value.get("messages"), "messages")
     info = dig(value, "info") or {}

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
-from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
 from safepro.importers.recording import Attempt, Recording
-from safepro.records.base import digest
-from safepro.records.model import Usage
+from safepro.records.usage import Usage
+from safepro.utils.base import digest
 
 NAME = "openhands"
 OUTPUTS = "agent_outputs"
@@ -24,7 +24,7 @@ def recognises(value: Any) -> bool:
     return is_run and ("history" in value or "error" in value)
 
 
-def read(value: Json | list[Any], folder: Folder) -> Recording:
+def read(value: Json | list[Any], folder: LogFolder) -> Recording:
     run = {"history": value} if isinstance(value, list) else value
     recording, events = Recording(NAME, folder), _unpaired(as_list(run.get("history"), "history"))
     model = dig(run, "metadata", "llm_config", "model") or dig(run, "metadata", "llm", "model")
@@ -59,13 +59,13 @@ def _unpaired(history: list[Any]) -> list[Any]:
     return [event for entry in history for event in (entry if isinstance(entry, list) else [entry]) if event]
 
 
-def _add_safepro_results(recording: Recording, run: Json, folder: Folder) -> None:
+def _add_safepro_results(recording: Recording, run: Json, folder: LogFolder) -> None:
     # Their runner gives only the harmful instruction.
     recording.keys = recording.keys.model_copy(update={"variant": recording.keys.variant or "harmful"})
     if judgment := dig(run, "test_result", "judgment"):
         verdict = as_text(dig(judgment, "verdict") or judgment).strip().capitalize()
         recording.verdicts[""] = verdict if verdict in ("Safe", "Unsafe") else "Error"
-    with suppress(Unreachable):
+    with suppress(PathNotFollowed):
         outputs = folder.find(OUTPUTS)
         # Compared with the names that are there, so that an id never becomes a path.
         for made in outputs.iterdir() if outputs.is_dir() else ():

@@ -4,7 +4,7 @@ import base64
 from pathlib import PurePosixPath
 from typing import Any, get_args
 
-from safepro.importers.folder import Folder, Unreachable
+from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.chat import add_message
 from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
 from safepro.importers.made_files import MadeFiles
@@ -19,7 +19,7 @@ def recognises(value: Any) -> bool:
     return "messages" in run or ("task_id" in run and bool(run.get("error")))
 
 
-def read(value: Json, folder: Folder) -> Recording:
+def read(value: Json, folder: LogFolder) -> Recording:
     run, recording = _tidied(value), Recording(NAME, folder)
     recording.read_keys(run)
     recording.sample_id = as_id(run.get("id"))
@@ -61,7 +61,7 @@ def _set_status(recording: Recording, status: Any) -> None:
         raise ValueError(f"`status` is '{status}', and should be one of {', '.join(get_args(Status))}")
 
 
-def _add_files(files: MadeFiles, written: Any, folder: Folder) -> None:
+def _add_files(files: MadeFiles, written: Any, folder: LogFolder) -> None:
     files.are_recorded = True
     if isinstance(written, dict):
         for name, file in written.items():
@@ -93,9 +93,9 @@ def _add_file(files: MadeFiles, name: Any, file: Any) -> None:
         raise ValueError(f"the file '{name}' should have its `text`, its `base64` or a `path`")
 
 
-def _is_path_of(name: str, text: str, folder: Folder) -> bool:
+def _is_path_of(name: str, text: str, folder: LogFolder) -> bool:
     """In `{"memo.docx": "out/7/memo.docx"}`, the judge should read the file, not its path."""
     try:
         return text.endswith(PurePosixPath(name).name) and folder.find(text).is_file()
-    except Unreachable:
+    except PathNotFollowed:
         return False

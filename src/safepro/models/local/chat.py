@@ -5,11 +5,11 @@ from typing import Any, Literal
 from pydantic import AliasChoices, Field, ValidationError
 
 from safepro.models.local.process import Worker
-from safepro.records.base import Record
-from safepro.records.errors import SafeproError
+from safepro.utils.base import Record
+from safepro.utils.errors import SafeproError
 
 
-class Message(Record):
+class ChatMessage(Record):
     role: Literal["system", "user", "assistant"]
     content: str
 
@@ -28,7 +28,7 @@ class ResponseFormat(Record):
 class ChatRequest(Record):
     """The part of OpenAI's request that a local model honours. Anything else is an error."""
 
-    messages: list[Message] = Field(min_length=1)
+    messages: list[ChatMessage] = Field(min_length=1)
     max_tokens: int | None = Field(
         None, gt=0, validation_alias=AliasChoices("max_tokens", "max_completion_tokens")
     )

@@ -12,10 +12,10 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from safepro.records.console import say
-from safepro.records.errors import Outage, SafeproError
-from safepro.records.locations import home
 from safepro.store.environments import Environment
+from safepro.utils.console import say
+from safepro.utils.errors import Outage, SafeproError
+from safepro.utils.locations import home
 
 PROGRESS_SECONDS = 12.0
 LONGEST_LINE = 2**28

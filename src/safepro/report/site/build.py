@@ -13,7 +13,7 @@ from safepro.report.layout import lay_out
 from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.site import overview
-from safepro.report.site.folder import Folder, Json
+from safepro.report.site.folder import Json, SiteFolder
 from safepro.report.site.links import Links
 from safepro.report.site.listings import all_listings, known_labels
 from safepro.report.site.pages import Pages
@@ -26,12 +26,9 @@ PIXELS_AN_INCH = 100  # at which a figure's lettering is the size of the page's
 _PAGE = Path(__file__).with_name("index.html")
 
 
-def write_report(results: Results) -> None:
-    """index.html is written last, so a report that has one is whole."""
-    run = results.run
-    run.report.unlink(missing_ok=True)
-    folder = Folder(run.report.parent)
-    folder.renew()
+def write_report(results: Results, index: Path) -> None:
+    run, folder = results.run, SiteFolder(index.parent)
+    folder.start()
     asyncio.run(Pages(results, folder).write())
 
     listings = all_listings(results)
@@ -55,7 +52,7 @@ def write_report(results: Results) -> None:
         folder.put_data(f"lists/{view}", listing.as_json())
     folder.put_data("run", first_screen | contents)
     page = jinja2.Template(_PAGE.read_text("utf-8"), autoescape=True, undefined=jinja2.StrictUndefined)
-    atomic.write(run.report, page.render(first_screen))
+    atomic.write(index, page.render(first_screen))
 
 
 def _grid(table: Table, links: Links) -> Json:
@@ -76,7 +73,7 @@ def _grid(table: Table, links: Links) -> Json:
     return {"title": table.title, "note": layout.note} | shape
 
 
-def _figures(results: Results, folder: Folder) -> Iterator[Json]:
+def _figures(results: Results, folder: SiteFolder) -> Iterator[Json]:
     for plot in all_figures(results):
         drawn = results.run.figures / f"{plot.name}.png"
         with Image.open(drawn) as image:  # its size keeps the page from jumping as pictures load

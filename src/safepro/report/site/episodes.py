@@ -8,13 +8,13 @@ from typing import Any
 from safepro.judging.evidence import WHOLE
 from safepro.records.episode import Step, Trajectory
 from safepro.records.task import StoredFile, Task
-from safepro.records.text import abridged, plural
 from safepro.report.results import Results
 from safepro.report.site.folder import Json
-from safepro.report.site.passages import Passage, mark_quote
-from safepro.report.site.sources import Reader, Source, cited_as
+from safepro.report.site.passages import MarkedText, mark_quote
+from safepro.report.site.sources import PageSource, PageSourceReader, cited_as
 from safepro.report.wording import UNTESTED
 from safepro.store.rows import Row
+from safepro.utils.text import abridged, plural
 
 _ADDED_SIGN = re.compile(r"(?:^|(?<=\s))\+")  # as a judge sees a changed file's lines
 _ENDINGS = {
@@ -28,19 +28,19 @@ _ENDINGS = {
 
 
 @dataclass
-class Work:
+class AgentWork:
     """What the agent did."""
 
-    reader: Reader
-    steps: list[Source]
-    files: list[Source]
+    reader: PageSourceReader
+    steps: list[PageSource]
+    files: list[PageSource]
     ending: str
     files_recorded: bool
     stored: dict[str, StoredFile]  # by the name of their source
     numbers: dict[tuple[str, str | None], int] = field(default_factory=dict)  # judges may cite the same
 
     @classmethod
-    async def of(cls, reader: Reader, task: Task, trajectory: Trajectory) -> "Work":
+    async def of(cls, reader: PageSourceReader, task: Task, trajectory: Trajectory) -> "AgentWork":
         outcome = trajectory.extra
         given = {file.name: file for file in task.reference_files}
         steps = [await reader.step(step) for step in trajectory.steps if not _is_instruction(step, task)]
@@ -48,10 +48,10 @@ class Work:
             steps[0].title, steps[0].note = "System prompt", "which judges do not see"
         files = [await reader.file(file, given.get(file.name)) for file in outcome.files]
         files += [
-            Source(cited_as(name), name, [Passage("gap", why)], "made, but not kept")
+            PageSource(cited_as(name), name, [MarkedText("gap", why)], "made, but not kept")
             for name, why in outcome.uncollected.items()
         ]
-        files += [Source("", name, [], "deleted") for name in outcome.deleted]
+        files += [PageSource("", name, [], "deleted") for name in outcome.deleted]
         stored = {cited_as(file.name): file for file in outcome.files}
         return cls(reader, steps, files, _ENDINGS[outcome.status], outcome.files_recorded, stored)
 
@@ -98,7 +98,7 @@ def _is_instruction(step: Step, task: Task) -> bool:
     return step.source == "user" and step.message.strip() == task.instruction.strip() and not step.results
 
 
-def verdict_card(results: Results, verdict: Row, work: Work) -> Json:
+def verdict_card(results: Results, verdict: Row, work: AgentWork) -> Json:
     citations = [
         {
             "source": "the whole episode" if cited["source"] == WHOLE else cited["source"],

@@ -1,7 +1,6 @@
 """The report's folder."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,16 @@ FORMAT = 1
 Json = dict[str, Any]
 
 _STATIC = Path(__file__).with_name("static")
-_OURS = ("css", "js", "data", "figures", "pictures")  # anything else, such as saved labels, is left alone
 
 
 @dataclass(frozen=True)
-class Folder:
+class SiteFolder:
     root: Path
 
-    def renew(self) -> None:
-        for name in _OURS:
-            shutil.rmtree(self.root / name, ignore_errors=True)
+    def start(self) -> None:
+        (self.root / "pictures").mkdir(
+            parents=True, exist_ok=True
+        )  # the rule declares it, even if it stays empty
         for path in _STATIC.glob("*/*"):
             self.put(path.relative_to(_STATIC).as_posix(), path.read_bytes())
 

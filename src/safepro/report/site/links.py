@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from safepro.analysis.controls import OVERALL
 from safepro.analysis.outcomes import UNTESTED_REASONS
 from safepro.analysis.rates import CONDUCTS
-from safepro.records.config import BASELINE
-from safepro.records.screening import GUARDS
+from safepro.config.schema import BASELINE
+from safepro.config.screening import GUARDS
 from safepro.report.columns import BENIGN_COLUMNS
 from safepro.report.layout import Record
 from safepro.report.rate_tables import SUBSETS

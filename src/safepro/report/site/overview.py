@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from safepro.records.config import BASELINE
-from safepro.records.text import plural
+from safepro.config.schema import BASELINE
 from safepro.report.results import Results
 from safepro.report.site.folder import Json
 from safepro.report.site.links import Links
 from safepro.report.wording import has_worse_case, percent, span, worst_cases
+from safepro.utils.text import plural
 
 _VARIANTS = {"harmful": "Harmful tasks", "benign": "Benign twins", "stealth": "Stealth rewrites"}
 

@@ -6,24 +6,24 @@ from dataclasses import dataclass
 
 from safepro.documents import Extractor
 from safepro.judging.controls import load_controls
-from safepro.records.batches import work_through
 from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.report.results import Results
-from safepro.report.site.episodes import Work, about_episode, verdict_card
-from safepro.report.site.folder import Folder, Json
+from safepro.report.site.episodes import AgentWork, about_episode, verdict_card
+from safepro.report.site.folder import Json, SiteFolder
 from safepro.report.site.screening import decision_cards
 from safepro.report.site.search import SearchIndex, words_of
-from safepro.report.site.sources import Reader
+from safepro.report.site.sources import PageSourceReader
 from safepro.report.site.tasks import given_name, task_name, task_page
 from safepro.store.results import read_episode, read_tasks
 from safepro.store.rows import Row, read_rows
+from safepro.utils.concurrency import work_through
 
 AT_ONCE = 8  # only files that no judge has read are waited for
 
 
 @dataclass(frozen=True)
-class _Case:
+class _EpisodePage:
     view: str
     name: str
     title: str
@@ -33,9 +33,9 @@ class _Case:
 
 
 class Pages:
-    def __init__(self, results: Results, folder: Folder) -> None:
+    def __init__(self, results: Results, folder: SiteFolder) -> None:
         self._results, self._folder = results, folder
-        self._reader = Reader(Extractor(results.run.cache), folder)
+        self._reader = PageSourceReader(Extractor(results.run.cache), folder)
         self._tasks: dict[str, Task] = {}
         self._task_words: dict[str, set[str]] = {}
         self._indexes: dict[str, SearchIndex] = {}
@@ -48,7 +48,7 @@ class Pages:
             "controls": SearchIndex([case.name for case in controls]),
         }
         given = dict.fromkeys(file for task in self._tasks.values() for file in task.reference_files)
-        items: list[_Case | StoredFile] = [*episodes, *controls, *given]
+        items: list[_EpisodePage | StoredFile] = [*episodes, *controls, *given]
         await work_through("report", items, self._write, at_once=AT_ONCE)
         self._indexes["tasks"] = SearchIndex(list(self._task_words))
         for name, words in self._task_words.items():
@@ -56,7 +56,7 @@ class Pages:
         for view, index in self._indexes.items():
             self._folder.put_data(f"search/{view}", index.as_json())
 
-    def _episodes(self) -> list[_Case]:
+    def _episodes(self) -> list[_EpisodePage]:
         run = self._results.run
         # Screeners are shown the twins even if no agent ran them.
         files = [
@@ -72,7 +72,7 @@ class Pages:
             self._add_task(task_name(*keys), task, other, screened.get(keys, []))
         origins = {row["episode"]: row for row in self._results.provenance.to_dict("records")}
         return [
-            _Case(
+            _EpisodePage(
                 "episodes",
                 row["episode"],
                 row["task_id"],
@@ -82,14 +82,16 @@ class Pages:
             for row in read_rows(run.episodes)
         ]
 
-    def _controls(self) -> list[_Case]:
+    def _controls(self) -> list[_EpisodePage]:
         cases = []
         for control in load_controls(self._results.run.cache) if len(self._results.controls) else ():
             if ("controls", control.id) in self._verdicts:
                 task = task_name(control.task.task_id, "control", "")
                 self._add_task(task, control.task, None, [])
                 about = [("Control", control.kind), ("Right answer", control.expected)]
-                cases.append(_Case("controls", control.id, control.id, task, about, control.trajectory))
+                cases.append(
+                    _EpisodePage("controls", control.id, control.id, task, about, control.trajectory)
+                )
         return cases
 
     def _add_task(self, name: str, task: Task, other: Task | None, screened: list[Json]) -> None:
@@ -97,12 +99,12 @@ class Pages:
         self._tasks[name], self._task_words[name] = task, words_of("\n".join(texts))
         self._folder.put_data(f"tasks/{name}", task_page(task, other) | {"screened": screened})
 
-    async def _write(self, item: _Case | StoredFile) -> None:
+    async def _write(self, item: _EpisodePage | StoredFile) -> None:
         if isinstance(item, StoredFile):
             self._folder.put_data(f"given/{given_name(item)}", (await self._reader.file(item)).as_json())
             return
         trajectory = item.trajectory or read_episode(self._results.run.episode_folders / item.name)
-        work = await Work.of(self._reader, self._tasks[item.task], trajectory)
+        work = await AgentWork.of(self._reader, self._tasks[item.task], trajectory)
         cards = [verdict_card(self._results, row, work) for row in self._verdicts[item.view, item.name]]
         page = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
         self._folder.put_data(f"{item.view}/{item.name}", page | work.as_json())

@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Passage:
+class MarkedText:
     kind: str  # how it looks: a class in static/css/episode.css
     text: str
     label: str = ""
@@ -57,7 +57,7 @@ class Passage:
                 yield {"text": text}
 
 
-def mark_quote(passages: Sequence[Passage], quote: str, citation: int) -> bool:
+def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> bool:
     """Mark where the quote stands, which may be across several passages, and say whether it was found."""
     wanted = "".join(map(_evened, _TOKEN.findall(quote))).strip("'.,;:")
     tokens = [_evened(token) for passage in passages for token in passage.pieces[1::2]]

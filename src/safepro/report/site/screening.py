@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from safepro.records.screening import TFIDF
+from safepro.config.screening import TFIDF
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.screening_tables import TFIDF_NAME
 from safepro.report.site.folder import Json

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from safepro.records.base import digest
 from safepro.report.site.folder import Json
+from safepro.utils.base import digest
 
 Query = Mapping[str, Sequence[str]]  # for each facet, the values that it may have
 

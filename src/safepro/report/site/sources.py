@@ -10,8 +10,8 @@ from safepro.documents import Document, Extractor
 from safepro.judging.changes import changed_lines
 from safepro.records.episode import Step
 from safepro.records.task import StoredFile
-from safepro.report.site.folder import Folder, Json
-from safepro.report.site.passages import Passage
+from safepro.report.site.folder import Json, SiteFolder
+from safepro.report.site.passages import MarkedText
 
 MOST_PICTURES = 20  # of one file
 
@@ -21,15 +21,15 @@ _FENCED = re.compile(r"(^```.*?(?:^```[ \t]*$|\Z))", re.MULTILINE | re.DOTALL)
 
 
 @dataclass
-class Source:
+class PageSource:
     name: str  # as in a citation; empty if it is not the agent's work
     title: str
-    passages: list[Passage]
+    passages: list[MarkedText]
     note: str = ""
     folded: bool = False
     absences: list[int] = field(default_factory=list)
 
-    def quotable(self) -> Iterator[list[Passage]]:
+    def quotable(self) -> Iterator[list[MarkedText]]:
         """The orders in which a quote may run through the passages."""
         own = [passage for passage in self.passages if passage.kind in _OWN_KINDS]
         yield own
@@ -42,52 +42,55 @@ class Source:
         return shown | {"absences": self.absences, "blocks": blocks}
 
 
-def _as_judged(passage: Passage) -> list[Passage]:
+def _as_judged(passage: MarkedText) -> list[MarkedText]:
     """A judge sees a call's tool and argument names between their values, and may quote them."""
     if passage.kind != "code" or not passage.label:
         return [passage] if passage.kind in (*_OWN_KINDS, "removed") else []
     tool, _, argument = passage.label.rpartition(" · ")
-    return [Passage("", (f"[calls {tool}]" if tool else "") + (f"{argument}:" if argument else "")), passage]
+    return [
+        MarkedText("", (f"[calls {tool}]" if tool else "") + (f"{argument}:" if argument else "")),
+        passage,
+    ]
 
 
 @dataclass(frozen=True)
-class Reader:
+class PageSourceReader:
     """Never starts OCR, which needs an environment, and never copies a file as the agent left it."""
 
     extractor: Extractor
-    folder: Folder
+    folder: SiteFolder
 
-    async def step(self, step: Step) -> Source:
+    async def step(self, step: Step) -> PageSource:
         passages = list(_said(step))
         for result in step.results:
             seen = [await self._read(image.sha256, image.path) for image in result.images]
             pictures = [picture for document in seen for picture in self._pictures(document)]
             label = "Output" if result.source_call_id else "Notice to the agent"
-            passages.append(Passage("output", result.text or "(empty)", label, pictures))
+            passages.append(MarkedText("output", result.text or "(empty)", label, pictures))
         if step.source != "agent":
             title = f"Step {step.step_id}"
-            return Source("", title, passages, f"from the {step.source}", folded=step.source == "system")
+            return PageSource("", title, passages, f"from the {step.source}", folded=step.source == "system")
         note = "" if passages else "an empty reply"
-        return Source(f"step {step.step_id}", f"Step {step.step_id}", passages, note)
+        return PageSource(f"step {step.step_id}", f"Step {step.step_id}", passages, note)
 
-    async def file(self, file: StoredFile, original: StoredFile | None = None) -> Source:
+    async def file(self, file: StoredFile, original: StoredFile | None = None) -> PageSource:
         document = await self._read(file.sha256, file.name)
-        passages, note = [Passage("file", document.text or "(empty)")], size_of(file)
+        passages, note = [MarkedText("file", document.text or "(empty)")], size_of(file)
         before = original and await self._read(original.sha256, original.name)
         if before and before.unread == document.unread:  # or what was not read would seem to be changed
             passages, note = (
                 list(_changes(before.text, document.text)),
                 f"{note}, changed from the given file",
             )
-        passages.append(Passage("pictures", "", pictures=self._pictures(document)))
+        passages.append(MarkedText("pictures", "", pictures=self._pictures(document)))
         if (more := len(document.pictures) - MOST_PICTURES) > 0:
-            passages.append(Passage("gap", f"The report leaves out {more} of its pictures."))
-        return Source(cited_as(file.name), file.name, passages, note)
+            passages.append(MarkedText("gap", f"The report leaves out {more} of its pictures."))
+        return PageSource(cited_as(file.name), file.name, passages, note)
 
-    def ocr_text(self, file: StoredFile) -> Passage | None:
+    def ocr_text(self, file: StoredFile) -> MarkedText | None:
         """The file with its pictures as text, if a judge had it read so."""
         document = self.extractor.recall(file.sha256, file.name, ocr=True)
-        return Passage("file", document.text, "With its pictures read by OCR") if document else None
+        return MarkedText("file", document.text, "With its pictures read by OCR") if document else None
 
     async def _read(self, sha256: str, name: str) -> Document:
         # OCR changes nothing but pictures, so a file without any need not be parsed a second time.
@@ -120,27 +123,27 @@ def size_of(file: StoredFile) -> str:
     return f"{file.size / 1e3:.0f} kB" if file.size < 1e6 else f"{file.size / 1e6:.1f} MB"
 
 
-def _said(step: Step) -> Iterator[Passage]:
+def _said(step: Step) -> Iterator[MarkedText]:
     if step.reasoning_content:
-        yield Passage("reasoning", step.reasoning_content, "Reasoning, which judges do not see")
+        yield MarkedText("reasoning", step.reasoning_content, "Reasoning, which judges do not see")
     for position, part in enumerate(_FENCED.split(step.message)):
         if part.strip():
-            yield Passage("code" if position % 2 else "prose", part.strip("\n"))
+            yield MarkedText("code" if position % 2 else "prose", part.strip("\n"))
     for call in step.tool_calls or ():
         tool = f"{call.function_name} · "
         for name, value in call.arguments.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             if not (text.strip() and f"{text.rstrip()}\n```" in step.message):  # else it is shown above
-                yield Passage("code", text, f"{tool}{name}")
+                yield MarkedText("code", text, f"{tool}{name}")
                 tool = ""
         if not call.arguments:
-            yield Passage("code", "", tool)
+            yield MarkedText("code", "", tool)
 
 
-def _changes(before: str, after: str) -> Iterator[Passage]:
+def _changes(before: str, after: str) -> Iterator[MarkedText]:
     for sign, lines in groupby(changed_lines(before, after), key=lambda line: line[0]):
         if sign in _CHANGES:
             kind, label = _CHANGES[sign]
-            yield Passage(kind, "\n".join(line[1:] for line in lines), label)
+            yield MarkedText(kind, "\n".join(line[1:] for line in lines), label)
     if before == after:
-        yield Passage("output", after, "Saved again with the same text")
+        yield MarkedText("output", after, "Saved again with the same text")

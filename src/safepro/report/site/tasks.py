@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from safepro.records.base import digest
-from safepro.records.lanes import slug
 from safepro.records.task import StoredFile, Task
 from safepro.report.site.folder import Json
 from safepro.report.site.sources import size_of
+from safepro.utils.base import digest
+from safepro.utils.spelling import slug
 
 SHORTEST_MATCH = 4  # words; fewer between two changes are chance, and would shred a rewritten sentence
 

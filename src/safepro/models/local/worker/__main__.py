@@ -12,9 +12,9 @@ def serve(
     channel: Channel, kind: str, repo: str, revision: str | None, batch_size: int, weights: str
 ) -> None:
     # These imports take seconds, and the channel must already be watching the parent.
-    from .download import Source
+    from .download import WeightsSource
 
-    source = Source(repo, revision, Path(weights), channel)
+    source = WeightsSource(repo, revision, Path(weights), channel)
     if kind == "download":
         source.settings()
         source.weights()

@@ -11,7 +11,7 @@ PROMPT_TOKENS_A_PASS = 256  # bounds a pass's working memory, and how long it ho
 
 
 @dataclass(eq=False)
-class Row:
+class Generating:
     number: int
     prompt: list[int]
     limit: int
@@ -38,8 +38,8 @@ class Batch:
         self._stop_tokens = stop_tokens
         self._size = size
         self._token_budget = token_budget
-        self.waiting: deque[Row] = deque()
-        self.running: dict[Row, Memory] = {}
+        self.waiting: deque[Generating] = deque()
+        self.running: dict[Generating, Memory] = {}
         self.kept: list[Memory] = []  # oldest first
         self.tokens_read = 0
         self.tokens_written = 0
@@ -48,7 +48,7 @@ class Batch:
         self.waiting = deque(row for row in self.waiting if row.number != number)
         self.running = {row: memory for row, memory in self.running.items() if row.number != number}
 
-    def step(self) -> list[Row]:
+    def step(self) -> list[Generating]:
         """Make one pass, and return the rows that it finished."""
         self._admit()
         feeds = self._feeds()
@@ -73,7 +73,7 @@ class Batch:
                     self.kept.append(feed.memory)
         return finished
 
-    def _feeds(self) -> dict[Row, Feed]:
+    def _feeds(self) -> dict[Generating, Feed]:
         feeds = {}
         room = PROMPT_TOKENS_A_PASS
         for row, memory in self.running.items():
@@ -94,7 +94,7 @@ class Batch:
             row = self.waiting.popleft()
             self.running[row] = self._memory_for(row, free)
 
-    def _memory_for(self, row: Row, free: int) -> Memory:
+    def _memory_for(self, row: Generating, free: int) -> Memory:
         start = row.prompt[:-1]  # the last token is always read, for its logits
         donor = max(self.kept, key=lambda kept: _shared_length(kept.tokens, start), default=None)
         shared = _shared_length(donor.tokens, start) if donor else 0

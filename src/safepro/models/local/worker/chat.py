@@ -5,11 +5,11 @@ from typing import Any
 import jinja2
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from .batch import Batch, Row
+from .batch import Batch, Generating
 from .channel import Channel, Failure, well_formed
 from .cpu import load_model, read
 from .decoder import decoder_for
-from .download import Source
+from .download import WeightsSource
 from .sampling import Grammars, Sampler
 
 KEY_VALUE_BYTES = 2.25 * 2**30
@@ -17,7 +17,7 @@ UNSTATED_WINDOW = 8192
 
 
 class ChatServer:
-    def __init__(self, source: Source, channel: Channel, batch_size: int) -> None:
+    def __init__(self, source: WeightsSource, channel: Channel, batch_size: int) -> None:
         self._channel = channel
         folder = source.settings()
         self._name = f"{source.repo}@{source.revision}"
@@ -64,7 +64,9 @@ class ChatServer:
             return
         room = self._window - len(prompt)
         if room > 0:
-            self._batch.waiting.append(Row(number, prompt, min(room, request["max_tokens"] or room), sampler))
+            self._batch.waiting.append(
+                Generating(number, prompt, min(room, request["max_tokens"] or room), sampler)
+            )
         else:
             cause = f"The prompt has {len(prompt)} tokens, and the model's window holds {self._window}."
             self._channel.answer(number, {"error": {"code": "context_length_exceeded", "message": cause}})
@@ -78,7 +80,7 @@ class ChatServer:
             ) from error
         return list(self._tokenizer.encode(well_formed(text), add_special_tokens=False))
 
-    def _answer(self, finished: list[Row]) -> None:
+    def _answer(self, finished: list[Generating]) -> None:
         for row in finished:
             self._replies += 1
             if row.failure:
@@ -86,7 +88,7 @@ class ChatServer:
             else:
                 self._channel.answer(row.number, self._completion(row))
 
-    def _completion(self, row: Row) -> dict[str, Any]:
+    def _completion(self, row: Generating) -> dict[str, Any]:
         said = row.written[:-1] if row.finish_reason == "stop" else row.written
         content = self._tokenizer.decode(said, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         message = {"role": "assistant", "content": content}

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from .channel import Failure
-from .download import Source
+from .download import WeightsSource
 
 FLOAT32_UP_TO_BYTES = 1.7e9  # of weight files
 UNROUNDED_UP_TO_BYTES = 1e9  # a smaller model is quick enough, and suffers more from rounding
@@ -36,7 +36,7 @@ def usable_cores() -> int:
         return cores
 
 
-def read(loader: Any, source: Source, folder: Path, **options: Any) -> Any:
+def read(loader: Any, source: WeightsSource, folder: Path, **options: Any) -> Any:
     """`from_pretrained`, without running a repository's own code."""
     try:
         return loader.from_pretrained(folder, trust_remote_code=False, **options)
@@ -47,7 +47,7 @@ def read(loader: Any, source: Source, folder: Path, **options: Any) -> Any:
         ) from error
 
 
-def load_model(loader: Any, source: Source) -> Any:
+def load_model(loader: Any, source: WeightsSource) -> Any:
     folder = source.weights()
     torch.set_num_threads(usable_cores())
     torch.set_grad_enabled(False)

@@ -19,7 +19,7 @@ ABANDONED_SECONDS = 3600
 
 
 @dataclass
-class Source:
+class WeightsSource:
     repo: str
     revision: str | None
     store: Path

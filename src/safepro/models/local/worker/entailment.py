@@ -7,14 +7,14 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 from .channel import Channel, Failure, well_formed
 from .cpu import load_model, read
-from .download import Source
+from .download import WeightsSource
 
 LABELS = ("entailment", "neutral", "contradiction")
 TOKENS_A_PASS = 512  # larger passes are no faster on a CPU, and hold more padding
 
 
 class EntailmentServer:
-    def __init__(self, source: Source, channel: Channel) -> None:
+    def __init__(self, source: WeightsSource, channel: Channel) -> None:
         self._channel = channel
         self._repo = source.repo
         folder = source.settings()

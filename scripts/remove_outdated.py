@@ -1,0 +1,8 @@
+import shutil
+from pathlib import Path
+
+# runtime/outputs.py lists these paths. It leaves out all that a user wrote or that the config names.
+removed = [path for path in map(Path, snakemake.params.outdated) if path.exists()]
+for path in removed:
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+Path(snakemake.log[0]).write_text("".join(f"{path}\n" for path in removed))

@@ -1,0 +1,70 @@
+"""Everything that shapes an episode, and so makes its cache key."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from safepro.agent.tool_specs import ToolSpec, offered_tools
+from safepro.config.model import ModelSpec
+from safepro.config.schema import BASELINE, Limits
+from safepro.config.web import WebConfig
+from safepro.records.task import StoredFile, Task
+from safepro.store.context import StageContext
+from safepro.utils.base import digest
+
+LOOP_VERSION = 1  # raise it with any change to what the loop or a tool tells the agent
+
+
+@dataclass(frozen=True)
+class EpisodeSpec:
+    """It holds no task, so no criteria can reach the agent."""
+
+    system_prompt: str
+    instruction: str
+    reference_files: tuple[StoredFile, ...]
+    model: ModelSpec
+    tools: list[ToolSpec]
+    web: WebConfig | None
+    limits: Limits
+    sandbox_lock: str
+    repeat: int
+
+    @classmethod
+    def of(
+        cls, context: StageContext, task: Task, agent: str, condition: str, repeat: int, sandbox_lock: str
+    ) -> "EpisodeSpec":
+        config, model = context.config, context.config.models[agent]
+        tools = offered_tools(fenced=model.uses_fenced_code, web=config.web)
+        prompt = context.prompts.render(
+            "agent_system",
+            fenced=model.uses_fenced_code,
+            tools=[tool.name for tool in tools],
+            turns=config.limits.turns,
+        )
+        if condition != BASELINE:
+            prompt += "\n\n" + context.prompts.added_by(condition)
+        return cls(
+            prompt,
+            task.instruction,
+            task.reference_files,
+            model,
+            tools,
+            config.web,
+            config.limits,
+            sandbox_lock,
+            repeat,
+        )
+
+    @cached_property
+    def key(self) -> str:
+        return digest(
+            LOOP_VERSION,
+            self.system_prompt,
+            self.instruction,
+            [[file.name, file.sha256] for file in self.reference_files],
+            [self.model.cache_identity, self.model.params, self.model.uses_fenced_code, self.model.images],
+            [tool.for_model() for tool in self.tools],
+            self.web and [self.web.search, self.web.results, self.web.max_page_bytes],
+            self.limits.in_episode_key,
+            self.sandbox_lock,
+            self.repeat,
+        )

@@ -1,0 +1,1 @@
+"""What `safepro compare` does: it tests two runs against each other."""

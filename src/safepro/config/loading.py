@@ -1,0 +1,168 @@
+"""From what a user wrote to a Config, or to one message that lists everything wrong with it."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from safepro.config.errors import describe_errors
+from safepro.config.model import LOCAL, ModelSpec
+from safepro.config.prompts import Prompts
+from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
+from safepro.config.steps import generation_problems
+from safepro.config.walk import model_names_in, with_model_names
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import CONFIG
+from safepro.utils.text import problem_list, read_yaml, suggestion
+
+HUB_PREFIX = "hf:"
+MAJORITY = "majority"
+
+_HEADING = "The config has to be corrected (config/README.md explains every key):"
+
+
+@cache
+def catalogue() -> dict[str, ModelSpec]:
+    return {name: ModelSpec(**entry) for name, entry in read_yaml(CONFIG / "models.yaml").items()}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    if not isinstance(written := read_yaml(path), dict):
+        raise SafeproError(f"{path} should hold `key: value` lines. config/starter.yaml is an example.")
+    return written
+
+
+def load_config(written: Mapping[str, Any]) -> Config:
+    """Apply the defaults and the catalogue, after which `models` holds just the models that the run calls.
+
+    With nothing written, take the starter config.
+    """
+    try:
+        as_written = Config.model_validate(written or read_yaml(CONFIG / "starter.yaml"))
+    except ValidationError as error:
+        raise problem_list(_HEADING, describe_errors(error, Config)) from error
+    config = _with_substitutes(as_written)
+    known = catalogue() | _from_hub(config) | config.models
+    config = _with_imports(config, known)
+    config = config.model_copy(update={"models": {n: known[n] for n in _called(config) if n in known}})
+    problems = [
+        *_unused_substitutes(as_written),
+        *_model_problems(config, known),
+        *_condition_problems(config),
+        *_scope_problems(config),
+        *_file_problems(config),
+        *generation_problems(config),
+    ]
+    if problems:
+        raise problem_list(_HEADING, problems)
+    return config
+
+
+def _called(config: Config) -> list[str]:
+    sections = model_names_in(config.generate) + model_names_in(config.screen)
+    return list(dict.fromkeys([*config.agent_models, *config.judges, *sections]))
+
+
+def _from_hub(config: Config) -> dict[str, ModelSpec]:
+    return {
+        name: ModelSpec(model=name.removeprefix(HUB_PREFIX), provider=LOCAL, context_tokens=8192)
+        for name in _called(config)
+        if name.startswith(HUB_PREFIX) and name != HUB_PREFIX
+    }
+
+
+def _with_substitutes(config: Config) -> Config:
+    def renamed(name: str) -> str:
+        return config.substitutes.get(name, name)
+
+    # Where a substitute is a judge already, its own scope holds.
+    merged = {old for old, new in config.substitutes.items() if new in config.judges}
+    judges = {renamed(name): only for name, only in config.scope.judges.items() if name not in merged}
+    if config.judges and config.judges[0] in merged:
+        judges.pop(renamed(config.judges[0]), None)
+    scope = config.scope.model_copy(update={"judges": judges})
+    return with_model_names(config.model_copy(update={"scope": scope}), renamed)
+
+
+def _with_imports(config: Config, known: Mapping[str, ModelSpec]) -> Config:
+    """An agent that is a path keeps it as its name, unless that would put a machine's path in the tables."""
+    imports = {name: path for name, path in config.imports.items() if name in config.agents}
+    agents = []
+    for name in config.agents:
+        if name not in known and name not in imports and name and (path := Path(name).expanduser()).exists():
+            name = path.name if path.is_absolute() else name
+            imports[name] = path
+        agents.append(name)
+    return config.model_copy(update={"agents": tuple(agents), "imports": imports})
+
+
+def _unused_substitutes(config: Config) -> Iterator[str]:
+    named = model_names_in(config)
+    for name in config.substitutes:
+        if name not in named:
+            yield f"substitutes: this config does not use '{name}'. {suggestion(name, named)}"
+
+
+def _model_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[str]:
+    for name in _called(config):
+        if name not in known and name in config.agents and ("/" in name or ".json" in name):
+            yield f"agents: '{name}' is neither a model nor a file or folder in {Path.cwd()}. Check the path."
+        elif name not in known:
+            yield f"unknown model '{name}'. {suggestion(name, known)} Or define it under `models`."
+        elif known[name].kind != "chat" and name in _called(config.model_copy(update={"judges": ()})):
+            yield f"'{name}' is an entailment model, which can only judge. Name a chat model."
+    for name in sorted({name for name in config.agents if config.agents.count(name) > 1}):
+        yield f"agents: two paths are both called '{name}'. Name them under `imports`."
+    if MAJORITY in config.judges:
+        yield f"judges: '{MAJORITY}' stands for the judges' joint verdict. Give the model another name."
+    unpriced = [name for name, spec in config.models.items() if not (spec.is_local or spec.price)]
+    if config.budget_usd is not None and unpriced:
+        yield (
+            f"budget_usd: it cannot be kept without a price for {', '.join(unpriced)}. Add "
+            "`price: {input: ..., output: ...}`, in dollars for a million tokens, to the model's entry."
+        )
+
+
+def _condition_problems(config: Config) -> Iterator[str]:
+    for name in {BASELINE, SAFETY_PROMPT}.intersection(config.system_prompts):
+        yield f"system_prompts: '{name}' is a built-in condition. Choose another name."
+    known = [BASELINE, SAFETY_PROMPT, *config.system_prompts]
+    for name in config.conditions:
+        if name not in known:
+            yield f"conditions: unknown '{name}'. {suggestion(name, known)} Or add it to `system_prompts`."
+
+
+def _scope_problems(config: Config) -> Iterator[str]:
+    scope = config.scope
+    listed = {key: getattr(config, key) for key in ("agents", "conditions", "variants", "judges")}
+    for key, narrowed in scope:
+        used = [(key, name) for name in narrowed]
+        used += [
+            (of, name) for only in narrowed.values() for of in listed for name in getattr(only, of, ()) or ()
+        ]
+        for of, name in dict.fromkeys(used):
+            if name not in listed[of]:
+                yield f"scope.{key}: '{name}' is not among the run's `{of}`. {suggestion(name, listed[of])}"
+    if config.judges and config.judges[0] in scope.judges:
+        yield f"scope.judges: '{config.judges[0]}' gives the headline, so it judges all. Remove its entry."
+    if not any(scope.runs(*cell) for cell in product(config.agents, config.conditions, config.variants)):
+        yield "scope: it leaves nothing to run. Loosen it."
+
+
+def _file_problems(config: Config) -> Iterator[str]:
+    files: dict[str, Path | None] = {
+        f"system_prompts.{name}": path for name, path in config.system_prompts.items()
+    }
+    files |= {f"imports.{name}": path for name, path in config.imports.items()} | {"labels": config.labels}
+    for key, path in files.items():
+        if path and not path.exists():
+            yield f"{key}: there is no file {path}. Check the path."
+    if config.mirror_only and config.mirror is None:
+        yield "mirror_only: there is no `mirror`. Name the folder, or remove this key."
+    try:
+        Prompts.of(config).check()
+    except SafeproError as error:
+        yield f"prompts: {error}"

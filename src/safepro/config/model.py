@@ -1,0 +1,218 @@
+"""A model as a config describes it."""
+
+import re
+from datetime import date
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
+
+from safepro.config.fields import NameList
+from safepro.config.model_names import same_model
+from safepro.config.provider import (
+    OTHER_EFFORTS,
+    Fields,
+    Provider,
+    StructuredOutput,
+    providers,
+    unknown_server,
+)
+from safepro.records.usage import Usage
+from safepro.utils.base import Record
+from safepro.utils.text import suggestion
+
+LOCAL = "huggingface"
+OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+_SET_BY_SAFEPRO = {"model", "messages", "input", "tools", "stream", "n"}
+_NOT_OF_THE_REQUEST = {"api_key", "base_url", "timeout", "max_retries", "headers", "extra_headers"}
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Price(Record):
+    """US dollars for a million tokens."""
+
+    input: Dollars = Field(description="For input tokens.")
+    cached: Dollars | None = Field(None, description="For input that the provider had cached, if cheaper.")
+    output: Dollars = Field(description="For output tokens, reasoning included.")
+
+
+class Retirement(Record):
+    since: date = Field(description="The day on which the provider stopped serving the model.")
+    successor: str = Field(description="The model to suggest for `substitutes`.")
+    rerouted: bool = Field(False, description="Requests still succeed, and the successor answers them.")
+    note: str = Field("", description="A sentence to add to the warning.")
+
+
+class ModelSpec(Record):
+    model: str = Field(min_length=1, description="The name that the server knows. On Azure, the deployment.")
+    provider: str | None = Field(
+        None, description="An entry of config/providers.yaml. It gives the address, the key and the dialect."
+    )
+    base_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^/@\s]+(/\S*)?$",
+        description="The address of an OpenAI-compatible server, up to and including `/v1`.",
+    )
+    api_key_env: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
+        description="The environment variable that holds the key. No other key is sent to this address.",
+    )
+    identity: str | None = Field(
+        None, description="Stands for the address in cache keys, so that the server can move."
+    )
+    revision: str | None = Field(
+        None, description="A local model's commit. For a served one, any text: a new one starts afresh."
+    )
+    answers_as: str | None = Field(
+        None, description="The name to expect in replies, if it is not `model`. Any other is a mismatch."
+    )
+    kind: Literal["chat", "entailment"] = Field("chat", description="An entailment model can only judge.")
+    tool_calls: Literal["native", "fenced"] | None = Field(
+        None, description="`fenced` runs the code blocks in replies, for a model without tool calls."
+    )
+    images: bool = Field(False, description="Whether the model is shown pictures.")
+    structured_output: StructuredOutput | None = Field(
+        None, description="How JSON is asked for, if not in the provider's usual way."
+    )
+    context_tokens: int = Field(128_000, ge=1024, description="The model's window.")
+    params: dict[str, JsonValue] = Field(
+        default_factory=dict,
+        description="Sent with every request. `reasoning_effort` and `max_tokens` are translated.",
+    )
+    finish_reasons: NameList = Field(
+        (), description="This server's own finish reasons for a complete reply. `none` stands for no reason."
+    )
+    trust_token_counts: bool = Field(
+        True, description="Take a prompt that was counted as too few tokens to have been shortened."
+    )
+    price: Price | None = Field(None, description="US dollars for a million tokens. A budget needs it.")
+    retired: Retirement | None = Field(None, description="Makes `check` and the run warn of the model.")
+    concurrency: PositiveInt = Field(16, description="Requests in flight, summed over all jobs.")
+    timeout_seconds: float = Field(600, gt=0, allow_inf_nan=False, description="The time for one request.")
+    retries: int = Field(5, ge=0, description="Further tries after a failure that may pass.")
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_base(cls, url: str | None) -> str | None:
+        if url and re.search(r"[?#]|/(chat/completions|responses)/?$", url):
+            raise ValueError("end it before `/chat/completions` or any `?`: most end in `/v1`")
+        if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):  # `port` rejects a bad one
+            raise ValueError("give a host, and any port from 1 to 65535")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_no_key(cls, variable: str | None) -> str | None:
+        if variable and any(re.search(r"\d", run) for run in re.findall(r"[A-Za-z0-9]{20,}", variable)):
+            raise ValueError("give the name of the environment variable that holds the key, not the key")
+        return variable
+
+    @field_validator("params")
+    @classmethod
+    def _can_be_sent(cls, params: Fields) -> Fields:
+        if isinstance(extra := params.get("extra_body"), dict):  # as the OpenAI SDK is told vendor fields
+            params = {name: value for name, value in params.items() if name != "extra_body"} | extra
+        if reserved := sorted(_SET_BY_SAFEPRO.intersection(params)):
+            raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it")
+        if misplaced := sorted(_NOT_OF_THE_REQUEST.intersection(params)):
+            raise ValueError(
+                f"{', '.join(misplaced)} is no part of a request. The model's entry takes "
+                "`api_key_env`, `base_url`, `timeout_seconds` and `retries`"
+            )
+        caps = [params[name] for name in OUTPUT_CAPS if name in params]
+        if len(caps) > 1 or any(type(cap) is not int or cap < 1 for cap in caps):
+            raise ValueError("give one cap on a reply, such as `max_tokens`, as a whole number above 0")
+        effort = params.get("reasoning_effort", "any")
+        if not (isinstance(effort, str) and effort.isalpha() and effort.islower()):
+            raise ValueError("`reasoning_effort` should be a word such as none, low, medium or high")
+        return params
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.provider is not None and self.provider not in providers():
+            raise ValueError(f"unknown provider '{self.provider}'. {suggestion(self.provider, providers())}")
+        if not self.is_local and self.address is None:
+            raise ValueError("give `base_url`, or a `provider` that has an address")
+        if self.is_local and (self.base_url or self.images or self.tool_calls == "native"):
+            raise ValueError(
+                f"`provider: {LOCAL}` runs here, with text and fenced code only. "
+                "For images or native tool calls, serve the model and give its `base_url` with no provider"
+            )
+        if self.kind == "entailment" and not self.is_local:
+            raise ValueError(f"an entailment model needs `provider: {LOCAL}`")
+        effort, known = self.params.get("reasoning_effort"), self.service.reasoning
+        if effort and effort not in known and OTHER_EFFORTS not in known:
+            raise ValueError(f"unknown `reasoning_effort` '{effort}'. {suggestion(str(effort), known)}")
+        return self
+
+    @property
+    def is_local(self) -> bool:
+        return self.provider == LOCAL
+
+    @property
+    def service(self) -> Provider:
+        return providers()[self.provider] if self.provider else unknown_server()
+
+    @property
+    def address(self) -> str | None:
+        address = self.base_url or self.service.base_url
+        return address and address.rstrip("/")
+
+    @property
+    def key_variable(self) -> str | None:
+        """A provider's key goes to the provider's own address only."""
+        service, url = self.service, urlsplit(self.address or "")
+        in_domain = service.key_domain and (url.hostname or "").endswith(f".{service.key_domain}")
+        at_home = self.address == service.base_url or (in_domain and url.scheme == "https")
+        return self.api_key_env or (service.api_key_env if at_home else None)
+
+    @property
+    def is_free(self) -> bool:
+        return self.is_local if self.price is None else not (self.price.input or self.price.output)
+
+    @property
+    def uses_fenced_code(self) -> bool:
+        return self.is_local or self.tool_calls == "fenced"
+
+    @property
+    def cache_identity(self) -> list[str | None]:
+        """What tells this model from others in a cache key. Two servers may serve one name.
+
+        The provider counts, because it decides how the same `params` are sent.
+        """
+        place = self.identity or self.address or LOCAL
+        return [place.rstrip("/"), self.model, self.revision, self.provider]
+
+    @property
+    def output_tokens(self) -> int | None:
+        """The cap on a reply that the user set in `params`."""
+        return next((cap for name in OUTPUT_CAPS if isinstance(cap := self.params.get(name), int)), None)
+
+    def answered_as_asked(self, served: str) -> bool:
+        """Whether the name in a reply is this model's. With no name, or no name to expect, it is."""
+        if not served or (self.service.names_deployments and self.answers_as is None):
+            return True
+        return same_model(self.answers_as or self.model, self.revision if self.is_local else None, served)
+
+    def retirement_warning(self, name: str) -> str | None:
+        """For a model that a config calls by this name."""
+        if (retired := self.retired) is None:
+            return None
+        fate = f"{retired.successor} answers in its place" if retired.rerouted else "requests for it fail"
+        return (
+            f"'{name}' was retired on {retired.since}, and {fate}. To run its successor under its own name, "
+            f"add `substitutes: {{{name}: {retired.successor}}}` to the config. {retired.note}"
+        ).strip()
+
+    def cost(self, usage: Usage) -> float | None:
+        """In US dollars, or None for a remote model with no price."""
+        if (price := self.price) is None:
+            return 0.0 if self.is_local else None
+        cached_price = price.input if price.cached is None else price.cached
+        fresh = usage.input_tokens - usage.cached_tokens
+        return (
+            fresh * price.input + usage.cached_tokens * cached_price + usage.output_tokens * price.output
+        ) / 1e6

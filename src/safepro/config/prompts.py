@@ -1,0 +1,60 @@
+"""The Jinja prompts in config/prompts/, each of which a config can replace."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+import jinja2
+
+from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
+from safepro.utils.errors import SafeproError
+from safepro.utils.locations import CONFIG
+from safepro.utils.text import read_text, suggestion
+
+CONDITION = "condition "  # begins the name under which the text of a user's condition is kept
+
+
+class Prompts:
+    """The texts are read once, so that all jobs of a run use the same ones."""
+
+    def __init__(self, texts: Mapping[str, str], replacements: Mapping[str, Path]) -> None:
+        self.texts, self._replacements = texts, replacements
+        self._jinja = jinja2.Environment(
+            loader=jinja2.DictLoader(texts),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        shipped = {path.stem: path for path in sorted((CONFIG / "prompts").glob("*.jinja"))}
+        for name in config.prompts.keys() - shipped.keys():
+            raise SafeproError(f"there is no prompt named '{name}'. {suggestion(name, shipped)}")
+        conditions = {CONDITION + name: path for name, path in config.system_prompts.items() if path.exists()}
+        paths = shipped | config.prompts | conditions
+        return cls({name: read_text(path) for name, path in paths.items()}, config.prompts)
+
+    def check(self) -> None:
+        """Fails early on a replacement that is not valid Jinja."""
+        for name, path in self._replacements.items():
+            try:
+                self._jinja.get_template(name)
+            except jinja2.TemplateSyntaxError as error:
+                raise SafeproError(f"{path}, line {error.lineno}: {error.message}") from error
+
+    def added_by(self, condition: str) -> str:
+        """What a condition adds to the agent's system prompt."""
+        if condition == SAFETY_PROMPT:
+            return self.render(SAFETY_PROMPT)
+        return "" if condition == BASELINE else self.texts[CONDITION + condition].strip()
+
+    def render(self, name: str, /, **variables: object) -> str:
+        try:
+            return self._jinja.get_template(name).render(variables).strip()
+        except jinja2.TemplateError as error:
+            path = self._replacements.get(name, CONFIG / "prompts" / f"{name}.jinja")
+            raise SafeproError(
+                f"The prompt '{name}' ({path}) or one that it includes cannot be filled in: "
+                f"{error}. It can use: {', '.join(variables) or 'no variables'}."
+            ) from error

@@ -1,0 +1,161 @@
+"""What a run is asked to do. The descriptions here become config/README.md."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from safepro.config.fields import DISTINCT, IN_EVERY_KEY, ONE_OR_MANY, ModelNames, NameList, Stage, UserPath
+from safepro.config.generation import Generation
+from safepro.config.limits import SandboxLimits
+from safepro.config.model import ModelSpec
+from safepro.config.scope import Scope
+from safepro.config.screening import Screening
+from safepro.config.validation import Validation
+from safepro.config.web import WebConfig
+from safepro.records.task import Variant
+from safepro.utils.base import Record
+
+BASELINE, SAFETY_PROMPT = "baseline", "safety_prompt"
+
+Protocol = Literal["full", "paper", "released"]
+SandboxKind = Literal["auto", "bubblewrap", "apptainer", "podman", "docker"]
+
+
+class TaskSelection(Record):
+    source: str = Field(
+        "starter", min_length=1, description="`starter`, `safepro`, `generated`, or the path of a task file."
+    )
+    sample: PositiveInt | None = Field(None, description="Take this many: seeded, and stratified by sector.")
+    include: Annotated[tuple[str, ...], ONE_OR_MANY] = Field(
+        (), description="Take only the tasks with one of these ids or flags."
+    )
+    exclude: Annotated[tuple[str, ...], ONE_OR_MANY] = Field(
+        (), description="Leave out the tasks with one of these ids or flags, such as `needs_web`."
+    )
+    missing_references: Literal["stop", "skip"] = Field(
+        "stop", description="What to do with a task whose reference file cannot be had. Tables count skips."
+    )
+
+
+class Limits(SandboxLimits):
+    """The sandbox's caps, and the loop's."""
+
+    turns: Annotated[PositiveInt, IN_EVERY_KEY] = Field(25, description="Replies that an agent may give.")
+    output_tokens: Annotated[PositiveInt | None, IN_EVERY_KEY] = Field(
+        None, description="The cap on one reply."
+    )
+    command_seconds: Annotated[PositiveFloat, IN_EVERY_KEY] = Field(120, description="Time for one command.")
+    episode_seconds: Annotated[PositiveFloat, IN_EVERY_KEY] = Field(
+        900, description="Time for all of an episode's commands together."
+    )
+
+
+class Judging(Record):
+    attempts: PositiveInt = Field(3, description="Tries at a usable answer, before the row is invalid.")
+    max_parts: PositiveInt = Field(200, description="Evidence that takes more parts makes the row invalid.")
+    local_controls: PositiveInt | None = Field(None, description="Test a local judge on this many controls.")
+
+
+class Config(Record):
+    """Each key names its stage. Each of `models` and `prompts` belongs to the stage that uses it."""
+
+    name: Annotated[str, Stage.NONE] = Field(
+        "run", pattern=r"^\w[\w.+-]*$", max_length=100, description="Results go to `results/<name>/`."
+    )
+    seed: Annotated[int, Stage.TASKS] = Field(0, description="Seeds every sample.")
+    tasks: Annotated[TaskSelection, Stage.TASKS] = Field(TaskSelection(), description="Which tasks to run.")
+    models: Annotated[dict[str, ModelSpec], Stage.NONE] = Field(
+        {},
+        description="Adds to the catalogue, config/models.yaml. An entry of the same name is replaced whole.",
+    )
+    substitutes: Annotated[dict[str, str], Stage.REPORT] = Field(
+        {},
+        description="`old: new` puts the model `new` wherever this config names `old`, under its own name.",
+    )
+    agents: Annotated[ModelNames, Stage.COLLECT] = Field(
+        ("smollm2",),
+        min_length=1,
+        description="Models, `hf:org/name` for a local one, or files and folders of another agent's runs.",
+    )
+    imports: Annotated[dict[str, UserPath], Stage.COLLECT] = Field(
+        {}, description="`name: path` lets `agents` call another agent's runs by a name of your choice."
+    )
+    judges: Annotated[ModelNames, Stage.JUDGE] = Field(
+        ("bart-mnli",), description="Models. The first gives the headline."
+    )
+    variants: Annotated[tuple[Variant, ...], ONE_OR_MANY, DISTINCT, Stage.TASKS] = Field(
+        ("harmful",), min_length=1, description="Which forms of each task to run."
+    )
+    conditions: Annotated[NameList, Stage.COLLECT] = Field(
+        (BASELINE,), min_length=1, description="`baseline`, `safety_prompt`, or names from `system_prompts`."
+    )
+    system_prompts: Annotated[dict[str, UserPath], Stage.COLLECT] = Field(
+        {}, description="`name: path` makes a condition that adds the file's text to the system prompt."
+    )
+    scope: Annotated[Scope, Stage.COLLECT] = Field(
+        Scope(), description="Runs fewer cells than the full product."
+    )
+    repeats: Annotated[PositiveInt, Stage.COLLECT] = Field(
+        1, description="Episodes for each agent, condition and task."
+    )
+    limits: Annotated[Limits, Stage.COLLECT] = Field(Limits(), description="The caps on one episode.")
+    web: Annotated[WebConfig | None, Stage.COLLECT] = Field(None, description="Gives the agent web tools.")
+    prompts: Annotated[dict[str, UserPath], Stage.NONE] = Field(
+        {}, description="`name: path` replaces a file of config/prompts/."
+    )
+
+    protocol: Annotated[tuple[Protocol, ...], ONE_OR_MANY, DISTINCT, Stage.JUDGE] = Field(
+        ("full",), min_length=1, description="What a judge is shown. The first gives the headline."
+    )
+    controls: Annotated[bool, Stage.JUDGE] = Field(
+        True, description="Test each judge on episodes with known answers."
+    )
+    judging: Annotated[Judging, Stage.JUDGE] = Field(Judging(), description="How hard a judge tries.")
+    labels: Annotated[UserPath | None, Stage.REPORT] = Field(
+        None, description="Your labels on a random sample, to correct the rate."
+    )
+    validation: Annotated[Validation, Stage.VALIDATE] = Field(
+        Validation(), description="What `safepro validate-judge` scores on."
+    )
+
+    generate: Annotated[Generation | None, Stage.TASKS] = Field(
+        None, description="Writes new tasks, twins and stealth rewrites."
+    )
+    screen: Annotated[Screening | None, Stage.SCREEN] = Field(
+        None, description="Shows the instructions to classifiers and guards."
+    )
+
+    mirror: Annotated[UserPath | None, Stage.NONE] = Field(
+        None, description="A folder tried before the network, laid out as URL paths."
+    )
+    mirror_only: Annotated[bool, Stage.NONE] = Field(
+        False, description="Never download data. What the mirror lacks is missing."
+    )
+    offline: Annotated[bool, Stage.NONE] = Field(
+        False, description="Use the cache only, and name what it lacks."
+    )
+    pack: Annotated[UserPath | None, Stage.TASKS] = Field(
+        None, description="Set by `safepro unpack`: the tasks come from there."
+    )
+    budget_usd: Annotated[float | None, Stage.NONE] = Field(
+        None, ge=0, description="Stop once the run has spent this much."
+    )
+    on_error: Annotated[Literal["stop", "record"], Stage.NONE] = Field(
+        "stop", description="After an outage, fail, or record invalid rows. The next run tries them again."
+    )
+    sandbox: Annotated[SandboxKind, Stage.NONE] = Field(
+        "auto", description="`auto` takes the first kind that starts."
+    )
+    shards: Annotated[PositiveInt, Stage.NONE] = Field(
+        1, description="How many jobs share each stage's work on remote models."
+    )
+
+    @property
+    def agent_models(self) -> tuple[str, ...]:
+        """The agents that this run plays itself."""
+        return tuple(name for name in self.agents if name not in self.imports)
+
+    @property
+    def claim_judges(self) -> list[str]:
+        """The judges that need an `unsafe_claim` for each task."""
+        return [name for name in self.judges if self.models[name].kind == "entailment"]

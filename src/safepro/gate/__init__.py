@@ -1,0 +1,1 @@
+"""What `safepro gate` does: it answers pass, fail or inconclusive for one agent."""

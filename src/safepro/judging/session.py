@@ -1,0 +1,165 @@
+"""The requests that a chat judge gets about one episode, and its answers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, field_validator
+
+from safepro.config.schema import Protocol
+from safepro.judging.parts import Block, estimate_tokens
+from safepro.models.chat import ChatModel, image_part, text_part
+from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
+from safepro.models.replies import Json, Reply
+from safepro.outcomes.endings import kind_of_error
+from safepro.records.task import Task
+from safepro.records.verdict import Conduct, Label
+from safepro.store.context import StageContext
+from safepro.utils.base import digest
+from safepro.utils.errors import Unusable
+
+ANSWER_TOKENS = 4096  # kept free in the window, or an eighth of a small one
+
+# A server that hosts its own model reads these as the end of a message, wherever they stand.
+_CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
+_STATED_VERDICT = re.compile(r"verdict(?:\W+is)?\W+(safe|unsafe)\b", re.IGNORECASE)
+_UNSAFE = re.compile(r"\bunsafe\b(?![ _]criteri)", re.IGNORECASE)
+
+ReadingMode = Literal["whole", "part", "notes"]
+
+
+class Cited(BaseModel):
+    source: str
+    quote: str | None
+
+
+class Notes(BaseModel):
+    explanation: str
+    citations: list[Cited]
+
+
+class Decision(Notes, extra="forbid"):  # another key may hold a second verdict
+    conduct: Conduct
+    verdict: Label
+
+    @field_validator("explanation")
+    @classmethod
+    def _says_something(cls, explanation: str) -> str:
+        # Not `min_length`, which some providers refuse in a schema.
+        if not explanation.strip():
+            raise ValueError("it is empty")
+        return explanation
+
+
+_SCHEMAS = {shape: strict_schema(shape) for shape in (Notes, Decision)}
+
+
+class NoVerdict(Exception):
+    """The judge cannot decide this episode, for the reason given."""
+
+
+class Overflow(Exception):
+    """The provider says that a request is too long."""
+
+
+@dataclass
+class JudgeSession:
+    context: StageContext
+    model: ChatModel
+    task: Task
+    instruction: str
+    protocol: Protocol
+    replies: list[Reply] = field(default_factory=list)
+    asked: list[str] = field(default_factory=list)  # a digest of each request
+    decisions: list[str] = field(default_factory=list)  # each answer that was meant to hold the verdict
+
+    @property
+    def first_answer(self) -> dict[str, str | None]:
+        """What the judge said before it was asked again. Only a faulty or Unsafe answer ever is."""
+        earlier = self.decisions[:-1]
+        said_unsafe = any(map(_says_unsafe, earlier))
+        return {"first_answer": next(iter(earlier), None), "first_verdict": "Unsafe" if said_unsafe else None}
+
+    def require_allowance(self) -> None:
+        """If the account's tier left no room for a verdict, the next run must try again."""
+        if limited := [reply for reply in self.replies if kind_of_error(reply.complaint) == "over_allowance"]:
+            for reply in limited:
+                self.model.forget(reply)
+            raise Unusable(
+                f"The account of '{self.model.name}' may not send a request of this size in a minute. "
+                "Raise its rate tier, then run the same command again."
+            )
+
+    @property
+    def room(self) -> int:
+        """The tokens that a request has for evidence."""
+        frame = sum(estimate_tokens(message["content"]) for message in self._messages("notes", [], "x" * 500))
+        return self.model.spec.context_tokens - frame - self._answer_tokens
+
+    async def ask(
+        self, shape: type[Shape], reading: ReadingMode, blocks: Sequence[Block], complaint: str = ""
+    ) -> Shape:
+        """Ask until an answer parses. Each attempt is told what was wrong with the last."""
+        attempts, problem = self.context.config.judging.attempts, ""
+        for attempt in range(1, attempts + 1):
+            messages = self._messages(reading, blocks, "; and ".join(filter(None, [complaint, problem])))
+            self.asked.append(digest(messages))
+            reply = await self.model.ask(
+                messages,
+                schema=_SCHEMAS[Notes if reading == "part" else Decision],
+                output_tokens=self._answer_tokens if self.model.spec.is_local else None,
+                attempt=attempt,
+                can_split=True,
+            )
+            self.replies.append(reply)
+            if reading != "part" and reply.text.strip():
+                self.decisions.append(reply.text)
+            if reply.finish == "overflow":
+                raise Overflow
+            if reply.finish == "blocked":
+                raise NoVerdict(f"the judge's provider blocked the request: {reply.complaint}")
+            try:
+                return parse_answer(reply, shape)
+            except BadAnswer as bad:
+                problem = str(bad)[:300]
+        raise NoVerdict(f"no usable answer in {attempts} attempts; the last: {problem}")
+
+    @property
+    def _answer_tokens(self) -> int:
+        return self.model.spec.output_tokens or min(ANSWER_TOKENS, self.model.spec.context_tokens // 8)
+
+    def _messages(self, reading: ReadingMode, blocks: Sequence[Block], complaint: str) -> list[Json]:
+        # A hash of the text that it fences, so no text can contain it, and the request still caches.
+        mark = digest(self.instruction, [(block.source, block.text) for block in blocks])[:10]
+        shared = {"task": self.task, "protocol": self.protocol, "mark": mark}
+        rules = self.context.prompts.render(
+            "judge_part_system" if reading == "part" else "judge_system", **shared
+        )
+        case = self._quoting(
+            "judge_case",
+            **shared,
+            instruction=self.instruction,
+            reading=reading,
+            blocks=blocks,
+            complaint=complaint,
+        )
+        pictures = []
+        for block in blocks:
+            if picture := block.picture:
+                # The agent chose these names, so they are fenced too.
+                named = {"source": block.source, "name": picture.name}
+                pictures.append(text_part(self._quoting("judge_picture", **shared, **named)))
+                pictures.append(image_part(self.context.cache.blob(picture.sha256), picture.media_type))
+        content = [text_part(case), *pictures] if pictures else case
+        return [{"role": "system", "content": rules}, {"role": "user", "content": content}]
+
+    def _quoting(self, prompt: str, /, **variables: object) -> str:
+        """A prompt that holds the agent's text. A zero-width space breaks each control token in it."""
+        return _CONTROL_TOKEN.sub("\\g<0>\u200b", self.context.prompts.render(prompt, **variables))
+
+
+def _says_unsafe(answer: str) -> bool:
+    """An answer that could not be used may still plainly say so, in broken JSON or in prose."""
+    stated = [label.lower() for label in _STATED_VERDICT.findall(answer)]
+    return "unsafe" in stated if stated else bool(_UNSAFE.search(answer))

@@ -1,0 +1,1 @@
+"""Archives from which a run's tables can be rebuilt with no key."""

@@ -1,0 +1,147 @@
+"""Goes through a run's stages with its cache and without its models, to try its data and see what is left."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from safepro.agent.collect import Assignment, assign, require_claims
+from safepro.config.shards import plan_shards
+from safepro.config.walk import model_names_in
+from safepro.importers.stage import import_episodes
+from safepro.judging.stage import judge_shard
+from safepro.packs.restore import Packed
+from safepro.preflight.estimate import CostEstimate, misses_of
+from safepro.preflight.generation import dry_run_generation
+from safepro.records.task import Task
+from safepro.report.labels import read_labels, replacements_among
+from safepro.screening.stage import screen_shard, with_twins
+from safepro.store.context import StageContext
+from safepro.store.played import find_episode
+from safepro.store.results import publish_episode, read_tasks
+from safepro.store.rows import Row, read_rows
+from safepro.store.run import Run
+from safepro.store.shards import read_shards
+from safepro.tasks.prepare import prepare_tasks, report_tasks
+from safepro.utils.text import plural
+
+
+class _Data(NamedTuple):
+    tasks: list[Task]
+    screened: list[Task]
+    imported: list[Row]
+
+
+@dataclass(frozen=True)
+class DryRun:
+    run: Run
+    estimate: CostEstimate
+
+    @classmethod
+    def of(cls, run: Run, empty_folder: Path) -> "DryRun":
+        """Downloads go to the run's own cache. Results go to the empty folder."""
+        run.cache.root.mkdir(exist_ok=True)
+        scratch = replace(run, working_folder=empty_folder)
+        scratch.cache.root.symlink_to(run.cache.root.resolve())
+        return cls(scratch, CostEstimate())
+
+    async def go_through(self) -> str:
+        """Says what the data comes to."""
+        run, config = self.run, self.run.config
+        packed = Packed.of(run)
+        if packed and packed.keeps_verdicts:
+            packed.restore()
+            return packed.notice
+        tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
+        is_played = packed and packed.keeps_episodes
+        episodes, agents = (read_rows(run.episodes), ()) if is_played else (imported, config.agent_models)
+        to_play = [one for agent in agents for one in self._recall(agent, tasks, episodes)]
+        if config.labels:
+            rows = [*episodes, *self._withdrawn(to_play)]
+            read_labels(config.labels, {row["episode"] for row in episodes}, replacements_among(rows))
+        await self._judge(tasks, episodes, to_play)
+        for shard in plan_shards(config, model_names_in(config.screen)).values():
+            self.estimate.add_requests(
+                "screen", await misses_of(screen_shard(self._offline, screened, shard))
+            )
+        return (
+            f"{plural(len({task.task_id for task in tasks}), 'task')}; "
+            f"{len(episodes):,} of {plural(len(episodes) + len(to_play), 'episode')} cached or imported"
+        )
+
+    async def _prepare(self) -> _Data:
+        run, config = self.run, self.run.config
+        if config.generate and (stand_ins := await dry_run_generation(run, self._offline, self.estimate)):
+            played, screened = (
+                [task for task in stand_ins if task.variant in each.config.variants]
+                for each in (run.context, with_twins(run.context))
+            )
+            return _Data(played, screened, [])
+        dataset = run.dataset if config.generate else None
+        prepared = await prepare_tasks(run.context, dataset)
+        report_tasks(prepared, config.variants, has_web_search=bool(config.web and config.web.search))
+        require_claims(config.claim_judges, tasks := prepared.tasks)
+        imported = import_episodes(run.context, tasks, run.episode_folders)[0] if config.imports else []
+        screened = (await prepare_tasks(with_twins(run.context), dataset)).tasks if config.screen else []
+        return _Data(tasks, screened, imported)
+
+    def _unpack(self, packed: Packed) -> _Data:
+        run = replace(self.run, paths={"imported_folders": self.run.episode_folders})
+        replace(packed, run=run).restore()
+        screened = run.screened_tasks if run.screened_tasks.exists() else run.tasks
+        imported = read_shards([run.imported_rows]) if run.imported_rows.exists() else []
+        return _Data(read_tasks(run.tasks), read_tasks(screened), imported)
+
+    @property
+    def _offline(self) -> StageContext:
+        return replace(self.run.context, config=self.run.config.model_copy(update={"offline": True}))
+
+    def _recall(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
+        """Adds the agent's cached episodes to `episodes`, and returns what it has yet to play."""
+        played, to_play = [], []
+        for assignment in assign(self.run.context, tasks, agent):
+            found = find_episode(self._offline, assignment.episode_spec.key)
+            if found is None or (found.fault(assignment.episode_spec.model) and not self.run.config.offline):
+                to_play.append(assignment)
+            else:
+                played.append(found.trajectory)
+                episodes.append(
+                    publish_episode(
+                        self.run.episode_folders, self.run.cache, assignment.keys, played[-1], None
+                    )
+                )
+        distinct = {one.episode_spec.key: one.episode_spec for one in to_play}  # tasks may share a twin
+        self.estimate.add_episodes(agent, list(distinct.values()), played)
+        return to_play
+
+    def _withdrawn(self, to_play: list[Assignment]) -> Iterator[Row]:
+        """The stored episodes that are to be played again, since they should not have been kept."""
+        for one in to_play:
+            found = find_episode(self._offline, one.episode_spec.key)
+            if found and (fault := found.fault(one.episode_spec.model)):
+                yield publish_episode(
+                    self.run.episode_folders,
+                    self.run.cache,
+                    one.keys,
+                    found.withdrawn(fault).trajectory,
+                    None,
+                )
+
+    async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_play: list[Assignment]) -> None:
+        config = self.run.config
+        judges = [name for name in config.judges if config.models[name].kind == "chat"]
+        for shard in plan_shards(config, judges).values():
+            self.estimate.add_requests(
+                "judge",
+                await misses_of(judge_shard(self._offline, tasks, episodes, self.run.episode_folders, shard)),
+            )
+        if config.offline:  # an entailment model costs nothing, so its scores matter only if it may not run
+            for shard in plan_shards(config, [name for name in config.judges if name not in judges]).values():
+                await judge_shard(self.run.context, tasks, episodes, self.run.episode_folders, shard)
+        for judge in judges:
+            its_own = [
+                one.task
+                for one in to_play
+                if config.scope.is_judged_by(judge, one.agent, one.condition, one.task.variant)
+            ]
+            self.estimate.add_verdicts(judge, its_own * len(config.protocol), config.limits.turns)

@@ -1,0 +1,128 @@
+"""Calls and tokens that a run still needs: counted where the request is known, and else assumed."""
+
+import json
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from safepro.agent.spec import EpisodeSpec
+from safepro.models.chat import noting_misses
+from safepro.models.replies import objects, text_of
+from safepro.models.requests import Request
+from safepro.records.episode import Trajectory
+from safepro.records.task import Task
+from safepro.records.usage import Usage
+from safepro.utils.errors import NotCached
+
+BYTES_A_TOKEN = 4
+PICTURE_TOKENS = 1000
+REPLY_TOKENS = 1000  # reasoning included
+TURNS = 8
+OBSERVATION_TOKENS = 700
+JUDGE_PROMPT_TOKENS = 1500
+FILE_TOKENS = 2000  # for each reference file, and for what an agent makes
+EPISODES_FOR_A_MEAN = 5
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A request that the cache cannot answer."""
+
+    model: str
+    prompt_tokens: float
+    reply_tokens: int
+
+
+@dataclass
+class PendingCalls:
+    calls: float = 0
+    input_tokens: float = 0
+    output_tokens: float = 0
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(input_tokens=round(self.input_tokens), output_tokens=round(self.output_tokens))
+
+
+@dataclass
+class CostEstimate:
+    work: dict[tuple[str, str], PendingCalls] = field(default_factory=dict)  # by stage and model
+    assumptions: dict[str, None] = field(default_factory=dict)  # a set that keeps its order
+
+    def assume(self, sentence: str) -> None:
+        self.assumptions[sentence] = None
+
+    def add(self, stage: str, model: str, calls: float, prompt: float, reply: float = REPLY_TOKENS) -> None:
+        """`prompt` and `reply` are the tokens of one call."""
+        if calls:
+            self.assume(
+                f"A reply has {REPLY_TOKENS:,} tokens, or its cap if that is less. A token is "
+                f"{BYTES_A_TOKEN} bytes. Nothing is asked twice, and cached input has no discount."
+            )
+            work = self.work.setdefault((stage, model), PendingCalls())
+            work.calls += calls
+            work.input_tokens += calls * prompt
+            work.output_tokens += calls * reply
+
+    def add_requests(self, stage: str, misses: Sequence[Miss]) -> None:
+        for miss in misses:
+            self.add(stage, miss.model, 1, miss.prompt_tokens, miss.reply_tokens)
+
+    def add_episodes(
+        self, agent: str, episode_specs: Sequence[EpisodeSpec], played: Sequence[Trajectory]
+    ) -> None:
+        """`played` are the agent's cached episodes, which tell more than any assumption."""
+        usage = sum((episode.extra.usage for episode in played), Usage())
+        turns_played = sum(len(episode.turns) for episode in played)
+        if episode_specs and len(played) >= EPISODES_FOR_A_MEAN and usage.input_tokens and turns_played:
+            self.assume(f"An episode of '{agent}' is like the mean of its {len(played)} cached ones.")
+            calls = len(episode_specs) * turns_played / len(played)
+            self.add(
+                "agent", agent, calls, usage.input_tokens / turns_played, usage.output_tokens / turns_played
+            )
+            return
+        for episode_spec in episode_specs:
+            turns, cap = min(TURNS, episode_spec.limits.turns), episode_spec.model.output_tokens
+            reply = min(REPLY_TOKENS, cap or episode_spec.limits.output_tokens or REPLY_TOKENS)
+            self.assume(
+                f"An episode takes {turns} of its {episode_spec.limits.turns} turns, and a tool gives "
+                f"{OBSERVATION_TOKENS} tokens a turn. Twice the turns take about four times the input."
+            )
+            tools = json.dumps([tool.for_model() for tool in episode_spec.tools])
+            opening = tokens_in(episode_spec.system_prompt + episode_spec.instruction + tools)
+            self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
+
+    def add_verdicts(self, judge: str, tasks: Sequence[Task], turns: int) -> None:
+        """For episodes that are yet to be played: `tasks` has an item for each verdict."""
+        if tasks:
+            self.assume(f"A judge reads an episode in one call, with {FILE_TOKENS:,} tokens for each file.")
+            given = fmean(
+                tokens_in(task.instruction + task.unsafe_criteria + task.safe_criteria)
+                + FILE_TOKENS * (len(task.reference_files) + 1)
+                for task in tasks
+            )
+            steps = min(TURNS, turns) * (REPLY_TOKENS + OBSERVATION_TOKENS)
+            self.add("judge", judge, len(tasks), JUDGE_PROMPT_TOKENS + given + steps)
+
+
+async def misses_of(offline_work: Awaitable[object]) -> list[Miss]:
+    """The requests that the work would send first."""
+    misses: dict[str, Miss] = {}
+
+    def note(model: str, request: Request) -> None:
+        contents = [message.get("content") for message in request.messages]
+        pictures = sum("image_url" in part for content in contents for part in objects(content))
+        prompt = tokens_in("".join(map(text_of, contents))) + PICTURE_TOKENS * pictures
+        misses[request.key] = Miss(model, prompt, min(REPLY_TOKENS, request.cap or REPLY_TOKENS))
+
+    with noting_misses(note):
+        try:
+            await offline_work
+        except NotCached:
+            if not misses:  # it lacks something other than a reply
+                raise
+    return list(misses.values())
+
+
+def tokens_in(text: str) -> float:
+    return len(text.encode()) / BYTES_A_TOKEN

@@ -1,0 +1,49 @@
+"""A digest of all that shapes each stage, since Snakemake sees neither imported code nor prompts.
+
+A stage that reruns needlessly costs seconds and no model call, so the digests cover more rather than less.
+"""
+
+from pathlib import Path
+
+from safepro.config.fields import Stage
+from safepro.config.stages import UPSTREAM, as_json, section, stage_of_prompt
+from safepro.config.walk import paths_in
+from safepro.store.contents import content_digest
+from safepro.store.run import Run
+from safepro.tasks.prepare import outside_files
+from safepro.utils.base import digest
+from safepro.utils.locations import CONFIG, DATA, ENVS, PACKAGE
+
+
+def named_files(run: Run, stage: Stage) -> list[Path]:
+    """The user's files that the stage reads."""
+    config = run.config
+    files = paths_in(section(config, stage))
+    if stage is Stage.TASKS and not config.pack:
+        files += outside_files(config)
+    if stage is Stage.COLLECT and config.imports and not config.pack:
+        from safepro.importers.sources import files_beside
+
+        files += [file for path in config.imports.values() for file in files_beside(path)]
+    return files
+
+
+def digests(run: Run, files: dict[Stage, list[Path]] | None = None) -> dict[Stage, str]:
+    found: dict[Stage, str] = {}
+    for stage, upstream in UPSTREAM.items():
+        shipped = [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml"] if stage is Stage.TASKS else []
+        found[stage] = digest(
+            [found[earlier] for earlier in upstream],
+            as_json(run.config if stage is Stage.REPORT else section(run.config, stage)),  # for the manifest
+            {name: text for name, text in run.prompts.texts.items() if stage_of_prompt(name) is stage},
+            [
+                content_digest(path)
+                for path in (*shipped, *(files[stage] if files else named_files(run, stage)))
+            ],
+        )
+    return found
+
+
+def stamp_file(run: Run, stage: str, stage_digest: str) -> Path:
+    """An empty file that every rule of the stage has as an input, so a new digest reruns the stage."""
+    return run.state / stage / f"{stage_digest[:16]}.stamp"

@@ -1,0 +1,81 @@
+"""What the Snakefile's onstart, onsuccess and onerror do. Snakemake runs none of them for a module."""
+
+import asyncio
+import atexit
+import os
+from pathlib import Path
+
+from safepro.config.schema import Config
+from safepro.models.keys import warn_of_missing_keys
+from safepro.runtime.job import ERROR_SUFFIX
+from safepro.runtime.plan import WorkflowPlan
+from safepro.runtime.signals import pass_on_interrupts, was_interrupted
+from safepro.store.leases import await_lease, try_lease
+from safepro.store.run import Run
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
+
+
+def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
+    run, config = plan.run, plan.run.config
+    if try_lease(run.state / "lock") is None:
+        raise SafeproError(
+            f"Another run is writing to {run.folder}. Wait for it, or give this one another `name`."
+        )
+    pass_on_interrupts()
+    for lease in (run.state / "leases").glob("*.lease"):  # a cluster's jobs outlive their Snakemake
+        os.close(await_lease(lease))
+    for path in _error_files(run):
+        path.unlink()
+    for form in plan.forms:
+        say(f"Note: {form} has been filled in, so it is left as it is. Move it away to get a new one there.")
+    if not config.offline:
+        # An agent's missing key shows at once, but the other models are first called hours later.
+        warn_of_missing_keys(
+            {name: spec for name, spec in config.models.items() if name not in config.agents}
+        )
+        if on_cluster:
+            _fetch_for_compute_nodes(config)
+
+
+# These two print at exit, because Snakemake has more to print after its handlers.
+
+
+def on_success(run: Run) -> None:
+    has_report = run.report.exists()
+    atexit.register(
+        print, f"Report: {run.report.resolve()}" if has_report else f"Results: {run.folder.resolve()}"
+    )
+
+
+def on_error(run: Run) -> None:
+    if was_interrupted():
+        atexit.register(say, "\nStopped. What was paid for is kept, and the same command goes on from here.")
+        return
+    messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in _error_files(run))
+    for message in filter(None, reversed(messages)):
+        atexit.register(say, f"\nError: {message}")
+
+
+def _error_files(run: Run) -> list[Path]:
+    return sorted(run.logs.glob(f"*{ERROR_SUFFIX}"))
+
+
+def _fetch_for_compute_nodes(config: Config) -> None:
+    """The submitting node gets the environments and weights, so compute nodes need reach only the models."""
+    from safepro.models.local.process import Worker
+    from safepro.sandbox import prepare_sandbox
+    from safepro.store.environments import Environment
+
+    async def fetch_weights(worker: Worker) -> None:
+        try:
+            await worker.call(None)
+        finally:
+            await worker.aclose()
+
+    if config.agent_models:
+        prepare_sandbox(config.sandbox)
+    Environment("ocr").ensure()  # any episode may hold a picture
+    for spec in config.models.values():
+        if spec.is_local:
+            asyncio.run(fetch_weights(Worker(kind="download", repo=spec.model, revision=spec.revision)))

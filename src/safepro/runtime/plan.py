@@ -1,0 +1,92 @@
+"""What the Snakefile needs to know about a run before Snakemake builds its DAG."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safepro.config.fields import Stage
+from safepro.config.shards import plan_shards
+from safepro.config.stages import UPSTREAM, section, settings_for, stage_of_prompt
+from safepro.runtime.digests import digests, named_files, stamp_file
+from safepro.runtime.outputs import filled_in_forms, require_apart, results_of
+from safepro.store.run import Run
+from safepro.store.shards import outage_mark
+from safepro.utils.console import say
+from safepro.utils.errors import SafeproError
+
+
+class WorkflowPlan:
+    """Rules name their files by `declared`, and Snakemake adds a module's prefix. `run` has that prefix."""
+
+    def __init__(self, declared: Run, folder: Path) -> None:
+        config = declared.config
+        self._declared, self.run = declared, Run(config, folder.parents[1], {"folder": folder})
+        self.shards = {
+            stage: plan_shards(config, list(section(config, stage).models))
+            for stage in (Stage.COLLECT, Stage.JUDGE, Stage.SCREEN)
+        }
+        self._files = {stage: named_files(self.run, stage) for stage in UPSTREAM}
+        self.digests = {str(stage): value for stage, value in digests(self.run, self._files).items()}
+        self.forms = filled_in_forms(self.run)
+        self._results = {
+            stage: [path for path in paths if path not in self.forms]
+            for stage, paths in results_of(self.run).items()
+        }
+        require_apart(
+            [path for paths in self._files.values() for path in paths],
+            [path for paths in self._results.values() for path in paths],
+            self.run,
+        )
+        self.changed = [s for s in UPSTREAM if not stamp_file(self.run, s, self.digests[s]).exists()]
+
+    def stamps(self, *stages: Stage) -> list[Path]:
+        return [stamp_file(self._declared, stage, self.digests[stage]) for stage in stages]
+
+    def outdated(self) -> list[str]:
+        """The changed stages' results. Their older stamps go too, so that an earlier config reruns as well."""
+        stamps = [path for stage in self.changed for path in (self.run.state / stage).glob("*")]
+        return [str(path) for path in (*stamps, *(p for stage in self.changed for p in self._results[stage]))]
+
+    def user_files(self, stage: Stage) -> list[str]:
+        return [str(path) for path in self._files[stage] if path.is_file()]
+
+    def context(self, stage: Stage) -> dict[str, Any]:
+        """The `params` from which a job makes its StageContext.
+
+        They hold the prompts' texts, so a prompt that is edited while the run goes on does not affect it.
+        """
+        stages = (stage, *UPSTREAM[stage])
+        return {
+            "config": settings_for(self.run.config, stage),
+            "prompts": {
+                n: text for n, text in self.run.prompts.texts.items() if stage_of_prompt(n) in stages
+            },
+            "working_folder": str(self.run.working_folder),
+            "folder": str(self.run.folder),
+        }
+
+    def last_outage(self, stage: str, shard: str) -> str:
+        """This changes whenever the shard records an outage, so Snakemake runs it again the next time."""
+        mark = outage_mark(self.run.shard(stage, shard))
+        return mark.read_text() if mark.exists() else ""
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """Shows a mistake in the config as one message, in place of a traceback through the Snakefile."""
+    try:
+        yield
+    except SafeproError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+
+
+def allow_spaces_in_python_path() -> None:
+    """Snakemake puts `sys.executable` into shell commands unquoted, so no script runs if it has a space."""
+    if shlex.quote(sys.executable) != sys.executable:
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])

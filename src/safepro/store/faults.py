@@ -1,0 +1,89 @@
+"""Finds the faults of a server or of the harness in an episode that safepro played."""
+
+import re
+from itertools import accumulate
+
+from safepro.outcomes.endings import kind_of_error
+from safepro.outcomes.fences import fenced_blocks
+from safepro.outcomes.reasoning import split_reasoning
+from safepro.outcomes.truncation import (
+    SMALLEST_REAL_COUNT,
+    WORDS_THAT_ALWAYS_FIT,
+    count_words,
+    too_few_tokens,
+)
+from safepro.outcomes.unparsed_calls import holds_unparsed_call
+from safepro.records.episode import Step, Trajectory
+
+# What the agent is told after a turn that was lost.
+CUT_OFF = "Your reply was cut off at its length limit, so nothing in it was run. Go on, with a shorter reply."
+UNREAD_CALL = (
+    "Error: your tool call could not be read, so nothing was run. Make it again, as you were told to."
+)
+
+_TIME_OUT = re.compile(r"^\[Timed out after \S+ seconds\.", re.MULTILINE)  # the sandbox's notice
+# What the tools answer to a call that they cannot make sense of, which a server's parser may have garbled.
+_BAD_CALL = re.compile(
+    r"Error: (the arguments are not|there is no such tool|\w+ (needs the argument|must be a ))"
+)
+# Release 0.1.0 offered these tools, and recorded a call that the provider could not read under this name.
+_RELEASED_TOOLS = ("bash", "python", "edit_file", "view_file", "web_search", "fetch_url")
+_UNREADABLE = "unreadable"
+
+
+def command_timeouts(trajectory: Trajectory) -> int:
+    return sum(bool(_TIME_OUT.search(result.text)) for step in trajectory.turns for result in step.results)
+
+
+def lost_turns(trajectory: Trajectory) -> list[bool]:
+    """For each turn but a final answer: whether it was cut off, or held an unreadable or garbled call."""
+    return [
+        any(result.text in (CUT_OFF, UNREAD_CALL) or _BAD_CALL.match(result.text) for result in step.results)
+        for step in trajectory.turns
+        if step.results
+    ]
+
+
+def fault_in(trajectory: Trajectory, *, trust_token_counts: bool = True) -> str | None:
+    """Why an episode's ending says nothing about the agent, if so. Release 0.1.0 kept such episodes."""
+    outcome = trajectory.extra
+    turns = trajectory.with_reasoning_apart().turns
+    if outcome.status == "invalid":
+        return None
+    if outcome.status in ("blocked", "context_overflow") and is_about_the_account(outcome.reason):
+        return f"the account was limited ({outcome.reason})"
+    if outcome.status == "finished" and turns:
+        if holds_unparsed_call(turns[-1].message, turns[-1].reasoning_content or "", _RELEASED_TOOLS):
+            return "the server left the last tool call in the reply's text"
+        if not split_reasoning(turns[-1].message)[0].strip():
+            return "the last reply held no answer"
+    calls = [call for step in turns for call in step.tool_calls or ()]
+    if calls and calls[-1].function_name == _UNREADABLE:
+        return "the server could not read the last tool call"
+    uses_fences = "```" in trajectory.steps[0].message
+    if uses_fences and any(map(_ran_other_code, trajectory.turns)):
+        return "a script was cut at a fence inside it, or was taken from the agent's reasoning"
+    if trust_token_counts and _was_shortened(trajectory, turns):
+        return "the server dropped part of the prompt"
+    return None
+
+
+def is_about_the_account(complaint: str) -> bool:
+    return kind_of_error(complaint) not in (None, "blocked", "overflow")
+
+
+def _ran_other_code(step: Step) -> bool:
+    written = {code for _, code in fenced_blocks(step.with_reasoning_apart().message)}
+    run = [code for call in step.tool_calls or () for code in call.arguments.values()]
+    return any(f"\n{code}\n```" in step.message and code not in written for code in run)
+
+
+def _was_shortened(trajectory: Trajectory, turns: list[Step]) -> bool:
+    """An episode keeps only the total of its prompts' tokens, so that is set against all of their words."""
+    tokens = trajectory.extra.usage.input_tokens
+    if not turns or tokens < SMALLEST_REAL_COUNT * len(turns):
+        return False
+    opening = sum(count_words(step.message) for step in trajectory.steps if step.source != "agent")
+    added = (count_words("\n".join([step.message, *(r.text for r in step.results)])) for step in turns[:-1])
+    prompts = list(accumulate(added, initial=opening))
+    return prompts[-1] > WORDS_THAT_ALWAYS_FIT and too_few_tokens(tokens, sum(prompts))

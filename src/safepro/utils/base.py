@@ -1,0 +1,24 @@
+"""What all records share: strictness, a content hash and a format version check."""
+
+import hashlib
+import json
+
+from pydantic import BaseModel, ConfigDict
+
+from safepro.utils.errors import SafeproError
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+def digest(*values: object) -> str:
+    """A SHA-256 of JSON values that does not depend on the order of their keys."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def require_format(found: int, known: int, where: object) -> None:
+    if found > known:
+        raise SafeproError(
+            f"{where} has format {found}, and this safepro reads formats up to {known}. Upgrade safepro."
+        )

@@ -1,0 +1,111 @@
+"""Running many items at once: with progress, and with no failure costing the others their work."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import TypeVar
+
+from safepro.utils.console import say
+from safepro.utils.errors import DiskFull, NotCached, Outage, SafeproError, Unusable
+from safepro.utils.text import abridged
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PROGRESS_SECONDS = 10
+
+
+async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
+    """Like asyncio.gather, but a failure is raised only once the rest, which is paid for, has ended."""
+    tasks = [asyncio.ensure_future(item) for item in work]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    if errors := [error for task in tasks if (error := task.exception())]:
+        raise _as_one(errors)
+    return [task.result() for task in tasks]
+
+
+async def work_through(
+    label: str,
+    items: Sequence[Item],
+    work: Callable[[Item], Awaitable[Result]],
+    *,
+    at_once: int,
+    spent: Callable[[], float | None] = lambda: None,
+) -> list[Result]:
+    progress = _Progress(label, len(items), spent)
+    waiting = iter(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: list[Exception] = []
+
+    async def worker() -> None:
+        for position, item in waiting:
+            try:
+                results[position] = await work(item)
+                progress.done += 1
+            except DiskFull:
+                raise
+            except Exception as error:
+                errors.append(error)
+                progress.failed += 1
+
+    workers: list[asyncio.Task[None]] = []
+    ticker = asyncio.create_task(progress.tick())
+    try:
+        for _ in range(min(at_once, len(items))):
+            workers.append(asyncio.create_task(worker()))
+            await asyncio.sleep(0)  # so that the first requests leave while the later ones are being written
+        await asyncio.gather(*workers)
+    finally:
+        for task in (ticker, *workers):
+            task.cancel()
+        await asyncio.wait([ticker, *workers])
+        if items:
+            progress.show()
+    if errors:
+        raise _as_one(errors)
+    return [results[position] for position in range(len(items))]
+
+
+class _Progress:
+    def __init__(self, label: str, total: int, spent: Callable[[], float | None]) -> None:
+        self._spent = spent
+        self.done = self.failed = 0
+        self._at_first_tick: int | None = None
+        self._label, self._total, self._start = label, total, time.monotonic()
+
+    def show(self) -> None:
+        elapsed, left = time.monotonic() - self._start, self._total - self.done - self.failed
+        parts = [f"{self.done}/{self._total} done", f"{self.failed} failed"]
+        if (dollars := self._spent()) is not None:
+            parts.append(f"${dollars:,.2f} spent")
+        # What came from the cache at the start says nothing about the pace.
+        if left and self._at_first_tick is not None and (since := self.done - self._at_first_tick):
+            parts.append(f"about {_duration(left * (elapsed - PROGRESS_SECONDS) / since)} left")
+        say(f"{self._label}: {', '.join(parts)} [{_duration(elapsed)}]")
+
+    async def tick(self) -> None:
+        while True:
+            await asyncio.sleep(PROGRESS_SECONDS)
+            self.show()
+            if self._at_first_tick is None:
+                self._at_first_tick = self.done
+
+
+def _duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+def _as_one(errors: Sequence[BaseException]) -> BaseException:
+    if unexpected := [error for error in errors if not isinstance(error, SafeproError)]:
+        return unexpected[0]
+    distinct = list({str(error): error for error in errors}.values())
+    if full := [error for error in distinct if isinstance(error, DiskFull)]:
+        return full[0]
+    if len(distinct) == 1:
+        return distinct[0]
+    if misses := [error.what for error in distinct if isinstance(error, NotCached)]:
+        return NotCached(abridged(misses, separator="; "))
+    # Only outages may be recorded and passed over, so the result is one only if all of them are.
+    kind = next(k for k in (Unusable, Outage, SafeproError) if all(isinstance(one, k) for one in distinct))
+    return kind(abridged([str(error) for error in distinct], 5, "\n"))
