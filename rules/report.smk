@@ -22,7 +22,9 @@ TABLE_NAME = r"(?!to_label\.)\w+" if PLAN.run.tables / "to_label.csv" in PLAN.fo
 def rendered(checkpoint, name, suffixes):
     folder = Path(checkpoint.get().output.rendered)
     if not (folder / f"{name}{suffixes[0]}").exists():
-        raise WorkflowError(f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get the others.")
+        raise WorkflowError(
+            f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get the others."
+        )
     return [local(str(folder / f"{name}{suffix}")) for suffix in suffixes]
 
 
@@ -85,14 +87,14 @@ rule publish_table:
         RUN.tables / "{table}.tex",
     log:
         RUN.state / "published" / "table-{table}.log",
+    wildcard_constraints:
+        table=TABLE_NAME,
     localrule: True
     conda:
         "../envs/workflow.yaml"
     threads: 0
-    wildcard_constraints:
-        table=TABLE_NAME,
     shell:
-        "cp {input:q} \"$(dirname {output[0]:q})\""
+        'cp {input:q} "$(dirname {output[0]:q})"'
 
 
 rule publish_figure:
@@ -103,14 +105,14 @@ rule publish_figure:
         RUN.figures / "{figure}.pdf",
     log:
         RUN.state / "published" / "figure-{figure}.log",
+    wildcard_constraints:
+        figure=r"\w+",
     localrule: True
     conda:
         "../envs/workflow.yaml"
     threads: 0
-    wildcard_constraints:
-        figure=r"\w+",
     shell:
-        "cp {input:q} \"$(dirname {output[0]:q})\""
+        'cp {input:q} "$(dirname {output[0]:q})"'
 
 
 rule write_report:
