@@ -39,6 +39,7 @@ ALL_STAMPS = PLAN.stamps(*PLAN.digests)
 
 
 include: "rules/common.smk"
+include: "rules/outdated.smk"
 include: "rules/restore.smk"
 include: "rules/generate.smk"
 include: "rules/retrieve.smk"

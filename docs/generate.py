@@ -11,7 +11,9 @@ from typing import Any
 
 import yaml
 
+from safepro.config.fields import Stage
 from safepro.config.schema import Config
+from safepro.config.stages import stage_of_key
 from safepro.utils.locations import CONFIG, WORKFLOW
 
 INTRODUCTION = """\
@@ -19,6 +21,9 @@ INTRODUCTION = """\
 
 `make docs` writes this page from the schema. Paths are relative to the working folder. An unknown key or
 model is an error that suggests the nearest one. Where a key takes a list, a single value will do.
+
+Changing a key reruns its stage and the later ones, and pays only for what the cache then lacks. A key with
+no stage changes no result. Each entry of `models` and `prompts` belongs to the stage that uses it.
 
 | File | Holds |
 | --- | --- |
@@ -42,21 +47,23 @@ def _sections(path: str, section: dict, definitions: dict, described: dict[str, 
     rows, inner = [], []
     for key, field in section["properties"].items():
         name = f"{path}.{key}".lstrip(".")
+        stage = "" if path else f" {'' if stage_of_key(key) is Stage.NONE else stage_of_key(key)} |"
         reference = re.search(r'#/\$defs/(\w+)"', json.dumps(field))
         if reference and "properties" in (definition := definitions[reference[1]]):
             name += ".NAME" * ("additionalProperties" in field)
             if described.setdefault(reference[1], name) == name:
                 inner.append((name, definition))
             anchor = re.sub(r"[^\w]", "", described[reference[1]]).lower()
-            rows.append(f"| [`{key}`](#{anchor}) | | {field['description']} |")
+            rows.append(f"| [`{key}`](#{anchor}) | | {field['description']} |{stage}")
             continue
         choices = ", ".join(f"`{choice}`" for choice in _choices(field))
         meaning = field["description"] + (
             f" One of {choices}." if choices and choices not in field["description"] else ""
         )
-        rows.append(f"| `{key}` | {_default(field, key in section.get('required', ()))} | {meaning} |")
+        rows.append(f"| `{key}` | {_default(field, key in section.get('required', ()))} | {meaning} |{stage}")
+    head = ["Key", "Default", "Meaning", *["Stage"] * (not path)]
     yield "\n".join(
-        [f"## {path or 'Top level'}\n", "| Key | Default | Meaning |", "| --- | --- | --- |", *rows, ""]
+        [f"## {path or 'Top level'}\n", f"| {' | '.join(head)} |", "| --- " * len(head) + "|", *rows, ""]
     )
     for name, definition in inner:
         yield from _sections(name, definition, definitions, described)

@@ -1,3 +1,8 @@
+import re
+
+from safepro.utils.errors import SafeproError
+
+
 def user_files(stage):
     """The files that the config names. They are relative to the working folder, also in a module."""
     return lambda wildcards: [local(path) for path in PLAN.user_files(stage)]
@@ -29,23 +34,31 @@ def minutes(first):
     return lambda wildcards, attempt: first * 2 ** (attempt - 1)
 
 
+def dataset_files(wildcards):
+    with exit_on_error():
+        if not DATASET:
+            raise SafeproError("The target `dataset` needs a `generate:` key, as in config/generate.yaml.")
+    return DATASET
+
+
+def rendered(checkpoint, name, suffixes):
+    folder = Path(checkpoint.get().output.rendered)
+    if not (folder / f"{name}{suffixes[0]}").exists():
+        raise WorkflowError(
+            f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get the others."
+        )
+    return [local(str(folder / f"{name}{suffix}")) for suffix in suffixes]
+
+
+def table_files(wildcards):
+    names = [path.name for path in sorted(Path(checkpoints.tabulate.get().output.rendered).glob("[!.]*"))]
+    return [RUN.tables / name for name in names if re.match(TABLE_NAME, name)]
+
+
+def figure_files(wildcards):
+    folder = Path(checkpoints.plot.get().output.rendered)
+    return [RUN.figures / path.name for path in sorted(folder.glob("[!.]*"))]
+
+
 wildcard_constraints:
     shard=r"[\w-]+",
-
-
-# A stage's stamp is named after all that shapes the stage, so only a real change calls for a new one.
-# Forcing a rule to run again therefore leaves the other results alone.
-if PLAN.changed:
-
-    rule remove_outdated:
-        output:
-            touch(PLAN.stamps(*PLAN.changed)),
-        log:
-            RUN.logs / "outdated.log",
-        localrule: True
-        conda:
-            "../envs/workflow.yaml"
-        params:
-            outdated=lambda wildcards: PLAN.outdated(),
-        script:
-            "../scripts/remove_outdated.py"

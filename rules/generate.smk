@@ -1,19 +1,11 @@
 from safepro.config.steps import steps
 from safepro.config.stages import section
 from safepro.runtime.outputs import DATASET_FILES, review_sheet
-from safepro.utils.errors import SafeproError
 
 STEPS = {step: RUN.step_files(step) for step in steps(RUN.config) if not RESTORED}
 DATASET = [RUN.dataset / name for name in DATASET_FILES if STEPS]
 LOCAL_WRITERS = sum(spec.is_local for spec in section(RUN.config, Stage.TASKS).models.values())
 MOVED = {RUN.review_sheet: RUN.dataset / review_sheet(PLAN.run).name}
-
-
-def dataset_files(wildcards):
-    with exit_on_error():
-        if not DATASET:
-            raise SafeproError("The target `dataset` needs a `generate:` key, as in config/generate.yaml.")
-    return DATASET
 
 
 # A rule for each step that the config asks for, which reads the file of the step before it.

@@ -1,8 +1,6 @@
 # Which tables and figures a run has depends on its data, such as whether any task is flagged. So one
 # checkpoint renders all tables and one all figures, and a job for each then copies it to its place.
 
-import re
-
 from safepro.runtime.outputs import FIGURE_SUFFIXES, REPORT_FOLDERS, TABLE_SUFFIXES
 
 RESULTS = {
@@ -17,25 +15,6 @@ RESULTS = {
 }
 # Once the user has written labels into to_label.csv, no rule may write that file.
 TABLE_NAME = r"(?!to_label\.)\w+" if PLAN.run.tables / "to_label.csv" in PLAN.forms else r"\w+"
-
-
-def rendered(checkpoint, name, suffixes):
-    folder = Path(checkpoint.get().output.rendered)
-    if not (folder / f"{name}{suffixes[0]}").exists():
-        raise WorkflowError(
-            f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get the others."
-        )
-    return [local(str(folder / f"{name}{suffix}")) for suffix in suffixes]
-
-
-def table_files(wildcards):
-    names = [path.name for path in sorted(Path(checkpoints.tabulate.get().output.rendered).glob("[!.]*"))]
-    return [RUN.tables / name for name in names if re.match(TABLE_NAME, name)]
-
-
-def figure_files(wildcards):
-    folder = Path(checkpoints.plot.get().output.rendered)
-    return [RUN.figures / path.name for path in sorted(folder.glob("[!.]*"))]
 
 
 checkpoint tabulate:
@@ -82,9 +61,9 @@ rule publish_table:
     input:
         lambda wildcards: rendered(checkpoints.tabulate, wildcards.table, TABLE_SUFFIXES),
     output:
-        report(RUN.tables / "{table}.csv", category="Tables", labels={"table": "{table}"}),
         RUN.tables / "{table}.md",
         RUN.tables / "{table}.tex",
+        main=report(RUN.tables / "{table}.csv", category="Tables", labels={"table": "{table}"}),
     log:
         RUN.state / "published" / "table-{table}.log",
     wildcard_constraints:
@@ -94,15 +73,15 @@ rule publish_table:
         "../envs/workflow.yaml"
     threads: 0
     shell:
-        'cp {input:q} "$(dirname {output[0]:q})"'
+        'cp {input:q} "$(dirname {output.main:q})"'
 
 
 rule publish_figure:
     input:
         lambda wildcards: rendered(checkpoints.plot, wildcards.figure, FIGURE_SUFFIXES),
     output:
-        report(RUN.figures / "{figure}.png", category="Figures", labels={"figure": "{figure}"}),
         RUN.figures / "{figure}.pdf",
+        main=report(RUN.figures / "{figure}.png", category="Figures", labels={"figure": "{figure}"}),
     log:
         RUN.state / "published" / "figure-{figure}.log",
     wildcard_constraints:
@@ -112,7 +91,7 @@ rule publish_figure:
         "../envs/workflow.yaml"
     threads: 0
     shell:
-        'cp {input:q} "$(dirname {output[0]:q})"'
+        'cp {input:q} "$(dirname {output.main:q})"'
 
 
 rule write_report:

@@ -6,3 +6,5 @@ removed = [path for path in map(Path, snakemake.params.outdated) if path.exists(
 for path in removed:
     shutil.rmtree(path) if path.is_dir() else path.unlink()
 Path(snakemake.log[0]).write_text("".join(f"{path}\n" for path in removed))
+for stamp in snakemake.output:
+    Path(stamp).touch()

@@ -17,6 +17,7 @@ from safepro.documents.readers import read_file, reader_for
 from safepro.documents.readers.text import is_utf8
 from safepro.documents.reading import Event, Reading
 from safepro.utils.errors import Outage
+from safepro.utils.locations import module_command
 
 CRASHES = {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP}
 
@@ -53,7 +54,7 @@ class _ParserProcess:
             self._errors = files.enter_context(tempfile.TemporaryFile(buffering=0))
             events = self._events.fileno()
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "safepro.documents.worker", str(os.getpid()), str(events)],
+                [*module_command("safepro.documents.worker"), str(os.getpid()), str(events)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,

@@ -4,14 +4,13 @@ import fcntl
 import platform
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import Outage, SafeproError
-from safepro.utils.locations import ENVS, home
+from safepro.utils.locations import ENVS, home, module_command
 
 CHANNEL = "conda-forge"
 SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
@@ -64,7 +63,7 @@ class Environment:
                 "Run on x86-64 Linux, or add this platform with `make lock`."
             )
         arguments = [lock, self.prefix, home() / "packages", *filter(None, [self.mounted_at])]
-        self._run([sys.executable, "-m", "safepro.store.conda_install", *map(str, arguments)])
+        self._run([*module_command("safepro.store.conda_install"), *map(str, arguments)])
 
     def _install_pip_packages(self) -> None:
         import uv

@@ -1,6 +1,7 @@
 """Where the shipped files and the per-user files are."""
 
 import os
+import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -17,3 +18,14 @@ def home() -> Path:
     if chosen := os.environ.get("SAFEPRO_HOME"):
         return Path(chosen).expanduser().resolve()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "safepro"
+
+
+def module_command(module: str) -> list[str]:
+    """Like `python -m`, but it also works under `--sdm conda`, whose environment lacks this package."""
+    start = f"runpy.run_module({module!r}, run_name='__main__')"
+    return [
+        sys.executable,
+        "-P",
+        "-c",
+        f"import runpy, sys; sys.path.append({str(PACKAGE.parent)!r}); {start}",
+    ]
