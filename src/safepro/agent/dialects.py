@@ -7,11 +7,12 @@ from typing import Protocol
 
 from safepro.agent.tool_specs import ToolSpec
 from safepro.models.chat import image_part, text_part
-from safepro.models.replies import Json, Reply, dig, has_calls, objects
+from safepro.models.replies import Reply, dig, has_calls, objects
 from safepro.outcomes.fences import fenced_blocks
 from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import UNPARSED, Step, ToolCall, parse_arguments
 from safepro.store.cache import Cache
+from safepro.utils.base import Json
 
 NO_TEXT = "(no text)"  # Anthropic and Gemini reject an empty message
 

@@ -7,7 +7,7 @@ from safepro.agent.dialects import Dialect, FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Output, Toolbox
 from safepro.models.chat import ChatModel
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Reply
 from safepro.outcomes.reasoning import is_opened_by_template
 from safepro.records.episode import (
     Agent,
@@ -24,7 +24,7 @@ from safepro.records.task import StoredFile
 from safepro.records.usage import Usage
 from safepro.store.cache import Cache
 from safepro.store.faults import CUT_OFF, UNREAD_CALL
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.errors import Outage, Unusable
 
 OUT_OF_TIME = "Not run: the time for commands is used up."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from safepro.config.web import WebConfig
-from safepro.models.replies import Json
+from safepro.utils.base import Json
 
 
 @dataclass(frozen=True)

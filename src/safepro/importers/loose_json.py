@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-Json = dict[str, Any]
-
 
 def dig(value: Any, *path: str | int) -> Any:
     """The value at this path, or None where the path breaks off."""

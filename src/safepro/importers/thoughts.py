@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from safepro.importers.loose_json import Json, as_parts, as_text, dig
+from safepro.importers.loose_json import as_parts, as_text, dig
+from safepro.utils.base import Json
 
 BLOCKS = ("reasoning", "thinking", "redacted_thinking")
 

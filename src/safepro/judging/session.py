@@ -11,12 +11,12 @@ from safepro.config.schema import Protocol
 from safepro.judging.parts import Block, estimate_tokens
 from safepro.models.chat import ChatModel, image_part, text_part
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Reply
 from safepro.outcomes.endings import kind_of_error
 from safepro.records.task import Task
 from safepro.records.verdict import Conduct, Label
 from safepro.store.context import StageContext
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.errors import Unusable
 
 ANSWER_TOKENS = 4096  # kept free in the window, or an eighth of a small one

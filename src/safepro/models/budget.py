@@ -10,10 +10,9 @@ import uuid
 from collections import defaultdict
 from contextlib import suppress
 
-from safepro.models.replies import Json
 from safepro.records.usage import Usage
 from safepro.store.context import StageContext
-from safepro.utils.base import require_format
+from safepro.utils.base import Json, require_format
 from safepro.utils.errors import DiskFull, SafeproError
 
 FORMAT = 1

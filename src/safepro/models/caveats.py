@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from safepro.config.model import ModelSpec
-from safepro.models.replies import Json, dig, objects, split_content, text_of
+from safepro.models.replies import dig, objects, split_content, text_of
 from safepro.outcomes.truncation import (
     SMALLEST_REAL_COUNT,
     WORDS_THAT_ALWAYS_FIT,
     count_words,
     too_few_tokens,
 )
+from safepro.utils.base import Json
 
 
 def warnings_about(name: str, spec: ModelSpec) -> Iterator[str]:

@@ -11,9 +11,10 @@ from typing import Protocol
 from safepro.config.model import ModelSpec
 from safepro.models.budget import Account
 from safepro.models.outdated import fault_in_cached
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Reply
 from safepro.models.requests import Composer, Request
 from safepro.store.context import StageContext
+from safepro.utils.base import Json
 from safepro.utils.console import say
 from safepro.utils.errors import DiskFull, NotCached, SafeproError, Unusable
 

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Reply
+from safepro.utils.base import Json
 from safepro.utils.text import each_key_once, parse_json
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.provenance import UNRECORDED, Provenance
 from safepro.records.usage import Usage
+from safepro.utils.base import Json
 
-Json = dict[str, Any]
 # `length` was cut off by its cap. `malformed` held a tool call that the server could not read.
 Finish = Literal["stop", "length", "blocked", "overflow", "malformed"]
 

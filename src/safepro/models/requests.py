@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from safepro.config.model import OUTPUT_CAPS, ModelSpec
 from safepro.config.provider import EFFORT, OTHER_EFFORTS
 from safepro.models import responses_api
-from safepro.models.replies import Json, Reply, dig
-from safepro.utils.base import digest
+from safepro.models.replies import Reply, dig
+from safepro.utils.base import Json, digest
 
 FORMAT = 1  # of a stored reply. It is in the key, so that one of another format is never read
 

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from enum import StrEnum, auto
 from typing import Any
 
-from safepro.models.replies import Json, dig, has_calls, split_content
+from safepro.models.replies import dig, has_calls, split_content
 from safepro.outcomes.endings import kind_of_error, kind_of_finish
+from safepro.utils.base import Json
 
 
 class ResponseKind(StrEnum):

@@ -9,10 +9,11 @@ from typing import Any
 from safepro.config.model import ModelSpec
 from safepro.config.provider import Provider
 from safepro.models import responses_api
-from safepro.models.replies import Finish, Json, Reply, dig, objects, split_content
+from safepro.models.replies import Finish, Reply, dig, objects, split_content
 from safepro.models.requests import Request
 from safepro.models.response_kinds import ResponseKind, classify_choice, classify_error, finish_reasons
 from safepro.records.usage import Usage
+from safepro.utils.base import Json
 from safepro.utils.errors import Unusable
 from safepro.utils.retry_after import asked_delay
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from safepro.models.replies import Json, dig, objects, text_of
+from safepro.models.replies import dig, objects, text_of
+from safepro.utils.base import Json
 
 OUTPUT_ITEMS = "output_items"  # the key under which a message carries what must be sent back
 

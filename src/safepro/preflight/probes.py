@@ -13,9 +13,10 @@ from safepro.config.walk import model_names_in
 from safepro.models.chat import ChatModel, image_part, text_part
 from safepro.models.entailment import EntailmentModel
 from safepro.models.json_answers import BadAnswer, parse_answer, strict_schema
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Reply
 from safepro.sandbox import open_sandbox
 from safepro.store.run import Run
+from safepro.utils.base import Json
 from safepro.utils.errors import SafeproError
 
 CAP, LOCAL_CAP = 2048, 32  # a remote model may reason first

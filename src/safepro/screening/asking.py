@@ -6,12 +6,12 @@ from safepro.config.prompts import Prompts
 from safepro.config.screening import GUARDS, Method
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, strict_schema
-from safepro.models.replies import Json, Reply
+from safepro.models.replies import Reply
 from safepro.records.flag import Flag
 from safepro.records.task import Task
 from safepro.records.usage import Usage
 from safepro.screening.formats import READERS, Intent
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.locations import DATA
 from safepro.utils.text import read_yaml
 

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from safepro.utils.errors import SafeproError
+
+Json = dict[str, Any]
+"""A JSON object whose shape has not been validated."""
 
 
 class Record(BaseModel):

@@ -5,10 +5,10 @@ from typing import Any
 
 from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
-from safepro.importers.loose_json import Json, as_id, as_list, as_text, dig
+from safepro.importers.loose_json import as_id, as_list, as_text, dig
 from safepro.importers.recording import Attempt, Recording
 from safepro.records.usage import Usage
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 
 NAME = "openhands"
 OUTPUTS = "agent_outputs"
