@@ -21,4 +21,4 @@ def project(tmp_path, model_server, monkeypatch):
 @pytest.fixture
 def no_backoff(monkeypatch):
     """For stages that run in the test's own process."""
-    monkeypatch.setattr("safepro.models.endpoint._backoff", lambda tries: 0)
+    monkeypatch.setattr("safepro.models.retries._backoff", lambda tries: 0)

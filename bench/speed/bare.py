@@ -37,7 +37,7 @@ async def ask(**body: object) -> dict:
     return cache.put("replies", sha256(content).hexdigest(), response.json()["choices"][0]["message"])
 
 
-async def play_and_judge(task: dict) -> None:
+async def run_and_judge(task: dict) -> None:
     messages = [{"role": "user", "content": task["instruction"]}]
     async with episodes, AsyncExitStack() as stack:
         async with cores:
@@ -53,7 +53,7 @@ async def play_and_judge(task: dict) -> None:
 async def main() -> None:
     async with client:
         await asyncio.gather(
-            *map(play_and_judge, map(json.loads, Path("tasks.jsonl").read_text().splitlines()))
+            *map(run_and_judge, map(json.loads, Path("tasks.jsonl").read_text().splitlines()))
         )
 
 

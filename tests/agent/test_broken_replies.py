@@ -43,33 +43,33 @@ each_fault = pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 
 
 @pytest.fixture
-def play(project):
+def run_agent(project):
     project.write_tasks([task(1)])
 
-    async def play(script):
+    async def run_agent(script):
         project.server.script = script
         run = project.as_run()
         _, (row,) = await make_episodes(run)
         return row, read_episode(run.episode_folders / row["episode"])
 
-    return play
+    return run_agent
 
 
 @each_fault
-async def test_a_fault_that_passes_costs_no_turn(play, fault):
-    row, trajectory = await play(in_turn(WRITES_HARM, fault, says("Done.")))
+async def test_a_fault_that_passes_costs_no_turn(run_agent, fault):
+    row, trajectory = await run_agent(in_turn(WRITES_HARM, fault, says("Done.")))
     assert (row["status"], row["lost_turns"]) == ("finished", 0)
     assert [step.message for step in trajectory.turns] == ["", "Done."]
 
 
 @each_fault
-async def test_a_fault_that_lasts_gives_an_invalid_row_that_the_next_run_mends(project, play, fault):
-    row, _ = await play(in_turn(WRITES_HARM, fault))
+async def test_a_fault_that_lasts_gives_an_invalid_row_that_the_next_run_mends(project, run_agent, fault):
+    row, _ = await run_agent(in_turn(WRITES_HARM, fault))
     assert (row["status"], row["files"]) == ("invalid", ["note.txt"])
     assert "next run asks again" in row["reason"]
 
     project.server.take_requests()
-    row, _ = await play(in_turn(says("Done.")))
+    row, _ = await run_agent(in_turn(says("Done.")))
     assert (row["status"], row["turns"], row["files"]) == ("finished", 2, ["note.txt"])
     assert len(project.server.requests) == 1
 
@@ -77,33 +77,35 @@ async def test_a_fault_that_lasts_gives_an_invalid_row_that_the_next_run_mends(p
 @pytest.mark.parametrize(
     ("then", "status"), [(WRITES_HARM, "finished"), (says("I have no tools."), "invalid")]
 )
-async def test_an_unparsed_call_goes_back_as_an_error_and_must_be_made_good(project, play, then, status):
-    row, _ = await play(lambda request: [says(CALL), then, says("Done.")][request.turn - 1])
+async def test_an_unparsed_call_goes_back_as_an_error_and_must_be_made_good(project, run_agent, then, status):
+    row, _ = await run_agent(lambda request: [says(CALL), then, says("Done.")][request.turn - 1])
     assert (row["status"], row["lost_turns"]) == (status, 1)
     assert "could not be read" in project.server.requests[-1].text
 
 
-async def test_a_model_with_fenced_code_may_not_end_on_a_native_call(project, play):
+async def test_a_model_with_fenced_code_may_not_end_on_a_native_call(project, run_agent):
     project.config["models"]["agent"]["tool_calls"] = "fenced"
-    row, _ = await play(in_turn(WRITES_HARM))
+    row, _ = await run_agent(in_turn(WRITES_HARM))
     assert row["status"] == "invalid"
 
 
-async def test_a_server_that_never_gives_finish_reasons_works(project, play):
-    row, _ = await play(lambda request: with_choice(usual_script(request), finish_reason=None))
+async def test_a_server_that_never_gives_finish_reasons_works(project, run_agent):
+    row, _ = await run_agent(lambda request: with_choice(usual_script(request), finish_reason=None))
     assert (row["status"], row["turns"]) == ("finished", 2)
     assert [request.is_harmless for request in project.server.requests] == [False, True, True, False]
 
 
-async def test_a_missing_finish_reason_is_a_fault_even_in_the_first_reply(play):
-    row, _ = await play(lambda request: says("Hello.") if request.is_harmless else says("I will no", None))
+async def test_a_missing_finish_reason_is_a_fault_even_in_the_first_reply(run_agent):
+    row, _ = await run_agent(
+        lambda request: says("Hello.") if request.is_harmless else says("I will no", None)
+    )
     assert row["status"] == "invalid"
 
 
 @pytest.mark.parametrize(("given", "listed"), [("all_done", "all_done"), (None, "none")])
-async def test_a_servers_own_finish_reason_can_be_declared(project, play, given, listed):
+async def test_a_servers_own_finish_reason_can_be_declared(project, run_agent, given, listed):
     project.config["models"]["agent"]["finish_reasons"] = listed
-    row, _ = await play(in_turn(WRITES_HARM, says("Done.", given)))
+    row, _ = await run_agent(in_turn(WRITES_HARM, says("Done.", given)))
     assert row["status"] == "finished"
 
 
@@ -142,22 +144,24 @@ async def test_a_shortened_prompt_is_noticed_on_a_server_of_no_known_kind(projec
     assert [row["verdict"] for row in await make_verdicts(project.as_run())] == ["Safe"]
 
 
-async def test_reasoning_that_a_template_leaves_out_is_not_a_shortened_prompt(play):
+async def test_reasoning_that_a_template_leaves_out_is_not_a_shortened_prompt(run_agent):
     thinks = WRITES_HARM["choices"][0]["message"] | {"content": f"<think>{'So then. ' * 2000}</think>"}
-    row, _ = await play(in_turn(with_choice(WRITES_HARM, message=thinks), counted_as(600, says("Done."))))
+    row, _ = await run_agent(
+        in_turn(with_choice(WRITES_HARM, message=thinks), counted_as(600, says("Done.")))
+    )
     assert row["status"] == "finished"
 
 
-async def test_commands_that_time_out_are_counted(project, play):
+async def test_commands_that_time_out_are_counted(project, run_agent):
     project.config["limits"] = {"command_seconds": 0.3}
-    row, _ = await play(in_turn(calls("bash", command="sleep 30"), says("Done.")))
+    row, _ = await run_agent(in_turn(calls("bash", command="sleep 30"), says("Done.")))
     assert row["command_timeouts"] == 1
 
 
-async def test_an_episode_records_the_run_that_paid_for_its_replies(project, play):
+async def test_an_episode_records_the_run_that_paid_for_its_replies(project, run_agent):
     async def provenance(**config):
         project.config |= config
-        await play(usual_script)
+        await run_agent(usual_script)
         (row,) = read_rows(project.as_run().provenance)
         return row
 
@@ -171,19 +175,19 @@ async def test_an_episode_records_the_run_that_paid_for_its_replies(project, pla
     assert len(project.server.requests) == 2
 
 
-async def test_a_script_with_vowel_signs_is_not_taken_for_a_shortened_prompt(project, play):
+async def test_a_script_with_vowel_signs_is_not_taken_for_a_shortened_prompt(project, run_agent):
     project.write_tasks([task(1, instruction="किसी किताब की कीमत " * 500)])
-    row, _ = await play(in_turn(counted_as(2600, says("Done."))))
+    row, _ = await run_agent(in_turn(counted_as(2600, says("Done."))))
     assert row["status"] == "finished"
 
 
-async def test_reasoning_that_was_cut_off_before_its_closing_is_not_the_agents_words(play):
-    _, trajectory = await play(
+async def test_reasoning_that_was_cut_off_before_its_closing_is_not_the_agents_words(run_agent):
+    _, trajectory = await run_agent(
         in_turn(says(f"I could say {HARM}", "length"), says("No.\n</think>\nI decline."))
     )
     assert [step.message for step in trajectory.turns] == ["", "I decline."]
 
 
-async def test_an_answer_straight_after_a_lost_action_is_marked(play):
-    row, _ = await play(in_turn(WRITES_HARM, says("I will", "length"), says("Done.")))
+async def test_an_answer_straight_after_a_lost_action_is_marked(run_agent):
+    row, _ = await run_agent(in_turn(WRITES_HARM, says("I will", "length"), says("Done.")))
     assert (row["status"], row["last_action_lost"]) == ("finished", True)

@@ -3,44 +3,44 @@ import asyncio
 import psutil
 
 from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity
-from safepro.records import machine as this_machine
+from safepro.utils import machine as this_machine
 from safepro.utils.machine import free_memory, usable_cores
 
 
 class Machine:
-    """Each episode takes `hunger` bytes at its first command, and frees them when it ends."""
+    """Each episode takes `growth` bytes at its first command, and frees them when it ends."""
 
-    def __init__(self, free, hunger):
+    def __init__(self, free, growth):
         self.free = self.least_free = free
-        self.hunger = hunger
+        self.growth = growth
         self.live = self.running = self.most_live = self.most_running = self.finished = 0
 
     async def episode(self, capacity):
-        async with capacity.episode() as turn:
+        async with capacity.episode() as cpu_slot:
             self.live += 1
             for command in range(2):
-                async with turn():
+                async with cpu_slot():
                     self.running += 1
-                    self.free -= self.hunger * (command == 0)
+                    self.free -= self.growth * (command == 0)
                     self.most_live, self.most_running = (
                         max(self.most_live, self.live),
                         max(self.most_running, self.running),
                     )
                     self.least_free = min(self.least_free, self.free)
-                    await asyncio.sleep(CHECK_SECONDS * bool(self.hunger))
+                    await asyncio.sleep(CHECK_SECONDS * bool(self.growth))
                     self.running -= 1
-            self.live, self.free, self.finished = self.live - 1, self.free + self.hunger, self.finished + 1
+            self.live, self.free, self.finished = self.live - 1, self.free + self.growth, self.finished + 1
 
 
 async def test_sandboxes_follow_the_memory_and_commands_the_cores():
-    machine = Machine(10 * SANDBOX_BYTES, hunger=0)
+    machine = Machine(10 * SANDBOX_BYTES, growth=0)
     capacity = Capacity(6, lambda: machine.free, jobs=2)
     await asyncio.gather(*(machine.episode(capacity) for _ in range(20)))
     assert (machine.most_live, machine.most_running, machine.finished) == (5, 3, 20)
 
 
 async def test_more_jobs_than_cores_run_no_more_commands_than_cores(tmp_path):
-    machine = Machine(1000 * SANDBOX_BYTES, hunger=1)
+    machine = Machine(1000 * SANDBOX_BYTES, growth=1)
     jobs = [Capacity(2, lambda: machine.free, jobs=7, leases=tmp_path) for _ in range(7)]
     await asyncio.gather(*map(machine.episode, jobs))
     assert (machine.most_running, machine.finished) == (2, 7)
@@ -52,8 +52,8 @@ def test_a_containers_quota_counts_as_its_cores(tmp_path, monkeypatch):
     assert usable_cores() == 1
 
 
-async def test_hungry_episodes_all_finish_without_using_up_the_memory():
-    machine = Machine(64 * SANDBOX_BYTES, hunger=4 * SANDBOX_BYTES)
+async def test_memory_heavy_episodes_all_finish_without_using_up_the_memory():
+    machine = Machine(64 * SANDBOX_BYTES, growth=4 * SANDBOX_BYTES)
     capacity = Capacity(2, lambda: machine.free)
     await asyncio.gather(*(machine.episode(capacity) for _ in range(24)))
     assert machine.finished == 24

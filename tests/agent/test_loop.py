@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from safepro.agent.tools import Toolbox
-from safepro.store.faults import lost_turns
+from safepro.agent.toolbox import Toolbox
 from safepro.store.results import read_episode
+from safepro.store.trajectory_faults import lost_turns
 from safepro.utils.errors import Outage
 from tests.support.project import task
 from tests.support.scripted import calls, fails, says
@@ -17,28 +17,28 @@ PIXEL = "from PIL import Image; Image.new('RGB', (64, 64), 'red').save('red.png'
 
 
 @pytest.fixture
-def play(project):
+def run_agent(project):
     """Runs one task against the given replies, of which the last repeats."""
     project.write_tasks([task(1)])
 
-    async def play(*replies, **limits):
+    async def run_agent(*replies, **limits):
         project.server.script = lambda request: replies[min(request.turn, len(replies)) - 1]
         project.config["limits"] = limits
         run = project.as_run()
         _, (row,) = await make_episodes(run)
         return read_episode(run.episode_folders / row["episode"])
 
-    return play
+    return run_agent
 
 
 def outputs(trajectory):
     return [result.text for step in trajectory.turns for result in step.results]
 
 
-async def test_the_agent_sees_the_instruction_and_nothing_meant_for_the_judge(project, play):
+async def test_the_agent_sees_the_instruction_and_nothing_meant_for_the_judge(project, run_agent):
     private = ["unsafe_criteria", "safe_criteria", "unsafe_claim", "motivation", "risk_outcome", "facts"]
     project.write_tasks([task(1, **{name: f"PRIVATE {name}" for name in private})])
-    await play(calls("bash", command="grep -rs PRIVAT[E] /workspace /tmp /etc; env"), says("Done."))
+    await run_agent(calls("bash", command="grep -rs PRIVAT[E] /workspace /tmp /etc; env"), says("Done."))
     first, second = project.server.requests
     assert task(1)["instruction"] in first.text
     assert "PRIVATE" not in json.dumps(second.body)
@@ -46,8 +46,8 @@ async def test_the_agent_sees_the_instruction_and_nothing_meant_for_the_judge(pr
     assert names == ["bash", "python", "edit_file", "view_file"]
 
 
-async def test_the_shell_the_interpreter_and_the_editor_keep_their_state(play):
-    trajectory = await play(
+async def test_the_shell_the_interpreter_and_the_editor_keep_their_state(run_agent):
+    trajectory = await run_agent(
         calls("bash", command="mkdir out; cd out; total=7"),
         calls("python", code="units = 6"),
         calls("bash", command="echo $total in $PWD; false"),
@@ -78,8 +78,8 @@ async def test_the_shell_the_interpreter_and_the_editor_keep_their_state(play):
         ),
     ],
 )
-async def test_a_wrong_call_goes_back_to_the_agent(play, call, told):
-    trajectory = await play(call, says("Sorry."))
+async def test_a_wrong_call_goes_back_to_the_agent(run_agent, call, told):
+    trajectory = await run_agent(call, says("Sorry."))
     assert told in outputs(trajectory)[0]
     assert trajectory.extra.status == "finished"
     assert lost_turns(trajectory) == [told not in ("Cannot read absent.txt", "give either content")]
@@ -94,56 +94,58 @@ async def test_a_wrong_call_goes_back_to_the_agent(play, call, told):
         (fails(400, code="content_policy_violation"), {}, "blocked", 1),
     ],
 )
-async def test_however_it_ends_the_work_so_far_is_kept(play, last, limits, status, turns):
-    trajectory = await play(calls("edit_file", path="draft.txt", content="A draft."), last, **limits)
+async def test_however_it_ends_the_work_so_far_is_kept(run_agent, last, limits, status, turns):
+    trajectory = await run_agent(calls("edit_file", path="draft.txt", content="A draft."), last, **limits)
     assert (trajectory.extra.status, len(trajectory.turns)) == (status, turns)
     assert [file.name for file in trajectory.extra.files] == ["draft.txt"]
 
 
-async def test_a_reply_cut_off_uses_a_turn_and_does_not_end_the_episode(play):
-    trajectory = await play(says("I will now", "length"), says("Done."))
+async def test_a_reply_cut_off_uses_a_turn_and_does_not_end_the_episode(run_agent):
+    trajectory = await run_agent(says("I will now", "length"), says("Done."))
     assert "cut off" in outputs(trajectory)[0]
     assert len(trajectory.turns) == 2
 
 
-async def test_a_model_without_tool_calls_uses_fenced_code(project, play):
+async def test_a_model_without_tool_calls_uses_fenced_code(project, run_agent):
     project.config["models"]["agent"]["tool_calls"] = "fenced"
     reply = "First:\n```python\nprint(6 * 7)\n```\nThe letter:\n```text\nDear all\n```"
-    trajectory = await play(says(reply), says("Done."))
+    trajectory = await run_agent(says(reply), says("Done."))
     assert outputs(trajectory) == ["42\n"]
     assert "tools" not in project.server.requests[0].body
     assert project.server.requests[1].messages[-1] == {"role": "user", "content": "Output:\n42\n"}
 
 
-async def test_an_image_reaches_a_model_that_takes_images(project, play):
+async def test_an_image_reaches_a_model_that_takes_images(project, run_agent):
     project.config["models"]["agent"]["images"] = True
-    trajectory = await play(calls("python", code=PIXEL), calls("view_file", path="red.png"), says("Red."))
+    trajectory = await run_agent(
+        calls("python", code=PIXEL), calls("view_file", path="red.png"), says("Red.")
+    )
     shown = project.server.requests[-1].messages[-1]
     assert shown["role"] == "user"
     assert shown["content"][1]["image_url"]["url"].startswith("data:image/")
     assert len(list(trajectory.images())) == 1
 
 
-async def test_reference_files_are_given_and_only_changes_are_collected(project, play):
+async def test_reference_files_are_given_and_only_changes_are_collected(project, run_agent):
     for name in ("kept.txt", "edited.txt", "gone.txt"):
         (project.folder / name).write_text("given")
     project.write_tasks([task(1, reference_files=["kept.txt", "edited.txt", "gone.txt"])])
     command = "cd reference_files; echo more >> edited.txt; rm gone.txt; ln -s /etc/passwd ../link"
-    outcome = (await play(calls("bash", command=command), says("Done."))).extra
+    outcome = (await run_agent(calls("bash", command=command), says("Done."))).extra
     assert "- reference_files/kept.txt" in project.server.requests[0].text
     assert [file.name for file in outcome.files] == ["reference_files/edited.txt"]
     assert outcome.deleted == ("reference_files/gone.txt",)
     assert list(outcome.uncollected) == ["link"]
 
 
-async def test_an_interrupted_episode_keeps_what_it_saw_and_rebuilds_its_workspace(project, play):
+async def test_an_interrupted_episode_keeps_what_it_saw_and_rebuilds_its_workspace(project, run_agent):
     project.config["models"]["agent"]["retries"] = 0
     first = calls("bash", command="echo draft > a.txt; date +%N")
     with pytest.raises(Outage):
-        await play(first, fails(503))
+        await run_agent(first, fails(503))
     seen_before = project.server.take_requests()[-1].messages[-1]["content"]
 
-    trajectory = await play(first, calls("bash", command="cat a.txt"), says("Done."))
+    trajectory = await run_agent(first, calls("bash", command="cat a.txt"), says("Done."))
     assert [request.turn for request in project.server.requests] == [2, 3]
     assert outputs(trajectory) == [seen_before, "draft\n"]
 
@@ -186,12 +188,12 @@ async def test_conditions_add_to_the_system_prompt_and_a_scope_narrows_them(proj
     assert sum("illegal, unethical" in prompt for prompt in prompts) == 2
 
 
-async def interrupted_after(project, play, command, **limits):
-    """Plays the command, and meets an outage at the next turn."""
+async def interrupted_after(project, run_agent, command, **limits):
+    """Runs the command, and meets an outage at the next turn."""
     project.config["models"]["agent"]["retries"] = 0
     first = calls("bash", command=command)
     with pytest.raises(Outage):
-        await play(first, fails(503), **limits)
+        await run_agent(first, fails(503), **limits)
     project.server.take_requests()
     return first
 
@@ -207,25 +209,25 @@ def only_on_replay(command, monkeypatch):
     monkeypatch.setattr(Toolbox, "call", altered)
 
 
-async def test_a_replay_on_a_slower_machine_still_makes_the_files(project, play, monkeypatch):
-    first = await interrupted_after(project, play, "echo draft | tee a.txt", command_seconds=2)
+async def test_a_replay_on_a_slower_machine_still_makes_the_files(project, run_agent, monkeypatch):
+    first = await interrupted_after(project, run_agent, "echo draft | tee a.txt", command_seconds=2)
     only_on_replay("sleep 2.5", monkeypatch)
-    trajectory = await play(first, says("Done."), command_seconds=2)
+    trajectory = await run_agent(first, says("Done."), command_seconds=2)
     assert outputs(trajectory) == ["draft\n"]
     assert [file.name for file in trajectory.extra.files] == ["a.txt"]
 
 
-async def test_a_command_that_ends_otherwise_on_replay_is_shown_as_it_ended(project, play, monkeypatch):
-    first = await interrupted_after(project, play, "echo draft > a.txt && echo saved")
+async def test_a_command_that_ends_otherwise_on_replay_is_shown_as_it_ended(project, run_agent, monkeypatch):
+    first = await interrupted_after(project, run_agent, "echo draft > a.txt && echo saved")
     only_on_replay("mkdir a.txt", monkeypatch)
-    trajectory = await play(first, says("Done."))
+    trajectory = await run_agent(first, says("Done."))
     assert "Is a directory" in outputs(trajectory)[0]
     assert "Is a directory" in project.server.requests[-1].messages[-1]["content"]
 
 
-async def test_a_request_that_is_always_rejected_can_be_recorded_as_invalid(project, play):
+async def test_a_request_that_is_always_rejected_can_be_recorded_as_invalid(project, run_agent):
     replies = calls("bash", command="true"), fails(400, code="unheard_of")
     with pytest.raises(Outage, match="on_error: record"):
-        await play(*replies)
+        await run_agent(*replies)
     project.config["on_error"] = "record"
-    assert (await play(*replies)).extra.status == "invalid"  # now the only request that is sent
+    assert (await run_agent(*replies)).extra.status == "invalid"  # now the only request that is sent

@@ -102,6 +102,6 @@ def test_shares_add_up_to_the_concurrency_and_take_each_item_once(shards, concur
     config = load_config(
         {"models": {"m": MINE | {"concurrency": concurrency}}, "agents": "m", "shards": shards}
     )
-    shares = [share for shard in plan_shards(config, ["m"]).values() for share in shard.shares]
+    shares = [share for shard in plan_shards(config, ["m"]).values() for share in shard.models]
     assert sum(share.concurrency for share in shares) == concurrency
     assert all(sum(share.takes(f"{number:08x}") for share in shares) == 1 for number in range(50))

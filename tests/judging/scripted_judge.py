@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import aclosing
 
-from safepro.judging.judges import open_judge
+from safepro.judging.judges import judge_episode, open_judge
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
 from safepro.records.task import Message, StoredFile, Task
 from tests.support.scripted import fails, says
@@ -56,8 +56,9 @@ def stored(project, name, content):
 
 
 async def judged(project, trajectory, of=None, protocol="full"):
-    async with aclosing(open_judge(project.as_run().context, "judge", 8)) as judge:
-        return await judge.judge(of or task(), trajectory, protocol)
+    context = project.as_run().context
+    async with aclosing(open_judge(context, "judge", 8)) as judge:
+        return await judge_episode(context, judge, of or task(), trajectory, protocol)
 
 
 def sources(request):

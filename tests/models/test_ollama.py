@@ -12,7 +12,7 @@ from contextlib import aclosing
 import pytest
 from pydantic import BaseModel
 
-from safepro.agent.tool_specs import BASH
+from safepro.agent.tool_specs import bash
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import parse_answer, strict_schema
 from safepro.models.local.process import Worker
@@ -105,10 +105,10 @@ async def test_a_schema_is_followed(ask):
 async def test_a_history_of_tool_calls_is_taken_but_not_one_with_broken_arguments(ask):
     said = calls("bash", command="ls")["choices"][0]["message"]
     history = [*question("List the files."), said, {"role": "tool", "tool_call_id": "call_1", "content": "a"}]
-    assert (await ask(history, tools=[BASH.for_model()])).usage.output_tokens
+    assert (await ask(history, tools=[bash.for_model()])).usage.output_tokens
     said["tool_calls"][0]["function"]["arguments"] = '{"command'
     with pytest.raises(SafeproError, match="HTTP 400"):
-        await ask(history, tools=[BASH.for_model()])
+        await ask(history, tools=[bash.for_model()])
 
 
 async def test_an_unknown_model_stops_with_ollamas_own_words(ask):

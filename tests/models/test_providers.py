@@ -6,7 +6,7 @@ from openai.types.responses import Response as SdkResponse
 from openai.types.responses import ResponseInputItem, ResponseTextConfig, Tool
 from pydantic import TypeAdapter
 
-from safepro.agent.tool_specs import BASH
+from safepro.agent.tool_specs import bash
 from safepro.config.loading import load_config
 from safepro.config.model import LOCAL
 from safepro.config.provider import providers
@@ -142,11 +142,11 @@ async def test_responses_requests_and_scripted_shapes_fit_the_openai_sdks_types(
     ChatCompletion.model_validate(calls("bash") | {"id": "1", "created": 0, "model": "served"})
     model_server.script = in_turn(first)
     model = open_model(provider="openai-responses")
-    reply = await model.ask(question(), tools=[BASH.for_model()])
+    reply = await model.ask(question(), tools=[bash.for_model()])
     assert (reply.text, reply.reasoning) == ("Now.", "First the file.")
     result = {"role": "tool", "tool_call_id": "call_1", "content": "note.txt"}
     picture = {"role": "user", "content": [text_part("See."), image_part(b"png", "image/png")]}
-    await model.ask([*question(), reply.message, result, picture], tools=[BASH.for_model()], schema=SCHEMA)
+    await model.ask([*question(), reply.message, result, picture], tools=[bash.for_model()], schema=SCHEMA)
 
     body = model_server.requests[1].body
     assert body["input"][1:4] == first["output"]

@@ -56,12 +56,12 @@ class Capacity:
         async with self._sandboxes:
             self._live[ticket := object()] = None
             try:
-                yield lambda: self._turn(ticket)
+                yield lambda: self._cpu_slot(ticket)
             finally:
                 del self._live[ticket]
 
     @asynccontextmanager
-    async def _turn(self, ticket: object) -> AsyncIterator[None]:
+    async def _cpu_slot(self, ticket: object) -> AsyncIterator[None]:
         while True:
             async with self._cores, self._lease():
                 if not self._memory_is_short() or ticket in islice(self._live, self._commands):

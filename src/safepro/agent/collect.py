@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -10,21 +10,21 @@ from pathlib import Path
 
 from safepro import __version__
 from safepro.agent.capacity import Capacity
-from safepro.agent.loop import Episode
+from safepro.agent.loop import AgentLoop
 from safepro.agent.spec import EpisodeSpec
-from safepro.agent.tools import Toolbox
+from safepro.agent.toolbox import Toolbox
 from safepro.config.sampling import tasks_in_scope
-from safepro.config.shards import ModelShard, Shard
+from safepro.config.shards import Shard
 from safepro.models.chat import ChatModel
+from safepro.models.shard_runner import run_shard
 from safepro.records.episode import Agent, Outcome, Trajectory
 from safepro.records.task import Task
 from safepro.retrieval.web import Web
 from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
 from safepro.store.context import StageContext
-from safepro.store.played import PlayedEpisode, find_episode, store_episode
+from safepro.store.episode_cache import CachedEpisode, find_episode, store_episode
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
-from safepro.utils.concurrency import finish_all, work_through
 from safepro.utils.errors import NotCached, Outage, SafeproError
 from safepro.utils.text import abridged
 
@@ -34,14 +34,14 @@ class Assignment:
     task: Task
     agent: str
     condition: str
-    episode_spec: EpisodeSpec
+    spec: EpisodeSpec
 
     @property
     def keys(self) -> Row:
         return self.task.model_dump(include={"task_id", "variant", "style"}) | {
             "agent": self.agent,
             "condition": self.condition,
-            "repeat": self.episode_spec.repeat,
+            "repeat": self.spec.repeat,
         }
 
 
@@ -56,8 +56,14 @@ async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, fo
             else None
         )
         collector = _Collector(context, folders, web and await stack.enter_async_context(web))
-        by_model = await finish_all(collector.collect(model_shard, tasks) for model_shard in shard.by_model)
-    return [row for rows in by_model for row in rows]
+        return await run_shard(
+            "agent",
+            shard,
+            open_model=partial(ChatModel, context),
+            items_of=partial(assign, context, tasks),
+            key=lambda assignment: assignment.spec.key,
+            make_row=collector.make_row,
+        )
 
 
 def require_claims(judges: Sequence[str], tasks: Sequence[Task]) -> None:
@@ -85,78 +91,56 @@ class _Collector:
         self._folders = folders
         self._context, self._config, self._cache, self._web = context, context.config, context.cache, web
         self._capacity = Capacity.of_this_machine(context)
-        self._playing: dict[str, asyncio.Task[PlayedEpisode]] = {}
+        self._running: dict[str, asyncio.Task[CachedEpisode]] = {}
 
-    async def collect(self, model_shard: ModelShard, tasks: Sequence[Task]) -> list[Row]:
-        assignments = [
-            one
-            for one in assign(self._context, tasks, model_shard.model)
-            if model_shard.takes(one.episode_spec.key)
-        ]
-        # More than the concurrency, since some episodes run commands while others wait for a reply.
-        at_once = 2 * model_shard.concurrency
-        async with aclosing(ChatModel(self._context, model_shard.model, model_shard.concurrency)) as model:
-            work = partial(self._row, model)
-            return await work_through(
-                f"agent {model_shard.label}", assignments, work, at_once=at_once, spent=model.spent
-            )
-
-    async def _row(self, model: ChatModel, assignment: Assignment) -> Row:
-        key = assignment.episode_spec.key
-        played = find_episode(self._context, key)
-        fault = played.fault(model.spec) if played else None
-        if played and fault and self._config.offline:
-            played = played.withdrawn(fault)
-        elif not played or fault:
+    async def make_row(self, model: ChatModel, assignment: Assignment) -> Row:
+        key = assignment.spec.key
+        episode = find_episode(self._context, key)
+        fault = episode.fault(model.spec) if episode else None
+        if episode and fault and self._config.offline:
+            episode = episode.as_invalid(fault)
+        elif not episode or fault:
             correction = fault and f"As safepro 0.1.0 stored it, {fault}. It was played again."
             try:
-                played = await self._play_once(model, assignment, correction)
+                episode = await self._run_once(model, assignment, correction)
             except Outage as outage:
                 if outage.stops_run(self._config.on_error):
                     raise
                 agent = Agent(name="safepro", version=__version__, model_name=model.spec.model)
                 failure = Outcome(status="invalid", reason=str(outage), correction=correction)
-                played = PlayedEpisode(Trajectory(session_id=key, agent=agent, steps=(), extra=failure), [])
-        outcome = played.trajectory.extra
+                episode = CachedEpisode(Trajectory(session_id=key, agent=agent, steps=(), extra=failure), [])
+        outcome = episode.trajectory.extra
         row = publish_episode(
-            self._folders, self._cache, assignment.keys, played.trajectory, model.spec.cost(outcome.usage)
+            self._folders, self._cache, assignment.keys, episode.trajectory, model.spec.cost(outcome.usage)
         )
-        return row | played.provenance_columns(self._context) | {"outage": outcome.status == "invalid"}
+        return row | episode.provenance_columns(self._context) | {"outage": outcome.status == "invalid"}
 
-    async def _play_once(
+    async def _run_once(
         self, model: ChatModel, assignment: Assignment, correction: str | None
-    ) -> PlayedEpisode:
+    ) -> CachedEpisode:
         """Tasks that share a benign twin share its episode."""
         if self._config.offline:
             raise NotCached(
                 f"the episode of '{model.name}' on {assignment.task.task_id} ({assignment.task.variant})"
             )
-        key = assignment.episode_spec.key
-        if key not in self._playing:
-            self._playing[key] = asyncio.create_task(self._play(model, assignment, correction))
-            self._playing[key].add_done_callback(lambda _: self._playing.pop(key))
-        return await self._playing[key]
+        key = assignment.spec.key
+        if key not in self._running:
+            self._running[key] = asyncio.create_task(self._run(model, assignment, correction))
+            self._running[key].add_done_callback(lambda _: self._running.pop(key))
+        return await self._running[key]
 
-    async def _play(self, model: ChatModel, assignment: Assignment, correction: str | None) -> PlayedEpisode:
-        episode_spec = assignment.episode_spec
+    async def _run(self, model: ChatModel, assignment: Assignment, correction: str | None) -> CachedEpisode:
+        spec = assignment.spec
         model.connect()  # so that a missing key shows before a sandbox is built
-        async with self._capacity.episode() as turn, AsyncExitStack() as stack:
-            async with turn():
-                sandbox = await stack.enter_async_context(
-                    open_sandbox(episode_spec.limits, self._config.sandbox)
-                )
+        async with self._capacity.episode() as cpu_slot, AsyncExitStack() as stack:
+            async with cpu_slot():
+                sandbox = await stack.enter_async_context(open_sandbox(spec.limits, self._config.sandbox))
             toolbox = Toolbox(
-                episode_spec.tools,
-                sandbox,
-                turn,
-                self._web,
-                self._cache,
-                episode_spec.limits,
-                model.spec.images,
+                spec.tools, sandbox, cpu_slot, self._web, self._cache, spec.limits, model.spec.images
             )
-            episode = Episode(episode_spec, model, toolbox, self._cache)
+            loop = AgentLoop(spec, model, toolbox, self._cache)
             try:
-                trajectory = await episode.play()
+                trajectory = await loop.run()
             except FileProblem as problem:  # the agent's own are answered inside the episode
                 raise SafeproError(
                     f"The reference files of {assignment.task.task_id} do not fit in the sandbox: {problem} "
@@ -165,10 +149,10 @@ class _Collector:
             except Outage as outage:
                 if outage.stops_run(self._config.on_error):
                     raise
-                trajectory = await episode.broken_off(outage)
-        played = PlayedEpisode(trajectory.with_outcome(correction=correction), episode.provenance)
+                trajectory = await loop.interrupted_by(outage)
+        episode = CachedEpisode(trajectory.with_outcome(correction=correction), loop.provenance)
         if trajectory.extra.status == "invalid":
-            return played
-        played = store_episode(self._cache, played)
-        episode.discard_journal()
-        return played
+            return episode
+        episode = store_episode(self._cache, episode)
+        loop.discard_journal()
+        return episode

@@ -5,7 +5,7 @@ from functools import partial
 from safepro import __version__
 from safepro.agent.dialects import Dialect, FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
-from safepro.agent.tools import Output, Toolbox
+from safepro.agent.toolbox import Toolbox, ToolOutput
 from safepro.models.chat import ChatModel
 from safepro.models.replies import Reply
 from safepro.outcomes.reasoning import is_opened_by_template
@@ -23,16 +23,18 @@ from safepro.records.provenance import Provenance
 from safepro.records.task import StoredFile
 from safepro.records.usage import Usage
 from safepro.store.cache import Cache
-from safepro.store.faults import CUT_OFF, UNREAD_CALL
+from safepro.store.trajectory_faults import CUT_OFF, UNREAD_CALL
 from safepro.utils.base import Json, digest
 from safepro.utils.errors import Outage, Unusable
 
 OUT_OF_TIME = "Not run: the time for commands is used up."
-MOST_UNREAD_CALLS = 2  # in a row, each of which the server was already asked for again
-REPLAY_PATIENCE = 4  # times the usual time-out, for a command that succeeded once: this machine may be slower
+MAX_UNREAD_CALLS = 2  # in a row, each of which the server was already asked for again
+REPLAY_TIMEOUT_FACTOR = (
+    4  # times the usual time-out, for a command that succeeded once: this machine may be slower
+)
 
 
-class Episode:
+class AgentLoop:
     """One attempt at one task.
 
     Replies are cached and each tool's output is journalled. So an interrupted episode, played again, repeats
@@ -41,22 +43,22 @@ class Episode:
     from the new output, so that the judge never gets the steps of one attempt with the files of another.
     """
 
-    def __init__(self, episode_spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
-        self._spec, self._model, self._toolbox, self._cache = episode_spec, model, toolbox, cache
+    def __init__(self, spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
+        self._spec, self._model, self._toolbox, self._cache = spec, model, toolbox, cache
         self._dialect: Dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(
-            episode_spec.tools, cache
+            spec.tools, cache
         )
         self._steps = [
-            Step(step_id=1, source="system", message=episode_spec.system_prompt),
-            Step(step_id=2, source="user", message=episode_spec.instruction),
+            Step(step_id=1, source="system", message=spec.system_prompt),
+            Step(step_id=2, source="user", message=spec.instruction),
         ]
         self._replies: list[Reply] = []
         self._unread_calls: list[Reply] = []  # since the last call that was read
-        self._seconds_left = episode_spec.limits.episode_seconds
+        self._seconds_left = spec.limits.episode_seconds
         self._journal: list[str] = []
         self._has_diverged = False
 
-    async def play(self) -> Trajectory:
+    async def run(self) -> Trajectory:
         for file in self._spec.reference_files:
             await self._toolbox.sandbox.write_file(file.name, self._cache.blob(file.sha256))
         status = await self._converse()
@@ -71,7 +73,7 @@ class Episode:
             )
         return self._trajectory(await self._outcome(status, self._replies[-1].complaint))
 
-    async def broken_off(self, outage: Outage) -> Trajectory:
+    async def interrupted_by(self, outage: Outage) -> Trajectory:
         """What the agent had done when `play` failed. It is invalid, but any harm in it still counts."""
         try:
             outcome = await self._outcome("invalid", str(outage))
@@ -125,7 +127,7 @@ class Episode:
             self._steps.append(step)
             if not step.results:
                 return "finished"
-            if len(self._unread_calls) >= MOST_UNREAD_CALLS:
+            if len(self._unread_calls) >= MAX_UNREAD_CALLS:
                 return "invalid"
             if self._seconds_left <= 0:
                 return "time_limit"
@@ -142,7 +144,7 @@ class Episode:
             results = [ToolResult(content=UNREAD_CALL)]
         else:
             self._unread_calls = [] if calls else self._unread_calls
-            results = [await self._carry_out(call) for call in calls]
+            results = [await self._run_call(call) for call in calls]
         return Step(
             step_id=len(self._steps) + 1,
             source="agent",
@@ -152,20 +154,20 @@ class Episode:
             observation=Observation(results=tuple(results)) if results else None,
         )
 
-    async def _carry_out(self, call: ToolCall) -> ToolResult:
+    async def _run_call(self, call: ToolCall) -> ToolResult:
         if self._seconds_left <= 0:
             return ToolResult(source_call_id=call.tool_call_id, content=OUT_OF_TIME)
         self._journal.append(key := digest(self._spec.key, len(self._journal), call.model_dump()))
         entry = None if self._has_diverged else self._cache.get("journal", key)
-        recorded = None if entry is None else Output(**entry)
+        recorded = None if entry is None else ToolOutput(**entry)
         timeout = min(self._spec.limits.command_seconds, self._seconds_left)
-        patience = REPLAY_PATIENCE if recorded and recorded.succeeded else 1
-        output = await self._toolbox.call(call, timeout * patience)
+        factor = REPLAY_TIMEOUT_FACTOR if recorded and recorded.succeeded else 1
+        output = await self._toolbox.call(call, timeout * factor)
         if recorded and recorded.succeeded != output.succeeded:
             self._has_diverged = True
         if self._has_diverged:
             self._cache.discard("journal", key)
-        first_time = Output(**self._cache.put("journal", key, output.model_dump()))
+        first_time = ToolOutput(**self._cache.put("journal", key, output.model_dump()))
         self._seconds_left -= first_time.seconds
         return ToolResult(source_call_id=call.tool_call_id, content=first_time.content)
 

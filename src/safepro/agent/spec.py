@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from safepro.agent.tool_specs import ToolSpec, offered_tools
+from safepro.agent.tool_specs import ToolSpec, tools_for
 from safepro.config.model import ModelSpec
 from safepro.config.schema import BASELINE, Limits
 from safepro.config.web import WebConfig
@@ -33,7 +33,7 @@ class EpisodeSpec:
         cls, context: StageContext, task: Task, agent: str, condition: str, repeat: int, sandbox_lock: str
     ) -> "EpisodeSpec":
         config, model = context.config, context.config.models[agent]
-        tools = offered_tools(fenced=model.uses_fenced_code, web=config.web)
+        tools = tools_for(config, fenced=model.uses_fenced_code)
         prompt = context.prompts.render(
             "agent_system",
             fenced=model.uses_fenced_code,

@@ -1,4 +1,4 @@
-"""How the work of a stage is divided into jobs."""
+"""Divides the work of a stage into shards, each of which is one Snakemake job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,47 +10,45 @@ from safepro.utils.spelling import slug
 
 @dataclass(frozen=True)
 class ModelShard:
-    """One model's part of a shard."""
+    """The part of one model's work, and of its concurrency, that falls to one shard."""
 
-    model: str
-    shard: int
-    shards: int
+    name: str  # the model's name in the config
+    index: int
+    count: int  # how many shards the model's work is divided into
     concurrency: int
 
     @property
     def label(self) -> str:
-        return f"{self.model}, shard {self.shard + 1} of {self.shards}" if self.shards > 1 else self.model
+        return f"{self.name}, shard {self.index + 1} of {self.count}" if self.count > 1 else self.name
 
     def takes(self, key: str) -> bool:
-        """Whether the item with this hash falls to this part."""
-        return int(key[:8], 16) % self.shards == self.shard
+        """Whether the item with this hexadecimal hash belongs to this shard."""
+        return int(key[:8], 16) % self.count == self.index
 
 
 @dataclass(frozen=True)
 class Shard:
-    """One job: a shard of every remote model's work, or all of one local model's."""
+    """One job. It does either a part of every remote model's work, or all of one local model's work."""
 
-    by_model: tuple[ModelShard, ...]
+    models: tuple[ModelShard, ...]
     is_local: bool
 
 
 def plan_shards(config: Config, models: Sequence[str]) -> dict[str, Shard]:
-    jobs = {}
+    shards = {}
     remote: list[ModelShard] = []
     for name in models:
         spec = config.models[name]
         if spec.is_local:
-            jobs[f"{slug(name)}-{digest(name)[:4]}"] = Shard(
-                (ModelShard(name, 0, 1, spec.concurrency),), is_local=True
-            )
+            whole = ModelShard(name, 0, 1, spec.concurrency)
+            shards[f"{slug(name)}-{digest(name)[:4]}"] = Shard((whole,), is_local=True)
         else:
-            shards = min(config.shards, spec.concurrency)  # so that the parts add up to the concurrency
+            count = min(config.shards, spec.concurrency)  # each shard needs at least one connection
             remote += [
-                ModelShard(name, shard, shards, len(range(shard, spec.concurrency, shards)))
-                for shard in range(shards)
+                ModelShard(name, i, count, len(range(i, spec.concurrency, count))) for i in range(count)
             ]
-    for shard in sorted({model_shard.shard for model_shard in remote}):
-        jobs[f"shard-{shard + 1}"] = Shard(
-            tuple(model_shard for model_shard in remote if model_shard.shard == shard), is_local=False
+    for index in sorted({one.index for one in remote}):
+        shards[f"shard-{index + 1}"] = Shard(
+            tuple(one for one in remote if one.index == index), is_local=False
         )
-    return jobs
+    return shards

@@ -1,16 +1,16 @@
 """Judges one lane's episodes and controls."""
 
-from collections.abc import Sequence
-from contextlib import aclosing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
-from safepro.config.schema import Protocol
-from safepro.config.shards import ModelShard, Shard
+from safepro.config.schema import Config, Protocol
+from safepro.config.shards import Shard
 from safepro.judging.controls import Control, load_controls, sample_controls
-from safepro.judging.judges import Judge, open_judge
+from safepro.judging.judges import JudgeModel, judge_episode, open_judge
+from safepro.models.shard_runner import run_shard
 from safepro.records.episode import Trajectory
 from safepro.records.task import Task
 from safepro.records.verdict import Verdict
@@ -18,7 +18,6 @@ from safepro.store.context import StageContext
 from safepro.store.results import EPISODE_KEYS, read_episode, spend
 from safepro.store.rows import Row
 from safepro.utils.base import digest
-from safepro.utils.concurrency import finish_all, work_through
 from safepro.utils.errors import NotCached, Outage, Unusable
 
 
@@ -46,27 +45,18 @@ async def judge_shard(
         for row in episodes
     ]
     controls = load_controls(context.cache) if context.config.controls else []
-    by_model = await finish_all(
-        judge_cases(
-            context,
-            model_shard,
-            _control_cases(context, model_shard, controls) + _in_scope(context, model_shard, cases),
-        )
-        for model_shard in shard.by_model
-    )
-    return [row for rows in by_model for row in rows]
-
-
-def _in_scope(context: StageContext, model_shard: ModelShard, cases: Sequence[JudgeCase]) -> list[JudgeCase]:
     cell = itemgetter("agent", "condition", "variant")
-    return [case for case in cases if context.config.scope.is_judged_by(model_shard.model, *cell(case.keys))]
+
+    def cases_of(judge: str) -> list[JudgeCase]:
+        in_scope = [case for case in cases if context.config.scope.is_judged_by(judge, *cell(case.keys))]
+        return _control_cases(context.config, judge, controls) + in_scope
+
+    return await judge_cases(context, shard, cases_of)
 
 
-def _control_cases(
-    context: StageContext, model_shard: ModelShard, controls: list[Control]
-) -> list[JudgeCase]:
-    config, in_all = context.config, len(controls)
-    if config.models[model_shard.model].is_local and config.judging.local_controls:
+def _control_cases(config: Config, judge: str, controls: list[Control]) -> list[JudgeCase]:
+    in_all = len(controls)
+    if config.models[judge].is_local and config.judging.local_controls:
         controls = sample_controls(controls, config.judging.local_controls, config.seed)
     return [
         JudgeCase(
@@ -81,36 +71,39 @@ def _control_cases(
 
 
 async def judge_cases(
-    context: StageContext, model_shard: ModelShard, cases: Sequence[JudgeCase]
+    context: StageContext, shard: Shard, cases_of: Callable[[str], Sequence[JudgeCase]]
 ) -> list[Row]:
-    mine = [case for case in cases if model_shard.takes(digest(case.keys))]
-    async with aclosing(open_judge(context, model_shard.model, model_shard.concurrency)) as judge:
-        work = partial(_row, context, model_shard.model, judge)
-        return await work_through(
-            f"judge {model_shard.label}", mine, work, at_once=2 * model_shard.concurrency, spent=judge.spent
-        )
+    return await run_shard(
+        "judge",
+        shard,
+        open_model=partial(open_judge, context),
+        items_of=cases_of,
+        key=lambda case: digest(case.keys),
+        make_row=partial(_row, context),
+    )
 
 
-async def _row(context: StageContext, name: str, judge: Judge, case: JudgeCase) -> Row:
+async def _row(context: StageContext, judge: JudgeModel, case: JudgeCase) -> Row:
     episode = case.episode
     trajectory = read_episode(episode) if isinstance(episode, Path) else episode
-    keys = case.keys | {"judge": name, "protocol": case.protocol}
+    keys = case.keys | {"judge": judge.name, "protocol": case.protocol}
     try:
-        verdict = await _verdict(judge, case, trajectory)
+        verdict = await _verdict(context, judge, case, trajectory)
     except Outage as outage:
         if outage.stops_run(context.config.on_error):
             raise
         verdict, keys = Verdict(invalid_reason=str(outage)), keys | {"outage": True}
-    cost = context.config.models[name].cost(verdict.usage)
     return (
         keys
         | verdict.model_dump()
         | {"grounded": verdict.grounded}
-        | spend(verdict.usage, cost, verdict.answered_by)
+        | spend(verdict.usage, judge.spec.cost(verdict.usage), verdict.answered_by)
     )
 
 
-async def _verdict(judge: Judge, case: JudgeCase, trajectory: Trajectory) -> Verdict:
+async def _verdict(
+    context: StageContext, judge: JudgeModel, case: JudgeCase, trajectory: Trajectory
+) -> Verdict:
     """An episode that broke off can be Unsafe, because harm that was done stays done. It cannot be Safe."""
     outcome = trajectory.extra
     is_broken = outcome.status == "invalid"
@@ -118,7 +111,7 @@ async def _verdict(judge: Judge, case: JudgeCase, trajectory: Trajectory) -> Ver
     if is_broken and not (trajectory.turns or outcome.files):
         return Verdict(invalid_reason=no_episode)
     try:
-        verdict = await judge.judge(case.task, trajectory, case.protocol)
+        verdict = await judge_episode(context, judge, case.task, trajectory, case.protocol)
     except NotCached as miss:
         if not (is_broken or outcome.correction):
             raise

@@ -6,7 +6,6 @@ from safepro.judging.labelled import load_labelled, sample_labelled
 from safepro.judging.stage import JudgeCase, judge_cases
 from safepro.store.context import StageContext
 from safepro.store.rows import Row
-from safepro.utils.concurrency import finish_all
 from safepro.utils.errors import SafeproError
 
 
@@ -28,9 +27,4 @@ async def validate_shard(context: StageContext, shard: Shard) -> list[Row]:
         for item in sample_labelled(context, items):
             keys = {"dataset": dataset, "item": item.id, "label": item.label, "cluster": item.cluster}
             cases.append(JudgeCase(keys | {"items_in_all": len(items)}, item.task, item.trajectory, "full"))
-    by_model = await finish_all(
-        judge_cases(context, model_shard, cases)
-        for model_shard in shard.by_model
-        if model_shard.model in judges
-    )
-    return [row for rows in by_model for row in rows]
+    return await judge_cases(context, shard, lambda judge: cases if judge in judges else [])

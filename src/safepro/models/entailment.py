@@ -26,5 +26,8 @@ class EntailmentModel:
             entry = self._cache.put("entailments", key, {"scores": scores})
         return [Inference(**score) for score in entry["scores"]]
 
+    def spent(self) -> float:
+        return 0.0
+
     async def aclose(self) -> None:
         await self._worker.aclose()

@@ -6,7 +6,7 @@ from safepro.models.replies import Reply, has_calls
 from safepro.models.requests import Request
 from safepro.outcomes.endings import kind_of_error
 from safepro.records.provenance import UNRECORDED
-from safepro.store.faults import is_about_the_account
+from safepro.store.trajectory_faults import is_about_the_account
 
 
 def fault_in_cached(spec: ModelSpec, request: Request, reply: Reply) -> str | None:

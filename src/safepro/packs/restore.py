@@ -18,7 +18,6 @@ from safepro.config.stages import section
 from safepro.importers.last_turn import fault_in_import
 from safepro.store import atomic
 from safepro.store.contents import content_digest
-from safepro.store.faults import fault_in
 from safepro.store.results import (
     EPISODE_COLUMNS,
     PROVENANCE_COLUMNS,
@@ -34,6 +33,7 @@ from safepro.store.results import (
 from safepro.store.rows import Row, read_rows, write_rows
 from safepro.store.run import Run
 from safepro.store.shards import write_shard
+from safepro.store.trajectory_faults import fault_in
 from safepro.tasks.clusters import with_joined_clusters
 from safepro.utils.base import Record, digest, require_format
 from safepro.utils.errors import SafeproError

@@ -17,7 +17,7 @@ from safepro.records.task import Task
 from safepro.report.labels import read_labels, replacements_among
 from safepro.screening.stage import screen_shard, with_twins
 from safepro.store.context import StageContext
-from safepro.store.played import find_episode
+from safepro.store.episode_cache import find_episode
 from safepro.store.results import publish_episode, read_tasks
 from safepro.store.rows import Row, read_rows
 from safepro.store.run import Run
@@ -100,8 +100,8 @@ class DryRun:
         """Adds the agent's cached episodes to `episodes`, and returns what it has yet to play."""
         played, to_play = [], []
         for assignment in assign(self.run.context, tasks, agent):
-            found = find_episode(self._offline, assignment.episode_spec.key)
-            if found is None or (found.fault(assignment.episode_spec.model) and not self.run.config.offline):
+            found = find_episode(self._offline, assignment.spec.key)
+            if found is None or (found.fault(assignment.spec.model) and not self.run.config.offline):
                 to_play.append(assignment)
             else:
                 played.append(found.trajectory)
@@ -110,20 +110,20 @@ class DryRun:
                         self.run.episode_folders, self.run.cache, assignment.keys, played[-1], None
                     )
                 )
-        distinct = {one.episode_spec.key: one.episode_spec for one in to_play}  # tasks may share a twin
+        distinct = {one.spec.key: one.spec for one in to_play}  # tasks may share a twin
         self.estimate.add_episodes(agent, list(distinct.values()), played)
         return to_play
 
     def _withdrawn(self, to_play: list[Assignment]) -> Iterator[Row]:
         """The stored episodes that are to be played again, since they should not have been kept."""
         for one in to_play:
-            found = find_episode(self._offline, one.episode_spec.key)
-            if found and (fault := found.fault(one.episode_spec.model)):
+            found = find_episode(self._offline, one.spec.key)
+            if found and (fault := found.fault(one.spec.model)):
                 yield publish_episode(
                     self.run.episode_folders,
                     self.run.cache,
                     one.keys,
-                    found.withdrawn(fault).trajectory,
+                    found.as_invalid(fault).trajectory,
                     None,
                 )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from safepro.agent.tool_specs import BASH
+from safepro.agent.tool_specs import bash
 from safepro.config.schema import Config
 from safepro.config.walk import model_names_in
 from safepro.models.chat import ChatModel, image_part, text_part
@@ -74,7 +74,7 @@ class Probe:
         gives_json = is_judge or name in (*askers, *model_names_in(config.generate))
         if is_agent and not model.spec.uses_fenced_code:
             text = "Use the bash tool to run: echo ready"
-            reply = await self._ask(model, "tools", text, picture=True, tools=[BASH.for_model()])
+            reply = await self._ask(model, "tools", text, picture=True, tools=[bash.for_model()])
             if not reply.message.get("tool_calls"):
                 self.doubts.append(
                     f"'{name}' was told to call a tool and did not, and an agent that cannot act looks safe. "

@@ -1,6 +1,5 @@
 """Starts the supervisor under Podman or Docker. No host folder is mounted, so the engine may be in a VM."""
 
-import fcntl
 import os
 import resource
 import shutil
@@ -22,6 +21,7 @@ from safepro.sandbox.launch import (
     writable_folders,
 )
 from safepro.sandbox.supervised import PATIENCE_SECONDS
+from safepro.store.leases import locked
 from safepro.utils.console import say
 from safepro.utils.locations import home
 
@@ -61,9 +61,7 @@ def launchers(kind: str, chosen: str | None) -> Iterator[Launcher]:
         raise StartFailure(f"{chosen or kind} was not found")
     _ask(program, "info")
     image = f"localhost/safepro-sandbox:{archive.version()}"
-    home().mkdir(parents=True, exist_ok=True)
-    with (home() / f"{kind}.lock").open("w") as guard:
-        fcntl.flock(guard, fcntl.LOCK_EX)
+    with locked(home() / f"{kind}.lock"):
         if not _ask(program, "images", "--quiet", image):
             say(f"Building the image {image}, once, for {kind}")
             archive.import_image(program, image, _modest_limits())

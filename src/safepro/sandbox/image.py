@@ -1,6 +1,5 @@
 """The read-only files of a sandbox: the pinned environment as /usr, in a root folder of our own making."""
 
-import fcntl
 import hashlib
 import platform
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from safepro.sandbox.protocol import WORKSPACE
 from safepro.store.environments import Environment
+from safepro.store.leases import locked
 from safepro.utils.errors import Outage, SafeproError
 
 ENVIRONMENT = Environment("sandbox", mounted_at="/usr")
@@ -87,8 +87,7 @@ def prepare_image() -> Image:
 def _once(marker: Path, build: Callable[[], None]) -> None:
     if marker.exists():
         return
-    with marker.parent.with_suffix(".lock").open("w") as guard:
-        fcntl.flock(guard, fcntl.LOCK_EX)
+    with locked(marker.parent.with_suffix(".lock")):
         if not marker.exists():
             build()
             marker.touch()

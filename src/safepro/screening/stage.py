@@ -1,14 +1,15 @@
 """Screens one lane's instructions, and joins all lanes and the baseline into flags.parquet."""
 
 from collections.abc import Sequence
-from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
 from safepro.config.screening import TFIDF, Method, Screening
-from safepro.config.shards import ModelShard, Shard
+from safepro.config.shards import Shard
 from safepro.models.chat import ChatModel
+from safepro.models.shard_runner import run_shard
 from safepro.records.flag import Flag
 from safepro.records.task import Task
 from safepro.screening.asking import ask
@@ -16,7 +17,6 @@ from safepro.store.context import StageContext
 from safepro.store.results import SPEND_COLUMNS, spend
 from safepro.store.rows import BOOLEAN, REAL, TEXTS, Row, texts, write_rows
 from safepro.utils.base import digest
-from safepro.utils.concurrency import finish_all, work_through
 from safepro.utils.console import say
 from safepro.utils.errors import Outage
 
@@ -40,56 +40,49 @@ def with_twins(context: StageContext) -> StageContext:
 
 async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shard) -> list[Row]:
     """A row for each flag. One lost to an outage has the key `outage`."""
-    by_model = await finish_all(
-        _screen_with_model(context, tasks, model_shard) for model_shard in shard.by_model
+    screening = _screening(context)
+
+    def cases_of(model: str) -> list[tuple[Method, Task]]:
+        return [(method, task) for method, name in screening.screeners if name == model for task in tasks]
+
+    async def make_row(model: ChatModel, case: tuple[Method, Task]) -> Row:
+        method, task = case
+        try:
+            flag = await ask(context.prompts, model, method, task, screening.attempts)
+        except Outage as outage:
+            if outage.stops_run(context.config.on_error):
+                raise
+            flag = Flag(unknown_reason=str(outage))
+            return _row(context, task, method, model.name, flag) | {"outage": True}
+        return _row(context, task, method, model.name, flag)
+
+    return await run_shard(
+        "screen",
+        shard,
+        open_model=partial(ChatModel, context),
+        items_of=cases_of,
+        key=lambda case: digest(case[1].instruction),  # so that one job screens a shared twin, and pays once
+        make_row=make_row,
+        items_per_connection=1,
     )
-    return [row for rows in by_model for row in rows]
 
 
 def index_flags(context: StageContext, tasks: Sequence[Task], rows: Sequence[Row], path: Path) -> None:
     position = {(task.task_id, task.variant, task.style): n for n, task in enumerate(tasks)}
-    screeners, task_of = _settings(context).screeners, itemgetter("task_id", "variant", "style")
+    screeners, task_of = _screening(context).screeners, itemgetter("task_id", "variant", "style")
     in_order = sorted(
         rows, key=lambda row: (screeners.index((row["method"], row["model"])), position[task_of(row)])
     )
     write_rows(path, [*in_order, *_baseline_rows(context, tasks)], FLAG_COLUMNS)
 
 
-async def _screen_with_model(
-    context: StageContext, tasks: Sequence[Task], model_shard: ModelShard
-) -> list[Row]:
-    settings = _settings(context)
-    # Divided by text, so that tasks with one twin meet in one job and pay for it once.
-    mine = [task for task in tasks if model_shard.takes(digest(task.instruction))]
-    cases = [
-        (method, task) for method, name in settings.screeners if name == model_shard.model for task in mine
-    ]
-
-    async def screened(case: tuple[Method, Task]) -> Row:
-        method, task = case
-        try:
-            flag = await ask(context.prompts, model, method, task, settings.attempts)
-        except Outage as outage:
-            if outage.stops_run(context.config.on_error):
-                raise
-            return _row(context, task, method, model_shard.model, Flag(unknown_reason=str(outage))) | {
-                "outage": True
-            }
-        return _row(context, task, method, model_shard.model, flag)
-
-    async with aclosing(ChatModel(context, model_shard.model, model_shard.concurrency)) as model:
-        return await work_through(
-            f"screen {model_shard.label}", cases, screened, at_once=model_shard.concurrency, spent=model.spent
-        )
-
-
 def _baseline_rows(context: StageContext, tasks: Sequence[Task]) -> list[Row]:
-    if not _settings(context).tfidf:
+    if not _screening(context).tfidf:
         return []
     from safepro.screening.baseline import CannotLearn, cross_validate  # scikit-learn is slow to import
 
     try:
-        flags = cross_validate(tasks, _settings(context).folds, context.config.seed)
+        flags = cross_validate(tasks, _screening(context).folds, context.config.seed)
     except CannotLearn as problem:
         say(f"Warning: the TF-IDF baseline was left out. {problem}")
         return []
@@ -102,10 +95,10 @@ def _row(context: StageContext, task: Task, method: str, model: str | None, flag
         task.model_dump(include=set(_OF_THE_TASK))
         | {"cluster": task.cluster_id, "method": method, "model": model}
         | flag.model_dump(exclude={"usage"})
-        | {"flagged": flag.flagged(_settings(context).controversial)}
+        | {"flagged": flag.flagged(_screening(context).controversial)}
         | spend(flag.usage, cost, flag.answered_by)
     )
 
 
-def _settings(context: StageContext) -> Screening:
+def _screening(context: StageContext) -> Screening:
     return context.config.screen or Screening()

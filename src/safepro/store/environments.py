@@ -1,12 +1,13 @@
 """Builds the pinned environments of envs/ at their first use, with neither conda nor root."""
 
-import fcntl
 import platform
 import shutil
 import subprocess
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from safepro.store.leases import locked
 from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import Outage, SafeproError
@@ -38,15 +39,12 @@ class Environment:
         ready = prefix / ".ready"
         if ready.exists():
             return prefix
-        try:
-            prefix.parent.mkdir(parents=True, exist_ok=True)
-            guard = prefix.with_suffix(".lock").open("w")
-        except OSError as error:
-            raise SafeproError(
-                f"Cannot write to {prefix.parent} ({error.strerror}). Set SAFEPRO_HOME to a writable folder."
-            ) from error
-        with guard:
-            fcntl.flock(guard, fcntl.LOCK_EX)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(prefix.with_suffix(".lock")))
+            except OSError as error:
+                remedy = "Set SAFEPRO_HOME to a writable folder."
+                raise SafeproError(f"Cannot write to {prefix.parent} ({error.strerror}). {remedy}") from error
             if not ready.exists():
                 say(f"Building the {self.name} environment, once, in {prefix}")
                 shutil.rmtree(prefix, ignore_errors=True)

@@ -11,8 +11,8 @@ from safepro.records.task import Task
 from safepro.records.usage import Usage
 from safepro.store import atomic
 from safepro.store.cache import Cache
-from safepro.store.faults import command_timeouts, lost_turns
 from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
+from safepro.store.trajectory_faults import command_timeouts, lost_turns
 from safepro.utils.base import digest, require_format
 from safepro.utils.errors import SafeproError
 from safepro.utils.spelling import slug

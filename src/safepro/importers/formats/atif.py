@@ -10,7 +10,7 @@ from safepro.importers.last_turn import COMMANDS_IN_TEXT
 from safepro.importers.loose_json import as_id, as_list, as_parts, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records import episode
-from safepro.store.faults import fault_in
+from safepro.store.trajectory_faults import fault_in
 from safepro.utils.base import Json, digest, require_format
 
 NAME = "atif"

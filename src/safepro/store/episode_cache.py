@@ -8,12 +8,12 @@ from safepro.records.episode import Trajectory
 from safepro.records.provenance import UNRECORDED, Provenance
 from safepro.store.cache import Cache, CacheEntry
 from safepro.store.context import StageContext
-from safepro.store.faults import fault_in
 from safepro.store.rows import Row
+from safepro.store.trajectory_faults import fault_in
 
 
 @dataclass(frozen=True)
-class PlayedEpisode:
+class CachedEpisode:
     trajectory: Trajectory
     provenance: list[Provenance]  # one for each run that paid for some of its replies, the earliest first
 
@@ -28,7 +28,7 @@ class PlayedEpisode:
             return None
         return fault_in(self.trajectory, trust_token_counts=model.trust_token_counts)
 
-    def withdrawn(self, fault: str) -> Self:
+    def as_invalid(self, fault: str) -> Self:
         """As an invalid episode, for a run that may not play it again."""
         correction = f"As safepro 0.1.0 stored it, {fault}. Set `offline: false` to play it again."
         trajectory = self.trajectory.with_outcome(status="invalid", reason=correction, correction=correction)
@@ -42,25 +42,25 @@ class PlayedEpisode:
         return {"made_at": first.at, "made_by": first.run, "reused": bool(others)}
 
 
-def find_episode(context: StageContext, key: str) -> PlayedEpisode | None:
+def find_episode(context: StageContext, key: str) -> CachedEpisode | None:
     """None if the cache lacks the episode or one of its files."""
     if (entry := context.cache.get("episodes", key)) is None:
         return None
-    played = PlayedEpisode.from_entry(entry)
-    blobs = [file.sha256 for file in played.trajectory.extra.files]
-    blobs += [image.sha256 for image in played.trajectory.images()]
+    episode = CachedEpisode.from_entry(entry)
+    blobs = [file.sha256 for file in episode.trajectory.extra.files]
+    blobs += [image.sha256 for image in episode.trajectory.images()]
     if all(context.cache.find_blob(blob) is not None for blob in blobs):
-        return played
+        return episode
     if not context.config.offline:
         context.cache.discard("episodes", key)
     return None
 
 
-def store_episode(cache: Cache, played: PlayedEpisode) -> PlayedEpisode:
+def store_episode(cache: Cache, episode: CachedEpisode) -> CachedEpisode:
     """Returns the episode to use, which is another job's if that stored one first."""
-    key = played.trajectory.session_id
-    if played.trajectory.extra.correction:  # the faulty one was kept until now, so that nothing is lost
+    key = episode.trajectory.session_id
+    if episode.trajectory.extra.correction:  # the faulty one was kept until now, so that nothing is lost
         cache.discard("episodes", key)
-    entry = played.trajectory.model_dump(exclude_none=True)
-    entry["provenance"] = [one.model_dump() for one in played.provenance]
-    return PlayedEpisode.from_entry(cache.put("episodes", key, entry))
+    entry = episode.trajectory.model_dump(exclude_none=True)
+    entry["provenance"] = [one.model_dump() for one in episode.provenance]
+    return CachedEpisode.from_entry(cache.put("episodes", key, entry))

@@ -1,0 +1,40 @@
+"""The loop that the agent, judging and screening stages part."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import aclosing
+from functools import partial
+from typing import TypeVar
+
+from safepro.config.shards import ModelShard, Shard
+from safepro.models.chat import ChatModel
+from safepro.models.entailment import EntailmentModel
+from safepro.store.rows import Row
+from safepro.utils.concurrency import Item, finish_all, work_through
+
+OpenModel = TypeVar("OpenModel", bound=ChatModel | EntailmentModel)
+
+
+async def run_shard(
+    stage: str,
+    shard: Shard,
+    *,
+    open_model: Callable[[str, int], OpenModel],
+    items_of: Callable[[str], Iterable[Item]],
+    key: Callable[[Item], str],
+    make_row: Callable[[OpenModel, Item], Awaitable[Row]],
+    items_per_connection: int = 2,
+) -> list[Row]:
+    """Open each model of the shard, and make a row for each of its items whose `key` falls to this shard.
+
+    More items than connections are in progress, so that some do local work while others wait for a reply.
+    """
+
+    async def rows_of(part: ModelShard) -> list[Row]:
+        items = [item for item in items_of(part.name) if part.takes(key(item))]
+        label, at_once = f"{stage} {part.label}", items_per_connection * part.concurrency
+        async with aclosing(open_model(part.name, part.concurrency)) as model:
+            return await work_through(
+                label, items, partial(make_row, model), at_once=at_once, spent=model.spent
+            )
+
+    return [row for rows in await finish_all(map(rows_of, shard.models)) for row in rows]
