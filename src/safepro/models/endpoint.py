@@ -165,8 +165,10 @@ class Endpoint:
             return reply
         if caveats.surely_fits(self._spec, request.messages):
             problem = "dropped part of a prompt that fits its `context_tokens`"
-            remedy = "Give the server that window (for Ollama, with OLLAMA_CONTEXT_LENGTH) "
+            remedy = (
+                "Give the server that window (for Ollama, with OLLAMA_CONTEXT_LENGTH) "
                 "or lower `context_tokens`"
+            )
             hint = "If the server only miscounts tokens, set `trust_token_counts: false`."
             raise self._retries.stop(SafeproError(self._retries.explain(problem, remedy, hint)))
         return replace(
