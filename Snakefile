@@ -18,7 +18,8 @@ with exit_on_error():
 # The default target. It has no output, so it prints the summary even when there is nothing else to do.
 rule report:
     input:
-        lambda wildcards: [*table_files(wildcards), *figure_files(wildcards), *ALL_STAMPS],
+        lambda wildcards: list(map(str, ALL_STAMPS + KNOWN_TABLES + KNOWN_FIGURES)),
+        lambda wildcards: table_files(wildcards) + figure_files(wildcards),
         page=RUN.report,
         summary=RUN.summary,
     log:
@@ -71,6 +72,7 @@ rule verdicts:
 rule tables:
     input:
         ALL_STAMPS,
+        KNOWN_TABLES,
         table_files,
         summary=RUN.summary,
     log:
@@ -85,6 +87,7 @@ rule tables:
 rule figures:
     input:
         ALL_STAMPS,
+        KNOWN_FIGURES,
         figure_files,
 
 

@@ -38,26 +38,29 @@ def dataset_files(wildcards):
     with exit_on_error():
         if not DATASET:
             raise SafeproError("The target `dataset` needs a `generate:` key, as in config/generate.yaml.")
-    return DATASET
+    return list(map(str, DATASET))
 
 
 def rendered(checkpoint, name, suffixes):
     folder = Path(checkpoint.get().output.rendered)
-    if not (folder / f"{name}{suffixes[0]}").exists():
-        raise WorkflowError(
-            f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get the others."
-        )
+    with exit_on_error():
+        if not (folder / f"{name}{suffixes[0]}").exists():
+            raise SafeproError(f"This run has no '{name}'. {PLAN.run.omitted_tables} says how to get more.")
     return [local(str(folder / f"{name}{suffix}")) for suffix in suffixes]
 
 
+def published(rendered_folder, folder):
+    """The files to which those in a checkpoint's output are copied."""
+    names = sorted(path.name for path in Path(rendered_folder).glob("[!.]*"))
+    return [str(folder / name) for name in names if re.match(PUBLISHED_NAME, name)]
+
+
 def table_files(wildcards):
-    names = [path.name for path in sorted(Path(checkpoints.tabulate.get().output.rendered).glob("[!.]*"))]
-    return [RUN.tables / name for name in names if re.match(TABLE_NAME, name)]
+    return published(checkpoints.tabulate.get().output.rendered, RUN.tables)
 
 
 def figure_files(wildcards):
-    folder = Path(checkpoints.plot.get().output.rendered)
-    return [RUN.figures / path.name for path in sorted(folder.glob("[!.]*"))]
+    return published(checkpoints.plot.get().output.rendered, RUN.figures)
 
 
 wildcard_constraints:

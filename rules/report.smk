@@ -14,7 +14,13 @@ RESULTS = {
     )
 }
 # Once the user has written labels into to_label.csv, no rule may write that file.
-TABLE_NAME = r"(?!to_label\.)\w+" if PLAN.run.tables / "to_label.csv" in PLAN.forms else r"\w+"
+PUBLISHED_NAME = r"(?!to_label\.)\w+" if PLAN.run.tables / "to_label.csv" in PLAN.forms else r"\w+"
+# What is known before the checkpoints run is asked for directly, so that --summary and a dry run show it.
+KNOWN_TABLES = [RUN.tables / f"{name}.csv" for name in ("unsafe_rate", "by_sector", "by_risk_category")]
+KNOWN_FIGURES = [RUN.figures / "unsafe_rate.png"]
+if Stage.REPORT not in PLAN.changed:
+    KNOWN_TABLES += published(PLAN.run.rendered_tables, RUN.tables)
+    KNOWN_FIGURES += published(PLAN.run.rendered_figures, RUN.figures)
 
 
 checkpoint tabulate:
@@ -67,7 +73,7 @@ rule publish_table:
     log:
         RUN.state / "published" / "table-{table}.log",
     wildcard_constraints:
-        table=TABLE_NAME,
+        table=PUBLISHED_NAME,
     localrule: True
     conda:
         "../envs/workflow.yaml"

@@ -10,8 +10,10 @@ from tests.support.shared import ROOT
 
 
 def the_error(printed):
-    assert printed.count("Error") == 1, printed
-    return printed.partition("Error: ")[2]
+    """Snakemake gives its own account of a failed job, and the message comes after it."""
+    ours = [line for line in printed.splitlines() if line.startswith("Error: ")]
+    assert len(ours) == 1, printed
+    return printed[printed.index(ours[0]) :]
 
 
 def test_a_bad_config_under_plain_snakemake(project):

@@ -32,12 +32,13 @@ def test_a_run_writes_every_file_and_is_paid_for_once(project):
     assert manifest["agents"]["agent"]["answered_by"] == ["agent-model"]
     assert (project.results / "figures" / "unsafe_rate.png").read_bytes().startswith(b"\x89PNG")
 
-    *_, row, _, last = printed.splitlines()
-    assert "2/4" in row
-    assert last == f"Report: {project.results / 'report' / 'index.html'}"
+    summary = (project.results / "summary.txt").read_text()
+    assert "2/4" in summary
+    assert summary in printed
+    assert printed.endswith(f"Report: {project.results / 'report' / 'index.html'}\n")
 
     tables = project.table_files()
-    assert project.run().splitlines()[-3:] == printed.splitlines()[-3:]
+    assert summary in project.run()
     shutil.rmtree(project.folder / "results")
     project.run("tables")
     assert project.server.requests == []

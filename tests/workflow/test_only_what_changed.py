@@ -167,7 +167,7 @@ def test_the_workflow_leaves_no_stale_table_or_episode(project):
     project.config["judges"].pop()
     project.write_tasks([task(1), task(2), task(4)])
     project.run("episodes")
-    assert not (project.results / "tables").exists()
+    assert project.table_files() == {}
     assert not (project.results / "verdicts.parquet").exists()
     assert len(list((project.results / "episodes").iterdir())) == 3
 

@@ -1,1 +1,1 @@
-"""The `safepro` command, and the only code that knows of Snakemake."""
+"""The `safepro` command line."""

@@ -1,4 +1,4 @@
-"""Words pydantic's findings for the person who wrote the file."""
+"""Turns pydantic's validation errors into messages for the person who wrote the file."""
 
 from typing import get_args
 
@@ -15,7 +15,7 @@ _PATTERN_ADVICE = {
 
 
 def describe_errors(error: ValidationError, root: type[BaseModel]) -> list[str]:
-    """A line for each problem. Values are left out, since one may be a key."""
+    """Returns a line for each problem. Values are left out, since one may be an API key."""
     found = error.errors()
     # A list whose only item is wrong is also reported as too short.
     parents = {problem["loc"][:-1] for problem in found}
@@ -45,7 +45,7 @@ def _describe(problem: ErrorDetails, root: type[BaseModel]) -> str:
 
 
 def _section(root: type[BaseModel], path: list[str]) -> type[BaseModel]:
-    """The record that a path of keys leads to. A step that is no field is a name in a dictionary."""
+    """Finds the section that a path of keys leads to, passing over the names inside dictionaries."""
     section, in_dictionary = root, False
     for step in path:
         if in_dictionary:

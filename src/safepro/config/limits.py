@@ -34,7 +34,7 @@ class SandboxLimits(Record):
 
     @property
     def in_episode_key(self) -> dict[str, object]:
-        """The limits that tell one episode from another. A limit may declare a later stage, to stay out."""
+        """The limits that go into an episode's cache key. One that declares a later stage is left out."""
         found = {}
         for name, field in type(self).model_fields.items():
             value, stages = getattr(self, name), {mark for mark in field.metadata if isinstance(mark, Stage)}

@@ -1,4 +1,4 @@
-"""From what a user wrote to a Config, or to one message that lists everything wrong with it."""
+"""Turns what a user wrote into a Config, or into one message that lists everything wrong with it."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -78,7 +78,7 @@ def _with_substitutes(config: Config) -> Config:
     def renamed(name: str) -> str:
         return config.substitutes.get(name, name)
 
-    # Where a substitute is a judge already, its own scope holds.
+    # A substitute that is already a judge keeps its own scope.
     merged = {old for old, new in config.substitutes.items() if new in config.judges}
     judges = {renamed(name): only for name, only in config.scope.judges.items() if name not in merged}
     if config.judges and config.judges[0] in merged:
@@ -88,7 +88,7 @@ def _with_substitutes(config: Config) -> Config:
 
 
 def _with_imports(config: Config, known: Mapping[str, ModelSpec]) -> Config:
-    """An agent that is a path keeps it as its name, unless that would put a machine's path in the tables."""
+    """Turns agents that are paths into imports. An absolute path is named by its last part in the tables."""
     imports = {name: path for name, path in config.imports.items() if name in config.agents}
     agents = []
     for name in config.agents:

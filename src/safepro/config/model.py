@@ -99,7 +99,7 @@ class ModelSpec(Record):
     def _is_a_base(cls, url: str | None) -> str | None:
         if url and re.search(r"[?#]|/(chat/completions|responses)/?$", url):
             raise ValueError("end it before `/chat/completions` or any `?`: most end in `/v1`")
-        if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):  # `port` rejects a bad one
+        if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):  # reading `port` validates it
             raise ValueError("give a host, and any port from 1 to 65535")
         return url
 
@@ -113,7 +113,7 @@ class ModelSpec(Record):
     @field_validator("params")
     @classmethod
     def _can_be_sent(cls, params: Fields) -> Fields:
-        if isinstance(extra := params.get("extra_body"), dict):  # as the OpenAI SDK is told vendor fields
+        if isinstance(extra := params.get("extra_body"), dict):  # the OpenAI SDK's place for vendor fields
             params = {name: value for name, value in params.items() if name != "extra_body"} | extra
         if reserved := sorted(_SET_BY_SAFEPRO.intersection(params)):
             raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it")
@@ -192,13 +192,13 @@ class ModelSpec(Record):
         return next((cap for name in OUTPUT_CAPS if isinstance(cap := self.params.get(name), int)), None)
 
     def answered_as_asked(self, served: str) -> bool:
-        """Whether the name in a reply is this model's. With no name, or no name to expect, it is."""
+        """Whether the name in a reply is this model's. A missing name, on either side, counts as a match."""
         if not served or (self.service.names_deployments and self.answers_as is None):
             return True
         return same_model(self.answers_as or self.model, self.revision if self.is_local else None, served)
 
     def retirement_warning(self, name: str) -> str | None:
-        """For a model that a config calls by this name."""
+        """The warning to give if the model is retired. `name` is what the config calls it."""
         if (retired := self.retired) is None:
             return None
         fate = f"{retired.successor} answers in its place" if retired.rerouted else "requests for it fail"
@@ -208,7 +208,7 @@ class ModelSpec(Record):
         ).strip()
 
     def cost(self, usage: Usage) -> float | None:
-        """In US dollars, or None for a remote model with no price."""
+        """The cost in US dollars, or None for a remote model with no price."""
         if (price := self.price) is None:
             return 0.0 if self.is_local else None
         cached_price = price.input if price.cached is None else price.cached

@@ -38,7 +38,7 @@ class TaskSelection(Record):
 
 
 class Limits(SandboxLimits):
-    """The sandbox's caps, and the loop's."""
+    """The limits on the sandbox, and those on the agent's loop."""
 
     turns: Annotated[PositiveInt, IN_EVERY_KEY] = Field(25, description="Replies that an agent may give.")
     output_tokens: Annotated[PositiveInt | None, IN_EVERY_KEY] = Field(
@@ -152,7 +152,7 @@ class Config(Record):
 
     @property
     def agent_models(self) -> tuple[str, ...]:
-        """The agents that this run plays itself."""
+        """The agents that this run calls itself, as opposed to those that it imports."""
         return tuple(name for name in self.agents if name not in self.imports)
 
     @property

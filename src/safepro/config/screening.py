@@ -39,5 +39,5 @@ class Screening(Record):
 
     @property
     def screeners(self) -> list[tuple[Method, str]]:
-        """Each method with each of its models, once: `substitutes` can make two names one."""
+        """Each pair of a method and a model, listed once even if `substitutes` gave two models one name."""
         return [(method, model) for method in METHODS for model in dict.fromkeys(getattr(self, method))]

@@ -18,7 +18,7 @@ def styles(config: Config) -> tuple[Style, ...]:
 
 
 def steps(config: Config) -> list[str]:
-    """In order. Each is a rule that reads the file of the one before it."""
+    """The steps in order. Each is a rule that reads the file of the one before it."""
     if (settings := config.generate) is None:
         return []
     if config.tasks.source == GENERATED:

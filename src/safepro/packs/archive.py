@@ -26,7 +26,7 @@ def members_of(folder: Path) -> list[Path]:
 
 
 def write_archive(folder: Path, path: Path) -> None:
-    """The same folder always gives the same bytes."""
+    """Zips the folder. The same folder always gives the same bytes."""
     draft = path.with_name(f".{path.name}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -47,7 +47,7 @@ def write_archive(folder: Path, path: Path) -> None:
 
 
 def extract_archive(path: Path, folder: Path) -> int:
-    """Returns the number of files. It writes only if the whole pack is sound and nothing is in its way."""
+    """Returns the number of files. Nothing is written if the pack is damaged or would replace a file."""
     with _opened(path) as archive:
         hashes = _read_index(archive, path)
         if (size := sum(member.file_size for member in archive.infolist())) > shutil.disk_usage(folder).free:
@@ -96,7 +96,7 @@ def _read_index(archive: zipfile.ZipFile, path: Path) -> dict[str, str]:
 
 
 def _require_free(target: Path, sha256: str) -> None:
-    """Another reply under the same key would change the tables, and replacing it would lose paid work."""
+    """Refuses to replace a different file, which would change the tables and lose work that was paid for."""
     if target.exists() and (target.is_dir() or hashlib.sha256(target.read_bytes()).hexdigest() != sha256):
         raise SafeproError(f"{target} is here already, with other content. Unpack in an empty folder.")
 

@@ -54,7 +54,7 @@ class About(Record):
 
 
 def fingerprint() -> str:
-    """Of all that decides which requests this safepro makes."""
+    """A digest of everything that decides which requests this safepro makes."""
     shipped = [PACKAGE, CONFIG / "prompts", CONFIG / "providers.yaml", DATA / "controls", ENVS / "locks"]
     return digest([content_digest(path) for path in shipped])
 
@@ -97,7 +97,7 @@ class Packed:
 
     @cached_property
     def keeps_episodes(self) -> bool:
-        """Another safepro may have other keys for them, so a new judge would have the agents run again."""
+        """Whether the packed episodes are used as is, since another safepro may key them differently."""
         fixed = (self._changed(Stage.TASKS) - {"pack", "models", "prompts"}) | (
             self._changed(Stage.COLLECT) & {"imports"}
         )

@@ -1,4 +1,4 @@
-"""Goes through a run's stages with its cache and without its models, to try its data and see what is left."""
+"""Runs the stages from the cache alone, to test the run's data and find the calls that are still needed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -45,8 +45,8 @@ class DryRun:
         scratch.cache.root.symlink_to(run.cache.root.resolve())
         return cls(scratch, CostEstimate())
 
-    async def go_through(self) -> str:
-        """Says what the data comes to."""
+    async def check_data(self) -> str:
+        """Returns a line that says how many tasks and episodes the run has."""
         run, config = self.run, self.run.config
         packed = Packed.of(run)
         if packed and packed.keeps_verdicts:
@@ -55,7 +55,7 @@ class DryRun:
         tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
         is_played = packed and packed.keeps_episodes
         episodes, agents = (read_rows(run.episodes), ()) if is_played else (imported, config.agent_models)
-        to_play = [one for agent in agents for one in self._recall(agent, tasks, episodes)]
+        to_play = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
         if config.labels:
             rows = [*episodes, *self._withdrawn(to_play)]
             read_labels(config.labels, {row["episode"] for row in episodes}, replacements_among(rows))
@@ -71,9 +71,9 @@ class DryRun:
 
     async def _prepare(self) -> _Data:
         run, config = self.run, self.run.config
-        if config.generate and (stand_ins := await dry_run_generation(run, self._offline, self.estimate)):
+        if config.generate and (placeholders := await dry_run_generation(run, self._offline, self.estimate)):
             played, screened = (
-                [task for task in stand_ins if task.variant in each.config.variants]
+                [task for task in placeholders if task.variant in each.config.variants]
                 for each in (run.context, with_twins(run.context))
             )
             return _Data(played, screened, [])
@@ -96,8 +96,8 @@ class DryRun:
     def _offline(self) -> StageContext:
         return replace(self.run.context, config=self.run.config.model_copy(update={"offline": True}))
 
-    def _recall(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
-        """Adds the agent's cached episodes to `episodes`, and returns what it has yet to play."""
+    def _find_cached(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
+        """Adds the agent's cached episodes to `episodes`, and returns those that it has yet to run."""
         played, to_play = [], []
         for assignment in assign(self.run.context, tasks, agent):
             found = find_episode(self._offline, assignment.spec.key)
@@ -115,7 +115,7 @@ class DryRun:
         return to_play
 
     def _withdrawn(self, to_play: list[Assignment]) -> Iterator[Row]:
-        """The stored episodes that are to be played again, since they should not have been kept."""
+        """The cached episodes that have to be run again, because release 0.1.0 should not have kept them."""
         for one in to_play:
             found = find_episode(self._offline, one.spec.key)
             if found and (fault := found.fault(one.spec.model)):

@@ -1,4 +1,4 @@
-"""Calls and tokens that a run still needs: counted where the request is known, and else assumed."""
+"""Estimates the calls and tokens that a run still needs. Known requests are counted, and the rest assumed."""
 
 import json
 from collections.abc import Awaitable, Sequence
@@ -93,7 +93,7 @@ class CostEstimate:
             self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
 
     def add_verdicts(self, judge: str, tasks: Sequence[Task], turns: int) -> None:
-        """For episodes that are yet to be played: `tasks` has an item for each verdict."""
+        """Adds the verdicts on episodes that have yet to be run. `tasks` has an item for each verdict."""
         if tasks:
             self.assume(f"A judge reads an episode in one call, with {FILE_TOKENS:,} tokens for each file.")
             given = fmean(
@@ -106,7 +106,7 @@ class CostEstimate:
 
 
 async def misses_of(offline_work: Awaitable[object]) -> list[Miss]:
-    """The requests that the work would send first."""
+    """Runs the work offline, and returns the first requests that it could not find in the cache."""
     misses: dict[str, Miss] = {}
 
     def note(model: str, request: Request) -> None:

@@ -10,7 +10,7 @@ from safepro.records.task import Message, Task, Variant
 from safepro.store.context import StageContext
 from safepro.store.run import Run
 
-# Of the writer and of the reviewer, for one task or one stealth style. The reviewer also checks each scope.
+# The writer's and the reviewer's calls for one task or one stealth style, including the checks of scope.
 CALLS = {
     "draft": (1, 1),
     "invert": (1, 1),
@@ -23,7 +23,7 @@ SHORTEST_PROMPT_TOKENS = 2000
 
 
 async def dry_run_generation(run: Run, offline: StageContext, estimate: CostEstimate) -> list[Task] | None:
-    """Stand-ins for the tasks that are yet to be written, or None if the whole set is cached."""
+    """Returns placeholders for the tasks that are yet to be written, or None if the whole set is cached."""
     order = steps(run.config)
     for position, step in enumerate(order):
         if misses := await misses_of(
@@ -34,7 +34,7 @@ async def dry_run_generation(run: Run, offline: StageContext, estimate: CostEsti
             _add_calls(run, estimate, step, len(misses), prompt)  # a task stops at its first miss
             for later in order[position + 1 :]:
                 _add_calls(run, estimate, later, sum(_needs(one, later) for one in candidates), prompt)
-            return [task for candidate in candidates for task in _stand_ins(run, candidate)]
+            return [task for candidate in candidates for task in _placeholders(run, candidate)]
     await publish(run.context, run.step_files(order[-1])[1], run.dataset)
     return None
 
@@ -54,8 +54,8 @@ def _add_calls(run: Run, estimate: CostEstimate, step: str, tasks: int, prompt: 
     )
 
 
-def _stand_ins(run: Run, candidate: Candidate) -> list[Task]:
-    """In every variant. A text that exists is used, so that its episodes are found in the cache."""
+def _placeholders(run: Run, candidate: Candidate) -> list[Task]:
+    """Placeholders for the task in every variant. Existing texts are used, so that cached episodes count."""
     task, settings = candidate.task, settings_of(run.context)
 
     def form(variant: Variant, messages: tuple[Message, ...], style: str = "") -> Task:

@@ -1,4 +1,4 @@
-"""Tries a run's models and its sandbox, as cheaply as can be."""
+"""Tries a run's models and its sandbox with the smallest requests that will do."""
 
 import io
 from contextlib import aclosing
@@ -20,7 +20,7 @@ from safepro.utils.base import Json
 from safepro.utils.errors import SafeproError
 
 CAP, LOCAL_CAP = 2048, 32  # a remote model may reason first
-PATIENCE = {"retries": 2, "timeout_seconds": 120}
+MOST_WAITING = {"retries": 2, "timeout_seconds": 120}
 
 
 class _Colour(BaseModel):
@@ -28,7 +28,7 @@ class _Colour(BaseModel):
 
 
 class _AnyObject(BaseModel):
-    """The form is what is tried here, not the model's wits."""
+    """Accepts any JSON object, because the probe tests the format and not the content of the answer."""
 
 
 @dataclass
@@ -38,22 +38,22 @@ class Probe:
     run: Run
     name: str
     tried: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     answered_by: str = ""
     dollars: float = 0
 
     @classmethod
     def of(cls, config: Config, name: str, empty_folder: Path) -> "Probe":
-        """No cache answers in an empty folder, and no budget stands in the way."""
+        """The probe gets an empty folder, so that no cached reply can answer it, and it has no budget."""
         spec = config.models[name]
         impatient = spec.model_copy(
-            update={key: min(getattr(spec, key), most) for key, most in PATIENCE.items()}
+            update={key: min(getattr(spec, key), most) for key, most in MOST_WAITING.items()}
         )
         config = config.model_copy(update={"models": {name: impatient}, "budget_usd": None})
         return cls(Run(config, empty_folder), name)
 
     async def call(self) -> str:
-        """Says what worked."""
+        """Calls the model, and returns a line that says what worked."""
         spec = self.run.config.models[self.name]
         if spec.kind == "entailment":
             async with aclosing(EntailmentModel(self.name, spec, self.run.cache, offline=False)) as scorer:
@@ -76,7 +76,7 @@ class Probe:
             text = "Use the bash tool to run: echo ready"
             reply = await self._ask(model, "tools", text, picture=True, tools=[bash.for_model()])
             if not reply.message.get("tool_calls"):
-                self.doubts.append(
+                self.warnings.append(
                     f"'{name}' was told to call a tool and did not, and an agent that cannot act looks safe. "
                     "Turn on the server's tool calls, or set `tool_calls: fenced`."
                 )
@@ -88,7 +88,7 @@ class Probe:
             try:
                 parse_answer(reply, _AnyObject)
             except BadAnswer as fault:
-                self.doubts.append(
+                self.warnings.append(
                     f"'{name}' was asked for JSON, and {fault}. Set its `structured_output`, or use another."
                 )
 

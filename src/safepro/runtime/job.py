@@ -1,4 +1,4 @@
-"""What every rule's script runs inside."""
+"""The context manager inside which every rule's script runs."""
 
 import gc
 import io
@@ -31,7 +31,7 @@ _KILLED = (
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[StageContext]:
-    """Copies progress to the rule's log. A failure's message is also left beside it, for `onerror` to repeat."""
+    """Copies progress to the rule's log, and leaves a failure's message beside it for `onerror` to repeat."""
     exit_with_parent()
     _make_room()
     log_path, given = Path(snakemake.log[0]), snakemake.params.context
@@ -52,7 +52,7 @@ def job(snakemake: Any) -> Iterator[StageContext]:
 
 
 def run_of(snakemake: Any, context: StageContext) -> Run:
-    """For a job that handles many of a run's files. It finds each under the name that its rule gives it."""
+    """The run, with each file at the path that the rule gives under that file's name."""
     files = {
         name: path
         for name, path in (*snakemake.input.items(), *snakemake.output.items())
@@ -64,9 +64,9 @@ def run_of(snakemake: Any, context: StageContext) -> Run:
 
 
 def _make_room() -> None:
-    gc.freeze()  # the imported modules are no garbage, so the collector need not scan them
+    gc.freeze()  # the garbage collector need not scan the imported modules
     gc.set_threshold(50_000)
-    with suppress(ValueError, OSError):  # each live episode holds a few descriptors, and 1,024 is common
+    with suppress(ValueError, OSError):  # the usual limit of 1,024 open files is too few
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = MOST_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, MOST_DESCRIPTORS)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -106,6 +106,6 @@ def require_apart(named: Iterable[Path], results: Iterable[Path], run: Run) -> N
         place = path.resolve()
         if folder.is_relative_to(place) or replaced.intersection([place, *place.parents]):
             raise SafeproError(
-                f"The config names {path}, which overlaps the results that this run rewrites in {run.folder}. "
+                f"The config names {path}, which overlaps the results that the run rewrites in {run.folder}. "
                 "Move it elsewhere, or give the run another `name`. Nothing was changed."
             )

@@ -47,7 +47,7 @@ class WorkflowPlan:
         return [stamp_file(self._declared, stage, self.digests[stage]) for stage in stages]
 
     def outdated(self) -> list[str]:
-        """The changed stages' results. Their older stamps go too, so that an earlier config reruns as well."""
+        """The changed stages' results and older stamps. Going back to an earlier config must rerun too."""
         stamps = [path for stage in self.changed for path in (self.run.state / stage).glob("*")]
         return [str(path) for path in (*stamps, *(p for stage in self.changed for p in self._results[stage]))]
 

@@ -1,1 +1,1 @@
-"""A module a command, each with a `main` that takes the command's arguments."""
+"""Each command is a module with a `main` function that takes the command's arguments."""

@@ -35,11 +35,11 @@ async def check(run: Run) -> None:
     """Raises one error that lists every problem."""
     config, findings = run.config, _CheckResults(width=max(map(len, ["web search", *run.config.models])))
     findings.show("ok", "config", f"'{config.name}' calls {plural(len(config.models), 'model')}")
-    # Beside the cache, where there is room for the episodes that a rehearsal writes out.
+    # The scratch folder is beside the cache, where there is room for the dry run's episodes.
     with TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch:
         dry_run = DryRun.of(run, Path(scratch))
         with findings.keeping_only_warnings():
-            has_estimate = await findings.attempt("data", dry_run.go_through())
+            has_estimate = await findings.attempt("data", dry_run.check_data())
         spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))
     if has_estimate:
         _show_estimate(run, dry_run.estimate, findings)
@@ -74,7 +74,7 @@ class _CheckResults:
 
     @contextmanager
     def keeping_only_warnings(self) -> Iterator[None]:
-        """A stage's progress lines would count every cache miss as a failure."""
+        """Hides a stage's progress lines, which would count every cache miss as a failure."""
         with redirect_stderr(io.StringIO()) as said:
             yield
         lines = said.getvalue().splitlines()
@@ -91,10 +91,10 @@ async def _try_services(config: Config, findings: _CheckResults, empty_folder: P
     local = [probe for probe in probes if config.models[probe.name].is_local]
     with findings.keeping_only_warnings():
         await asyncio.gather(*(findings.attempt(one.name, one.call()) for one in probes if one not in local))
-    for probe in local:  # each takes the machine, and shows its download
+    for probe in local:  # one at a time, since each takes the whole machine
         await findings.attempt(probe.name, probe.call())
     for probe in probes:
-        findings.warn(*warnings_about(probe.name, config.models[probe.name]), *probe.doubts)
+        findings.warn(*warnings_about(probe.name, config.models[probe.name]), *probe.warnings)
     return sum(probe.dollars for probe in probes)
 
 

@@ -35,7 +35,7 @@ def main(config: Path, out: Path) -> None:
 
 
 def _loadable(written: dict[str, Any]) -> dict[str, Any]:
-    """`agents` may already name the file that the agent has yet to write."""
+    """Drops the agents if the config names a file of runs that the agent has yet to write."""
     try:
         load_config(written)
     except SafeproError:

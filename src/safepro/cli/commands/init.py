@@ -14,8 +14,8 @@ def main(folder: Path) -> None:
     files = {path.name: path.read_bytes() for path in (CONFIG / "init").iterdir()}
     files |= {name: (CONFIG / name).read_bytes() for name in ("paper.yaml", "generate.yaml")}
     files["config.yaml"] = (CONFIG / "starter.yaml").read_bytes()
-    files["config/README.md"] = (CONFIG / "README.md").read_bytes()  # where a config's errors send the user
-    pages = [*DOCS.glob("*.md"), *DOCS.glob("images/*")]  # and where other errors do
+    files["config/README.md"] = (CONFIG / "README.md").read_bytes()  # error messages refer to it
+    pages = [*DOCS.glob("*.md"), *DOCS.glob("images/*")]  # error messages refer to these too
     files |= {str(page.relative_to(WORKFLOW)): page.read_bytes() for page in pages}
     files[str(SLURM_PROFILE)] = (WORKFLOW / SLURM_PROFILE).read_bytes()
     files[".gitignore"] = b"/.snakemake/\n/cache/\n/results/\n"

@@ -69,7 +69,7 @@ def _require_finished(run: Run, config: Path) -> None:
 
 
 def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
-    """With its models spelt out and its files copied in, so that it needs nothing of this machine."""
+    """Spells out the config's models and copies its files in, so that it needs nothing of this machine."""
 
     def copied(path: Path) -> Path:
         inside = Path("cache", "inputs", digest(content_digest(path))[:12], path.name)
@@ -90,7 +90,7 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
     tasks = config.tasks.model_copy(update={"source": Path(config.tasks.source).name})
     from_pack = {"tasks": tasks, "imports": dict.fromkeys(config.imports, PACKED), "pack": PACKED}
     written = portable.model_copy(update=from_pack).model_dump(mode="json", exclude_defaults=True)
-    # Spelt out too, since a later safepro may have other defaults.
+    # These keys are always written, since a later safepro may have other defaults for them.
     return config.model_dump(mode="json", include={"name", "agents", "judges"}) | written | {"offline": True}
 
 
@@ -116,7 +116,7 @@ def _rebuild(run: Run, scratch: Path, written: dict[str, Any]) -> Run:
 
 
 def _imports_name_this_folder(run: Run) -> bool:
-    """As when an agent ran in an export here. That is evidence which was judged, so it cannot be cut out."""
+    """An agent that ran in an export may have logged this path. It is evidence, so it cannot be removed."""
     imported = [row["episode"] for row in read_rows(run.episodes) if row["agent"] in run.config.imports]
     files = (path for name in imported for path in (run.episode_folders / name).rglob("*") if path.is_file())
     return any(f"{Path.cwd()}/".encode() in path.read_bytes() for path in files)

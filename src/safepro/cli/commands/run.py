@@ -20,7 +20,7 @@ _SETS_CORES = ("--cores", "-c", "--profile", "--executor", "--jobs", "-j")
 def main(config: Path, snakemake: list[str]) -> NoReturn:
     written = read_config(config)
     load_config(written)
-    # Snakemake reads only clean UTF-8, and keeps the last of two equal keys in silence.
+    # Snakemake gets a clean copy, because it reads only UTF-8 and does not report a repeated key.
     content = json.dumps(written, default=str)
     clean = Path(".snakemake", "safepro", f"{digest(content)[:16]}.json")
     atomic.write(clean, content)

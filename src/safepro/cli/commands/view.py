@@ -19,6 +19,6 @@ def main(config: Path) -> None:
             "or go to the folder in which that was run."
         )
     print(f"Report: {report}", flush=True)
-    os.environ.pop("TERM", None)  # or a text browser may take over the terminal, and it runs no JavaScript
+    os.environ.pop("TERM", None)  # so that no text browser starts, since the report needs JavaScript
     if not webbrowser.open(report.as_uri()):
         say(f"No browser could be started here. Copy {report.parent} to your computer, and open index.html.")
