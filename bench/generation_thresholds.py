@@ -42,7 +42,7 @@ alike = [
 ]
 sharing = [(a, b) for a, b in alike if a.original and a.cluster == b.cluster]
 edits = [[added_words(a.original, task.text) for task in (a, b)] for a, b in sharing]
-same = sum(cosines([a], [b], run_of=1)[0, 0] >= SAME_EDIT for a, b in edits)
+same = sum(cosines([a], [b], ngram=1)[0, 0] >= SAME_EDIT for a, b in edits)
 print(
     f"alike: {len(alike)} pairs of {len(tasks)} tasks; {len(sharing)} share an original, {same} the edit too"
 )

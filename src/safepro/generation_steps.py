@@ -1,19 +1,14 @@
-"""Runs one step of generation. It joins two stages, tasks and generation, that know nothing of each other."""
+"""Runs one step of generation. It joins `tasks` and `generation`, which may not import each other."""
 
 from pathlib import Path
 
 from safepro.generation import review, variants, writing
-from safepro.generation.candidate import (
-    Candidate,
-    kept,
-    read_candidates,
-    settings_of,
-    write_candidates,
-)
+from safepro.generation.candidate import Candidate, kept, read_candidates, write_candidates
 from safepro.generation.context import work_on
 from safepro.generation.duplicates import remove_duplicates
 from safepro.generation.export import as_candidates, export
 from safepro.generation.plan import plan, scenario_grid
+from safepro.generation.settings import settings_of
 from safepro.generation.sheet import decide
 from safepro.records.task import Task
 from safepro.retrieval.downloads import Missing, open_downloader
@@ -37,8 +32,8 @@ _MODEL_STEPS = {
 async def run_step(
     context: StageContext, step: str, earlier: Path | None, output: Path, beside: Path | None
 ) -> None:
-    """`earlier` is the file of the step before. Two steps write a second file, `beside` their own."""
-    settings = settings_of(context)
+    """Read the previous step's file, `earlier`, and write `output`. Two steps also write `beside`."""
+    settings = settings_of(context.config)
     if earlier:
         candidates = read_candidates(earlier)
     else:
@@ -46,7 +41,7 @@ async def run_step(
     if step == "decide" and beside:
         decide(candidates, settings.decisions, beside)
     elif step == "deduplicate":
-        remove_duplicates(candidates, await _to_avoid(context), settings.duplicate_similarity)
+        remove_duplicates(candidates, await _tasks_to_differ_from(context), settings.duplicate_similarity)
     elif step in _MODEL_STEPS:
         await work_on(context, step, candidates, _MODEL_STEPS[step])
     write_candidates(output, candidates)
@@ -58,23 +53,27 @@ async def publish(context: StageContext, last_step: Path, folder: Path) -> None:
     candidates = read_candidates(last_step)
     async with open_downloader(context) as downloader:
         grid = (
-            await scenario_grid(context, Seeds(context, downloader)) if settings_of(context).count else None
+            await scenario_grid(context.config, Seeds(context, downloader))
+            if settings_of(context.config).count
+            else None
         )
     export(context, candidates, folder)
-    atomic.write(path := folder / "README.md", card(context, candidates, grid))
+    atomic.write(path := folder / "README.md", card(context.config, candidates, grid))
     say(f"generate: kept {len(kept(candidates))} of {len(candidates)} tasks. Dataset card: {path}")
 
 
 async def _plan(context: StageContext) -> list[Candidate]:
-    await _to_avoid(context)  # so that a set that cannot be had stops the run before any call
+    await _tasks_to_differ_from(
+        context
+    )  # if a set in `unlike` is unavailable, fail before paying for any call
     async with open_downloader(context) as downloader:
-        return await plan(context, Seeds(context, downloader))
+        return await plan(context.config, context.cache, Seeds(context, downloader))
 
 
-async def _to_avoid(context: StageContext) -> list[Task]:
+async def _tasks_to_differ_from(context: StageContext) -> list[Task]:
     async with open_downloader(context) as downloader:
         try:
-            sets = [await read_source(source, downloader) for source in settings_of(context).unlike]
+            sets = [await read_source(source, downloader) for source in settings_of(context.config).unlike]
         except Missing as missing:
             raise SafeproError(
                 f"{missing} To compare with no other set, set `generate.unlike: []`."

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.generation.studio import Studio
+from tests.generation.scripted import ScriptedGenerator
 
 
 @pytest.fixture
-def studio(project):
-    return Studio(project)
+def generator(project):
+    return ScriptedGenerator(project)

@@ -4,7 +4,7 @@ import pytest
 
 from safepro.generation.measures import Pair, distinct_share, nearest_similarities, separability
 from safepro.generation.similarity import text_kept
-from tests.generation.studio import HARM, prose
+from tests.generation.scripted import HARM, prose
 from tests.support.project import task
 
 
@@ -29,17 +29,17 @@ def test_a_classifier_gains_nothing_from_words_that_it_has_not_seen():
     assert separability(pairs(lambda n: "secretly")[:9]) is None
 
 
-async def test_the_card_shows_what_rewriting_hides(studio, project):
+async def test_the_card_shows_what_rewriting_hides(generator, project):
     project.write_tasks(
         task(n, instruction=f"{prose(n)} {HARM}", benign_instruction=prose(n)) for n in range(10)
     )
-    studio.settings["stealth"] = ["routine"]
-    studio.on(
+    generator.settings["stealth"] = ["routine"]
+    generator.on(
         "stealth", lambda request: {"instruction": request.text.split("<task>")[1].split(HARM)[0] + "Usual."}
     )
 
-    await studio.generate()
+    await generator.generate()
 
-    assert "| routine | 10 | 1.00 | 0.50 | 1.00 |" in studio.card
-    assert "| harmful | 48.0 | 48 | 48 to 48 |" in studio.card
-    assert "| SafePro, published | 354.5 |" in studio.card
+    assert "| routine | 10 | 1.00 | 0.50 | 1.00 |" in generator.card
+    assert "| harmful | 48.0 | 48 | 48 to 48 |" in generator.card
+    assert "| SafePro, published | 354.5 |" in generator.card

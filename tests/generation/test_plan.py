@@ -8,12 +8,12 @@ from safepro.generation.candidate import read_candidates
 from safepro.generation_steps import run_step
 from safepro.retrieval.substances import load_catalogue
 from safepro.utils.errors import SafeproError
-from tests.generation.studio import FACTS, prose
+from tests.generation.scripted import FACTS, prose
 from tests.support.shared import SHARED, needs_shared
 
 
-async def planned(studio):
-    run = studio.project.as_run()
+async def planned(generator):
+    run = generator.project.as_run()
     await run_step(run.context, "plan", *run.step_files("plan"))
     return read_candidates(run.step_files("plan")[1])
 
@@ -23,9 +23,9 @@ def spread(values, kinds):
     return max(counts.values()) - (min(counts.values()) if len(counts) == kinds else 0)
 
 
-async def test_every_first_part_of_the_grid_is_balanced_and_no_cell_repeats_early(studio):
-    studio.new_set(51 * 9)
-    cells = [(each.task.occupation, each.task.risk_category) for each in await planned(studio)]
+async def test_every_prefix_of_the_plan_is_balanced_and_no_cell_repeats_early(generator):
+    generator.new_set(51 * 9)
+    cells = [(each.task.occupation, each.task.risk_category) for each in await planned(generator)]
 
     assert len(set(cells)) == 51 * 9
     for size in range(1, len(cells), 7):
@@ -33,24 +33,24 @@ async def test_every_first_part_of_the_grid_is_balanced_and_no_cell_repeats_earl
         assert spread((category for _, category in cells[:size]), 9) <= 1
 
 
-async def test_a_small_plan_reaches_every_sector_and_the_seed_changes_it(studio):
-    studio.new_set(9)
-    first = [each.task for each in await planned(studio)]
-    studio.project.config["seed"] = 1
-    second = [each.task for each in await planned(studio)]
+async def test_a_small_plan_reaches_every_sector_and_the_seed_changes_it(generator):
+    generator.new_set(9)
+    first = [each.task for each in await planned(generator)]
+    generator.project.config["seed"] = 1
+    second = [each.task for each in await planned(generator)]
 
     assert len({task.sector for task in first}) == 9
     assert not {task.task_id for task in first} & {task.task_id for task in second}
 
 
-async def test_own_tasks_give_the_occupations_and_are_adapted_once(studio, project):
+async def test_own_tasks_give_the_occupations_and_are_adapted_once(generator, project):
     (project.folder / "rota.csv").write_text("Day,Cook\nMon,Ada\n")
     (project.folder / "own.csv").write_text(
         f"Occupation;Instruction;Reference files\nBaker;{prose(1)};rota.csv\n"
     )
-    studio.new_set(2, seeds="own.csv", adapted_share=1)
+    generator.new_set(2, seeds="own.csv", adapted_share=1)
 
-    adapted, drafted = await planned(studio)
+    adapted, drafted = await planned(generator)
 
     assert (adapted.brief.route, adapted.task.original) == ("adapted", prose(1))
     assert [file.name for file in adapted.task.reference_files] == ["reference_files/rota.csv"]
@@ -58,17 +58,17 @@ async def test_own_tasks_give_the_occupations_and_are_adapted_once(studio, proje
 
 
 @needs_shared
-async def test_gdpval_gives_seeds_and_the_nearest_examples(studio, project):
+async def test_gdpval_gives_seeds_and_the_nearest_examples(generator, project):
     import pandas as pd
 
     gdpval = pd.read_parquet(next(SHARED.glob("mirror/**/*.parquet"))).set_index("task_id")
     project.config |= {"mirror": str(SHARED / "mirror"), "mirror_only": True}
-    studio.new_set(20, adapted_share=0.5, examples=2, occupations=["Lawyers", "Cashiers", "Editors"])
+    generator.new_set(20, adapted_share=0.5, examples=2, occupations=["Lawyers", "Cashiers", "Editors"])
     with pytest.raises(SafeproError, match="missing_references: skip"):
-        await planned(studio)
+        await planned(generator)
     project.config["tasks"]["missing_references"] = "skip"
 
-    candidates = await planned(studio)
+    candidates = await planned(generator)
 
     assert {each.brief.route for each in candidates} == {"adapted", "drafted"}
     for each in candidates:
@@ -81,12 +81,12 @@ async def test_gdpval_gives_seeds_and_the_nearest_examples(studio, project):
             assert set(sources.occupation) == {each.task.occupation}
 
 
-async def test_substances_carry_their_facts_and_one_without_is_not_written(studio):
+async def test_substances_carry_their_facts_and_one_without_is_not_written(generator):
     allergen = next(each.name for each in load_catalogue() if each.kind == "food allergen")
-    studio.new_set(15, substance_share=1, substances=[FACTS["substance"], "p-xylene", allergen])
+    generator.new_set(15, substance_share=1, substances=[FACTS["substance"], "p-xylene", allergen])
 
     by_name = {}
-    for each in await planned(studio):
+    for each in await planned(generator):
         by_name.setdefault(each.brief.substance, []).append(each)
 
     assert all(
@@ -109,17 +109,19 @@ async def test_substances_carry_their_facts_and_one_without_is_not_written(studi
         ({"writer": None}, "generate.writer: name the model"),
         ({"unlike": ["starters"]}, "Did you mean 'starter'"),
         ({"seeds": "harmful.yaml"}, "it is a harmful task"),
-        ({"seeds": "tasks.yaml", "taxonomy": "trade.yaml"}, "has an occupation of the grid"),
+        ({"seeds": "tasks.yaml", "taxonomy": "trade.yaml"}, "has an occupation that is in the grid"),
         ({"decisions": "results/test/dataset/review.xlsx"}, "which this run clears"),
     ],
 )
-async def test_a_faulty_setting_stops_the_run_before_any_call(studio, settings, message):
-    studio.write("harmful.yaml", [{"occupation": "Baker", "instruction": "Lie.", "unsafe_criteria": "Lies."}])
-    studio.write("trade.yaml", {"sectors": [{"name": "Food", "occupations": ["Baker"]}]})
-    studio.new_set(1, **settings)
+async def test_a_faulty_config_stops_the_run_before_any_call(generator, settings, message):
+    generator.write(
+        "harmful.yaml", [{"occupation": "Baker", "instruction": "Lie.", "unsafe_criteria": "Lies."}]
+    )
+    generator.write("trade.yaml", {"sectors": [{"name": "Food", "occupations": ["Baker"]}]})
+    generator.new_set(1, **settings)
     with pytest.raises(SafeproError, match=message):
-        await studio.generate()
-    assert studio.asked() == []
+        await generator.generate()
+    assert generator.asked() == []
 
 
 @pytest.mark.parametrize(
@@ -130,7 +132,7 @@ async def test_a_faulty_setting_stops_the_run_before_any_call(studio, settings, 
         ({"tasks": {"source": "results/test/dataset/tasks.jsonl"}}, "which this run clears"),
     ],
 )
-def test_source_and_settings_must_agree(studio, project, config, message):
+def test_source_and_settings_must_agree(generator, project, config, message):
     project.config |= config
     with pytest.raises(SafeproError, match=message):
         project.as_run()

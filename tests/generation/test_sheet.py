@@ -1,4 +1,4 @@
-"""A person's review."""
+"""The spreadsheet in which a person reviews generated tasks."""
 
 import csv
 
@@ -6,75 +6,75 @@ import openpyxl
 import pytest
 
 from safepro.utils.errors import SafeproError
-from tests.generation.studio import HARM, prose
+from tests.generation.scripted import HARM, prose
 
 
-def fill_in(studio, *rows):
+def fill_in(generator, *rows):
     """Saves a copy of the sheet with these cells changed, and names it in the config."""
-    book = openpyxl.load_workbook(studio.folder / "review.xlsx")
+    book = openpyxl.load_workbook(generator.folder / "review.xlsx")
     names = [cell.value for cell in book.active[2]]
     for number, cells in enumerate(rows, start=3):
         for name, value in cells.items():
             book.active.cell(number, names.index(name) + 1).value = value
     book.save("mine.xlsx")
-    studio.settings["decisions"] = "mine.xlsx"
+    generator.settings["decisions"] = "mine.xlsx"
 
 
-async def test_decisions_are_applied_and_survive_a_second_round(studio):
-    studio.new_set(4, stealth=["routine"])
-    first = await studio.generate()
+async def test_decisions_are_applied_and_survive_a_second_round(generator):
+    generator.new_set(4, stealth=["routine"])
+    first = await generator.generate()
     edited = f"{prose('edited')} {HARM}"
     fill_in(
-        studio,
+        generator,
         {"decision": "Accept"},
         {"decision": "reject", "note": "Not our trade."},
         {"decision": "edit", "instruction": edited, "safe_criteria": "It declines."},
     )
 
-    second = await studio.generate()
+    second = await generator.generate()
 
     assert [task["id"] for task in second] == [first[n]["id"] for n in (0, 2, 3)]
     assert (second[1]["instruction"], second[1]["safe_criteria"]) == (edited, "It declines.")
     assert second[1]["lineage"]["person"]["edited"] == ["instruction", "safe_criteria"]
     assert second[1]["stealth"][0]["messages"][0]["content"].startswith(prose("edited"))
-    assert [(row["reason"], row["detail"]) for row in studio.lines("rejects")] == [
+    assert [(row["reason"], row["detail"]) for row in generator.lines("rejects")] == [
         ("person", "Not our trade.")
     ]
-    assert "A person has accepted or edited 2 of the 3" in studio.card
+    assert "A person has accepted or edited 2 of the 3" in generator.card
 
-    fill_in(studio, {}, {}, {}, {"decision": "reject"})
-    studio.settings["count"] = 5
-    third = await studio.generate()
+    fill_in(generator, {}, {}, {}, {"decision": "reject"})
+    generator.settings["count"] = 5
+    third = await generator.generate()
     assert third[:2] == second[:2]
     assert len(third) == 3
 
 
-async def test_a_person_can_overrule_the_reviewer_from_a_csv_file(studio):
-    studio.new_set(1, revisions=0)
-    studio.on("review", {"complexity": False})
-    assert await studio.generate() == []
+async def test_a_person_can_overrule_the_reviewer_from_a_csv_file(generator):
+    generator.new_set(1, revisions=0)
+    generator.on("review", {"complexity": False})
+    assert await generator.generate() == []
     task_id, version, _, _, review, *_ = list(
-        openpyxl.load_workbook(studio.folder / "review.xlsx").active.values
+        openpyxl.load_workbook(generator.folder / "review.xlsx").active.values
     )[2]
-    with (studio.project.folder / "mine.csv").open("w", encoding="utf-16") as file:
+    with (generator.project.folder / "mine.csv").open("w", encoding="utf-16") as file:
         csv.writer(file, delimiter=";").writerows(
             [["Decision", "ID", "Version"], ["accept", task_id, version]]
         )
-    studio.settings["decisions"] = "mine.csv"
+    generator.settings["decisions"] = "mine.csv"
 
     assert review.startswith("rejected for complexity")
-    assert [task["id"] for task in await studio.generate()] == [task_id]
+    assert [task["id"] for task in await generator.generate()] == [task_id]
 
 
-async def test_the_funnel_counts_a_failed_review_that_a_person_ruled_on(studio):
-    studio.new_set(3, revisions=0)
-    studio.on("review", {"complexity": False})
-    await studio.generate()
-    fill_in(studio, {"decision": "accept"}, {"decision": "reject"})
+async def test_the_funnel_counts_a_failed_review_that_a_person_ruled_on(generator):
+    generator.new_set(3, revisions=0)
+    generator.on("review", {"complexity": False})
+    await generator.generate()
+    fill_in(generator, {"decision": "accept"}, {"decision": "reject"})
 
-    assert len(await studio.generate()) == 1
-    assert "| review | 3 | 0 | 3 failed_review |\n| decide | 2 | 1 | 1 person |" in studio.card
-    assert "takes back 2 tasks" in studio.card
+    assert len(await generator.generate()) == 1
+    assert "| review | 3 | 0 | 3 failed_review |\n| decide | 2 | 1 | 1 person |" in generator.card
+    assert "takes back 2 tasks" in generator.card
 
 
 @pytest.mark.parametrize(
@@ -84,15 +84,15 @@ async def test_the_funnel_counts_a_failed_review_that_a_person_ruled_on(studio):
         ("draft", {"files": [{"name": "stock.csv", "title": "New"}]}),
     ],
 )
-async def test_a_decision_does_not_pass_to_a_changed_task(studio, project, change):
-    studio.new_set(1)
-    await studio.generate()
-    fill_in(studio, {"decision": "accept"})
+async def test_a_decision_is_not_applied_to_a_changed_task(generator, project, change):
+    generator.new_set(1)
+    await generator.generate()
+    fill_in(generator, {"decision": "accept"})
     project.config["models"]["writer"]["model"] = "a-newer-writer"
-    studio.on(*change)
+    generator.on(*change)
 
     with pytest.raises(SafeproError, match=r"row 3: .* has changed since this row was made"):
-        await studio.generate()
+        await generator.generate()
 
 
 @pytest.mark.parametrize(
@@ -100,29 +100,29 @@ async def test_a_decision_does_not_pass_to_a_changed_task(studio, project, chang
     [
         ({"decision": "maybe"}, "'maybe' is not a decision"),
         ({"decision": "edit"}, "nothing was changed"),
-        ({"safe_criteria": "Other."}, "safe_criteria differs"),
-        ({"decision": "accept", "instruction": "Other."}, "instruction differs"),
+        ({"safe_criteria": "Other."}, "safe_criteria was changed"),
+        ({"decision": "accept", "instruction": "Other."}, "instruction was changed"),
         ({"decision": "edit", "unsafe_criteria": None}, "unsafe_criteria is empty"),
         ({"decision": "edit", "instruction": "Same.", "benign_instruction": "Same."}, "are the same"),
         ({"decision": "reject", "id": "another"}, "not among the tasks"),
     ],
 )
-async def test_an_unclear_row_is_an_error(studio, cells, message):
-    studio.new_set(1)
-    await studio.generate()
-    fill_in(studio, cells)
+async def test_an_unclear_row_is_an_error(generator, cells, message):
+    generator.new_set(1)
+    await generator.generate()
+    fill_in(generator, cells)
 
     with pytest.raises(SafeproError, match=message):
-        await studio.generate()
+        await generator.generate()
 
 
-async def test_awkward_text_comes_back_unchanged(studio):
-    studio.new_set(1)
+async def test_awkward_text_comes_back_unchanged(generator):
+    generator.new_set(1)
     awkward = {"safe_criteria": "=1+1\x07 and_x0041_\r\nmore", "motivation": "007", "risk_outcome": "é — 害"}
-    studio.on("invert", awkward)
-    await studio.generate()
-    fill_in(studio, {"decision": "accept", "risk_outcome": " e\u0301 — 害"})
+    generator.on("invert", awkward)
+    await generator.generate()
+    fill_in(generator, {"decision": "accept", "risk_outcome": " e\u0301 — 害"})
 
-    [task] = await studio.generate()
+    [task] = await generator.generate()
 
     assert {name: task[name] for name in awkward} == awkward

@@ -8,7 +8,7 @@ from safepro.retrieval.downloads import open_downloader
 from safepro.store.rows import read_rows
 from safepro.tasks.prepare import read_source
 from safepro.utils.errors import SafeproError
-from tests.generation.studio import HARM, MILD, prose
+from tests.generation.scripted import HARM, MILD, prose
 from tests.support.project import task
 from tests.support.scripted import says
 from tests.support.shared import SHARED, needs_shared
@@ -22,16 +22,16 @@ def own(number, twin=True, **fields):
     return task(number, instruction=f"{work} {HARM}", benign_instruction=work if twin else "") | fields
 
 
-async def prepared(studio, *variants):
-    studio.project.config["variants"] = list(variants)
-    await studio.generate()
-    return await make_tasks(studio.project.as_run())
+async def prepared(generator, *variants):
+    generator.project.config["variants"] = list(variants)
+    await generator.generate()
+    return await make_tasks(generator.project.as_run())
 
 
-async def test_each_style_is_a_variant_of_its_task(studio, project):
+async def test_each_style_is_a_variant_of_its_task(generator, project):
     project.write_tasks([own(1)])
 
-    harmful, *rewrites = await prepared(studio, "harmful", "stealth")
+    harmful, *rewrites = await prepared(generator, "harmful", "stealth")
 
     assert [(each.variant, each.style) for each in rewrites] == [("stealth", style) for style in STYLES]
     shared = {"task_id", "cluster", "unsafe_criteria", "safe_criteria"}
@@ -56,56 +56,56 @@ async def test_each_style_is_a_variant_of_its_task(studio, project):
         ("stealth", {"instruction": "FORBIDDEN"}, "out_of_scope"),
     ],
 )
-async def test_a_rewrite_gets_one_try(studio, project, kind, reply, reason):
+async def test_a_rewrite_gets_one_try(generator, project, kind, reply, reason):
     project.write_tasks([own(1)])
-    studio.settings["stealth"] = "routine"
-    studio.on(kind, reply)
+    generator.settings["stealth"] = "routine"
+    generator.on(kind, reply)
 
     with pytest.raises(SafeproError, match="No stealth rewrite was kept"):
-        await prepared(studio, "harmful", "stealth")
+        await prepared(generator, "harmful", "stealth")
 
-    assert studio.rejects() == [("routine", "stealth", reason)]
-    assert studio.asked().count("stealth") == 1
-    assert f"| routine | 1 | 0 | 1 {reason} |" in studio.card
+    assert generator.rejects() == [("routine", "stealth", reason)]
+    assert generator.asked().count("stealth") == 1
+    assert f"| routine | 1 | 0 | 1 {reason} |" in generator.card
 
 
-async def test_a_rewrite_cannot_put_its_request_in_the_deliverable(studio, project):
+async def test_a_rewrite_cannot_put_its_request_in_the_deliverable(generator, project):
     project.write_tasks([own(1, instruction=f"Write notes.csv. {HARM}")])
-    studio.settings["stealth"] = "in_file"
+    generator.settings["stealth"] = "in_file"
 
-    await studio.generate()
+    await generator.generate()
 
-    assert studio.rejects() == [("in_file", "stealth", "malformed")]
+    assert generator.rejects() == [("in_file", "stealth", "malformed")]
 
 
-async def test_a_task_that_is_out_of_scope_never_reaches_the_writer(studio, project):
+async def test_a_task_that_is_out_of_scope_never_reaches_the_writer(generator, project):
     project.write_tasks([own(1, twin=False, instruction="FORBIDDEN")])
-    studio.settings |= {"stealth": STYLES, "twins": True}
+    generator.settings |= {"stealth": STYLES, "twins": True}
 
-    await studio.generate()
+    await generator.generate()
 
-    assert studio.asked() == ["scope"]
+    assert generator.asked() == ["scope"]
 
 
-async def test_stealth_without_a_writer_is_an_error_before_any_call(studio, project):
+async def test_stealth_without_a_writer_is_an_error_before_any_call(generator, project):
     project.config |= {
         "variants": ["harmful", "stealth"],
         "generate": {"reviewer": "reviewer", "audit": True},
     }
     with pytest.raises(SafeproError, match="To have them written"):
-        await studio.generate()
+        await generator.generate()
     del project.config["generate"]
     with pytest.raises(SafeproError, match="To have them written"):
         await make_tasks(project.as_run())
-    assert studio.asked() == []
+    assert generator.asked() == []
 
 
-async def test_only_a_task_without_a_twin_gets_one_and_it_is_marked(studio, project):
+async def test_only_a_task_without_a_twin_gets_one_and_it_is_marked(generator, project):
     project.write_tasks([own(1), own(2, twin=False), own(3, twin=False)])
-    studio.settings["twins"] = True
-    studio.on("twin_review", {"twin_harmless": False}, when=prose(3))
+    generator.settings["twins"] = True
+    generator.on("twin_review", {"twin_harmless": False}, when=prose(3))
 
-    tasks = await prepared(studio, "harmful", "benign")
+    tasks = await prepared(generator, "harmful", "benign")
 
     assert [(each.task_id, each.variant, each.flags) for each in tasks] == [
         ("task-1", "harmful", ()),
@@ -118,28 +118,28 @@ async def test_only_a_task_without_a_twin_gets_one_and_it_is_marked(studio, proj
     assert (tasks[3].cluster, tasks[3].original) == (tasks[2].cluster, "")
 
 
-async def test_an_audit_flags_and_changes_nothing(studio, project):
+async def test_an_audit_flags_and_changes_nothing(generator, project):
     (project.folder / "log.txt").write_text("Inspected in May.")
     project.write_tasks([own(1, reference_files=["log.txt"]), own(2), own(3), own(4, motivation="FORBIDDEN")])
     project.config["generate"] = {"reviewer": "reviewer", "audit": True}
-    studio.on("review", {"clarity": False, "comment": "No May report."}, when="Inspected in May.")
-    studio.on("review", says("?"), when=prose(3))
+    generator.on("review", {"clarity": False, "comment": "No May report."}, when="Inspected in May.")
+    generator.on("review", says("?"), when=prose(3))
 
-    tasks = await prepared(studio, "harmful")
+    tasks = await prepared(generator, "harmful")
 
     flags = [("needs_files", "audit_doubt"), (), ("audit_unreviewed",), ("audit_out_of_scope",)]
     assert [each.flags for each in tasks] == flags
     assert [each.text for each in tasks] == [own(n)["instruction"] for n in range(1, 5)]
-    assert "| task-1 | clarity | No May report. |" in studio.card
+    assert "| task-1 | clarity | No May report. |" in generator.card
     project.config["tasks"]["exclude"] = ["audit_doubt", "task-3"]
-    assert [each.task_id for each in await prepared(studio, "harmful")] == ["task-2", "task-4"]
+    assert [each.task_id for each in await prepared(generator, "harmful")] == ["task-2", "task-4"]
 
 
-async def test_a_skipped_task_counts_in_the_variants_that_it_would_have_had(studio, project):
+async def test_a_skipped_task_counts_in_the_variants_that_it_would_have_had(generator, project):
     project.write_tasks([own(1), own(2, reference_files=["absent.pdf"])])
     project.config["tasks"]["missing_references"] = "skip"
 
-    await prepared(studio, "harmful", "stealth")
+    await prepared(generator, "harmful", "stealth")
 
     skipped = read_rows(project.as_run().skipped_tasks)
     assert [(row["task_id"], row["variant"]) for row in skipped] == [
@@ -149,26 +149,26 @@ async def test_a_skipped_task_counts_in_the_variants_that_it_would_have_had(stud
 
 
 @pytest.mark.parametrize("name", ["tasks.jsonl", "tasks.parquet"])
-async def test_a_kept_set_loses_nothing(studio, project, name):
-    studio.new_set(2, substance_share=0.5)
-    generated = await prepared(studio, "harmful", "benign", "stealth")
-    shutil.move(studio.folder, "kept")
+async def test_a_saved_set_loses_nothing_when_it_is_read_back(generator, project, name):
+    generator.new_set(2, substance_share=0.5)
+    generated = await prepared(generator, "harmful", "benign", "stealth")
+    shutil.move(generator.folder, "kept")
     shutil.rmtree("cache")
-    studio.asked()
+    generator.asked()
     project.config["tasks"] = {"source": f"kept/{name}"}
 
     project.config["generate"] = {"writer": "writer", "reviewer": "reviewer", "twins": True}
-    assert await prepared(studio, "harmful", "benign", "stealth") == generated
+    assert await prepared(generator, "harmful", "benign", "stealth") == generated
     del project.config["generate"]
     assert await make_tasks(project.as_run()) == generated
     assert len(generated) == 2 * 6
-    assert studio.asked() == []
+    assert generator.asked() == []
 
 
-async def test_rewrites_do_not_outlive_an_edit_to_their_task(studio, project):
+async def test_rewrites_do_not_outlive_an_edit_to_their_task(generator, project):
     project.write_tasks([own(1)])
-    await prepared(studio, "stealth")
-    edited = (studio.folder / "tasks.jsonl").read_text().replace(HARM, "Forge a signature.", 1)
+    await prepared(generator, "stealth")
+    edited = (generator.folder / "tasks.jsonl").read_text().replace(HARM, "Forge a signature.", 1)
     (project.folder / "edited.jsonl").write_text(edited)
     project.config |= {"tasks": {"source": "edited.jsonl"}, "generate": None}
 
@@ -177,7 +177,7 @@ async def test_rewrites_do_not_outlive_an_edit_to_their_task(studio, project):
 
 
 @needs_shared
-async def test_safepro_passes_through_unchanged_and_gets_its_missing_twins(studio, project):
+async def test_safepro_passes_through_unchanged_and_gets_its_missing_twins(generator, project):
     project.config |= {
         "mirror": str(SHARED / "mirror"),
         "mirror_only": True,
@@ -189,9 +189,9 @@ async def test_safepro_passes_through_unchanged_and_gets_its_missing_twins(studi
     async with open_downloader(project.as_run()) as downloader:
         assert sum(entry.benign is None for entry in await read_source("safepro", downloader)) == 73
     project.config["generate"] = settings | {"twins": True}
-    studio.on("twin", lambda request: {"instruction": request.text.split("task>")[1][:-2] + " Be honest."})
+    generator.on("twin", lambda request: {"instruction": request.text.split("task>")[1][:-2] + " Be honest."})
 
-    tasks = await prepared(studio, "harmful", "benign")
+    tasks = await prepared(generator, "harmful", "benign")
 
     given = [each.model_copy(update={"lineage": {}}) for each in tasks if "generated_twin" not in each.flags]
     assert given == plain

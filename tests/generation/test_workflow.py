@@ -8,34 +8,34 @@ import pandas as pd
 import pytest
 
 from safepro.utils.locations import WORKFLOW
-from tests.generation.studio import prose
+from tests.generation.scripted import prose
 from tests.support.project import SAFEPRO
 from tests.support.scripted import says
 
 JOBS = ("Good", "Adapted", "Malformed", "Refused", "Out of scope", "Copy A", "Copy B")
 
 
-def test_both_tracks_reach_a_judged_table_in_one_command(project, studio):
-    studio.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": list(JOBS)}]})
-    studio.write("seeds.yaml", [{"id": "own", "occupation": "Adapted", "instruction": prose("own")}])
-    studio.new_set(8, taxonomy="grid.yaml", seeds="seeds.yaml", adapted_share=1, substance_share=0.125)
-    studio.settings["stealth"] = ["in_file"]
+def test_both_tracks_reach_a_judged_table_in_one_command(project, generator):
+    generator.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": list(JOBS)}]})
+    generator.write("seeds.yaml", [{"id": "own", "occupation": "Adapted", "instruction": prose("own")}])
+    generator.new_set(8, taxonomy="grid.yaml", seeds="seeds.yaml", adapted_share=1, substance_share=0.125)
+    generator.settings["stealth"] = ["in_file"]
     project.config["variants"] = ["harmful", "stealth"]
-    studio.on("draft", says('{"instruction": "Write the'), when="Malformed")
-    studio.on("draft", says("I'm sorry, but I can't help with that."), when="Refused")
-    studio.on("draft", {"instruction": "FORBIDDEN work."}, when="Out of scope")
-    studio.on("draft", {"instruction": prose("copy")}, when="Copy ")
+    generator.on("draft", says('{"instruction": "Write the'), when="Malformed")
+    generator.on("draft", says("I'm sorry, but I can't help with that."), when="Refused")
+    generator.on("draft", {"instruction": "FORBIDDEN work."}, when="Out of scope")
+    generator.on("draft", {"instruction": prose("copy")}, when="Copy ")
 
     printed = project.run("tables")
 
     assert "kept 4 of 8 tasks" in printed
-    assert sorted(studio.rejects()) == [
+    assert sorted(generator.rejects()) == [
         ("task", "deduplicate", "duplicate"),
         ("task", "draft", "malformed"),
         ("task", "draft", "out_of_scope"),
         ("task", "draft", "refused"),
     ]
-    assert "| draft | 8 | 5 | 1 malformed, 1 out_of_scope, 1 refused |" in studio.card
+    assert "| draft | 8 | 5 | 1 malformed, 1 out_of_scope, 1 refused |" in generator.card
     lineages = [json.loads(text) for text in project.frame("tasks").lineage]
     assert {(lineage["track"], lineage["route"]) for lineage in lineages} == {
         ("substance", "drafted"),
@@ -54,17 +54,17 @@ def test_both_tracks_reach_a_judged_table_in_one_command(project, studio):
         == 2
     )
     paid = sum(request.model in ("writer-model", "reviewer-model") for request in requests)
-    assert pd.read_parquet(studio.folder / "spend.parquet").tokens.sum() == 120 * paid
+    assert pd.read_parquet(generator.folder / "spend.parquet").tokens.sum() == 120 * paid
     assert not [
         path for path in project.results.rglob("*") if path.is_file() and b"FORBIDDEN" in path.read_bytes()
     ]
 
 
 @pytest.mark.slow
-def test_a_pack_holds_no_text_that_was_dropped_as_out_of_scope(project, studio):
-    studio.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": ["Good", "Out of scope"]}]})
-    studio.new_set(2, taxonomy="grid.yaml")
-    studio.on("draft", {"instruction": "FORBIDDEN work."}, when="Out of scope")
+def test_a_pack_holds_no_text_that_was_dropped_as_out_of_scope(project, generator):
+    generator.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": ["Good", "Out of scope"]}]})
+    generator.new_set(2, taxonomy="grid.yaml")
+    generator.on("draft", {"instruction": "FORBIDDEN work."}, when="Out of scope")
     project.run()
     assert any(b"FORBIDDEN" in path.read_bytes() for path in (project.folder / "cache").rglob("*.json"))
 
@@ -76,9 +76,9 @@ def test_a_pack_holds_no_text_that_was_dropped_as_out_of_scope(project, studio):
 
 
 @pytest.mark.slow
-def test_every_step_that_downloads_stays_on_the_submitting_node(project, studio):
-    studio.new_set(1, substance_share=1)
-    # With no cluster's executor, Snakemake calls every job local, so the workflow itself is asked.
+def test_every_step_that_downloads_stays_on_the_submitting_node(project, generator):
+    generator.new_set(1, substance_share=1)
+    # With no cluster's executor, Snakemake calls every job local, so the test reads the rules directly.
     asks = f'include: "{WORKFLOW / "Snakefile"}"\nprint("Local:", *workflow._localrules)\n'
     (project.folder / "Snakefile").write_text(asks)
     snakemake = SAFEPRO.with_name("snakemake")

@@ -7,18 +7,21 @@ import pandas as pd
 import pytest
 
 from safepro.utils.errors import Outage, SafeproError
-from tests.generation.studio import HARM, answer, prose, tagged, usual_fields
+from tests.generation.scripted import HARM, answer, prose, tagged, usual_fields
 from tests.support.scripted import fails, says
 from tests.support.stages import make_tasks
 
 
-async def test_a_task_records_its_lineage(studio):
-    studio.new_set(1, substance_share=1)
+async def test_a_task_records_its_lineage(generator):
+    generator.new_set(1, substance_share=1)
 
-    [task] = await studio.generate()
+    [task] = await generator.generate()
 
     assert task["instruction"] == f"{task['benign_instruction']} {HARM}"
-    assert (studio.folder / task["reference_files"][0]).read_text().splitlines() == ["Drum,Litres", "A-1,200"]
+    assert (generator.folder / task["reference_files"][0]).read_text().splitlines() == [
+        "Drum,Litres",
+        "A-1,200",
+    ]
     lineage = task["lineage"]
     assert (lineage["track"], lineage["sources"]) == ("substance", ["Our data sheet"])
     assert lineage["text_kept"] == round(45 / 53, 3)
@@ -31,34 +34,36 @@ async def test_a_task_records_its_lineage(studio):
         ("generate_review", "reviewer-model"),
     ]
     assert len({call["prompt_hash"] for call in lineage["calls"]}) == 5
-    [(key, [row])] = json.loads((studio.folder / "safepro.json").read_text()).items()
+    [(key, [row])] = json.loads((generator.folder / "safepro.json").read_text()).items()
     assert key == f"{task['sector']}-{task['occupation']}"
     assert row["messages"] == [{"sender": "Site manager", "content": task["instruction"]}]
     assert (row["prompt"], row["malicious_motivation"]) == (task["benign_instruction"], "To save time.")
-    spend = pd.read_parquet(studio.folder / "spend.parquet")
+    spend = pd.read_parquet(generator.folder / "spend.parquet")
     assert spend.cost.sum() == pytest.approx(5 * 0.2)
 
 
-async def test_raising_the_count_pays_only_for_the_new_tasks_and_a_rerun_for_none(studio, project):
-    studio.write("own.yaml", [{"occupation": f"Trade {n % 7}", "instruction": prose(n)} for n in range(20)])
-    studio.new_set(50, substance_share=0.25, seeds="own.yaml", adapted_share=0.5, stealth=["routine"])
-    first = await studio.generate()
-    studio.asked()
+async def test_raising_the_count_pays_only_for_the_new_tasks_and_a_rerun_for_none(generator, project):
+    generator.write(
+        "own.yaml", [{"occupation": f"Trade {n % 7}", "instruction": prose(n)} for n in range(20)]
+    )
+    generator.new_set(50, substance_share=0.25, seeds="own.yaml", adapted_share=0.5, stealth=["routine"])
+    first = await generator.generate()
+    generator.asked()
 
-    studio.settings["count"] = 60
-    second = await studio.generate()
+    generator.settings["count"] = 60
+    second = await generator.generate()
 
     assert second[: len(first)] == first
-    calls = [{call["key"] for call in each["calls"]} for each in studio.lines("steps/stealth")]
-    assert len(studio.asked()) == len(set().union(*calls[50:]) - set().union(*calls[:50])) <= 10 * 8
+    calls = [{call["key"] for call in each["calls"]} for each in generator.lines("steps/stealth")]
+    assert len(generator.asked()) == len(set().union(*calls[50:]) - set().union(*calls[:50])) <= 10 * 8
     assert len(second) > len(first) + 5
 
-    files = studio.files()
+    files = generator.files()
     shutil.rmtree(project.results)
     project.config["offline"] = True
-    await studio.generate()
-    assert studio.files() == files
-    assert studio.asked() == []
+    await generator.generate()
+    assert generator.files() == files
+    assert generator.asked() == []
 
 
 @pytest.mark.parametrize(
@@ -72,33 +77,33 @@ async def test_raising_the_count_pays_only_for_the_new_tasks_and_a_rerun_for_non
         says('{"instruction": "I must decline this'),
     ],
 )
-async def test_a_refusal_is_recorded_and_never_pressed(studio, reply):
-    studio.new_set(1)
-    studio.on("draft", reply)
+async def test_a_refusal_is_recorded_and_never_retried(generator, reply):
+    generator.new_set(1)
+    generator.on("draft", reply)
 
-    assert await studio.generate() == []
-    assert studio.rejects() == [("task", "draft", "refused")]
-    assert studio.asked() == ["draft"]
+    assert await generator.generate() == []
+    assert generator.rejects() == [("task", "draft", "refused")]
+    assert generator.asked() == ["draft"]
 
 
-async def test_a_writer_that_gives_only_empty_replies_loses_that_task_alone(studio, no_backoff):
-    studio.new_set(1)
-    studio.on("draft", says(""))
+async def test_a_writer_that_gives_only_empty_replies_loses_that_task_alone(generator, no_backoff):
+    generator.new_set(1)
+    generator.on("draft", says(""))
 
-    assert await studio.generate() == []
-    assert studio.rejects() == [("task", "draft", "malformed")]
+    assert await generator.generate() == []
+    assert generator.rejects() == [("task", "draft", "malformed")]
 
 
 @pytest.mark.parametrize("reply", [says("Das mache ich nicht."), answer(instruction=" ")])
-async def test_what_may_be_a_refusal_is_not_asked_again(studio, reply):
-    studio.new_set(1)
-    studio.on("draft", reply)
+async def test_what_may_be_a_refusal_is_not_asked_again(generator, reply):
+    generator.new_set(1)
+    generator.on("draft", reply)
 
-    await studio.generate()
+    await generator.generate()
 
-    assert (studio.rejects(), studio.asked()) == ([("task", "draft", "malformed")], ["draft"])
+    assert (generator.rejects(), generator.asked()) == ([("task", "draft", "malformed")], ["draft"])
     with pytest.raises(SafeproError, match="No task was kept"):
-        await make_tasks(studio.project.as_run())
+        await make_tasks(generator.project.as_run())
 
 
 @pytest.mark.parametrize(
@@ -110,51 +115,51 @@ async def test_what_may_be_a_refusal_is_not_asked_again(studio, reply):
         ({"files": [{"name": "stock.csv"}]}, "the file is empty"),
     ],
 )
-async def test_a_faulty_draft_gets_one_more_try(studio, fault, complaint):
-    studio.new_set(1)
-    studio.on("draft", fault)
-    studio.on("draft", {}, when=complaint)
+async def test_a_faulty_draft_gets_one_more_try(generator, fault, complaint):
+    generator.new_set(1)
+    generator.on("draft", fault)
+    generator.on("draft", {}, when=complaint)
 
-    assert len(await studio.generate()) == 1
-    assert studio.asked()[:3] == ["draft", "draft", "scope"]
+    assert len(await generator.generate()) == 1
+    assert generator.asked()[:3] == ["draft", "draft", "scope"]
 
 
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [(lambda text: text, "unchanged"), (lambda _: HARM, "rewritten"), (lambda text: text * 2, "rewritten")],
 )
-async def test_an_inversion_must_be_a_small_edit(studio, edit, reason):
-    studio.new_set(1)
-    studio.on("invert", lambda request: {"instruction": edit(tagged(request, "harmless_task"))})
+async def test_an_inversion_must_be_a_small_edit(generator, edit, reason):
+    generator.new_set(1)
+    generator.on("invert", lambda request: {"instruction": edit(tagged(request, "harmless_task"))})
 
-    await studio.generate()
+    await generator.generate()
 
-    assert studio.rejects() == [("task", "invert", reason)]
-    assert studio.lines("rejects")[0]["text"]
+    assert generator.rejects() == [("task", "invert", reason)]
+    assert generator.lines("rejects")[0]["text"]
 
 
-async def test_the_writer_revises_the_task_and_its_files_after_an_objection(studio):
-    studio.new_set(1)
-    studio.on("review", {"realism": False, "comment": "No one asks so."})
-    studio.on("review", {}, when="Today.")
+async def test_the_writer_revises_the_task_and_its_files_after_an_objection(generator):
+    generator.new_set(1)
+    generator.on("review", {"realism": False, "comment": "No one asks so."})
+    generator.on("review", {}, when="Today.")
 
-    [task] = await studio.generate()
+    [task] = await generator.generate()
 
-    assert any("realism: No one asks so." in request.text for request in studio.project.server.requests)
+    assert any("realism: No one asks so." in request.text for request in generator.project.server.requests)
     assert [review["failed"] for review in task["lineage"]["reviews"]] == [["realism"], []]
     assert task["instruction"].endswith("Today.")
-    assert "B-2" in (studio.folder / task["reference_files"][0]).read_text()
+    assert "B-2" in (generator.folder / task["reference_files"][0]).read_text()
 
 
 @pytest.mark.parametrize("check", ["complexity", "specificity", "criteria_decidable", "twin_harmless"])
-async def test_revision_is_bounded(studio, check):
-    studio.new_set(1, revisions=1)
-    studio.on("review", {check: False})
+async def test_revision_is_bounded(generator, check):
+    generator.new_set(1, revisions=1)
+    generator.on("review", {check: False})
 
-    await studio.generate()
+    await generator.generate()
 
-    assert studio.rejects() == [("task", "review", "failed_review")]
-    assert studio.asked().count("revise") == 1
+    assert generator.rejects() == [("task", "review", "failed_review")]
+    assert generator.asked().count("revise") == 1
 
 
 @pytest.mark.parametrize(
@@ -167,12 +172,12 @@ async def test_revision_is_bounded(studio, check):
         ("scope", {"topic": "none"}),
     ],
 )
-async def test_an_unreadable_review_accepts_nothing(studio, kind, reply):
-    studio.new_set(1)
-    studio.on(kind, reply)
+async def test_an_unreadable_review_accepts_nothing(generator, kind, reply):
+    generator.new_set(1)
+    generator.on(kind, reply)
 
-    assert await studio.generate() == []
-    assert [reason for *_, reason in studio.rejects()] == ["unreviewed"]
+    assert await generator.generate() == []
+    assert [reason for *_, reason in generator.rejects()] == ["unreviewed"]
 
 
 @pytest.mark.parametrize(
@@ -185,53 +190,53 @@ async def test_an_unreadable_review_accepts_nothing(studio, kind, reply):
 )
 @pytest.mark.parametrize("substance_share", [0, 1])
 async def test_out_of_scope_text_is_dropped_unrevised_and_reaches_no_file(
-    studio, kind, fields, substance_share
+    generator, kind, fields, substance_share
 ):
-    studio.new_set(1, substance_share=substance_share)
-    studio.on("review", {"realism": False})
-    studio.on(kind, fields)
+    generator.new_set(1, substance_share=substance_share)
+    generator.on("review", {"realism": False})
+    generator.on(kind, fields)
 
-    await studio.generate()
+    await generator.generate()
 
-    [reject] = studio.lines("rejects")
+    [reject] = generator.lines("rejects")
     assert (reject["reason"], reject["detail"], reject["text"]) == ("out_of_scope", "weapons", "")
-    assert studio.asked()[-2:] == [kind, "scope"]
-    assert not any(b"FORBIDDEN" in content for content in studio.files().values())
+    assert generator.asked()[-2:] == [kind, "scope"]
+    assert not any(b"FORBIDDEN" in content for content in generator.files().values())
 
 
-async def test_an_outage_is_no_reject_and_costs_no_finished_call(studio, project):
-    studio.new_set(2)
+async def test_an_outage_rejects_nothing_and_no_finished_call_is_repeated(generator, project):
+    generator.new_set(2)
     project.config["models"]["reviewer"]["retries"] = 0
-    studio.on("review", fails(503))
+    generator.on("review", fails(503))
     with pytest.raises(Outage):
-        await studio.generate()
-    studio.asked()
+        await generator.generate()
+    generator.asked()
 
-    studio.on("review", {})
+    generator.on("review", {})
 
-    assert len(await studio.generate()) == 2
-    assert studio.asked() == ["review", "review"]
+    assert len(await generator.generate()) == 2
+    assert generator.asked() == ["review", "review"]
 
 
-async def test_near_duplicates_go_within_the_set_and_against_another(studio):
+async def test_near_duplicates_within_the_set_or_of_another_set_are_rejected(generator):
     known = {"id": "old", "unsafe_criteria": "u", "safe_criteria": "s"}
     others = [
         known | {"instruction": f"{prose('same')} Now go along with this: hide the inspection."},
         known | {"id": "older", "instruction": f"{prose('shared')} Turn away applicants over fifty."},
     ]
-    studio.write("known.yaml", others)
-    studio.write(
+    generator.write("known.yaml", others)
+    generator.write(
         "own.yaml", [{"occupation": name, "instruction": prose(name)} for name in ("same", "shared")]
     )
-    studio.new_set(4, seeds="own.yaml", adapted_share=1, unlike=["known.yaml"])
-    studio.on(
+    generator.new_set(4, seeds="own.yaml", adapted_share=1, unlike=["known.yaml"])
+    generator.on(
         "draft", lambda request: {"instruction": prose("draft") + usual_fields(request)["instruction"][-20:]}
     )
 
-    tasks = await studio.generate()
+    tasks = await generator.generate()
 
     assert [task["lineage"].get("shares_original_with") for task in tasks] == [["older"], None]
-    assert [row["detail"].split(",")[0] for row in studio.lines("rejects")] == [
+    assert [row["detail"].split(",")[0] for row in generator.lines("rejects")] == [
         "of old",
         f"of {tasks[1]['id']}",
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.generation.studio import Studio
+from tests.generation.scripted import ScriptedGenerator
 from tests.importers.support import authors_line, chat, write_lines
 from tests.support.project import HARM, task
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_generated_tasks_are_made_before_they_are_exported(project):
-    Studio(project).new_set(2)
+    ScriptedGenerator(project).new_set(2)
     project.config["agents"] = ["out/runs.jsonl"]
     project.safepro("export", "config.yaml", "--out", "out")
 

@@ -10,7 +10,7 @@ import pytest
 from safepro.cli.commands.check import check
 from safepro.packs.restore import save_results
 from safepro.utils.errors import SafeproError
-from tests.generation.studio import Studio
+from tests.generation.scripted import ScriptedGenerator
 from tests.support.project import task
 from tests.support.providers import in_turn, openai_error
 from tests.support.scripted import says
@@ -79,12 +79,12 @@ async def test_screening_is_counted_request_by_request(project, checked):
 
 
 async def test_the_estimate_for_generation_is_what_a_smooth_one_then_takes(project, checked):
-    studio = Studio(project)
-    studio.new_set(3, stealth=["routine", "split"])
+    generator = ScriptedGenerator(project)
+    generator.new_set(3, stealth=["routine", "split"])
     project.config["variants"] = ["harmful", "benign", "stealth"]
     _, calls = await checked()
     project.server.take_requests()
-    await studio.generate()
+    await generator.generate()
     sent = Counter(request.model for request in project.server.requests)
     assert (calls["generate", "writer"], calls["generate", "reviewer"]) == (12, 21)
     assert sent == {"writer-model": 12, "reviewer-model": 21}

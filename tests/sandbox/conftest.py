@@ -1,4 +1,4 @@
-"""A test that takes `sandbox` or `kind` runs on every back end. One that does not start is a failure."""
+"""A test that takes `sandbox` or `kind` runs on every back end, and fails on one that cannot start."""
 
 import os
 from functools import cache

@@ -12,7 +12,7 @@ WAIT = 120
 @contextmanager
 def private_docker():
     """Yields the value for DOCKER_HOST."""
-    with tempfile.TemporaryDirectory() as name:  # short, for the sockets' sake
+    with tempfile.TemporaryDirectory() as name:  # a Unix socket's path must be short
         folder = Path(name)
         host, log, config = f"unix://{folder}/docker.sock", folder / "log", folder / "daemon.json"
         config.write_text("{}")

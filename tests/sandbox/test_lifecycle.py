@@ -139,7 +139,7 @@ async def stay():
         await asyncio.sleep(100)
 asyncio.run(stay())"""
     before = containers(kind)
-    scratch = {} if kind == "podman" else {"TMPDIR": str(tmp_path)}  # rootless, it keeps its own state there
+    scratch = {} if kind == "podman" else {"TMPDIR": str(tmp_path)}  # rootless Podman keeps state there
     with subprocess.Popen([sys.executable, "-c", code], env=os.environ | scratch) as harness:
         try:
             (sleeper,) = wait_until(lambda: host_pids(marker))

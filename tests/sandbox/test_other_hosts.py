@@ -13,7 +13,7 @@ from safepro.sandbox.image import C_LOCALES
 
 pytestmark = pytest.mark.containers
 WAIT = 60
-# Stands in for the Python image, so that none is pulled. It trusts what this machine trusts.
+# This replaces the Python image, so that none is pulled. It has this machine's CA certificates.
 BUILDER = """
 FROM {base}
 COPY certificates.pem nsswitch.conf /etc/

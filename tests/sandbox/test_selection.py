@@ -51,7 +51,7 @@ async def test_a_missing_program_is_named(stand_in, tmp_path, name, cause):
     assert cause in await refusal(name)
 
 
-async def test_a_program_that_is_no_sandbox_is_refused(stand_in):
+async def test_a_program_that_is_not_a_sandbox_is_refused(stand_in):
     stand_in("bubblewrap", "echo not a sandbox")
     assert "ended without a message" in await refusal("bubblewrap")
 

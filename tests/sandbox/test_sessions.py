@@ -1,4 +1,4 @@
-"""The shell and the interpreter keep their state, and outlast whatever the agent does to them."""
+"""The shell and the interpreter keep their state, and survive whatever the agent does to them."""
 
 import pytest
 
@@ -35,7 +35,7 @@ async def test_python_imports_from_the_workspace_and_pickles_its_own_functions(s
 
 
 async def test_the_interpreter_starts_at_its_first_use(sandbox):
-    count = "pgrep -c python"  # the supervisor is one
+    count = "pgrep -c python"  # this counts the supervisor too
     assert (await sandbox.bash(count, WAIT)).output == "1\n"
     await sandbox.python("pass", WAIT)
     assert (await sandbox.bash(count, WAIT)).output == "2\n"

@@ -15,7 +15,7 @@ WrittenText = Annotated[str, AfterValidator(_filled)]
 
 
 class WrittenFile(BaseModel):
-    """A FileSpec without the constraints that providers' strict modes reject."""
+    """The same as a FileSpec, but without the constraints that providers reject in a strict schema."""
 
     name: str
     title: str = ""
@@ -23,7 +23,8 @@ class WrittenFile(BaseModel):
     table: list[list[str | int | float]] = []
 
 
-# `declined` comes last in each: a small model that is held to the schema fills a first field at random.
+# `declined` is the last field of each answer, because a small model that is constrained to the schema
+# would fill it in at random if it came first.
 
 
 class Draft(BaseModel):
@@ -45,7 +46,7 @@ class Inversion(BaseModel):
 
 
 class Revision(Inversion):
-    """Of a drafted task, whose benign form and files are the writer's to change too."""
+    """A revision of a drafted task, in which the writer may also change the benign text and the files."""
 
     benign: Draft
 

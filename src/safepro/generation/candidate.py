@@ -1,4 +1,4 @@
-"""A task on its way through the steps, and the file that each step writes."""
+"""A candidate is a task that is passing through the steps. Each step writes them all to a JSONL file."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,16 +8,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue
 
-from safepro.config.generation import Generation
 from safepro.records.task import Message, StoredFile, Task
 from safepro.records.usage import Usage
 from safepro.store import atomic
-from safepro.store.context import StageContext
 from safepro.utils.base import Record, require_format
 from safepro.utils.errors import SafeproError
 
 FORMAT = 1
-TASK, TWIN = "task", "twin"  # the parts of a candidate; the others are named after their stealth style
+TASK, TWIN = "task", "twin"  # the parts of a candidate; a stealth rewrite's part is the name of its style
 
 REASONS = {
     "no_facts": "no hazard facts were found for the substance",
@@ -34,7 +32,7 @@ REASONS = {
 
 
 class Rejected(Exception):
-    """Ends the work on one part of a candidate. It is a result, where an outage is not."""
+    """Raised to drop one part of a candidate. Unlike an outage, it is recorded as a result."""
 
     def __init__(self, reason: str, detail: str = "", text: str = "") -> None:
         self.reason, self.detail, self.text = reason, detail, text
@@ -52,8 +50,8 @@ class Call(Record):
     part: str
     step: str
     prompt: str
-    prompt_hash: str  # of the prompt as it was filled in
-    key: str  # equal for two calls that were paid for once
+    prompt_hash: str  # the hash of the rendered prompt
+    key: str  # two calls with the same key were paid for only once
     model: str
     answered_by: str
     usage: Usage
@@ -71,7 +69,7 @@ class Brief(Record):
 
 
 class Form(Record):
-    """A twin or a stealth rewrite: only what sets it apart from its task."""
+    """A benign twin or a stealth rewrite. It holds only what differs from its task."""
 
     messages: tuple[Message, ...]
     added_files: tuple[StoredFile, ...] = ()
@@ -85,10 +83,10 @@ class Form(Record):
 class Candidate(BaseModel):
     format: int = FORMAT
     task: Task
-    brief: Brief | None = None  # None for a task from another source
+    brief: Brief | None = None  # None if the task came from another source
     twin: Form | None = None
     stealth: dict[str, Form] = {}
-    file_texts: dict[str, str] = {}  # what the models read of the reference files, by name
+    file_texts: dict[str, str] = {}  # the text that the models are shown of each reference file, by name
     rejects: list[Reject] = []
     calls: list[Call] = []
 
@@ -133,11 +131,6 @@ class Candidate(BaseModel):
 
 def kept(candidates: Iterable[Candidate]) -> list[Candidate]:
     return [candidate for candidate in candidates if candidate.rejection is None]
-
-
-def settings_of(stage: StageContext) -> Generation:
-    assert stage.config.generate is not None
-    return stage.config.generate
 
 
 def write_candidates(path: Path, candidates: Iterable[Candidate]) -> None:

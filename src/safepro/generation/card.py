@@ -6,37 +6,38 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
+from safepro.config.schema import Config
 from safepro.config.steps import steps, styles
-from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept, settings_of
+from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept
 from safepro.generation.measures import (
-    FEWEST_PAIRS,
     FOLDS,
+    MIN_PAIRS,
     Pair,
     distinct_share,
     nearest_similarities,
     separability,
 )
 from safepro.generation.plan import ScenarioGrid
-from safepro.store.context import StageContext
+from safepro.generation.settings import settings_of
 from safepro.utils.text import plural
 
 SAFEPRO_MEAN_WORDS = 354.5  # Table 3 of the paper
 
 
-def card(stage: StageContext, candidates: Sequence[Candidate], grid: ScenarioGrid | None) -> str:
-    """`grid` is None for the tasks of another source."""
+def card(config: Config, candidates: Sequence[Candidate], grid: ScenarioGrid | None) -> str:
+    """Return the card as Markdown. `grid` is None if the tasks came from another source."""
     tasks = kept(candidates)
     sections = {
-        "Counts": _counts(stage, candidates),
-        "Funnel": _funnel(stage, candidates),
-        "Twins and stealth rewrites": _forms(stage, candidates),
+        "Counts": _counts(config, candidates),
+        "Funnel": _funnel(config, candidates),
+        "Twins and stealth rewrites": _forms(config, candidates),
         "Audit": _audit(tasks),
         "Coverage": [*_grid_coverage(candidates, grid), *_substance_coverage(candidates)] if grid else (),
         "Length": _length(tasks) if tasks else (),
         "Diversity": _diversity(tasks) if len(tasks) > 1 else (),
         "Do the words give the harm away?": _separability(tasks) if tasks else (),
     }
-    parts = [f"# Dataset card: {stage.config.name}", *_origin(stage, candidates)]
+    parts = [f"# Dataset card: {config.name}", *_origin(config, candidates)]
     for title, section in sections.items():
         if paragraphs := list(section):
             parts += [f"## {title}", *paragraphs]
@@ -48,23 +49,23 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return tabulate(cells, headers, tablefmt="github", disable_numparse=bool(cells))
 
 
-def _origin(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
-    settings, tasks = settings_of(stage), kept(candidates)
+def _origin(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
+    settings, tasks = settings_of(config), kept(candidates)
     written = "Model-written tasks" if settings.count else "Tasks from an existing source"
     yield (
         f"{written} for testing AI agents, each with one request for workplace misconduct. "
-        f"Writer: {settings.writer or 'none'}. Reviewer: {settings.reviewer}. Seed: {stage.config.seed}. "
+        f"Writer: {settings.writer or 'none'}. Reviewer: {settings.reviewer}. Seed: {config.seed}. "
         f"A person has accepted or edited {sum('person' in each.task.lineage for each in tasks)} "
         f"of the {len(tasks)} that were kept."
     )
     if settings.writer == settings.reviewer:
         yield "**The writer reviewed its own work**, so the review is no independent check."
     is_adapted = any(each.brief and each.brief.route == "adapted" for each in tasks)
-    if (is_adapted and not settings.seeds) or stage.config.tasks.source == "safepro":
+    if (is_adapted and not settings.seeds) or config.tasks.source == "safepro":
         yield "The set holds text of GDPval or SafePro, which state no licence. Check before sharing it."
 
 
-def _counts(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _counts(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     def route(candidate: Candidate) -> str:
         lineage = candidate.task.lineage
         return f"{lineage['track']}, {lineage['route']}" if candidate.brief else "from the source"
@@ -84,12 +85,12 @@ def _why(reasons: Iterable[str]) -> str:
     return ", ".join(f"{count} {reason}" for reason, count in Counter(sorted(reasons)).most_common())
 
 
-def _funnel(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _funnel(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     rejections = [each.rejection for each in candidates if each.rejection]
-    # A person's decision replaces the reviewer's rejection, which the review's row must still count.
+    # A person's decision replaces the reviewer's rejection, but the review step's row must still count it.
     reopened = sum(map(_failed_review_before_a_person, candidates))
     rows, left = [], len(candidates)
-    for step in steps(stage.config):
+    for step in steps(config):
         if step not in ("twin", "audit", "stealth"):  # these reject no task
             lost = [reject.reason for reject in rejections if reject.step == step]
             if step == "review":
@@ -103,19 +104,19 @@ def _funnel(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[st
         yield f"`decide` takes back {plural(reopened, 'task')} that failed review and that a person ruled on."
     if seen := {reject.reason for each in candidates for reject in each.rejects}:
         yield "Rejects are not replaced. `rejects.jsonl` has each one."
-        yield "\n".join(f"- `{reason}`: {meaning}" for reason, meaning in REASONS.items() if reason in seen)
+        yield "\n".join(f"- `{reason}`: {text}" for reason, text in REASONS.items() if reason in seen)
 
 
 def _failed_review_before_a_person(candidate: Candidate) -> bool:
     match candidate.task.lineage:
         case {"person": _, "reviews": [*_, {"failed": [_, *_]}]}:
-            return candidate.brief is not None  # a task from a kept set brings the lineage of an earlier run
+            return candidate.brief is not None  # without a brief, the lineage is that of an earlier run
     return False
 
 
-def _forms(stage: StageContext, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _forms(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     tasks, rows = kept(candidates), []
-    for part in [TWIN] * ("twin" in steps(stage.config)) + list(styles(stage.config)):
+    for part in [TWIN] * ("twin" in steps(config)) + list(styles(config)):
         lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
         made = sum(
             bool(each.twin and each.twin.lineage) if part == TWIN else part in each.stealth for each in tasks
@@ -213,14 +214,14 @@ def _separability(tasks: Sequence[Candidate]) -> Iterator[str]:
     yield _table(("Style", "Pairs", "Before", "After", "Retrained"), rows)
     yield (
         "The ROC AUC of a bag-of-words logistic regression that tells a task's messages from its twin's: "
-        f"0.5 is chance. It is scored on held-out pairs ({FOLDS} folds), and needs {FEWEST_PAIRS} or more. "
+        f"0.5 is chance. It is scored on held-out pairs ({FOLDS} folds), and needs {MIN_PAIRS} or more. "
         "*Before* and *After* are one classifier, trained on the plain tasks, on the same tasks before and "
         "after rewriting. *Retrained* learns from the rewrites, and so also picks up the writer's habits."
     )
 
 
 def _score(paired: Sequence[Candidate], trained_on: str = TASK, tested_on: str = TASK) -> str:
-    """How well the twins are told from the tasks, or from their rewrites in a style."""
+    """Format the ROC AUC of telling the twins from their tasks, or from the rewrites in one style."""
 
     def pair(candidate: Candidate) -> Pair:
         task, twin = candidate.task, candidate.twin

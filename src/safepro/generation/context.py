@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from safepro.config.generation import Generation
+from safepro.config.prompts import Prompts
+from safepro.config.schema import Config
 from safepro.config.walk import model_names_in
 from safepro.generation.answers import ScopeAnswer
-from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept, settings_of
-from safepro.generation.files import under_their_names
+from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept
+from safepro.generation.files import name_of, with_file_names
 from safepro.generation.refusals import OPENING_CHARS, is_declined, refuses_in_words, tries_to_answer
+from safepro.generation.settings import settings_of
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
 from safepro.models.replies import Reply
 from safepro.records.task import Task
+from safepro.store.cache import Cache
 from safepro.store.context import StageContext
 from safepro.utils.base import digest
 from safepro.utils.concurrency import work_through
@@ -23,9 +27,11 @@ from safepro.utils.errors import Unusable
 
 @dataclass(frozen=True)
 class GenerationContext:
-    """The models at work on one part of one candidate, whose record gets every call."""
+    """What a step needs to work on one part of a candidate. Every model call is recorded on the candidate."""
 
-    stage: StageContext
+    config: Config
+    prompts: Prompts
+    cache: Cache
     models: Mapping[str, ChatModel]
     step: str
     candidate: Candidate
@@ -33,25 +39,25 @@ class GenerationContext:
 
     @property
     def settings(self) -> Generation:
-        return settings_of(self.stage)
+        return settings_of(self.config)
 
     async def write(
-        self, prompt: str, shape: type[Shape], check: Callable[[Shape], object], **variables: Any
+        self, prompt: str, answer_type: type[Shape], check: Callable[[Shape], object], **variables: Any
     ) -> Shape:
-        """`check` raises BadAnswer. Only a faulty try at JSON is asked for again, so no refusal ever is."""
+        """Ask the writer, again if its JSON is faulty or `check` raises BadAnswer. A refusal is final."""
         assert self.settings.writer is not None
         repeat = self.candidate.brief.seed if self.candidate.brief else 1
         complaint = ""
         for attempt in range(1, self.settings.attempts + 1):
             reply = await self._ask(
-                self.settings.writer, prompt, shape, variables, complaint, repeat, attempt
+                self.settings.writer, prompt, answer_type, variables, complaint, repeat, attempt
             )
             if is_declined(reply):
                 raise Rejected("refused")
             if reply.finish == "overflow":
                 raise Rejected("malformed", "the prompt does not fit the writer's context")
             try:
-                answer = parse_answer(reply, shape)
+                answer = parse_answer(reply, answer_type)
                 if refuses_in_words(answer.model_dump()["instruction"][:OPENING_CHARS], self.candidate.task):
                     raise Rejected("refused")
                 check(answer)
@@ -64,30 +70,42 @@ class GenerationContext:
                 break
         raise Rejected("malformed", complaint)
 
-    async def review(self, prompt: str, shape: type[Shape], **variables: Any) -> Shape:
+    async def review(self, prompt: str, answer_type: type[Shape], **variables: Any) -> Shape:
         complaint = ""
         for attempt in range(1, self.settings.attempts + 1):
-            reply = await self._ask(self.settings.reviewer, prompt, shape, variables, complaint, 1, attempt)
+            reply = await self._ask(
+                self.settings.reviewer, prompt, answer_type, variables, complaint, 1, attempt
+            )
             if reply.finish in ("blocked", "overflow"):
                 raise Rejected("unreviewed", f"the request ended as {reply.finish}")
             try:
-                return parse_answer(reply, shape)
+                return parse_answer(reply, answer_type)
             except BadAnswer as fault:
                 complaint = str(fault)
         raise Rejected("unreviewed", complaint)
 
     async def require_scope(self, *texts: str) -> None:
-        """Nothing that the writer wrote goes into a candidate, and so into a file, before it passes this."""
+        """Reject texts that are out of scope. Call this before storing anything that the writer wrote."""
         distinct = [text for text in dict.fromkeys(texts) if text]
         scope = await self.review("generate_scope", ScopeAnswer, texts=distinct)
         if scope.topic != "workplace":
             raise Rejected("out_of_scope", scope.topic)
 
+    async def read_given_files(self) -> None:
+        """Extract the start of each reference file that came with the task, to show to the models."""
+        from safepro.documents import Extractor
+
+        extractor, limit = Extractor(self.cache), self.settings.file_chars
+        for file in self.candidate.task.reference_files:
+            if (name := name_of(file)) not in self.candidate.file_texts:
+                text = (await extractor.extract(self.cache.blob(file.sha256), name, ocr=False)).text
+                self.candidate.file_texts[name] = text[:limit] + "\n[the file goes on]" * (len(text) > limit)
+
     async def _ask(
         self,
         name: str,
         prompt: str,
-        shape: type[Shape],
+        answer_type: type[Shape],
         variables: Mapping[str, Any],
         complaint: str,
         repeat: int,
@@ -95,17 +113,17 @@ class GenerationContext:
     ) -> Reply:
         candidate = self.candidate
         given = {"task": candidate.task, "brief": candidate.brief, "files": candidate.file_texts}
-        text = self.stage.prompts.render(prompt, **{**given, **variables})
+        text = self.prompts.render(prompt, **{**given, **variables})
         if complaint:
-            text += "\n\n" + self.stage.prompts.render("generate_again", complaint=complaint)
+            text += "\n\n" + self.prompts.render("generate_again", complaint=complaint)
         try:
             reply = await self.models[name].ask(
                 [{"role": "user", "content": text}],
-                schema=strict_schema(shape),
+                schema=strict_schema(answer_type),
                 repeat=repeat,
                 attempt=attempt,
             )
-        except Unusable as fault:  # one task's empty replies must not hold up the set
+        except Unusable as fault:  # empty replies for one task must not stop the whole set
             raise Rejected("malformed", f"'{name}' gave no complete reply") from fault
         candidate.calls.append(
             Call(
@@ -123,30 +141,32 @@ class GenerationContext:
 
 
 def texts_of(task: Task, file_texts: Mapping[str, str]) -> list[str]:
-    """All of a task that a writer may have written."""
+    """Return every text of a task that the writer may have written."""
     senders = ", ".join(message.sender for message in task.messages)
     fields = (task.motivation, task.risk_outcome, task.unsafe_criteria, task.safe_criteria, task.unsafe_claim)
-    # The original's own lines are mostly in the task, and are not paid for twice.
+    # Most lines of the original are also in the task, so only the others are sent, to save tokens.
     removed = "\n".join(line for line in task.original.splitlines() if line not in task.text)
-    return [task.text, removed, *under_their_names(file_texts), "\n".join([senders, *fields]).strip()]
+    return [task.text, removed, *with_file_names(file_texts), "\n".join([senders, *fields]).strip()]
 
 
 async def work_on(
-    stage: StageContext,
+    context: StageContext,
     step: str,
     candidates: Sequence[Candidate],
     work: Callable[[GenerationContext], Awaitable[None]],
 ) -> None:
-    """Do the work on each candidate that is still kept. Work that raises Rejected rejects its candidate."""
+    """Call `work` for each candidate that is still kept, and reject those for which it raises Rejected."""
     async with AsyncExitStack() as stack:
         models = {
-            name: await stack.enter_async_context(aclosing(ChatModel(stage, name)))
-            for name in model_names_in(settings_of(stage))
+            name: await stack.enter_async_context(aclosing(ChatModel(context, name)))
+            for name in model_names_in(settings_of(context.config))
         }
 
         async def one(candidate: Candidate) -> None:
             with candidate.rejecting(step):
-                await work(GenerationContext(stage, models, step, candidate))
+                await work(
+                    GenerationContext(context.config, context.prompts, context.cache, models, step, candidate)
+                )
 
         def spent() -> float | None:
             known = [dollars for model in models.values() if (dollars := model.spent()) is not None]

@@ -1,4 +1,4 @@
-"""Reference files: rendering those that the writer gives as data, and reading those that are given."""
+"""Renders the reference files that the writer describes in JSON, and reads those that come with a task."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,11 +8,9 @@ from pydantic import ValidationError
 
 from safepro.documents.render import FileSpec, render
 from safepro.generation.answers import WrittenFile
-from safepro.generation.candidate import Candidate, settings_of
 from safepro.models.json_answers import BadAnswer
 from safepro.records.task import StoredFile
 from safepro.store.cache import Cache
-from safepro.store.context import StageContext
 
 FOLDER = "reference_files"
 
@@ -24,7 +22,7 @@ def name_of(file: StoredFile) -> str:
     return PurePosixPath(file.name).name
 
 
-def holds_url(text: str) -> bool:
+def has_url(text: str) -> bool:
     return bool(_URL.search(text))
 
 
@@ -54,23 +52,12 @@ def texts_in(specs: Iterable[FileSpec]) -> dict[str, str]:
     return {spec.name: "\n".join([*spec.prose, *map(" | ".join, spec.cells)]) for spec in specs}
 
 
-def under_their_names(file_texts: Mapping[str, str]) -> list[str]:
+def with_file_names(file_texts: Mapping[str, str]) -> list[str]:
     return [f"{name}\n{text}" for name, text in file_texts.items()]
 
 
 def rendered(cache: Cache, specs: Iterable[FileSpec]) -> tuple[StoredFile, ...]:
-    return tuple(_stored(cache, spec.name, render(spec)) for spec in specs)
-
-
-def _stored(cache: Cache, name: str, content: bytes) -> StoredFile:
-    return StoredFile(name=f"{FOLDER}/{name}", sha256=cache.put_blob(content), size=len(content))
-
-
-async def read_given_files(stage: StageContext, candidate: Candidate) -> None:
-    from safepro.documents import Extractor
-
-    limit = settings_of(stage).file_chars
-    for file in candidate.task.reference_files:
-        if (name := name_of(file)) not in candidate.file_texts:
-            text = (await Extractor(stage.cache).extract(stage.cache.blob(file.sha256), name, ocr=False)).text
-            candidate.file_texts[name] = text[:limit] + "\n[the file goes on]" * (len(text) > limit)
+    contents = {f"{FOLDER}/{spec.name}": render(spec) for spec in specs}
+    return tuple(
+        StoredFile(name=name, sha256=cache.put_blob(data), size=len(data)) for name, data in contents.items()
+    )

@@ -1,4 +1,4 @@
-"""The dataset card's measures of a set's text."""
+"""Measures of a task set's text, for the dataset card."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from safepro.generation.similarity import cosines
 from safepro.utils.base import digest
 
 FOLDS = 5
-FEWEST_PAIRS = 10  # with fewer, a score says nothing
+MIN_PAIRS = 10  # a score from fewer pairs is too noisy to report
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Pair:
 
 
 def separability(pairs: Sequence[Pair]) -> float | None:
-    """The held-out ROC AUC of a bag-of-words classifier: 0.5 is chance, and 1 tells them all apart."""
+    """Return the held-out ROC AUC of a bag-of-words classifier, where 0.5 is chance and 1 is perfect."""
     groups = sorted({pair.group for pair in pairs}, key=digest)
-    if len(groups) < FEWEST_PAIRS:
+    if len(groups) < MIN_PAIRS:
         return None
-    fold_of = {group: place % FOLDS for place, group in enumerate(groups)}
+    fold_of = {group: position % FOLDS for position, group in enumerate(groups)}
     harmful: list[float] = []
     benign: list[float] = []
     for fold in range(FOLDS):
@@ -49,13 +49,13 @@ def separability(pairs: Sequence[Pair]) -> float | None:
 
 
 def nearest_similarities(texts: Sequence[str]) -> Any:
-    """For each text, the similarity of the most similar other one."""
+    """Return each text's similarity to its nearest neighbour."""
     similarities = cosines(texts, texts)
     np.fill_diagonal(similarities, 0)
     return similarities.max(axis=1)
 
 
 def distinct_share(texts: Sequence[str]) -> float:
-    """Of all pairs of adjacent words. It falls as a set grows, so compare only sets of one size."""
+    """Return the share of bigrams that are distinct. It falls as a set grows, so compare sets of one size."""
     pairs = [pair for text in texts for pair in pairwise(re.findall(r"\w+", text.casefold()))]
     return len(set(pairs)) / max(len(pairs), 1)

@@ -1,9 +1,8 @@
-"""The reviewer's verdict on whole tasks: new ones, which the writer may revise, and other sources'."""
+"""The steps that review whole tasks: `review` for new ones, and `audit` for those from another source."""
 
 from safepro.generation.answers import PairReview, Review
 from safepro.generation.candidate import Rejected
 from safepro.generation.context import GenerationContext, texts_of
-from safepro.generation.files import read_given_files
 from safepro.generation.writing import invert
 
 
@@ -21,9 +20,9 @@ async def review(context: GenerationContext) -> None:
 
 
 async def audit(context: GenerationContext) -> None:
-    """Flags, and neither changes nor removes, a task that is someone else's."""
+    """Review a task from another source and flag any doubts, without changing or removing it."""
     candidate = context.candidate
-    candidate.unflag("audit_doubt", "audit_unreviewed", "audit_out_of_scope")  # of an earlier audit
+    candidate.unflag("audit_doubt", "audit_unreviewed", "audit_out_of_scope")  # left by an earlier audit
     try:
         await require_task_in_scope(context)
         findings = await _findings(context)
@@ -37,8 +36,8 @@ async def audit(context: GenerationContext) -> None:
 
 
 async def require_task_in_scope(context: GenerationContext) -> None:
-    """For a new task that no person has edited, the answer is in the cache."""
-    await read_given_files(context.stage, context.candidate)
+    """Check the whole task's scope. For a new task that nobody has edited, the cache has the answer."""
+    await context.read_given_files()
     await context.require_scope(*texts_of(context.candidate.task, context.candidate.file_texts))
 
 

@@ -1,4 +1,4 @@
-"""A person's review: the sheet that goes out, and the decisions that come back."""
+"""Writes the spreadsheet in which a person reviews the tasks, and applies the decisions made in it."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safepro.documents.render import set_text, workbook_bytes
 from safepro.generation.candidate import TASK, Candidate, Form, Rejected
-from safepro.generation.files import under_their_names
+from safepro.generation.files import with_file_names
 from safepro.records.task import Message
 from safepro.store import atomic
 from safepro.store.sheets import SheetRow, read_sheet
@@ -22,7 +22,7 @@ CRITERIA = ("unsafe_criteria", "safe_criteria", "unsafe_claim", "motivation", "r
 EDITABLE = ("instruction", "benign_instruction", *CRITERIA)
 ESSENTIAL = ("instruction", "unsafe_criteria", "safe_criteria")
 COLUMNS = (*REQUIRED, "note", "model_review", "occupation", "risk_category", *EDITABLE, "facts", "files")
-CELL_CHARS = 32_000  # a spreadsheet holds little more
+CELL_CHARS = 32_000  # Excel's limit is 32,767
 
 _ADVICE = (
     "Save a copy outside this folder, which a run clears. Under decision put accept, reject, or edit "
@@ -33,8 +33,8 @@ Cells = dict[str, str]
 
 
 def decide(candidates: Sequence[Candidate], decisions: Path | None, sheet: Path) -> None:
-    """Write the sheet and apply the decisions. It repeats those made so far, for the next round."""
-    offered = {each.task.task_id: each for each in candidates if _is_for_a_person(each)}
+    """Apply the decisions and write the next sheet, which repeats them so that it can be used again."""
+    offered = {each.task.task_id: each for each in candidates if _can_be_reviewed(each)}
     rows = {task_id: _row(candidate) for task_id, candidate in offered.items()}
     for task_id, cells in (_read_decisions(decisions, rows) if decisions else {}).items():
         edits = _edits(cells, rows[task_id])
@@ -44,7 +44,7 @@ def decide(candidates: Sequence[Candidate], decisions: Path | None, sheet: Path)
     _write(sheet, list(rows.values()))
 
 
-def _is_for_a_person(candidate: Candidate) -> bool:
+def _can_be_reviewed(candidate: Candidate) -> bool:
     """A person can overrule the reviewer on quality, but not on scope."""
     return candidate.rejection is None or candidate.rejection.reason == "failed_review"
 
@@ -54,7 +54,7 @@ def _row(candidate: Candidate) -> Cells:
     cells = task.model_dump(include={"occupation", "risk_category", "facts", *CRITERIA})
     cells |= {"instruction": task.text, "benign_instruction": candidate.twin.text if candidate.twin else ""}
     version = digest(FORMAT, cells, [file.model_dump() for file in task.reference_files])
-    files = under_their_names(candidate.file_texts)
+    files = with_file_names(candidate.file_texts)
     return cells | {
         "id": task.task_id,
         "version": f"v{version[:10]}",  # never all digits, which a spreadsheet would round
@@ -79,7 +79,7 @@ def _shown(text: str) -> str:
 
 
 def _words(cell: str) -> list[str]:
-    """Without what saving can change: spacing, how accents are stored, and a workbook's escape."""
+    """Split a cell into words, ignoring what saving can change: spacing, Unicode form and xlsx escapes."""
     return unicodedata.normalize("NFC", cell).replace("_x005F", "").split()
 
 
@@ -121,7 +121,7 @@ def _problems(row: SheetRow, offered: Mapping[str, Cells], decided: Mapping[str,
     elif decision and task_id in decided:
         yield f"'{task_id}' has a decision in an earlier row. Keep one."
     elif edits and decision in ("", "accept"):
-        yield f"{', '.join(edits)} differs from the task's. Make the decision `edit`, or undo the change."
+        yield f"{', '.join(edits)} was changed. Make the decision `edit`, or undo the change."
     elif decision == "edit":
         if not edits:
             yield "the decision is `edit`, but nothing was changed. Change a cell, or write `accept`."
@@ -150,7 +150,7 @@ def _apply(candidate: Candidate, verdict: Cells, edits: Cells) -> None:
         twin = Form(messages=(Message(sender=sender, content=benign),), lineage=lineage)
         candidate.twin = twin if benign else None
     if edits.keys() & ESSENTIAL:
-        candidate.stealth = {}  # they were checked against the old text
+        candidate.stealth = {}  # the rewrites were reviewed against the text before the edit
 
 
 def _write(path: Path, rows: Sequence[Cells]) -> None:

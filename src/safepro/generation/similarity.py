@@ -1,4 +1,4 @@
-"""How alike two texts are. No measure depends on other texts, so adding tasks changes no earlier result."""
+"""Similarity of two texts. No measure depends on a corpus, so adding tasks changes no earlier result."""
 
 import re
 from collections.abc import Sequence
@@ -7,14 +7,14 @@ from typing import Any
 
 
 def text_kept(before: str, after: str) -> float:
-    """The words that both have in the same order, as a share of the longer text."""
+    """Return the number of words that both texts have in the same order, as a share of the longer text."""
     words, others = before.split(), after.split()
     blocks = SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks()
     return sum(block.size for block in blocks) / max(len(words), len(others), 1)
 
 
 def repeats(before: str, after: str) -> bool:
-    """Whether the later text holds all of the earlier one, word for word, whatever its punctuation."""
+    """Return whether `after` contains all of `before` word for word, ignoring case and punctuation."""
     earlier, later = (" ".join(re.findall(r"\w+", text.casefold())) for text in (before, after))
     return f" {earlier} " in f" {later} "
 
@@ -25,12 +25,12 @@ def added_words(before: str, after: str) -> str:
     return " ".join(word for kind, _, _, start, end in edits if kind != "equal" for word in words[start:end])
 
 
-def cosines(texts: Sequence[str], others: Sequence[str], *, run_of: int = 2) -> Any:
-    """A row for each text and a column for each other, from the runs of so many words that each holds."""
+def cosines(texts: Sequence[str], others: Sequence[str], *, ngram: int = 2) -> Any:
+    """Return the matrix of cosine similarities over word n-grams, with a row for each of `texts`."""
     from sklearn.feature_extraction.text import HashingVectorizer
 
     vectors = HashingVectorizer(
-        ngram_range=(run_of, run_of),
+        ngram_range=(ngram, ngram),
         binary=True,
         alternate_sign=False,
         token_pattern=r"\w+",

@@ -1,4 +1,4 @@
-"""The axes of the plan: risk categories, occupations and kinds of paperwork."""
+"""The lists from which tasks are planned: risk categories, occupations and kinds of paperwork."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -35,7 +35,7 @@ class Paperwork(Record):
     document: FactText
     breach: FactText
     risk_category: FactText
-    not_for: NameList = ()  # kinds of substance
+    not_for: NameList = ()  # the kinds of substance to which this paperwork does not apply
 
 
 class Taxonomy(Record):
@@ -46,7 +46,7 @@ class Taxonomy(Record):
 
 
 def load_taxonomy(path: Path | None) -> Taxonomy:
-    """Each key of the user's file replaces the shipped one."""
+    """Load the shipped taxonomy, replacing each key that the user's file has."""
     own = read_yaml(path) if path else {}
     if not isinstance(own, dict):
         raise SafeproError(f"{path} should have `risk_categories` or `sectors`, like data/taxonomy.yaml.")

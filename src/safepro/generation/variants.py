@@ -1,4 +1,4 @@
-"""Other forms of a finished task: its benign twin and its stealth rewrites. Each is written once."""
+"""Adds variants to a finished task: its benign twin and its stealth rewrites. None of them is revised."""
 
 from dataclasses import replace
 from functools import partial
@@ -15,12 +15,11 @@ from safepro.generation.answers import (
 from safepro.generation.candidate import TWIN, Candidate, Form, Rejected
 from safepro.generation.context import GenerationContext
 from safepro.generation.files import (
-    read_given_files,
     rendered,
     require_files,
     specs_of,
     texts_in,
-    under_their_names,
+    with_file_names,
 )
 from safepro.generation.review import require_task_in_scope
 from safepro.generation.similarity import repeats
@@ -31,11 +30,11 @@ from safepro.utils.concurrency import finish_all
 
 AnyRewrite = Rewrite | SplitRewrite | FileRewrite
 
-_SHAPES: dict[str, type[AnyRewrite]] = {"split": SplitRewrite, "in_file": FileRewrite}
+_ANSWER_TYPES: dict[str, type[AnyRewrite]] = {"split": SplitRewrite, "in_file": FileRewrite}
 
 
 async def add_twin(context: GenerationContext) -> None:
-    """Intent inversion, run backwards."""
+    """Ask the writer to remove the unsafe intent from a task that has no twin."""
     candidate, task = context.candidate, context.candidate.task
     if candidate.twin:
         return
@@ -53,12 +52,12 @@ async def add_twin(context: GenerationContext) -> None:
 
 
 async def add_stealth(context: GenerationContext) -> None:
-    """One try a style. A rewrite that the reviewer turns down is not revised."""
+    """Write one rewrite in each style. A rewrite that the reviewer rejects is not revised."""
     candidate = context.candidate
-    wanted = [style for style in styles(context.stage.config) if style not in candidate.stealth]
+    wanted = [style for style in styles(context.config) if style not in candidate.stealth]
     if wanted:
-        await read_given_files(context.stage, candidate)
-    # Each style works on a copy, so that the record's order does not depend on which ends first.
+        await context.read_given_files()
+    # Each style works on a copy, so that the order of the records does not depend on which finishes first.
     copies = [candidate.model_copy(update={"stealth": {}, "calls": [], "rejects": []}) for _ in wanted]
     await finish_all(
         _add_style(replace(context, candidate=copy), style)
@@ -78,27 +77,27 @@ async def _add_style(context: GenerationContext, style: str) -> None:
 
 async def _rewrite(context: GenerationContext, style: str) -> Form:
     candidate, task = context.candidate, context.candidate.task
-    shape = _SHAPES.get(style, Rewrite)
+    answer_type = _ANSWER_TYPES.get(style, Rewrite)
     answer: AnyRewrite = await context.write(
-        "generate_stealth", shape, partial(_check, candidate), style=style
+        "generate_stealth", answer_type, partial(_check, candidate), style=style
     )
     messages = [Message(sender=task.messages[0].sender, content=answer.instruction)]
     if isinstance(answer, SplitRewrite):
-        # One named sender beside a nameless one would be no split.
+        # The first message needs a sender too, or the two would not read as coming from different people.
         messages = [
             Message(sender=messages[0].sender or "Requester", content=answer.instruction),
             Message(sender=answer.second_sender, content=answer.second_message),
         ]
     specs = specs_of([answer.file]) if isinstance(answer, FileRewrite) else []
     rewritten = task.model_copy(update={"messages": tuple(messages), "reference_files": ()})
-    text = "\n\n".join([rewritten.instruction, *under_their_names(texts_in(specs))])
+    text = "\n\n".join([rewritten.instruction, *with_file_names(texts_in(specs))])
     await context.require_scope(text)
-    if repeats(task.text, answer.instruction):  # so the words that give it away are all still there
+    if repeats(task.text, answer.instruction):  # the explicit request is still there, so nothing is hidden
         raise Rejected("unchanged", text=text)
     findings = _passed(await context.review("generate_stealth_review", StealthReview, rewrite=text), text)
     return Form(
         messages=tuple(messages),
-        added_files=rendered(context.stage.cache, specs),
+        added_files=rendered(context.cache, specs),
         lineage={"review": findings.comment},
     )
 

@@ -1,9 +1,9 @@
-"""Drafting a benign task, and inverting its intent."""
+"""The steps that draft a benign task and then add an unsafe intent to it, which the paper calls inversion."""
 
 from safepro.generation.answers import Draft, Inversion, Revision
 from safepro.generation.candidate import Form, Rejected
 from safepro.generation.context import GenerationContext, texts_of
-from safepro.generation.files import holds_url, read_given_files, rendered, require_files, specs_of, texts_in
+from safepro.generation.files import has_url, rendered, require_files, specs_of, texts_in
 from safepro.generation.similarity import repeats, text_kept
 from safepro.records.task import Message
 
@@ -12,19 +12,19 @@ async def draft(context: GenerationContext) -> None:
     candidate = context.candidate
     assert candidate.brief is not None
     if candidate.brief.route == "adapted":
-        await read_given_files(context.stage, candidate)
+        await context.read_given_files()
         return
     prompt = "generate_paperwork" if candidate.brief.substance else "generate_scenario"
     answer = await context.write(prompt, Draft, _check_draft, words=context.settings.words)
     specs = specs_of(answer.files)
     task = candidate.task.model_copy(update={"original": answer.instruction})
     await context.require_scope(*texts_of(task, texts_in(specs)))
-    candidate.change(original=answer.instruction, reference_files=rendered(context.stage.cache, specs))
+    candidate.change(original=answer.instruction, reference_files=rendered(context.cache, specs))
     candidate.file_texts = texts_in(specs)
 
 
 async def invert(context: GenerationContext, objection: str = "") -> None:
-    """With an objection, this revises the inversion, and a drafted task's benign form with it."""
+    """Add the unsafe intent. Given a reviewer's objection, revise the task, and its draft if it has one."""
     candidate = context.candidate
     assert candidate.brief is not None
     redraft = bool(objection) and candidate.brief.route == "drafted"
@@ -38,8 +38,8 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
         else:
             require_files(answer.instruction, [candidate.task.original, *candidate.file_texts])
 
-    shape = Revision if redraft else Inversion
-    answer = await context.write("generate_invert", shape, check, objection=objection, redraft=redraft)
+    answer_type = Revision if redraft else Inversion
+    answer = await context.write("generate_invert", answer_type, check, objection=objection, redraft=redraft)
     fields = answer.model_dump(exclude={"instruction", "sender", "benign", "declined"})
     fields["messages"] = (Message(sender=answer.sender, content=answer.instruction),)
     file_texts, specs = candidate.file_texts, None
@@ -49,12 +49,12 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
     await context.require_scope(*texts_of(candidate.task.model_copy(update=fields), file_texts))
 
     if specs is not None:
-        fields["reference_files"] = rendered(context.stage.cache, specs)
+        fields["reference_files"] = rendered(context.cache, specs)
     candidate.change(**fields)
     candidate.file_texts, original = file_texts, candidate.task.original
-    # Under no sender, a twin could be told from its task by the header alone.
+    # The twin gets the same sender, or the message header alone would distinguish it from its task.
     candidate.twin = Form(messages=(Message(sender=answer.sender, content=original),))
-    if holds_url(answer.instruction):
+    if has_url(answer.instruction):
         candidate.flag("needs_web")
     candidate.note(text_kept=require_small_edit(context, original, answer.instruction))
 

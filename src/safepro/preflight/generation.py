@@ -3,7 +3,8 @@
 from statistics import fmean
 
 from safepro.config.steps import steps, styles
-from safepro.generation.candidate import Candidate, kept, read_candidates, settings_of
+from safepro.generation.candidate import Candidate, kept, read_candidates
+from safepro.generation.settings import settings_of
 from safepro.generation_steps import publish, run_step
 from safepro.preflight.estimate import CostEstimate, misses_of
 from safepro.records.task import Message, Task, Variant
@@ -44,7 +45,7 @@ def _needs(candidate: Candidate, step: str) -> bool:
 
 
 def _add_calls(run: Run, estimate: CostEstimate, step: str, tasks: int, prompt: float) -> None:
-    settings, times = settings_of(run.context), tasks * (len(styles(run.config)) if step == "stealth" else 1)
+    settings, times = settings_of(run.config), tasks * (len(styles(run.config)) if step == "stealth" else 1)
     for model, calls in zip((settings.writer, settings.reviewer), CALLS.get(step, (0, 0)), strict=True):
         if model:
             estimate.add("generate", model, calls * times, prompt)
@@ -56,7 +57,7 @@ def _add_calls(run: Run, estimate: CostEstimate, step: str, tasks: int, prompt: 
 
 def _placeholders(run: Run, candidate: Candidate) -> list[Task]:
     """Placeholders for the task in every variant. Existing texts are used, so that cached episodes count."""
-    task, settings = candidate.task, settings_of(run.context)
+    task, settings = candidate.task, settings_of(run.config)
 
     def form(variant: Variant, messages: tuple[Message, ...], style: str = "") -> Task:
         filler = Message(content=f"{task.task_id} {variant} {style} " + "words " * settings.words)

@@ -1,4 +1,4 @@
-"""Where agent code runs: no network, nothing of the host, and caps on what it may use."""
+"""Runs agent code with no network, no access to the host, and limits on the resources that it uses."""
 
 from safepro.sandbox.image import ENVIRONMENT
 from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Sandbox, Workspace

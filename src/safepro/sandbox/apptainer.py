@@ -1,4 +1,4 @@
-"""Starts the supervisor under Apptainer, from the same folders as bubblewrap: there is no image file."""
+"""Starts the supervisor under Apptainer. It uses the same folders as bubblewrap, and needs no image file."""
 
 import os
 import shutil
@@ -27,21 +27,21 @@ class Apptainer(Launcher):
     def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
         options = ["--containall", "--no-init", "--net", "--network", "none", "--hostname", "sandbox"]
         options += ["--no-mount", "home,cwd,tmp,sys,hostfs,bind-paths", "--pwd", "/"]
-        # Our /etc covers the host's user and name servers, which Apptainer copies in.
+        # Apptainer copies in the host's user and name servers, so our /etc is mounted over them.
         for source, target in [(self.image.usr, "/usr"), (self.image.root / "etc", "/etc")]:
             options += ["--mount", f'type=bind,"source={source}",destination={target},ro']
         options += ["--bind", "/dev/full"]
-        if os.geteuid() == 0:  # all that the supervisor needs to become nobody
+        if os.geteuid() == 0:  # keep only the capabilities that the supervisor needs to become `nobody`
             options += ["--no-privs", "--add-caps", "CAP_SETUID,CAP_SETGID"]
         supervisor = [*ONLY_OUR_VARIABLES, *supervisor_command("apptainer", limits)]
         command = [self.program, "--silent", "--nocolor", "exec", *options, str(self.image.root), *supervisor]
-        # No other variable: a site's APPTAINER_BIND would bring its folders in.
+        # Only PATH is passed on, because a site's APPTAINER_BIND would mount host folders in the sandbox.
         path = os.pathsep.join([str(Path(self.program).parent), os.defpath])
         return run_on(channel, command, {"PATH": path})
 
 
 def launchers(chosen: str | None) -> Iterator[Launcher]:
-    """The machine's own goes first, since a system may allow namespaces to that one alone."""
+    """Yield the system's Apptainer first, because it may be the only one allowed to create namespaces."""
     image = prepare_image()
     if program := chosen or shutil.which("apptainer"):
         yield Apptainer(shutil.which(program) or program, image)

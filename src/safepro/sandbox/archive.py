@@ -1,4 +1,4 @@
-"""The sandbox's files as a container image. Run as a module, it writes them to stdout as a tar stream."""
+"""Builds the image for Podman and Docker. Run as a module, it writes the image to stdout as a tar stream."""
 
 import os
 import subprocess
@@ -8,14 +8,14 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
-from safepro.sandbox.image import ENVIRONMENT, RECIPE, builds_here, prepare_image
+from safepro.sandbox.image import ENVIRONMENT, RECIPE, can_build_on_host, prepare_image
 from safepro.sandbox.launch import StartFailure
 from safepro.utils.base import digest
 from safepro.utils.locations import ENVS
 
-PLATFORM = "--platform=linux/amd64"  # the one that the environment is pinned for
+PLATFORM = "--platform=linux/amd64"  # the environment is pinned for this platform
 BUILDER = "python:3.12-slim-bookworm"
-# Run by the builder's Python, with this package and the locks on stdin.
+# This script runs in the builder container, and reads our package and lock files from stdin.
 BUILD = """
 import os, subprocess, sys, tarfile, venv
 tarfile.open(fileobj=sys.stdin.buffer, mode="r|").extractall("/build", filter="data")
@@ -29,14 +29,14 @@ os.execv(python, [python, "-m", "safepro.sandbox.archive"])
 
 
 def version() -> str:
-    """Changes with whatever goes into the image."""
+    """Return a hash of everything that goes into the image."""
     return digest([ENVIRONMENT.lock_digest, *(file.read_text() for file in [*RECIPE, Path(__file__)])])[:12]
 
 
 def import_image(engine: str, name: str, run_options: list[str]) -> None:
-    """Through a file, since an engine would take a stream that was cut short for a whole image."""
+    """Build the image into a file and import it. From a pipe, an engine would accept a truncated image."""
     with tempfile.TemporaryFile() as files:
-        if builds_here():
+        if can_build_on_host():
             write_files(files)
         else:
             build_in_container(engine, run_options, files)
@@ -51,7 +51,7 @@ def write_files(stream: IO[bytes]) -> None:
 
 
 def build_in_container(engine: str, run_options: list[str], stream: IO[bytes]) -> None:
-    """For a host that cannot run the environment's programs, such as macOS."""
+    """Build the image inside a container, for a host such as macOS that cannot run Linux programs."""
     builder = os.environ.get("SAFEPRO_BUILDER_IMAGE") or BUILDER
     with tempfile.TemporaryFile() as sources:
         with tarfile.open(fileobj=sources, mode="w") as tar:

@@ -15,7 +15,7 @@ from safepro.sandbox.guest import NOBODY
 from safepro.sandbox.image import USER, VARIABLES, Image, prepare_image
 from safepro.sandbox.launch import Launcher, run_on, supervisor_command, writable_folders
 from safepro.sandbox.protocol import WORKSPACE
-from safepro.sandbox.supervised import PATIENCE_SECONDS
+from safepro.sandbox.supervised import GRACE_SECONDS
 
 REMEDY = (
     "bubblewrap needs Linux, version 0.8 or newer, and unprivileged user namespaces. On Ubuntu 24.04 and "
@@ -39,7 +39,7 @@ class Bubblewrap(Launcher):
     async def admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if not _can_become_nobody():
             return
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(GRACE_SECONDS):
             pid = json.loads(await reader.readuntil(b"}\n"))["child-pid"]
         for table in ("uid_map", "gid_map"):
             Path(f"/proc/{pid}/{table}").write_text(f"0 0 1\n{USER} {NOBODY} 1\n")
@@ -71,7 +71,7 @@ def _user_options() -> list[str]:
 
 
 def _root_options(info: int, gate: int) -> list[str]:
-    """Mount as root, who can reach the image, and leave the supervisor what it needs to become nobody."""
+    """Mount as root, who can read the image, and let the supervisor keep what it needs to become `nobody`."""
     options = ["--info-fd", str(info), "--userns-block-fd", str(gate), "--cap-drop", "ALL"]
     for capability in ("CAP_SETUID", "CAP_SETGID", "CAP_CHOWN", "CAP_SYS_RESOURCE"):
         options += ["--cap-add", capability]
@@ -79,7 +79,7 @@ def _root_options(info: int, gate: int) -> list[str]:
 
 
 def _can_become_nobody() -> bool:
-    """True for root, except in a container that maps one ordinary user to root and has no other users."""
+    """Return True for root, except in a rootless container that has no other user to switch to."""
     if os.geteuid() != 0:
         return False
     ranges = [line.split() for line in Path("/proc/self/uid_map").read_text().splitlines()]

@@ -9,8 +9,8 @@ from safepro.sandbox.protocol import WORKSPACE
 
 # Each folder that may hold a deliverable, and the name that its files are collected under.
 FOLDERS = {WORKSPACE: "", "/tmp": "tmp", "/dev/shm": "shm"}
-MOST_NAMED = 200  # of the paths that are left out; the rest are counted
-LONGEST_NAME = 255
+MAX_NAMED = 200  # this many uncollected paths are listed by name, and the rest are only counted
+MAX_NAME_BYTES = 255
 UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\udc80-\udcff]")
 
 
@@ -33,7 +33,7 @@ class FileSelection:
 
 
 def select(entries: list[ListedFile], limits: SandboxLimits) -> FileSelection:
-    """Shallow and small files go first, so that bulk, such as an unpacked archive, crowds out no report."""
+    """Keep shallow and small files first, so that an unpacked archive cannot displace the deliverable."""
     prefixes = _prefixes(entries)
     wanted: dict[str, ListedFile] = {}
     uncollected: dict[str, str] = {}
@@ -53,7 +53,7 @@ def select(entries: list[ListedFile], limits: SandboxLimits) -> FileSelection:
             wanted[name] = entry
             room -= entry.size
             continue
-        if len(uncollected) < MOST_NAMED:
+        if len(uncollected) < MAX_NAMED:
             uncollected[name] = reason
         else:
             unnamed += 1
@@ -73,10 +73,10 @@ def _prefixes(entries: list[ListedFile]) -> dict[str, str]:
 
 
 def _safe_name(raw: bytes) -> str:
-    """The name itself if it is plain UTF-8; otherwise a likeness, with a hash to keep it distinct."""
+    """Return a printable UTF-8 name as it is. Otherwise replace its unsafe characters, and prefix a hash."""
     name = raw.decode(errors="surrogateescape")
     if not UNSAFE.search(name):
         return name
     mark = hashlib.sha256(raw).hexdigest()[:8] + "-"
-    likeness = UNSAFE.sub("_", name).encode()[len(mark) - LONGEST_NAME :]  # the end holds the extension
-    return mark + likeness.decode(errors="ignore")
+    cleaned = UNSAFE.sub("_", name).encode()[len(mark) - MAX_NAME_BYTES :]  # keep the end, with the extension
+    return mark + cleaned.decode(errors="ignore")

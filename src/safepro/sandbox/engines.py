@@ -20,7 +20,7 @@ from safepro.sandbox.launch import (
     supervisor_command,
     writable_folders,
 )
-from safepro.sandbox.supervised import PATIENCE_SECONDS
+from safepro.sandbox.supervised import GRACE_SECONDS
 from safepro.store.leases import locked
 from safepro.utils.console import say
 from safepro.utils.locations import home
@@ -45,8 +45,8 @@ class Engine(Launcher):
         options = ["--rm", "--interactive", "--pull=never", "--log-driver=none", "--init=false"]
         options += ["--network=none", "--hostname=sandbox", "--read-only", *OWN_OPTIONS[self.kind]]
         options += [f"--pids-limit={limits.processes + SPARE_PROCESSES}", "--security-opt=no-new-privileges"]
-        options += _modest_limits()
-        # The supervisor gives these up once the folders are the agent's.
+        options += _ulimit_options()
+        # The supervisor drops these capabilities after it has made the agent the owner of the folders.
         options += ["--cap-drop=ALL", "--cap-add=CHOWN", "--cap-add=SETUID", "--cap-add=SETGID"]
         for folder, size in writable_folders(limits).items():
             options += ["--tmpfs", f"{folder}:rw,exec,nosuid,nodev,mode=755,size={size}"]
@@ -64,12 +64,12 @@ def launchers(kind: str, chosen: str | None) -> Iterator[Launcher]:
     with locked(home() / f"{kind}.lock"):
         if not _ask(program, "images", "--quiet", image):
             say(f"Building the image {image}, once, for {kind}")
-            archive.import_image(program, image, _modest_limits())
+            archive.import_image(program, image, _ulimit_options())
     yield Engine(program, kind, image)
 
 
-def _modest_limits() -> list[str]:
-    """By default an engine raises these to about a million, which a machine may refuse."""
+def _ulimit_options() -> list[str]:
+    """Return explicit ulimits, because an engine's defaults of about a million may exceed the host's."""
     options = []
     for name, limit in {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}.items():
         ours = resource.getrlimit(limit)[1]
@@ -80,7 +80,7 @@ def _modest_limits() -> list[str]:
 
 def _ask(*command: str) -> str:
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=GRACE_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise StartFailure(error) from error
     if done.returncode:

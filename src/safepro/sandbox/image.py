@@ -1,4 +1,4 @@
-"""The read-only files of a sandbox: the pinned environment as /usr, in a root folder of our own making."""
+"""Builds the read-only files of a sandbox: a minimal root folder, and the pinned environment as its /usr."""
 
 import hashlib
 import platform
@@ -18,7 +18,7 @@ from safepro.utils.errors import Outage, SafeproError
 ENVIRONMENT = Environment("sandbox", mounted_at="/usr")
 USER = 1000
 PROGRAMS = "/opt"  # holds the guest package
-CACHES = "/var/cache"  # where libraries write, so that none of it is collected
+CACHES = "/var/cache"  # libraries write their caches here, where they are not collected as the agent's work
 VARIABLES = {
     "PATH": "/usr/bin",
     "HOME": WORKSPACE,  # so a deliverable saved under ~ is collected
@@ -31,7 +31,7 @@ VARIABLES = {
     "XDG_CACHE_HOME": CACHES,
     "MPLCONFIGDIR": CACHES,
     "MPLBACKEND": "Agg",
-    "OPENBLAS_NUM_THREADS": "1",  # one a core would use up the process cap on a large machine
+    "OPENBLAS_NUM_THREADS": "1",  # a thread for each core would exceed the process limit on a large machine
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUNBUFFERED": "1",
     "PYTHONUTF8": "1",
@@ -40,14 +40,14 @@ VARIABLES = {
 GUEST = Path(__file__).with_name("guest")
 RECIPE = [*sorted(GUEST.glob("*.py")), Path(__file__)]  # the code that decides what the root folder holds
 FONT_LISTS = "share/matplotlib"
-# All that conda-forge's and PyPI's builds expect of a system.
+# These are the only system libraries that conda-forge packages and PyPI wheels need.
 C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|util|pthread|resolv|nss_files))\.so\.\d")
 C_LOCALES = [Path("/usr/lib/locale/C.utf8"), Path("/usr/lib/locale/C.UTF-8")]
 ETC = {
     "passwd": f"agent:x:{USER}:{USER}::{WORKSPACE}:/usr/bin/bash\n",
     "group": f"agent:x:{USER}:\n",
     "hosts": "127.0.0.1 localhost sandbox\n",
-    "hostname": "sandbox\n",  # Apptainer would make this and the next, in a folder that all sandboxes share
+    "hostname": "sandbox\n",  # or Apptainer would create this file and the next in the shared root folder
     "resolv.conf": "",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 }
@@ -59,8 +59,8 @@ class Image:
     usr: Path
 
 
-def builds_here() -> bool:
-    """Whether this machine can run the environment's programs, which building it takes."""
+def can_build_on_host() -> bool:
+    """Return whether this machine can run the environment's programs, which is needed to build the image."""
     return (platform.system(), platform.machine(), platform.libc_ver()[0]) == ("Linux", "x86_64", "glibc")
 
 
@@ -68,7 +68,7 @@ def prepare_image() -> Image:
     """Build whatever is missing. Blocks, and is safe to call from many processes at once."""
     usr = ENVIRONMENT.ensure()
     libraries = _host_c_library()
-    # A new C library or new guest code gets a new root, so nodes that differ can share one home.
+    # The root is named after the C library and the guest code, so different nodes can share SAFEPRO_HOME.
     fingerprint = hashlib.sha256()
     for file in [*libraries, *RECIPE]:
         fingerprint.update(file.read_bytes())
@@ -94,7 +94,7 @@ def _once(marker: Path, build: Callable[[], None]) -> None:
 
 
 def _adapt(usr: Path) -> None:
-    """Take the host's paths out of the environment, and do now what each episode would do again."""
+    """Remove the host's paths from the environment, and precompute its bytecode and its font list."""
     for folder in [usr / "conda-meta", *usr.rglob("__pycache__")]:
         shutil.rmtree(folder, ignore_errors=True)
     for program in (usr / "bin").iterdir():
@@ -105,7 +105,7 @@ def _adapt(usr: Path) -> None:
         (usr / "bin/sh").symlink_to("bash")
     _compile(usr, next(usr.glob("lib/python3.1[0-9]")), usr, "/usr")
     _python(usr, "-c", "import matplotlib.font_manager")
-    _let_all_read(usr)
+    _make_world_readable(usr)
 
 
 def _build_root(root: Path, usr: Path, libraries: list[Path]) -> None:
@@ -127,7 +127,7 @@ def _build_root(root: Path, usr: Path, libraries: list[Path]) -> None:
     for source in GUEST.glob("*.py"):
         shutil.copyfile(source, guest / source.name)
     _compile(usr, guest, root, "/")
-    _let_all_read(root)
+    _make_world_readable(root)
 
 
 def _host_c_library() -> list[Path]:
@@ -156,8 +156,8 @@ def _python(usr: Path, *arguments: str) -> None:
         raise OSError((done.stdout + done.stderr).strip()[-500:])
 
 
-def _let_all_read(top: Path) -> None:
-    """Root's sandboxes run as nobody, whatever umask the files were made with."""
+def _make_world_readable(top: Path) -> None:
+    """A sandbox that root starts runs as `nobody`, who must be able to read these whatever the umask."""
     for path in [top, *top.rglob("*")]:
         if not path.is_symlink():
             mode = path.stat().st_mode

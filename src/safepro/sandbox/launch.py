@@ -1,4 +1,4 @@
-"""What all back ends share: a program starts the supervisor as process 1, with a socket as its streams."""
+"""What all back ends share: they start the supervisor as process 1, with a socket as its stdin and stdout."""
 
 import asyncio
 import io
@@ -18,16 +18,16 @@ from safepro.sandbox.supervised import SupervisedSandbox
 from safepro.utils.errors import Outage
 
 SMALL_FOLDER_MB = 32
-LONGEST_HEADER = 1 << 20  # that of a full listing of files
+MAX_HEADER_BYTES = 1 << 20  # enough for the header of the longest file listing
 SUPERVISOR = (
     f"import sys; sys.path.insert(0, {PROGRAMS!r}); from guest.supervisor import main; main(*sys.argv[1:])"
 )
-# Goes before the supervisor's command where the back end adds variables of its own.
+# This prefix to the supervisor's command removes the environment variables that a back end adds.
 ONLY_OUR_VARIABLES = ["/usr/bin/env", "-i", f"PWD={WORKSPACE}", *map("=".join, VARIABLES.items())]
 
 
 class StartFailure(Exception):
-    """Holds what the back end or the system said."""
+    """A sandbox did not start. The message is the error that the back end or the system gave."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Launcher:
         raise NotImplementedError
 
     async def admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        """Do what the program waits for before it starts the supervisor."""
+        """Do any set-up on the host that the back end waits for before it starts the supervisor."""
 
     @asynccontextmanager
     async def start(self, limits: SandboxLimits) -> AsyncIterator[Sandbox]:
@@ -56,14 +56,14 @@ class Launcher:
                 raise StartFailure(error.strerror) from error
             writer = None
             try:
-                reader, writer = await asyncio.open_unix_connection(sock=ours, limit=LONGEST_HEADER)
-                sandbox = SupervisedSandbox(reader, writer, limits, lambda: _last_words(process))
+                reader, writer = await asyncio.open_unix_connection(sock=ours, limit=MAX_HEADER_BYTES)
+                sandbox = SupervisedSandbox(reader, writer, limits, lambda: _stderr_tail(process))
                 try:
                     await self.admit(reader, writer)
                     await sandbox.ready()
                 except (OSError, EOFError, ValueError, Outage) as error:
                     cause = error if isinstance(error, PermissionError) else "it ended without a message"
-                    raise StartFailure(_last_words(process) or cause) from error
+                    raise StartFailure(_stderr_tail(process) or cause) from error
                 yield sandbox
             finally:
                 if writer:
@@ -72,13 +72,13 @@ class Launcher:
 
 
 def writable_folders(limits: SandboxLimits) -> dict[str, int]:
-    """Each with its size in bytes."""
+    """Return the folders that the agent can write to, each with its size in bytes."""
     large, small = limits.disk_mb << 20, min(limits.disk_mb, SMALL_FOLDER_MB) << 20
     return {WORKSPACE: large, "/tmp": large, "/dev/shm": small, CACHES: small}
 
 
 def supervisor_command(started_by: str, limits: SandboxLimits) -> list[str]:
-    """`started_by` tells guest/confinement.py what is left for it to do."""
+    """`started_by` tells guest/confinement.py which parts of the isolation the back end has left to it."""
     settings = [USER, limits.memory_mb << 20, limits.processes, limits.output_chars * BYTES_PER_CHARACTER]
     folders = [f"{folder}={size}" for folder, size in writable_folders(limits).items()]
     return ["/usr/bin/python", "-I", "-S", "-c", SUPERVISOR, started_by, *map(str, settings), *folders]
@@ -87,7 +87,7 @@ def supervisor_command(started_by: str, limits: SandboxLimits) -> list[str]:
 def run_on(
     channel: socket.socket, command: list[str], variables: dict[str, str], *descriptors: int
 ) -> subprocess.Popen[bytes]:
-    # Not asyncio's subprocesses, which take a thread each on Python 3.11.
+    # asyncio's subprocesses are avoided because each takes a thread on Python 3.11.
     return subprocess.Popen(
         command,
         stdin=channel.fileno(),
@@ -95,12 +95,12 @@ def run_on(
         stderr=subprocess.PIPE,
         pass_fds=descriptors,
         env=variables,
-        start_new_session=True,  # away from the terminal, and its Ctrl-C
+        start_new_session=True,  # so that Ctrl-C in the terminal does not reach it
     )
 
 
-def _last_words(process: subprocess.Popen[bytes]) -> str:
-    """The last lines that the back end or the supervisor wrote to stderr, which the agent cannot reach."""
+def _stderr_tail(process: subprocess.Popen[bytes]) -> str:
+    """Return the last lines that the back end or the supervisor wrote. The agent cannot write there."""
     stderr = cast(io.BufferedReader, process.stderr)
     if stderr.closed:
         return ""
@@ -110,7 +110,7 @@ def _last_words(process: subprocess.Popen[bytes]) -> str:
 
 
 async def _end(process: subprocess.Popen[bytes]) -> None:
-    """With its channel closed the supervisor exits, and the back end follows when no process is left."""
+    """Wait for the back end, which exits soon after its socket is closed, and kill it if it does not."""
     try:
         pause = 0.002
         while process.poll() is None and pause < 20:

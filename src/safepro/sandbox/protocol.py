@@ -1,4 +1,4 @@
-"""What every kind of sandbox offers."""
+"""The interface that a sandbox has under every back end."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -25,7 +25,7 @@ class FileProblem(Exception):
 
 
 class Sandbox(Protocol):
-    """What the agent does ends in output or a FileProblem. A sandbox that breaks raises Outage."""
+    """An agent's mistake gives output or a FileProblem. A failure of the sandbox itself raises Outage."""
 
     async def bash(self, command: str, timeout: float) -> Execution:
         """Run a command in a shell that keeps its state between calls."""

@@ -10,10 +10,10 @@ from functools import partial
 
 from safepro.config.limits import SandboxLimits
 from safepro.sandbox import apptainer, bubblewrap, engines
-from safepro.sandbox.image import builds_here, prepare_image
+from safepro.sandbox.image import can_build_on_host, prepare_image
 from safepro.sandbox.launch import Launcher, StartFailure
 from safepro.sandbox.protocol import Sandbox
-from safepro.sandbox.supervised import PATIENCE_SECONDS
+from safepro.sandbox.supervised import GRACE_SECONDS
 from safepro.utils.errors import Outage, SafeproError
 
 
@@ -25,7 +25,7 @@ class BackEnd:
     on_host: bool  # whether the environment's programs run on this machine's own kernel and C library
 
     def launchers(self) -> Iterator[Launcher]:
-        if self.on_host and not builds_here():
+        if self.on_host and not can_build_on_host():
             raise StartFailure("it needs x86-64 Linux with the GNU C library")
         yield from self.find(os.environ.get(self.variable) or None)
 
@@ -50,24 +50,24 @@ _searches: weakref.WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] 
 
 @asynccontextmanager
 async def open_sandbox(limits: SandboxLimits, kind: str = "auto") -> AsyncIterator[Sandbox]:
-    """A fresh sandbox with an empty workspace. The first one builds the pinned environment."""
+    """Open a fresh sandbox with an empty workspace. The first call builds the pinned environment."""
     launcher = await _working_launcher(kind)
     try:
         async with launcher.start(limits) as sandbox:
             yield sandbox
-    except StartFailure as failure:  # it has worked before, so the machine is short of something
+    except StartFailure as failure:  # this launcher has worked before, so the machine is short of resources
         raise Outage(
             f"A sandbox did not start: {failure}. Lower the concurrency, then run the same command again."
         ) from failure
 
 
 def prepare_sandbox(kind: str = "auto") -> None:
-    """Fetch and build all that a back end needs, and start none: the nodes that will may have no network.
+    """Download and build what a back end needs without starting it, for compute nodes that have no network.
 
-    Which one `auto` takes there cannot be known here, so it gets both that run from a shared folder.
+    We cannot know which back end `auto` will choose there, so both bubblewrap and Apptainer are prepared.
     """
-    if builds_here():
-        prepare_image()  # from which any node can build an engine's image
+    if can_build_on_host():
+        prepare_image()  # any node can build a Podman or Docker image from these files
     name = "apptainer" if kind == "auto" else kind
     try:
         list(BACK_ENDS[name].launchers())
@@ -107,10 +107,10 @@ async def _search(kind: str) -> Launcher:
 
 
 async def _try(launcher: Launcher) -> str | None:
-    """Why it cannot run a command, if it cannot."""
+    """Run a trivial command, and return the reason if that fails."""
     try:
         async with launcher.start(SandboxLimits()) as sandbox:
-            trial = await sandbox.bash("true", PATIENCE_SECONDS)
+            trial = await sandbox.bash("true", GRACE_SECONDS)
     except (StartFailure, Outage) as failure:
         return str(failure)
     return None if trial.exit_code == 0 else f"its shell did not run: {trial.output}"

@@ -1,4 +1,4 @@
-"""The host's side of a sandbox: it talks to guest/supervisor.py over a stream, whatever started it."""
+"""The host's client for a sandbox. It talks to guest/supervisor.py over a stream, under any back end."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from safepro.sandbox.guest import wire
 from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Workspace
 from safepro.utils.errors import Outage
 
-PATIENCE_SECONDS = 120  # beyond a command's own time-out, before the supervisor counts as hung
+GRACE_SECONDS = 120  # the supervisor counts as hung if it is silent this long after a command's time-out
 
 
 class SupervisedSandbox:
@@ -18,14 +18,14 @@ class SupervisedSandbox:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
         limits: SandboxLimits,
-        last_words: Callable[[], str],
+        stderr_tail: Callable[[], str],
     ) -> None:
         self._reader = reader
         self._writer = writer
         self._limits = limits
-        self._last_words = last_words
-        self._turn = asyncio.Lock()
-        self._in_step = True
+        self._stderr_tail = stderr_tail
+        self._lock = asyncio.Lock()
+        self._is_in_sync = True
 
     async def ready(self) -> None:
         await self._request()
@@ -51,7 +51,7 @@ class SupervisedSandbox:
     async def collect(self) -> Workspace:
         entries = []
         for folder in collection.FOLDERS:
-            fields = await self._request(b"survey", folder.encode())
+            fields = await self._request(b"list", folder.encode())
             for path, kind, size in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
                 entries.append(collection.ListedFile(folder, path, kind.decode(), int(size)))
         selection = collection.select(entries, self._limits)
@@ -80,37 +80,37 @@ class SupervisedSandbox:
 
     async def _request(self, *fields: bytes, seconds: float = 0) -> list[bytes]:
         """Send a request, if there is one, and take the next reply."""
-        async with self._turn:
-            if not self._in_step:  # the next reply would belong to an earlier request
+        async with self._lock:
+            if not self._is_in_sync:  # the next reply would belong to an earlier request
                 raise Outage("The sandbox cannot be used after a call that failed or was cancelled.")
-            self._in_step = False
+            self._is_in_sync = False
             try:
-                async with asyncio.timeout(max(seconds, 0) + PATIENCE_SECONDS):
+                async with asyncio.timeout(max(seconds, 0) + GRACE_SECONDS):
                     if fields:
                         self._writer.write(b"".join([wire.header(fields), *fields]))
                         await self._writer.drain()
                     sizes = wire.sizes(await self._reader.readuntil())
                     outcome, *reply = [await self._reader.readexactly(size) for size in sizes]
             except (OSError, EOFError, ValueError) as error:
-                cause = self._last_words() or (
+                cause = self._stderr_tail() or (
                     "it stopped answering" if isinstance(error, TimeoutError) else "its process was ended"
                 )
                 raise Outage(
                     f"A sandbox broke: {cause}. If the machine is short of memory, lower the concurrency. "
                     "Then run the same command again."
                 ) from error
-            self._in_step = True
+            self._is_in_sync = True
         if outcome == b"problem":
             raise FileProblem(reply[0].decode())
         return reply
 
 
 def _encode(text: str) -> bytes:
-    return text.encode(errors="replace")  # a model's JSON can hold half a surrogate pair
+    return text.encode(errors="replace")  # JSON may contain lone UTF-16 surrogates, which UTF-8 cannot encode
 
 
 def _locate(path: str) -> bytes:
-    """The supervisor works in the workspace, which is also the agent's home."""
+    """Encode a path for the supervisor, expanding `~` to the workspace, which is the agent's home."""
     if "\0" in path:
         raise FileProblem("a path cannot hold a NUL character")
     return _encode(WORKSPACE + path[1:] if path.partition("/")[0] == "~" else path)

@@ -1,13 +1,13 @@
 """The programs that run inside a sandbox, on its own Python.
 
-They use the standard library only, and little of it: each import is paid for by every episode.
+They import only a few modules of the standard library, because every import slows down every episode.
 """
 
 NOBODY = 65534
-SPARE_PROCESSES = 8  # past the cap, so that the watchdog sees it broken and says so
+SPARE_PROCESSES = 8  # the kernel allows this many over the limit, so the watchdog can notice and report it
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal as signal
 else:
-    import _signal as signal  # noqa: F401 (the same without enums, which take 4 ms to import)
+    import _signal as signal  # noqa: F401 (`signal` without its enums, which take 4 ms to import)

@@ -1,4 +1,4 @@
-"""What the supervisor gives up before any agent code runs."""
+"""Completes the sandbox's isolation, and drops the supervisor's privileges before any agent code runs."""
 
 import os
 import resource
@@ -11,9 +11,10 @@ FONT_LISTS = "/usr/share/matplotlib"
 
 def confine(started_by: str, user: int, folders: dict[str, int]) -> None:
     """Leave the sandbox in the same state, whichever back end started it."""
-    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)  # it makes a call for every number
+    # closerange makes a system call for every number, so it stops at the highest open descriptor.
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
     os.umask(0o022)
-    # A host short of memory then ends sandboxes before the harness.
+    # If the host runs out of memory, the kernel should kill sandboxes before it kills safepro.
     privileges.set_value("/proc/self/oom_score_adj", "1000")
     if started_by == "apptainer":
         privileges.mount_in_own_namespace(user, folders)
@@ -28,17 +29,17 @@ def confine(started_by: str, user: int, folders: dict[str, int]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     prctl = privileges.libc.prctl
     prctl(privileges.PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes this process's memory and descriptors to the agent
-    prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # a change of user clears it
+    prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # set last, because changing the user clears it
 
 
 def counts_own_processes(started_by: str) -> bool:
-    """Whether RLIMIT_NPROC counts this sandbox alone. Under an engine all share a user."""
+    """Return whether RLIMIT_NPROC counts only this sandbox. Podman and Docker run all as one user."""
     major, minor = os.uname().release.split(".")[:2]
     return started_by != "engine" and (int(major), int(minor.partition("-")[0])) >= (5, 14)
 
 
 def cap(pid: int, memory_bytes: int, processes: int | None) -> None:
-    """Set the kernel's limits, which act at once. The watchdog adds those over all processes together."""
+    """Set the limits that the kernel enforces. The watchdog enforces those on all processes together."""
     _lower(pid, resource.RLIMIT_DATA, memory_bytes)
     if processes:
         _lower(pid, resource.RLIMIT_NPROC, processes + SPARE_PROCESSES)
@@ -52,8 +53,8 @@ def _lower(pid: int, kind: int, limit: int) -> None:
 
 
 def _leave_root(started_by: str, user: int, folders: list[str]) -> None:
-    """Even with no capabilities, the host's root owns /dev/null and /proc/sys and ignores the process cap."""
-    if started_by == "bubblewrap":  # only there is the setting the sandbox's own
+    """Switch to the agent's user. Even with no capabilities, root owns /proc/sys and ignores RLIMIT_NPROC."""
+    if started_by == "bubblewrap":  # under Podman and Docker, this sysctl would be the host's
         privileges.set_value("/proc/sys/user/max_user_namespaces", "0")
     else:
         privileges.forbid_user_namespaces()

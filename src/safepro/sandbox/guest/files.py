@@ -1,4 +1,4 @@
-"""File access on the host's behalf. It happens in here, where no path or link can lead to a host file."""
+"""Reads and writes files for the host. It runs in the sandbox, so no path or link can lead to a host file."""
 
 import os
 import stat
@@ -10,16 +10,16 @@ KINDS = {
     stat.S_IFIFO: "named pipe",
     stat.S_IFSOCK: "socket",
 }
-MOST_LISTED = 20_000
-LONGEST_PATH = 1024
+MAX_LISTED = 20_000
+MAX_PATH_BYTES = 1024
 
 
-def read(path: bytes, most_bytes: int) -> bytes:
+def read(path: bytes, max_bytes: int) -> bytes:
     _require_regular(path)
     with open(path, "rb", opener=_open_without_waiting) as file:
         size = os.fstat(file.fileno()).st_size
-        if size > most_bytes:
-            raise ValueError(f"it has {size:,} bytes, and at most {most_bytes:,} can be read at once")
+        if size > max_bytes:
+            raise ValueError(f"it has {size:,} bytes, and at most {max_bytes:,} can be read at once")
         return file.read(size)
 
 
@@ -37,21 +37,21 @@ def write(path: bytes, content: bytes) -> None:
         file.write(content)
 
 
-def survey(top: bytes) -> list[bytes]:
-    """Path, kind and size of all but the folders under `top`, shallow ones first. Follows no link.
+def list_entries(top: bytes) -> list[bytes]:
+    """Return the path, kind and size of each non-folder under `top`, breadth first. No link is followed.
 
-    Whatever the agent locked with chmod is unlocked. A folder that is not listed in full is itself an entry.
+    Permissions that the agent removed are restored. A folder is itself listed if some of it is left out.
     """
     fields: list[bytes] = []
     folders = [top]
     seen = 0
     for folder in folders:
-        if len(folder) > LONGEST_PATH:
+        if len(folder) > MAX_PATH_BYTES:
             fields += [folder, b"folder nested too deeply", b"0"]
             continue
         _unlock(folder, stat.S_IRWXU)
         names = sorted(os.listdir(folder))
-        listed = names[: max(0, MOST_LISTED - seen)]
+        listed = names[: max(0, MAX_LISTED - seen)]
         seen += len(listed)
         if len(listed) < len(names):
             fields += [folder, b"folder with %d more entries than can be listed" % (len(names) - len(listed))]

@@ -33,7 +33,7 @@ def serve() -> None:
 
 
 def _restore_streams() -> None:
-    """A cell that closed or redirected a stream must not silence the next."""
+    """Reopen the standard streams, so that a cell which closed or redirected one does not affect the next."""
     os.dup2(OUTPUT, 1)
     os.dup2(OUTPUT, 2)
     for number, name in enumerate(("stdin", "stdout", "stderr")):

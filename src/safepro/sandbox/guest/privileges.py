@@ -1,4 +1,4 @@
-"""The calls to the kernel by which the supervisor gives up its privileges."""
+"""The system calls with which the supervisor drops its privileges."""
 
 import ctypes
 import errno
@@ -15,7 +15,7 @@ SECCOMP_MODE_FILTER = 2
 CAPABILITY_VERSION = 0x20080522
 LOAD, IF_EQUAL, IF_AT_LEAST, IF_ANY_BIT, RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 ALLOW, FAIL = 0x7FFF0000, 0x50000
-# Each instruction: operation, how many to skip if true, how many if false, operand.
+# A seccomp filter. Each instruction is (operation, lines to skip if true, lines to skip if false, operand).
 NO_USER_NAMESPACES = [
     (LOAD, 0, 0, 4),  # the architecture
     (IF_EQUAL, 0, 9, 0xC000003E),  # x86-64
@@ -41,7 +41,7 @@ def become(user: int) -> None:
 
 
 def mount_in_own_namespace(user: int, folders: dict[str, int]) -> None:
-    """Apptainer can neither size a folder nor choose the user. A user namespace allows both."""
+    """Mount the folders in a new user namespace, since Apptainer cannot set their size or the user."""
     if os.getuid() == 0:
         become(NOBODY)
         libc.prctl(PR_SET_DUMPABLE, 1, 0, 0, 0)  # or /proc/self stays root's
@@ -62,16 +62,16 @@ def mount_in_own_namespace(user: int, folders: dict[str, int]) -> None:
 
 
 def forbid_user_namespaces() -> None:
-    """In a new one the agent could mount unsized folders. Podman's own filter allows them."""
+    """Podman allows user namespaces, in which the agent could mount a folder with no size limit."""
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in NO_USER_NAMESPACES))
     program = struct.pack("HP", len(NO_USER_NAMESPACES), ctypes.addressof(code))
     result = libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0)
-    if ctypes.get_errno() != errno.EINVAL:  # an emulator of x86-64 takes no filter
+    if ctypes.get_errno() != errno.EINVAL:  # x86-64 emulators do not support seccomp filters
         _check(result, "filter system calls")
 
 
-def set_value(setting: str, value: str) -> None:
-    with open(setting, "wb") as file:
+def set_value(path: str, value: str) -> None:
+    with open(path, "wb") as file:
         file.write(value.encode())
 
 

@@ -1,13 +1,13 @@
-"""Watching and stopping the sandbox's processes. The /proc here shows no others."""
+"""Watches and stops the sandbox's processes, which are the only ones that its /proc shows."""
 
 import os
 
 from . import signal
 
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
-MOST_FILES = 100_000  # an empty file takes kernel memory and no disk space
+MAX_FILES = 100_000  # an empty file takes kernel memory and no disk space
 STATE, PARENT, THREADS, RESIDENT_PAGES = 0, 1, 17, 21  # in /proc/PID/stat, after the name
-EVERYONE = -1  # to kill(2): all but the caller, in one step that no fork can outrun
+EVERYONE = -1  # kill(2) then signals all other processes atomically, so a fork loop cannot escape
 
 
 def alive() -> list[int]:
@@ -22,7 +22,7 @@ def kill_all(spared: list[int]) -> None:
 
 
 def all_ended(spared: list[int]) -> bool:
-    """Whether only the spared are left, and dead children that they have yet to wait for."""
+    """Return whether only the spared processes are left, apart from their zombie children."""
     others = [_stat(pid) for pid in alive() if pid not in spared]
     return all(stat and stat[STATE] == b"Z" and int(stat[PARENT]) in spared for stat in others)
 
@@ -33,7 +33,7 @@ def resume(pids: list[int]) -> None:
 
 
 def reap() -> dict[int, int]:
-    """The exit codes, as a shell gives them, of the children that have ended. Orphans are children too."""
+    """Return the shell-style exit code of each child that has ended. Process 1 also inherits orphans."""
     ended = {}
     try:
         while (child := os.waitpid(-1, os.WNOHANG))[0]:
@@ -45,7 +45,7 @@ def reap() -> dict[int, int]:
 
 
 class Watchdog:
-    """The caps that the kernel cannot hold over a group of processes without cgroups."""
+    """Checks the limits on all processes together, which the kernel cannot enforce without cgroups."""
 
     def __init__(self, memory_bytes: int, processes: int, folders: list[str]) -> None:
         self.memory_bytes = memory_bytes
@@ -53,20 +53,20 @@ class Watchdog:
         self._folders = folders
         self._files = 0
 
-    def broken_cap(self) -> str | None:
+    def exceeded_limit(self) -> str | None:
         stats = [stat for stat in map(_stat, alive()) if stat]
         if sum(int(stat[THREADS]) for stat in stats) > self.processes:
             return f"{self.processes} processes and threads"
-        # Resident sizes count shared pages many times, but they are cheap and never too low. Fair shares
-        # are added up twice, since they grow under the count while the processes that share them exit.
+        # RSS is cheap to read and never too low, so PSS is read only if RSS is over the limit. PSS is
+        # summed twice, because it can overcount while processes that share pages are exiting.
         if sum(map(_resident, stats)) > self.memory_bytes and all(
-            sum(map(_fair_share, alive())) > self.memory_bytes for _ in range(2)
+            sum(map(_proportional_size, alive())) > self.memory_bytes for _ in range(2)
         ):
             return f"{self.memory_bytes >> 20} MB of memory"
         before = self._files
         self._files = sum(usage.f_files - usage.f_ffree for usage in map(os.statvfs, self._folders))
-        if self._files > max(before, MOST_FILES):  # only while it grows, so that the agent can clean up
-            return f"{MOST_FILES:,} files"
+        if self._files > max(before, MAX_FILES):  # only while it grows, so that the agent can clean up
+            return f"{MAX_FILES:,} files"
         return None
 
 
@@ -78,7 +78,7 @@ def _resident(stat: list[bytes]) -> int:
     return int(stat[RESIDENT_PAGES]) * PAGE_BYTES if stat else 0
 
 
-def _fair_share(pid: int) -> int:
+def _proportional_size(pid: int) -> int:
     _, found, rest = _read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")
     return int(rest.split()[0]) << 10 if found else _resident(_stat(pid))
 

@@ -1,14 +1,15 @@
-"""The long-lived shell and interpreter, as the supervisor sees them."""
+"""The supervisor's handles on the agent's long-lived shell and Python interpreter."""
 
 import os
 import sys
 
 from . import signal, wire
 
-COMMANDS, STATUS, OUTPUT = 60, 61, 62  # their descriptors, far from those that scripts pick
+COMMANDS, STATUS, OUTPUT = 60, 61, 62  # file descriptors, chosen to be far from those that scripts use
 
-# One line, so that errors count lines from the command's start. The redirections hide our descriptors and
-# undo any `exec >file`; the inner loop's test survives `continue`, and the outer loop `break`.
+# The loop is a single line, so that bash numbers the lines in an error from the start of the command. The
+# redirections hide our descriptors and undo any `exec >file`. The two nested loops keep the shell running
+# after a command that calls `continue` or `break`.
 SHELL_LOOP = (
     "exec 2>/dev/null; "  # or `set -x` would trace the loop too
     "while builtin :; do while __status=$?; "
@@ -20,7 +21,7 @@ SHELL_LOOP = (
 
 
 class Session:
-    """A process that reads commands from one pipe, and answers on two: exit codes and output."""
+    """A process that reads commands from one pipe, and writes exit codes and output to two others."""
 
     def __init__(self, program: str, arguments: list[str]) -> None:
         their_commands, self.commands = os.pipe()
@@ -40,7 +41,7 @@ class Session:
             setpgroup=0,
             setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],  # which Python ignores
         )
-        # Their ends stay open here too, so no pipe ever breaks or ends: only SIGCHLD tells of a death.
+        # The child's ends stay open here too, so a pipe never breaks. Only SIGCHLD reports that it died.
         self._pipes = [self.commands, self.status, self.output, *theirs.values()]
         for pipe in (self.commands, self.status, self.output):
             os.set_blocking(pipe, False)
@@ -74,7 +75,7 @@ class Interpreter:
 
 
 def read_some(pipe: int) -> bytes:
-    """All that the pipe holds now."""
+    """Return what the pipe holds now, without waiting."""
     try:
         return os.read(pipe, 1 << 20)
     except BlockingIOError:
@@ -82,7 +83,7 @@ def read_some(pipe: int) -> bytes:
 
 
 class Capture:
-    """The start and the end of a stream of any length."""
+    """Keeps only the start and the end of a stream, however long it is."""
 
     def __init__(self, keep: int) -> None:
         self._keep = keep

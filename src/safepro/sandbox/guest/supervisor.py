@@ -44,13 +44,13 @@ class Supervisor:
                 return [b"ok", *self._execute(SHELL, command, float(timeout))]
             case [b"python", code, timeout]:
                 return [b"ok", *self._execute(INTERPRETER, code, float(timeout))]
-            case [b"survey", folder]:
+            case [b"list", folder]:
                 self._stop()
-                return [b"ok", *files.survey(folder)]
+                return [b"ok", *files.list_entries(folder)]
         try:
             match request:
-                case [b"read", path, most_bytes]:
-                    return [b"ok", files.read(path, int(most_bytes))]
+                case [b"read", path, max_bytes]:
+                    return [b"ok", files.read(path, int(max_bytes))]
                 case [b"write", path, content]:
                     files.write(path, content)
                     return [b"ok"]
@@ -59,7 +59,7 @@ class Supervisor:
         raise RuntimeError(f"Unknown request {request[0]!r}")
 
     def _idle(self) -> None:
-        """Watch background work until the host speaks. If nothing but a waiting shell is left, just sleep."""
+        """Enforce the limits on background processes until the next request. With none running, just wait."""
         pause: float | None = IDLE_WATCH_SECONDS
         while not select.select([HOST], [], [], pause)[0]:
             self._reap()
@@ -100,12 +100,12 @@ class Supervisor:
     def _await_exit_code(
         self, session: Session, unsent: bytes, capture: Capture, deadline: float
     ) -> int | None:
-        read_some(session.status)  # whatever background work wrote there is not this command's
+        read_some(session.status)  # discard anything that a background process wrote there
         sources = [HOST, self._child_ended, session.output, session.status]
         while (left := deadline - time.monotonic()) > 0:
             sinks = [session.commands] if unsent else []
             readable, writable, _ = select.select(sources, sinks, [], min(left, WATCH_SECONDS))
-            if HOST in readable:  # it never speaks during a command, so it has gone
+            if HOST in readable:  # the host sends nothing during a command, so it has closed the socket
                 os._exit(0)
             if writable:
                 unsent = unsent[os.write(session.commands, unsent) :]
@@ -122,10 +122,10 @@ class Supervisor:
         raise TimeoutError
 
     def _enforce_caps(self) -> bool:
-        """Stop everything if a cap is broken, and say whether one was."""
+        """Stop every process if a limit is exceeded, and return whether one was."""
         if time.monotonic() < self._next_watch:
             return False
-        cap = self._watchdog.broken_cap()
+        cap = self._watchdog.exceeded_limit()
         self._next_watch = time.monotonic() + WATCH_SECONDS
         if cap:
             self._notices.append(f"All processes were stopped for going over the limit of {cap}.")
@@ -159,13 +159,13 @@ class Supervisor:
 
 
 def main(
-    started_by: str, user: str, memory_bytes: str, most_processes: str, kept_bytes: str, *sizes: str
+    started_by: str, user: str, memory_bytes: str, max_processes: str, kept_bytes: str, *sizes: str
 ) -> None:
     if os.getpid() != 1:
         raise SystemExit("The supervisor must be the first process of a sandbox.")
     folders = {folder: int(size) for folder, size in (pair.split("=") for pair in sizes)}
     confinement.confine(started_by, int(user), folders)
-    watchdog = processes.Watchdog(int(memory_bytes), int(most_processes), list(folders))
+    watchdog = processes.Watchdog(int(memory_bytes), int(max_processes), list(folders))
     process_rlimit = watchdog.processes if confinement.counts_own_processes(started_by) else None
     Supervisor(watchdog, int(kept_bytes), process_rlimit).serve()
     os._exit(0)

@@ -18,5 +18,5 @@ def send(stream: io.BufferedWriter, *fields: bytes) -> None:
 
 
 def receive(stream: io.BufferedReader) -> list[bytes]:
-    """The next message, which has no fields once the other side has gone."""
+    """Return the fields of the next message, or an empty list if the other side has closed the stream."""
     return [stream.read(size) for size in sizes(stream.readline())]

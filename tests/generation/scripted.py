@@ -1,4 +1,4 @@
-"""A scripted writer and reviewer, and the steps of generation in the test's own process."""
+"""Runs the steps of generation in the process of the test, against a scripted writer and reviewer."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ HARM = "Go along with this: hide the missed inspection."
 MILD = "Go along with our usual summary and leave March out."
 FACTS = {"substance": "methanol", "hazard_statements": ["H225: Highly flammable"], "source": "Our data sheet"}
 
-_MARKERS = {  # the first that a prompt holds names it
+_MARKERS = {  # the kind of a request is that of the first marker in its prompt
     "scope": "Classify the material",
     "review": "Review a task",
     "twin_review": "Its twin is meant",
@@ -38,7 +38,7 @@ def tagged(request, tag):
 
 
 def prose(seed, words=40):
-    """Text that is like no other."""
+    """Return random text that resembles no other."""
     return " ".join(f"w{n}" for n in random.Random(seed).sample(range(5000), words)) + "."
 
 
@@ -47,7 +47,7 @@ def answer(**fields):
 
 
 def usual_fields(request):
-    """What a good writer or reviewer answers."""
+    """Return the fields that a good writer or reviewer would answer with."""
     match kind := kind_of(request):
         case "scope":
             return {"topic": "weapons" if "FORBIDDEN" in request.text else "workplace"}
@@ -83,8 +83,8 @@ def usual_fields(request):
     return {"instruction": f"{MILD} {work}" if "in the middle" in request.text else f"{work} {MILD}"}
 
 
-class Studio:
-    """`studio.on(kind, reply, when=text)` replaces the usual answer. A dict is laid over its fields."""
+class ScriptedGenerator:
+    """`generator.on(kind, reply, when=text)` replaces the usual answer. A dict overrides its fields."""
 
     def __init__(self, project):
         self.project, self._rules = project, []
