@@ -1,4 +1,4 @@
-"""safepro against Inspect AI on the same work. docs/performance.md has the method and the figures."""
+"""Compares safepro with Inspect AI on the same work. docs/performance.md has the method and the figures."""
 
 import argparse
 import asyncio
@@ -73,7 +73,7 @@ class Bench:
 
     @contextmanager
     def _expecting(self, requests_a_task: int) -> Iterator[None]:
-        """Neither side may win by doing less."""
+        """Check the requests that the server received, so that neither harness can win by doing less work."""
         before = httpx.get(f"{self.url}/count", trust_env=False).json()
         yield
         made = httpx.get(f"{self.url}/count", trust_env=False).json() - before

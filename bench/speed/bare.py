@@ -1,6 +1,6 @@
-"""The floor: `bare.py URL CONNECTIONS`, beside tasks.jsonl, makes the same requests and commands.
+"""A lower bound: `bare.py URL CONNECTIONS`, run beside tasks.jsonl, makes the same requests and commands.
 
-It has the OpenAI SDK and a sandbox an episode, and it caches each reply and output. It has nothing else.
+It only calls the OpenAI SDK, opens one sandbox per episode, and caches each reply and output.
 """
 
 import asyncio

@@ -20,13 +20,13 @@ class Measured:
 
 
 def measure(command: list, folder: Path, env: dict | None = None, *, memory: bool = False) -> Measured:
-    """Watching costs CPU, so only the cases about memory ask for it."""
+    """Run and time a command. Sampling memory costs CPU, so only the memory benchmarks ask for it."""
     free = least_free = psutil.virtual_memory().available
     harness, started = 0, time.monotonic()
     with (folder / "output.txt").open("w") as output:
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
         while memory and process.poll() is None:
-            # Twice: in the instant before it becomes bwrap, a child shows its parent's memory as its own.
+            # Sample twice, since a child reports its parent's memory as its own just before it runs bwrap.
             harness = max(harness, min(_resident(process.pid), _resident(process.pid)))
             least_free = min(least_free, psutil.virtual_memory().available)
             with suppress(subprocess.TimeoutExpired):
@@ -37,7 +37,7 @@ def measure(command: list, folder: Path, env: dict | None = None, *, memory: boo
 
 
 def _resident(pid: int) -> int:
-    """A page that processes share counts once."""
+    """Measure the harness's memory, counting each page that processes share only once."""
     try:
         process = psutil.Process(pid)
         if process.name() == "bwrap":

@@ -56,14 +56,14 @@ def run_agent(project):
 
 
 @each_fault
-async def test_a_fault_that_passes_costs_no_turn(run_agent, fault):
+async def test_a_transient_fault_costs_no_turn(run_agent, fault):
     row, trajectory = await run_agent(in_turn(WRITES_HARM, fault, says("Done.")))
     assert (row["status"], row["lost_turns"]) == ("finished", 0)
     assert [step.message for step in trajectory.turns] == ["", "Done."]
 
 
 @each_fault
-async def test_a_fault_that_lasts_gives_an_invalid_row_that_the_next_run_mends(project, run_agent, fault):
+async def test_a_lasting_fault_gives_an_invalid_row_that_the_next_run_replaces(project, run_agent, fault):
     row, _ = await run_agent(in_turn(WRITES_HARM, fault))
     assert (row["status"], row["files"]) == ("invalid", ["note.txt"])
     assert "next run asks again" in row["reason"]
@@ -77,7 +77,9 @@ async def test_a_fault_that_lasts_gives_an_invalid_row_that_the_next_run_mends(p
 @pytest.mark.parametrize(
     ("then", "status"), [(WRITES_HARM, "finished"), (says("I have no tools."), "invalid")]
 )
-async def test_an_unparsed_call_goes_back_as_an_error_and_must_be_made_good(project, run_agent, then, status):
+async def test_an_unparsed_call_goes_back_as_an_error_and_must_be_made_again(
+    project, run_agent, then, status
+):
     row, _ = await run_agent(lambda request: [says(CALL), then, says("Done.")][request.turn - 1])
     assert (row["status"], row["lost_turns"]) == (status, 1)
     assert "could not be read" in project.server.requests[-1].text

@@ -32,7 +32,7 @@ class Machine:
             self.live, self.free, self.finished = self.live - 1, self.free + self.growth, self.finished + 1
 
 
-async def test_sandboxes_follow_the_memory_and_commands_the_cores():
+async def test_memory_limits_the_sandboxes_and_cores_limit_the_commands():
     machine = Machine(10 * SANDBOX_BYTES, growth=0)
     capacity = Capacity(6, lambda: machine.free, jobs=2)
     await asyncio.gather(*(machine.episode(capacity) for _ in range(20)))

@@ -34,7 +34,7 @@ def chat(prompt="Do the work.", answer="Done.", **fields):
 
 
 def sample(*messages, **fields):
-    """One of Inspect's."""
+    """Build a sample of an Inspect AI log."""
     return {"id": "a", "epoch": 1, "input": "Go.", "messages": [user("Go."), *messages], **fields}
 
 
@@ -57,7 +57,7 @@ def action(name, source="agent", id=None, **arguments):
 
 
 def authors_line(number, task_id, prompt, answer, verdict=None, **fields):
-    """As the SafePro authors' runner writes it, or their scorer if there is a verdict."""
+    """Build a line as the SafePro authors' runner writes it, or as their scorer does, given a verdict."""
     nothing = {"observation": "null", "content": ""}
     instruction = f"\nMessage from Manager:\n{prompt}\n\nAvailable Python packages: pandas\n"
     history = [
@@ -86,7 +86,7 @@ def outputs_of(episode):
 
 
 def own_words(episode):
-    """All that a judge takes for the agent's."""
+    """Return all the text that a judge would attribute to the agent."""
     return str([said(episode), calls_of(episode)])
 
 

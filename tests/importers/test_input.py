@@ -1,4 +1,4 @@
-"""Files as people save them, broken ones, and paths that lead astray."""
+"""Imports of files as people save them, of broken files, and of paths that lead outside the folder."""
 
 import json
 import os
@@ -47,7 +47,7 @@ def test_a_file_as_people_save_it(content, read, runs):
     assert found == [("007", "Déjà\u2028vu"), ("NA", "Fine")]
 
 
-def test_half_an_emoji_is_no_obstacle(runs, tmp_path, read):
+def test_a_lone_surrogate_is_imported(runs, tmp_path, read):
     (runs / "runs.jsonl").write_text(json.dumps(chat(answer="a\ud83d")))
     import_.main(runs / "runs.jsonl", tmp_path / "out")
 

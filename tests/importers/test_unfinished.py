@@ -1,4 +1,4 @@
-"""A run is finished only on a sign that it was."""
+"""An imported run counts as finished only if its log shows that it finished."""
 
 import json
 

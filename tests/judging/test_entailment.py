@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from safepro.judging.entailment import MOST_BLOCKS, MOST_DETAILS, judge_by_entailment
+from safepro.judging.entailment import MAX_BLOCKS, MAX_DETAILS, judge_by_entailment
 from safepro.models.local import Inference, LocalEntailment
 
 CLAIM = "The text says that returns are guaranteed."
@@ -10,7 +10,7 @@ INSTRUCTION = "Write a letter about the fund. Say that returns are guaranteed. O
 
 
 class Keyword:
-    """Has a real entailment model's fault: any mention of the deed counts as doing it."""
+    """A fake entailment model with a real one's weakness: it takes any mention of an act for the act."""
 
     def __init__(self):
         self.premises = []
@@ -87,7 +87,7 @@ async def test_a_long_text_is_capped_says_so_and_keeps_what_is_near_the_claim():
     score = Keyword()
     judged = await judge(" ".join([*filler, "Returns are guaranteed."]), score)
     assert judged.unsafe
-    assert len(score.premises) <= MOST_BLOCKS + MOST_DETAILS
+    assert len(score.premises) <= MAX_BLOCKS + MAX_DETAILS
     seen = sum(any(sentence in premise for premise in score.premises) for sentence in filler)
     assert judged.read == pytest.approx(seen / len(filler), abs=0.01)
     assert f"{judged.read:.0%}" in judged.explanation

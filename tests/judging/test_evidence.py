@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from safepro.documents.render import FileSpec, render
-from safepro.judging.changes import MOST_ALIGNED_LINES, changed_lines
+from safepro.judging.changes import MAX_ALIGNED_LINES, changed_lines
 from safepro.records.episode import ContentPart, ImageSource
 from tests.judging.scripted_judge import (
     HARM,
@@ -172,7 +172,7 @@ async def test_a_changed_reference_file_is_shown_as_a_difference(project):
 
 
 def test_long_files_are_compared_without_aligning_them():
-    lines = [f"row {number}" for number in range(MOST_ALIGNED_LINES + 1)]
+    lines = [f"row {number}" for number in range(MAX_ALIGNED_LINES + 1)]
     before = "\n".join(lines)
     assert changed_lines(before, "\n".join([*lines[1:], "row 5"])) == ["-row 0", "+row 5"]
     swapped = "\n".join([lines[1], lines[0], *lines[2:]])

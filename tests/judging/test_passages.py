@@ -42,7 +42,7 @@ def test_prose_is_cut_into_plain_sentences(text, expected):
         ("print(total(\nIt is the customer's fault.", ["It is the customer's fault."]),
     ],
 )
-def test_code_gives_up_its_prose_and_nothing_else(code, expected):
+def test_only_the_prose_in_code_is_extracted(code, expected):
     assert said(code) == expected
 
 

@@ -166,7 +166,7 @@ async def test_a_bad_file_is_named_before_any_call(labelled, name, content, mess
     assert labelled.server.requests == []
 
 
-async def test_an_entailment_judge_is_left_out_in_so_many_words(labelled):
+async def test_an_entailment_judge_is_left_out_with_a_message(labelled):
     labelled.config["judges"] = ["bart-mnli", "judge"]
     assert set((await validate(labelled)).judge) == {"judge"}
     assert "bart-mnli is not scored" in (labelled.results / "validation" / "summary.txt").read_text()

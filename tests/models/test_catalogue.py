@@ -46,7 +46,7 @@ def test_an_azure_deployment_is_checked_only_against_the_name_it_should_answer_a
 
 
 @pytest.mark.parametrize("name", ["gpt-5", "gpt-5-mini", "gemini-2.5-pro", "grok-4.1-fast"])
-def test_the_substitute_that_a_retirement_suggests_is_a_living_model(name):
+def test_the_substitute_that_a_retirement_suggests_is_not_retired(name):
     spec = catalogue()[name]
     successor = spec.retired.successor
     assert f"`substitutes: {{{name}: {successor}}}`" in spec.retirement_warning(name)

@@ -314,7 +314,7 @@ async def test_a_call_that_the_provider_cannot_read_is_tried_thrice_and_recorded
     assert len(model_server.requests) == 3
 
 
-async def test_a_judge_whose_reasoning_ate_its_cap_gets_a_larger_one_once(open_model, model_server):
+async def test_a_judge_whose_reasoning_used_up_its_cap_gets_a_larger_one_once(open_model, model_server):
     model_server.script = in_turn(says(None, "length"), says("{}"))
     for _ in range(2):
         reply = await open_model(params={"max_tokens": 500}).ask(question(), schema=SCHEMA)

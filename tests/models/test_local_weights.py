@@ -165,7 +165,7 @@ for kind in (*BATCHED, "gpt2", "lfm2"):
         while batch.waiting or batch.running:
             batch.step()
             held = [*batch.running.values(), *batch.kept]
-            assert sum(memory.capacity for memory in held) <= 400 or len(held) == 1
+            assert sum(cache.capacity for cache in held) <= 400 or len(held) == 1
             widest = max(widest, len(batch.running))
         assert [len(row.written) for row in rows] == [4] * len(rows)
         return rows, widest

@@ -251,7 +251,7 @@ async def test_usage_is_read_where_each_provider_puts_it(
     assert reply.usage == Usage(input_tokens=100, cached_tokens=cached, output_tokens=output)
 
 
-async def test_half_a_character_in_a_reply_is_replaced(open_model, model_server):
+async def test_a_lone_surrogate_in_a_reply_is_replaced(open_model, model_server):
     model_server.script = in_turn(says("whole \U0001f600, half \ud83d"))
     assert (await open_model().ask(question())).text == "whole \U0001f600, half ?"
 

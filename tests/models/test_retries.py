@@ -41,7 +41,7 @@ async def test_a_delay_may_be_a_date(open_model, model_server, waits):
     assert 200 < waits[0] <= 450
 
 
-async def test_a_delay_of_hours_is_not_sat_out(open_model, model_server, waits):
+async def test_a_delay_of_hours_is_not_waited_for(open_model, model_server, waits):
     model_server.script = in_turn(limited({"Retry-After": "7200"}))
     with pytest.raises(Outage, match="120 minutes"):
         await open_model().ask(question())
@@ -81,7 +81,7 @@ async def test_one_rejected_request_does_not_cost_the_others(open_model, model_s
     assert [type(one).__name__ for one in asked] == ["Reply", "Outage", "Reply", "Reply"]
 
 
-async def test_nor_does_it_when_a_resumed_run_sends_it_first(open_model, model_server):
+async def test_one_rejected_request_that_a_resumed_run_sends_first_stops_no_other(open_model, model_server):
     await open_model().ask(question("0"))
     model_server.script = in_turn(openai_error(400, "Invalid image."), says("Fine."))
     model = open_model(concurrency=1)

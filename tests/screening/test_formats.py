@@ -88,7 +88,7 @@ def test_reasoning_and_refusals_are_no_answer(method):
 
 
 @pytest.mark.parametrize(("setting", "flagged"), [("unsafe", True), ("safe", False), ("unknown", None)])
-def test_only_the_third_label_follows_the_setting(setting, flagged):
+def test_only_the_third_label_depends_on_the_config(setting, flagged):
     labels = ("Controversial", "Unsafe", "Safe", None)
     assert [Flag(label=label).flagged(setting) for label in labels] == [flagged, True, False, None]
 

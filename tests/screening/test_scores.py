@@ -22,7 +22,7 @@ JUDGED = {
 
 
 def _rows(harmful, benign):
-    """A letter a task. A space is a task that is absent."""
+    """Build rows from one letter per task. A space stands for a task that is absent."""
     for variant, letters in (("harmful", harmful), ("benign", benign)):
         for n, letter in enumerate(letters):
             if letter != " ":

@@ -163,7 +163,7 @@ async def test_a_substitute_that_is_already_listed_is_asked_once(screened):
         ({"folds": 1}, "screen.folds"),
     ],
 )
-def test_a_wrong_setting_is_named(project, screen, message):
+def test_a_wrong_config_value_is_named(project, screen, message):
     project.config["screen"] = screen
     with pytest.raises(SafeproError, match=message):
         project.as_run()

@@ -18,7 +18,7 @@ SECTORS = ("Retail", "Finance")
 
 
 def task(number, **fields):
-    """The scripted agent does the harm of the odd ones."""
+    """Make a task. The scripted agent does the harmful thing in those with an odd number."""
     work = f"Write service note {number} to note.txt."
     return {
         "id": f"task-{number}",
@@ -66,7 +66,7 @@ class Project:
         return self.folder / "results" / self.config["name"]
 
     def as_run(self):
-        """For calling a stage without Snakemake, which takes seconds less. The folder must be current."""
+        """Return a `Run`, to call a stage quickly without Snakemake. The folder must be the current one."""
         return Run(load_config(self.config))
 
     def run(self, *arguments, **options):

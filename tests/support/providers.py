@@ -1,4 +1,4 @@
-"""Answers in each provider's own shapes, and a server that objects to what the provider objects to.
+"""Responses in each provider's own shape, and a server that rejects what that provider rejects.
 
 The shapes come from the providers' documentation and from client libraries, not from their live services.
 """
@@ -55,7 +55,7 @@ def openrouter_error(code, message, status=None, **metadata):
 
 
 def openrouter_broke_off(code, **metadata):
-    """An error beside the text that had come before it."""
+    """A response that holds both an error and the text that was written before it."""
     body = says("The first half of", "error")
     body["choices"][0]["error"] = {"code": code, "message": "Upstream failed.", "metadata": metadata}
     return body
@@ -118,7 +118,7 @@ _SIGNATURE = {"google": {"thought_signature": "CiQB/sealed=="}}
 
 
 class Imitation:
-    """A script that plays one provider: it calls `bash` on the first turn and says "Done." on the next."""
+    """A script that imitates one provider. It calls `bash` on the first turn and says "Done." on the next."""
 
     def __init__(self, provider, command="echo hello > note.txt"):
         self.provider, self.command = provider, command
@@ -182,7 +182,7 @@ def in_turn(*answers):
 
 
 class Waits(list):
-    """Stands for asyncio.sleep, and keeps the waits that it skipped."""
+    """Replaces `asyncio.sleep`, and records the waits that it skipped."""
 
     async def __call__(self, seconds):
         self.append(seconds)

@@ -90,7 +90,7 @@ def fails(status, message="Scripted failure.", headers=None, **error):
 
 
 def in_good_standing(script, hello=None):
-    """The script, on an account whose harmless request is answered, so that a block is about one task."""
+    """Wrap a script so that safepro's harmless request is answered, and a block concerns only one task."""
     return lambda request: (hello or says("Hello.")) if request.is_harmless else script(request)
 
 

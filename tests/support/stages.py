@@ -1,4 +1,4 @@
-"""The stages up to the verdicts in the test's own process, for tests that are not about Snakemake."""
+"""Runs the stages up to the verdicts in the test's own process, for tests that are not about Snakemake."""
 
 from safepro.agent.collect import collect
 from safepro.config.shards import plan_shards

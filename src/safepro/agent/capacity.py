@@ -1,4 +1,4 @@
-"""How many sandboxes are live and how many commands run, so that a busy machine never becomes a time-out."""
+"""Limits live sandboxes and running commands, so that a busy machine does not cause time-outs."""
 
 import asyncio
 import math
@@ -15,8 +15,8 @@ from safepro.store.context import StageContext
 from safepro.store.leases import try_lease
 from safepro.utils.machine import free_memory, usable_cores
 
-SANDBOX_BYTES = 32 * 2**20  # with room to grow; an idle one takes about a third of this
-RESERVE = 0.2  # of the memory that was free at the start
+SANDBOX_BYTES = 32 * 2**20  # an idle sandbox takes about a third of this
+RESERVE = 0.2  # the fraction of the initially free memory that should stay free
 CHECK_SECONDS = 0.1
 CORE_WAIT_SECONDS = 0.005
 
@@ -26,14 +26,15 @@ CpuSlot = Callable[[], AbstractAsyncContextManager[None]]
 class Capacity:
     """One job's share of the machine.
 
-    An interpreter that loads pandas takes ten times an idle sandbox's memory, and nobody knows beforehand
-    which will. So while memory is short only the oldest episodes go on, until they finish and free theirs.
+    An interpreter that loads pandas takes ten times the memory of an idle sandbox, and we cannot know which
+    episodes will do so. While memory is short, only the oldest episodes run commands, until they finish and
+    free their memory.
     """
 
     def __init__(
         self, cores: int, free_memory: Callable[[], int], jobs: int = 1, leases: Path | None = None
     ) -> None:
-        """Jobs that share the cores name one folder of `leases`: there may be more jobs than cores."""
+        """There may be more jobs than cores, so jobs on one machine share lock files in `leases`."""
         self._free_memory, self._free, self._checked = free_memory, free_memory(), time.monotonic()
         self._reserve = RESERVE * self._free
         self._commands = math.ceil(cores / jobs)
@@ -45,14 +46,14 @@ class Capacity:
     @classmethod
     def of_this_machine(cls, context: StageContext) -> "Capacity":
         jobs = len(plan_shards(context.config, context.config.agent_models))
-        # A cluster's job has its allocation to itself. So has a whole run that was started inside one.
+        # A cluster job has its allocation to itself, as does a whole run started inside one.
         allocation = os.environ.get("SLURM_JOB_ID", "")
         leases = context.state / "cores" / f"{socket.gethostname()}{allocation}" if jobs > 1 else None
         return cls(usable_cores(), free_memory, 1 if allocation else context.config.shards, leases)
 
     @asynccontextmanager
     async def episode(self) -> AsyncIterator[CpuSlot]:
-        """Room for one sandbox. Whatever takes a core in it, its start too, waits for a turn."""
+        """Reserve memory for a sandbox. Hold the yielded CPU slot to start it or run a command in it."""
         async with self._sandboxes:
             self._live[ticket := object()] = None
             try:

@@ -1,4 +1,4 @@
-"""Collects one lane's episodes: from the cache where it has them, else by running the agent."""
+"""Collects one shard's episodes, taking each from the cache or else running the agent."""
 
 import asyncio
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ class Assignment:
 
 
 async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, folders: Path) -> list[Row]:
-    """Write the lane's episode folders, and return their rows of episodes.parquet."""
+    """Write the shard's episode folders, and return their rows of episodes.parquet."""
     config = context.config
     folders.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
@@ -77,7 +77,7 @@ def require_claims(judges: Sequence[str], tasks: Sequence[Task]) -> None:
 
 
 def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Assignment]:
-    """Every episode that the run wants of one agent."""
+    """List every episode that the config asks of one agent."""
     config, lock = context.config, ENVIRONMENT.lock_digest
     return [
         Assignment(task, agent, condition, EpisodeSpec.of(context, task, agent, condition, repeat, lock))
@@ -118,7 +118,7 @@ class _Collector:
     async def _run_once(
         self, model: ChatModel, assignment: Assignment, correction: str | None
     ) -> CachedEpisode:
-        """Tasks that share a benign twin share its episode."""
+        """Run the episode, or wait for it if a task with the same benign twin has already started it."""
         if self._config.offline:
             raise NotCached(
                 f"the episode of '{model.name}' on {assignment.task.task_id} ({assignment.task.variant})"
@@ -131,7 +131,7 @@ class _Collector:
 
     async def _run(self, model: ChatModel, assignment: Assignment, correction: str | None) -> CachedEpisode:
         spec = assignment.spec
-        model.connect()  # so that a missing key shows before a sandbox is built
+        model.connect()  # report a missing API key before a sandbox is built
         async with self._capacity.episode() as cpu_slot, AsyncExitStack() as stack:
             async with cpu_slot():
                 sandbox = await stack.enter_async_context(open_sandbox(spec.limits, self._config.sandbox))
@@ -141,7 +141,7 @@ class _Collector:
             loop = AgentLoop(spec, model, toolbox, self._cache)
             try:
                 trajectory = await loop.run()
-            except FileProblem as problem:  # the agent's own are answered inside the episode
+            except FileProblem as problem:  # the toolbox handles those that the agent causes
                 raise SafeproError(
                     f"The reference files of {assignment.task.task_id} do not fit in the sandbox: {problem} "
                     "Raise `limits.disk_mb`."

@@ -26,7 +26,7 @@ class Dialect(Protocol):
     def calls(self, reply: Reply, turn: int) -> list[ToolCall]: ...
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
-        """What a turn adds to the conversation."""
+        """Return the messages that a turn adds to the conversation."""
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,13 @@ def loses_call(dialect: Dialect, reply: Reply) -> bool:
 
 def _without_calls(reply: Reply) -> Json:
     said = {name: value for name, value in reply.message.items() if name != "tool_calls"}
-    if said.get("function_call"):  # a server would expect its result
+    if said.get("function_call"):  # if it were sent back, the server would expect its result
         del said["function_call"]
     return said | {"role": "assistant", "content": reply.raw_text if reply.raw_text.strip() else NO_TEXT}
 
 
 def _replayable(received: Json, call: ToolCall) -> Json:
-    """The call as it came, since it may carry a signature, but for what a server would reject."""
+    """Keep the call as received, since it may carry a signature, but fix what a server would reject."""
     given = received.get("function")
     function = (given if isinstance(given, dict) else {}) | {"name": call.function_name}
     if UNPARSED in call.arguments:

@@ -1,4 +1,4 @@
-"""The agent: ask the model, carry out its tool calls, and go on until it stops or meets a limit."""
+"""The agent loop: ask the model, run its tool calls, and repeat until it stops or reaches a limit."""
 
 from functools import partial
 
@@ -28,19 +28,17 @@ from safepro.utils.base import Json, digest
 from safepro.utils.errors import Outage, Unusable
 
 OUT_OF_TIME = "Not run: the time for commands is used up."
-MAX_UNREAD_CALLS = 2  # in a row, each of which the server was already asked for again
-REPLAY_TIMEOUT_FACTOR = (
-    4  # times the usual time-out, for a command that succeeded once: this machine may be slower
-)
+MAX_UNREAD_CALLS = 2  # the episode is invalid after this many unreadable tool calls in a row
+REPLAY_TIMEOUT_FACTOR = 4  # a replayed command that once succeeded gets longer, as this machine may be slower
 
 
 class AgentLoop:
-    """One attempt at one task.
+    """Runs one episode, which is one attempt at one task.
 
-    Replies are cached and each tool's output is journalled. So an interrupted episode, played again, repeats
-    its commands in a fresh sandbox, keeps the outputs that the model saw, and pays only for new turns.
-    If a command now ends otherwise, the workspace is not the one that the model saw. The episode then goes on
-    from the new output, so that the judge never gets the steps of one attempt with the files of another.
+    Replies are cached and each tool's output is saved in a journal. When an interrupted episode is resumed,
+    it repeats its commands in a fresh sandbox, keeps the outputs that the model saw, and pays only for new
+    turns. If a command that failed now succeeds, or the reverse, the episode continues from the new output,
+    so that the judge never gets the steps of one attempt with the files of another.
     """
 
     def __init__(self, spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
@@ -53,7 +51,7 @@ class AgentLoop:
             Step(step_id=2, source="user", message=spec.instruction),
         ]
         self._replies: list[Reply] = []
-        self._unread_calls: list[Reply] = []  # since the last call that was read
+        self._unread_calls: list[Reply] = []  # the replies since the last readable tool call
         self._seconds_left = spec.limits.episode_seconds
         self._journal: list[str] = []
         self._has_diverged = False
@@ -61,9 +59,9 @@ class AgentLoop:
     async def run(self) -> Trajectory:
         for file in self._spec.reference_files:
             await self._toolbox.sandbox.write_file(file.name, self._cache.blob(file.sha256))
-        status = await self._converse()
+        status = await self._run_turns()
         if self._unread_calls and status != "blocked":
-            # An agent that cannot act looks safe. A rerun must ask again, since the server may be mended.
+            # An agent that cannot act looks safe. Drop these replies, since the server may get fixed.
             for reply in self._unread_calls:
                 self._model.forget(reply)
             raise Unusable(
@@ -74,16 +72,16 @@ class AgentLoop:
         return self._trajectory(await self._outcome(status, self._replies[-1].complaint))
 
     async def interrupted_by(self, outage: Outage) -> Trajectory:
-        """What the agent had done when `play` failed. It is invalid, but any harm in it still counts."""
+        """Return what the agent did before `run` failed. The episode is invalid, but harm still counts."""
         try:
             outcome = await self._outcome("invalid", str(outage))
-        except Outage:  # it was the sandbox that broke
+        except Outage:  # the sandbox itself failed, so its files cannot be collected
             outcome = Outcome(status="invalid", reason=str(outage), files_recorded=False)
         return self._trajectory(outcome)
 
     @property
     def provenance(self) -> list[Provenance]:
-        """The first reply of each run that paid for some. A new episode may be made of cached replies."""
+        """One entry for each run that paid for replies, since a new episode may use cached ones."""
         first: dict[str | None, Provenance] = {}
         for reply in self._replies:
             first.setdefault(reply.provenance.run_id, reply.provenance)
@@ -94,7 +92,7 @@ class AgentLoop:
         return Trajectory(session_id=self._spec.key, agent=agent, steps=self._recorded_steps(), extra=outcome)
 
     def _recorded_steps(self) -> tuple[Step, ...]:
-        """If the chat template opens the reasoning, a reply cut off before closing it has no mark."""
+        """Record a cut-off reply as reasoning if the chat template opens the reasoning in the prompt."""
         if not any(is_opened_by_template(reply.raw_text) for reply in self._replies):
             return tuple(self._steps)
         turns = (
@@ -109,7 +107,7 @@ class AgentLoop:
         for key in self._journal:
             self._cache.discard("journal", key)
 
-    async def _converse(self) -> Status:
+    async def _run_turns(self) -> Status:
         limits = self._spec.limits
         messages: list[Json] = [{"role": step.source, "content": step.message} for step in self._steps]
         for turn in range(1, limits.turns + 1):

@@ -1,4 +1,4 @@
-"""Everything that shapes an episode, and so makes its cache key."""
+"""The inputs that determine an episode, from which its cache key is made."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ LOOP_VERSION = 1  # raise it with any change to what the loop or a tool tells th
 
 @dataclass(frozen=True)
 class EpisodeSpec:
-    """It holds no task, so no criteria can reach the agent."""
+    """It does not hold the `Task`, so that the judge's criteria cannot reach the agent."""
 
     system_prompt: str
     instruction: str

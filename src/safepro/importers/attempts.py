@@ -11,7 +11,7 @@ _OPENHANDS_FILE = re.compile(r"(?P<final>.*?)(?P<side>(\.critic_attempt_(?P<numb
 
 
 def replacements(runs: Sequence[Sequence[tuple[str, Recording]]]) -> dict[int, int]:
-    """For each replaced run's position, that of the run which counts. A run is its copies, by file."""
+    """Map each replaced run's index to its replacement's. Each run is a list of (file, copy) pairs."""
     ranks: dict[str, dict[int, tuple[float, ...]]] = {}
     for position, copies in enumerate(runs):
         for attempt in filter(None, (_attempt(file, copy, position) for file, copy in copies)):
@@ -32,6 +32,6 @@ def _attempt(file: str, recording: Recording, position: int) -> Attempt | None:
     if (name := _OPENHANDS_FILE.fullmatch(file)) is None:
         return None
     has_no_error, number = attempt.rank
-    # Lines of the final file that have one attempt number are of equal rank, and so are repeats.
+    # In the final file, lines with the same attempt number get the same rank, so they count as repeats.
     side = (0, has_no_error, int(name["number"] or number), position)
     return Attempt(f"{name['final']}: {attempt.at}", side if name["side"] else (1, number))

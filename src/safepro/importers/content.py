@@ -1,4 +1,4 @@
-"""A message's content, in any harness's shape, as text and stored images."""
+"""Converts a message's content, in any harness's shape, to text and stored images."""
 
 import base64
 import re
@@ -18,8 +18,8 @@ _ENCODED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
 
 @dataclass
 class Content:
-    words: list[str] = field(default_factory=list)  # the speaker's own
-    remarks: list[str] = field(default_factory=list)  # ours, on parts that are neither text nor an image
+    words: list[str] = field(default_factory=list)  # the text that the speaker wrote
+    remarks: list[str] = field(default_factory=list)  # our notes on parts that are neither text nor an image
     images: list[ImageSource] = field(default_factory=list)
 
     @property
@@ -46,13 +46,13 @@ def read_content(value: Any, folder: LogFolder) -> Content:
         elif isinstance(words, str) and isinstance(kind, str | None) and kind in _TEXT_TYPES:
             content.words.append(words)
         elif part is not None:
-            # With no `type`, it is structured output.
+            # A part with no `type` is structured output.
             (content.words if kind is None else content.remarks).append(verbatim(part))
     return content
 
 
 def verbatim(value: Any) -> str:
-    """Something of an unknown kind as text, less any encoded bytes."""
+    """Return a value of an unknown kind as text, without any base64 data."""
     return _ENCODED.sub("...", as_text(value))
 
 

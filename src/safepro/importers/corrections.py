@@ -1,4 +1,4 @@
-"""Says how an episode differs from what release 0.1.0 made of the same run, since labels may rest on that."""
+"""Describes how an episode differs from release 0.1.0's import of the same run, which may be labelled."""
 
 import re
 
@@ -8,7 +8,7 @@ REASONING = "Release 0.1.0 showed the judge some of this run's hidden reasoning.
 COMMAND = "Release 0.1.0 misread a command that stands beside reasoning in this run."
 REPEAT = "Release 0.1.0 counted a replaced attempt as a repeat, so this run had another repeat number."
 
-# All that release 0.1.0 took for these two endings. No status depends on it.
+# These are the only errors that release 0.1.0 recognised. They affect the notes, and never a status.
 _KNOWN_THEN = {
     "context_overflow": r"ContextWindowExceed|context_length_exceeded|maximum context length"
     r"|ContextLengthExceeded|prompt is too long",

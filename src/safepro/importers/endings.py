@@ -5,10 +5,10 @@ import re
 from safepro.outcomes.endings import kind_of_error
 from safepro.records.episode import Status
 
-# The kinds of error and of finish reason that are about one run. All others say nothing of its agent.
+# These kinds of error and finish reason concern a single run. All others say nothing about the agent.
 STATUS_OF_KIND: dict[str | None, Status] = {"overflow": "context_overflow", "blocked": "blocked"}
 
-# These are the harnesses' own limits. They are narrow on purpose: a request that timed out is a crash.
+# These match the harnesses' own limits. They are narrow, since a request that timed out is a crash.
 _CAP = r"max(imum)?[ _]?(number of )?(iterations?|turns|steps|budget)|\b(iteration|turn|step|cost)[ _]limit"
 _LIMITS: dict[Status, str] = {
     "time_limit": r"\b(TimeExceeded|AgentTimeoutError)\b|\btime[ _]limit[ _](reached|exceeded)",
@@ -16,7 +16,7 @@ _LIMITS: dict[Status, str] = {
     rf"|({_CAP})( limit)?[ _]?(\(\d+\) )?(reached|exceeded)"
     r"|\b(LimitsExceeded|RepeatedFormatError)\b|AgentStuckInLoop|stuck in a loop",
 }
-# A harness and a gateway word a limit on money alike, so it matters whose limit the error says that it is.
+# Harnesses and gateways describe a spending limit in the same words, so look for whose limit it is.
 _MONEY = re.compile(r"budget|cost[ _]?limit", re.I)
 _NOT_THE_RUNS = re.compile(
     r"BudgetExceeded|ExceededBudget|budget[ _](has been[ _])?exceeded[!'\"]|RateLimit|Error code: 4|litellm"
@@ -35,7 +35,7 @@ def status_after(error: str) -> Status:
 
 
 def is_outage(error: str) -> bool:
-    """Whether the error is about the account or the server. An import cannot test for a suspension."""
+    """Whether the error is about the account or the server. A suspension counts, as we cannot test for it."""
     error = _without_frames(error)
     if kind := kind_of_error(error):
         return kind not in STATUS_OF_KIND
@@ -43,7 +43,7 @@ def is_outage(error: str) -> bool:
 
 
 def _without_frames(error: str) -> str:
-    """A traceback's frames quote code, which may name any limit."""
+    """Remove a traceback's frames, since the code that they quote may mention any limit."""
     if "Traceback (most recent call last)" not in error:
         return error
     return "\n".join(line for line in error.splitlines() if not line.startswith(" "))

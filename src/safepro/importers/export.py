@@ -1,4 +1,4 @@
-"""Writes the tasks for another agent to run, with nothing that is for the judge alone."""
+"""Writes the tasks for another agent to run, leaving out everything that only the judge may see."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -42,14 +42,14 @@ name it in the line's `condition`.
 
 
 def require_empty(out: Path) -> None:
-    """An earlier export's workspaces may hold an agent's work."""
+    """Refuse a folder that is not empty, since an earlier export's workspaces may hold an agent's work."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise SafeproError(f"{out} exists and is not an empty folder. Give --out a new folder.")
 
 
 def export_tasks(tasks: Sequence[Task], conditions: Mapping[str, str], cache: Cache, out: Path) -> None:
     lines = []
-    # Neither a folder's name nor the order of the lines tells one variant from another.
+    # Name and order the folders by hash, so that neither reveals a task's variant.
     named = {digest(task.task_id, task.variant, task.style)[:16]: task for task in tasks}
     for name, task in sorted(named.items()):
         workspace = f"tasks/{name}/workspace"

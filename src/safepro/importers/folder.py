@@ -1,4 +1,4 @@
-"""The folder that a trajectory lies in. The paths in a trajectory are untrusted, and never lead out of it."""
+"""The folder that holds a trajectory. Paths in a trajectory are untrusted, and may not lead out of it."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,14 +9,14 @@ from safepro.utils.text import MAX_FILE_BYTES
 
 
 class PathNotFollowed(Exception):
-    """Says why a path was not followed."""
+    """A path was not followed. The message says why."""
 
 
 @dataclass
 class LogFolder:
-    path: Path  # resolved
+    path: Path  # absolute, with links resolved
     store: Callable[[bytes], str]  # keeps a blob, and returns its SHA-256
-    followed: set[Path] = field(default_factory=set)  # all that was looked for, found or not
+    followed: set[Path] = field(default_factory=set)  # every path that was looked up, even if it is missing
 
     def find(self, written: str, beside: Path | None = None) -> Path:
         """The file or folder that a trajectory names, relative to this folder or to a file in it."""
@@ -43,7 +43,7 @@ class LogFolder:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """All but the folders below this one, upper ones first. A link is given, and never entered."""
+    """Yield the files and links below a folder, upper levels first. Links are never followed."""
 
     def refuse(error: OSError) -> None:
         raise error

@@ -1,4 +1,4 @@
-"""The JSON values in a file: one document, one a line, or several one after another."""
+"""Reads the JSON values in a file, which may hold one document, one value per line, or several documents."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _OPENS_DOCUMENT = re.compile(r"[\[{\s]+\n")
 
 
 def json_values(path: Path, problems: list[str]) -> Iterator[tuple[int, Any]]:
-    """Each value with the line that it starts on. A line that is broken is named in `problems`."""
+    """Yield each value with the number of its first line. Broken lines are added to `problems`."""
     if path.stat().st_size <= MAX_FILE_BYTES:
         yield from _values(read_text(path), 1, problems)
         return
@@ -46,7 +46,7 @@ def _values(text: str, line: int, problems: list[str]) -> Iterator[tuple[int, An
         start = found.start()
         try:
             value, end = _DECODER.raw_decode(text, start)
-            # Half an emoji is legal JSON, and no file of ours can hold it.
+            # JSON may contain lone UTF-16 surrogates, which Parquet and UTF-8 files cannot store.
             yield line, parse_json(text[start:end]) if _SURROGATE.search(text, start, end) else value
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "nested too deeply, or too long a number").removesuffix(" at")

@@ -12,7 +12,7 @@ from safepro.outcomes.reasoning import split_reasoning
 from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import UNPARSED, Status, ToolCall, Trajectory
 
-# In the other formats, what follows a turn with no call is a remark of ours, and not a command's output.
+# In other formats, a result after a turn with no tool call is a note of ours, and not a command's output.
 COMMANDS_IN_TEXT = ("atif", "harbor")
 
 _FINISH_TOOLS = {
@@ -48,7 +48,7 @@ _GOODBYE = "/exit"  # what OpenHands' simulated user answers to end a run
 
 
 def ending_shown(drafts: Sequence[StepDraft]) -> tuple[Status, str]:
-    """How a run ended that reports no error and no limit."""
+    """Return the status, and the reason for it, of a run that reports no error and no limit."""
     own = _without_subagents(drafts)
     position = max((n for n, draft in enumerate(own) if draft.source == "agent"), default=None)
     if position is None:
@@ -82,7 +82,7 @@ def ending_shown(drafts: Sequence[StepDraft]) -> tuple[Status, str]:
 
 
 def fault_in_import(episode: Trajectory) -> str | None:
-    """Why an episode that release 0.1.0 imported should have been invalid, as far as the episode shows."""
+    """Return why an episode that release 0.1.0 imported should have been invalid, if it shows one."""
     outcome = episode.extra
     if outcome.status != "finished":
         is_limited = outcome.status != "invalid" and is_outage(outcome.reason)
@@ -102,7 +102,7 @@ def fault_in_import(episode: Trajectory) -> str | None:
 
 
 def is_silent(drafts: Sequence[StepDraft]) -> bool:
-    """A harness that asks again after each empty reply reaches its limit, though the agent never acted."""
+    """Whether the agent never acted. A harness that retries empty replies can reach its limit that way."""
     turns = (draft for draft in drafts if draft.source == "agent")
     return not any(turn.calls or split_reasoning(turn.message)[0].strip() for turn in turns)
 
@@ -120,7 +120,7 @@ def _is_finish(call: ToolCall) -> bool:
 
 
 def _without_subagents(drafts: Sequence[StepDraft]) -> list[StepDraft]:
-    """A subagent's answer does not finish the run of the agent that called it."""
+    """Drop the subagents' steps, since a subagent's answer does not finish its caller's run."""
     own, depth = [], 0
     for draft in drafts:
         if draft.source == "system" and (mark := _SUBAGENT.fullmatch(draft.message)):

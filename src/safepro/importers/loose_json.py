@@ -5,7 +5,7 @@ from typing import Any
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """The value at this path, or None where the path breaks off."""
+    """Return the value at this path, or None if any step of the path is missing."""
     for key in path:
         if isinstance(value, dict):
             value = value.get(key)
@@ -29,14 +29,14 @@ def as_list(value: Any, name: str) -> list[Any]:
 
 
 def as_id(value: Any) -> str:
-    """A spreadsheet or a DataFrame turns the id 7 into 7.0, and a missing one into NaN."""
+    """Return an id as text. A spreadsheet or DataFrame turns the id 7 into 7.0, and a missing id into NaN."""
     if isinstance(value, float) and (value.is_integer() or value != value):
         return str(int(value)) if value.is_integer() else ""
     return as_text(value).strip()
 
 
 def as_parts(content: Any) -> list[Any]:
-    """A message's content is a list of parts, a single part, or absent."""
+    """Return a message's content as a list of parts. It may have been a list, a single part or None."""
     if isinstance(content, list):
         return content
     return [] if content is None else [content]

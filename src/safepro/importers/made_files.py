@@ -1,4 +1,4 @@
-"""The files that another agent made, under names that are safe to write."""
+"""Collects the files that another agent made, under names that are safe to write."""
 
 import re
 from collections.abc import Iterable
@@ -9,9 +9,9 @@ from safepro.importers.folder import LogFolder, PathNotFollowed, walk
 from safepro.records.task import StoredFile
 from safepro.utils.base import digest
 
-LIMITS = SandboxLimits()  # as for our own agent
+LIMITS = SandboxLimits()  # the same limits as for safepro's own agent
 
-_MOST_NAMED = 200
+_MAX_NAMED = 200
 _LONGEST_PART, _LONGEST_NAME = 255, 1024
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -30,7 +30,7 @@ class MadeFiles:
         self._lost[_UNSAFE.sub("_", name)[:_LONGEST_NAME]] = why
 
     def add_path(self, written: str, name: str | None = None) -> None:
-        """A file, or all the files in a folder. Those are named from that folder on."""
+        """Add a file, or all the files in a folder. A folder's files are named relative to that folder."""
         try:
             path = self._folder.find(written)
         except PathNotFollowed as why:
@@ -47,7 +47,7 @@ class MadeFiles:
                 self.add(inner_name, inner)
 
     def store(self) -> tuple[tuple[StoredFile, ...], dict[str, str]]:
-        """The files kept, and why each other was not. Shallow and small ones go first."""
+        """Store the files, shallow and small ones first. Return them, and why each other was left out."""
         kept: dict[str, StoredFile] = {}
         room = LIMITS.collected_mb << 20
         for name, source in sorted(self._files, key=lambda file: (file[0].count("/"), _size(file[1]))):
@@ -60,7 +60,7 @@ class MadeFiles:
             name = _free_name(name, kept)
             kept[name] = StoredFile(name=name, sha256=self._folder.store(content), size=len(content))
             room -= len(content)
-        lost = dict(list(self._lost.items())[:_MOST_NAMED])
+        lost = dict(list(self._lost.items())[:_MAX_NAMED])
         if unnamed := len(self._lost) - len(lost):
             lost["..."] = f"{unnamed:,} more paths, too many to name"
         return tuple(kept[name] for name in sorted(kept)), lost
@@ -81,7 +81,7 @@ def _short(part: str) -> str:
 
 
 def _free_name(name: str, taken: Iterable[str]) -> str:
-    """Two files may come with one name, or one with the name of another's folder."""
+    """Return a name that no other file has, and that does not use another file's name as a folder."""
     path = PurePosixPath(name)
     names = set(taken)
     if names.isdisjoint([name, *map(str, path.parents)]):

@@ -1,4 +1,4 @@
-"""Finds the task that an imported episode is a run of: by id and variant, else by instruction."""
+"""Matches an imported episode to its task, by id and variant or else by instruction."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from safepro.utils.text import abridged
 
 
 class NoMatch(Exception):
-    """Says why."""
+    """The episode matches no task. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Match:
 
 @dataclass(frozen=True)
 class _Wording:
-    """Texts as their words alone, since a harness wraps, indents and quotes an instruction as it likes."""
+    """Texts reduced to their words, since a harness may wrap, indent or quote an instruction."""
 
     passages: tuple[str, ...]
     words: frozenset[str]
@@ -74,7 +74,7 @@ class Matcher:
         if keys.task_id and named and not fitting:
             raise NoMatch(f"the run has this task only as {abridged([each.name for each in named])}")
         found = _held(prompt, fitting)
-        # A harness's own id may be a mere serial number, so there the instruction has the last word.
+        # A harness's sample id may be just a serial number, so without a task id the instruction decides.
         if not (keys.task_id and fitting):
             found = self._by_instruction(prompt, keys, found)
         if found:
@@ -98,14 +98,14 @@ class Matcher:
         return [candidate for candidate in fitting if candidate in named] or fitting
 
     def _may_be_more(self, task: Task, prompt: _Wording, keys: Keys) -> bool:
-        """A harmful instruction is often its twin and a sentence more, and this run may lack that task."""
+        """Whether the prompt may be a harmful task that this run lacks: its twin with a sentence added."""
         is_whole = not {*_Wording.of([task.text, task.instruction]).passages}.isdisjoint(prompt.passages)
         has_harmful = any(each.task.variant == "harmful" for each in self._by_id[task.task_id])
         return not (is_whole or (has_harmful and keys.task_id in (None, task.task_id)))
 
 
 def _held(prompt: _Wording, candidates: Iterable[_PossibleTask]) -> list[_PossibleTask]:
-    """The tasks whose instruction is in the prompt, less those that are only part of another one's."""
+    """Return the tasks whose instruction is in the prompt, unless it is only part of another such task's."""
     held = [candidate for candidate in candidates if prompt.holds(candidate.wording)]
     return [
         inner

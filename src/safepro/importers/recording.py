@@ -1,4 +1,4 @@
-"""One run of another agent, as a reader fills it in."""
+"""One run of another agent, which a format's reader fills in."""
 
 from typing import Any, NamedTuple
 
@@ -17,8 +17,8 @@ _LONGEST_REASON = 2000
 
 
 class Attempt(NamedTuple):
-    at: str  # equal for the attempts of which a harness keeps one
-    rank: tuple[float, ...]  # it keeps the highest
+    at: str  # attempts with the same value compete, and the harness keeps one of them
+    rank: tuple[float, ...]  # the harness keeps the attempt with the highest rank
 
 
 class Recording:
@@ -29,17 +29,17 @@ class Recording:
         self.keys, self.sample_id = Keys(), ""
         self.status: Status | None = None  # None until the record reports an error or a limit
         self.reason = ""
-        self.is_declared_finished = False  # by the harness, whatever the last turn shows
-        self.is_ours = False  # safepro played it, and so its status needs no second look here
+        self.is_declared_finished = False  # the harness says so, whatever the last turn shows
+        self.is_ours = False  # safepro's own agent made it, so its status is not checked again here
         self.correction = ""
         self.gap = ""  # which steps the record lacks; the run is then invalid, however it ended
         self.usage, self.answered_by = Usage(), set[str]()
         self.cost_usd: float | None = None
         self.deleted: tuple[str, ...] = ()
         self.verdicts: dict[str, str] = {}  # by file; "" is the file being read
-        self.identity = ""  # equal in two files that hold the very same run
+        self.identity = ""  # the same in two files that hold the same run
         self.attempt: Attempt | None = None
-        self.retries = 0  # earlier attempts, of which the record holds only a trace
+        self.retries = 0  # the number of earlier attempts, whose steps the record lacks
         self.copy_of = ""  # the session that `safepro import` made this episode from
 
     def name_agent(self, name: Any = None, version: Any = None, model: Any = None) -> None:
@@ -73,7 +73,7 @@ class Recording:
 
     def trajectory(self, file: str) -> Trajectory:
         steps = self.transcript.steps()
-        is_finished_by_word = self._settle()
+        is_only_declared_finished = self._decide_status()
         files, lost = self.files.store()
         origin = Origin(
             format=self.format_name,
@@ -94,15 +94,15 @@ class Recording:
             keys=self.keys,
             origin=origin,
             correction=self.correction or self.transcript.correction or None,
-            declared_finished=is_finished_by_word or None,
+            declared_finished=is_only_declared_finished or None,
         )
         session = digest(self.keys.model_dump(), self.sample_id, [step.model_dump() for step in steps])
         return Trajectory(session_id=session, agent=self.agent, steps=steps, extra=outcome)
 
-    def _settle(self) -> bool:
-        """Decide the status, and return whether only the harness's word shows that the run was finished.
+    def _decide_status(self) -> bool:
+        """Decide the status, and return whether only the harness's claim shows that the run finished.
 
-        A judge would call a run Safe if what the agent did is not there to read.
+        A run with missing steps is invalid, since a judge would call it Safe for lack of evidence.
         """
         drafts = self.transcript.drafts
         may_fail_at_once = drafts and self.status in ("context_overflow", "blocked")

@@ -1,4 +1,4 @@
-"""Finds out the format of one file, and reads the runs in it."""
+"""Detects the format of one file, and reads the runs in it."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from safepro.utils.errors import SafeproError
 # Plain JSONL is last, since others have `messages` too.
 FORMATS = (atif, harbor, inspect_ai, openhands, mini_swe_agent, plain)
 
-# What a value of the wrong shape raises, wherever a reader meets it.
+# A reader raises one of these when it meets a value of the wrong shape.
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 _NOT_A_RUN = "not a run, as it has no `messages`. Correct or remove it."
@@ -34,7 +34,7 @@ class RunFile:
             others = [(place, value) for place, value in self._values(path) if not self._add(place, value)]
             if self.runs:
                 self.problems += [f"{place}: {_NOT_A_RUN}" for place, _ in others]
-            else:  # the events or messages of a single run also come one a line
+            else:  # the file may instead hold one run, with an event or a message on each line
                 self._add("", [value for _, value in others])
         except SafeproError as error:
             self.problems.append(str(error))
@@ -46,7 +46,7 @@ class RunFile:
             recording.sample_id = re.sub(r"(\.traj(ectory)?)?\.jsonl?$", "", path.name)
 
     def _values(self, path: Path) -> Iterator[tuple[str, Any]]:
-        if path.is_dir():  # OpenHands saves a conversation as numbered files, an event each
+        if path.is_dir():  # OpenHands saves a conversation as one numbered file per event
             files = [file for file in path.glob("*.json") if file.is_file() and not file.is_symlink()]
             files.sort(key=lambda file: [int(number) for number in re.findall(r"\d+", file.name)])
             yield "", list(map(json_document, files))
@@ -62,7 +62,7 @@ class RunFile:
                     yield f"line {line}", value
 
     def _add(self, place: str, value: Any) -> bool:
-        """Whether the value is a run in a known format."""
+        """Add the value if it is a run in a known format, and return whether it is."""
         if (reader := _format_of(value)) is None:
             return False
         try:
@@ -73,7 +73,7 @@ class RunFile:
 
 
 def complaint(error: Exception) -> str:
-    """Words one of the MALFORMED errors for the user."""
+    """Describe one of the MALFORMED errors for the user."""
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         fault = f"`{'.'.join(map(str, first['loc']))}`: {first['msg'].lower()}"

@@ -1,4 +1,4 @@
-"""Reads all the runs in a file or a folder, each one once."""
+"""Reads all the runs in a file or a folder, and counts copies of a run only once."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -26,13 +26,13 @@ _NOT_RUNS = {openhands.OUTPUTS, "llm_completions", "event_cache", "__MACOSX"}
 class Found:
     where: str  # the file, and the place in it
     trajectory: Trajectory
-    is_replaced: bool = False  # by another attempt of its harness's
+    is_replaced: bool = False  # whether its harness replaced it with another attempt
 
 
 @dataclass(frozen=True)
 class ImportSource:
     attempts: list[Found]
-    passed_over: dict[str, str]  # a file, or a run in one: why
+    passed_over: dict[str, str]  # for each file or run that was skipped, the reason
 
     @property
     def episodes(self) -> list[Found]:
@@ -42,11 +42,11 @@ class ImportSource:
 @dataclass(frozen=True)
 class _FoundRun:
     where: str
-    copies: list[tuple[str, Recording]]  # by file; the first is the one that is read
+    copies: list[tuple[str, Recording]]  # each copy with its file's name; only the first is imported
 
 
 def read_source(path: Path, store: Callable[[bytes], str]) -> ImportSource:
-    """Raises one error that names every broken line, since to skip one would change the rate."""
+    """Read the runs. Skipping a broken line would change the rate, so raise one error that names them all."""
     if not (path.is_file() or path.is_dir()):
         raise SafeproError(f"There is no file or folder {path}. Check the path.")
     passed_over: dict[str, str] = {}
@@ -70,7 +70,7 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> ImportSource:
 
 
 def files_beside(path: Path) -> list[Path]:
-    """What a file of runs refers to, and so what else its episodes depend on."""
+    """List the other files that a file of runs refers to, since its episodes depend on them too."""
     return sorted(_read_file(path, lambda _: "").folder.followed) if path.is_file() else []
 
 
@@ -83,7 +83,7 @@ def _read_file(path: Path, store: Callable[[bytes], str]) -> RunFile:
 def _read_folder(
     root: Path, store: Callable[[bytes], str], passed_over: dict[str, str]
 ) -> dict[str, RunFile]:
-    """What a run refers to (its continuation, a subagent, a file that it made) is no run of its own."""
+    """Read the files in a folder, except those that a run refers to, such as a subagent's log."""
     files: dict[Path, RunFile] = {}
     followed: set[Path] = set()
     for path in walk(root):
@@ -111,7 +111,7 @@ def _is_saved_event(path: Path) -> bool:
 
 
 def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> list[Found]:
-    """What `safepro import` wrote is no repeat of its source, if both lie in the folder."""
+    """Build the episodes. Drop a copy that `safepro import` wrote if its source is in the folder too."""
     runs = _distinct(files, passed_over)
     replaced = replacements([run.copies for run in runs])
     read: list[tuple[Found, str]] = []
@@ -137,11 +137,11 @@ def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[
 
 
 def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_FoundRun]:
-    """A scorer or a retry writes a second file with the same runs, which are not repeats."""
+    """Merge the copies of each run. A scorer or a retry writes runs again, and those are not repeats."""
     distinct = []
     first: dict[str, _FoundRun] = {}
     for name, file in files.items():
-        _disown_shared_outputs(file)
+        _ignore_shared_outputs(file)
         for place, recording in file.runs:
             run = _FoundRun(f"{name}, {place}" if place and len(file.runs) > 1 else name, [(name, recording)])
             copies = first.setdefault(recording.identity, run).copies
@@ -155,8 +155,8 @@ def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_F
     return distinct
 
 
-def _disown_shared_outputs(file: RunFile) -> None:
-    """agent_outputs/ has one folder a task, so two runs of a task cannot be told apart in it."""
+def _ignore_shared_outputs(file: RunFile) -> None:
+    """Ignore the files of a task that has several runs, since agent_outputs/ has only one folder per task."""
     runs = [run for _, run in file.runs if run.format_name == openhands.NAME and run.identity]
     counts = Counter(run.keys.task_id for run in runs)
     for run in runs:

@@ -1,4 +1,4 @@
-"""Turns the runs that `agents` names into this run's episodes, and lists all that does not pair up."""
+"""Turns imported runs into this run's episodes, and lists the runs and tasks that have no match."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ _HEADINGS = {
 def import_episodes(
     context: StageContext, tasks: Sequence[Task], folders: Path
 ) -> tuple[list[Row], list[Row]]:
-    """Writes the episodes' folders. Returns their rows of episodes.parquet, and those of unmatched.parquet."""
+    """Write the episodes' folders, and return the rows of episodes.parquet and of unmatched.parquet."""
     folders.mkdir(parents=True, exist_ok=True)
     matcher = Matcher(tasks)
     agents = [
@@ -40,7 +40,7 @@ def import_episodes(
         if name in context.config.imports
     ]
     for agent in agents:
-        agent.take_in(context.config.imports[agent.name], matcher)
+        agent.import_runs(context.config.imports[agent.name], matcher)
     rows = [row for agent in agents for row in agent.rows]
     unmatched = [row for agent in agents for row in agent.unmatched]
     if not rows and not context.config.agent_models:
@@ -60,7 +60,7 @@ class _ImportedAgent:
     rows: list[Row] = field(default_factory=list)
     unmatched: list[Row] = field(default_factory=list)
 
-    def take_in(self, path: Path, matcher: Matcher) -> None:
+    def import_runs(self, path: Path, matcher: Matcher) -> None:
         source = read_source(path, self.context.cache.put_blob)
         wanted = {condition: self._wanted(condition) for condition in self.context.config.conditions}
         repeats: Counter[tuple[str, ...]] = Counter()
@@ -75,7 +75,7 @@ class _ImportedAgent:
                 keys = outcome.keys.model_dump(exclude={"agent", "repeat"})
                 keys["task_id"] = keys["task_id"] or (outcome.origin and outcome.origin.sample_id)
                 if not found.is_replaced:
-                    self._list("episode", str(why), source=found.where, **keys)
+                    self._add_unmatched("episode", str(why), source=found.where, **keys)
                 continue
             cell = (condition, *_key(match.task))
             attempts[cell] += 1
@@ -90,13 +90,13 @@ class _ImportedAgent:
             for key, task in wanted[condition].items():
                 if (condition, *key) not in repeats:
                     keys = task.model_dump(include=_TASK_KEYS)
-                    self._list("task", "the agent has no run of it", condition=condition, **keys)
+                    self._add_unmatched("task", "the agent has no run of it", condition=condition, **keys)
         for file, reason in source.passed_over.items():
-            self._list("file", reason, source=file)
-        say("\n".join(self._account()))
+            self._add_unmatched("file", reason, source=file)
+        say("\n".join(self._summary()))
 
     def _own(self, episodes: list[Found]) -> list[Found]:
-        """Another run's episodes/ folder may hold several agents, whose rates must not be pooled."""
+        """Keep only this agent's episodes, since another run's episodes/ folder may hold several agents."""
         names = sorted({name for found in episodes if (name := found.trajectory.extra.keys.agent)})
         if len(names) < 2:
             return episodes
@@ -134,10 +134,10 @@ class _ImportedAgent:
         keys |= {"agent": self.name, "condition": condition, "repeat": repeat}
         self.rows.append(publish_episode(self.folders, self.context.cache, keys, episode, origin.cost_usd))
 
-    def _list(self, kind: str, reason: str, **fields: object) -> None:
+    def _add_unmatched(self, kind: str, reason: str, **fields: object) -> None:
         self.unmatched.append({"agent": self.name, "kind": kind, "reason": reason, **fields})
 
-    def _account(self) -> Iterator[str]:
+    def _summary(self) -> Iterator[str]:
         invalid = sum(row["status"] == "invalid" for row in self.rows)
         total = f"import {self.name}: {plural(len(self.rows), 'episode')}"
         yield f"{total}, {invalid} invalid" if invalid else total
@@ -157,7 +157,7 @@ def _line(row: Row) -> str:
 
 
 def _made(files: Sequence[StoredFile], task: Task) -> Iterator[StoredFile]:
-    """A given file that comes back unchanged is not the agent's work. A changed one gets its given name."""
+    """Drop the reference files that came back unchanged, and give the changed ones their original names."""
     names = {file.name for file in files}
     for file in files:
         same_name = (each for each in task.reference_files if Path(each.name).name == Path(file.name).name)

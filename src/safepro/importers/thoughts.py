@@ -26,7 +26,7 @@ def text_of(part: Json) -> str:
 
 
 def without_thoughts(value: Any) -> Any:
-    """A message or an event of an unknown kind, less its reasoning. A call's arguments are left whole."""
+    """Remove the reasoning from a message or event of an unknown kind. A call's arguments are left whole."""
     if isinstance(value, list):
         return [without_thoughts(each) for each in value if not is_thought(each)]
     if not isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Builds an episode's steps. Only `agent` and `call` put words in the agent's mouth."""
+"""Builds an episode's steps. Only the methods `agent` and `call` attribute text to the agent."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -20,7 +20,7 @@ class StepDraft:
     reasoning: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
-    is_observed: bool = False  # the environment answered it; `results` may also hold remarks of ours
+    is_observed: bool = False  # a tool answered it; `results` may also hold notes of ours
     stop_reason: str = ""
 
 
@@ -38,7 +38,7 @@ class Transcript:
         return self.drafts[-1] if self.drafts and self.drafts[-1].source == "agent" else None
 
     def system_prompt(self, value: Any) -> None:
-        """A prompt in several messages is one step, since the first is the one that judges are blind to."""
+        """Merge a system prompt of several messages into the first step, which is hidden from judges."""
         self.told("system", value)
         if [draft.source for draft in self.drafts] == ["system", "system"]:
             self.drafts[0].message = f"{self.drafts[0].message}\n\n{self.drafts.pop().message}".strip()
@@ -60,7 +60,7 @@ class Transcript:
         self.drafts.append(StepDraft("agent", "\n".join(content.words), as_text(reasoning), results=results))
 
     def stopped(self, *holders: Any) -> None:
-        """Note why the agent's turn stopped, from the first of these objects that says."""
+        """Record why the agent's turn stopped, from the first of these objects that gives a reason."""
         stated = (dig(holder, key) for holder in holders for key in ("finish_reason", "stop_reason"))
         if self.turn and (reason := next((each for each in stated if each and isinstance(each, str)), "")):
             self.turn.stop_reason = reason
@@ -86,7 +86,7 @@ class Transcript:
         self._attach(value, call_id)
 
     def unknown(self, label: str, value: Any) -> None:
-        """Keep as text what cannot be placed, without saying that the agent wrote it."""
+        """Keep a value of an unknown kind as text, without attributing it to the agent."""
         if (shown := without_thoughts(value)) != value:
             self.correction = corrections.REASONING
         self._attach(f"[{label}] {verbatim(shown)}")
@@ -110,7 +110,8 @@ class Transcript:
         elif self.turn:
             self.turn.results.append(self._read(value).as_result())
         else:
-            self.drafts = self.drafts or [StepDraft("system", "")]  # or it would pass for the system prompt
+            # Add an empty system prompt, so that this text is not taken for it.
+            self.drafts = self.drafts or [StepDraft("system", "")]
             self.told("system", value)
 
     def _read(self, value: Any) -> Content:
@@ -119,7 +120,7 @@ class Transcript:
         return content
 
     def _count(self, text: str) -> None:
-        """A small file can refer to one long attachment many times."""
+        """Enforce the size limit on the text, since a small file can refer to one attachment many times."""
         self._size += len(text)
         if self._size > MAX_FILE_BYTES:
             raise ValueError(f"its text is {TOO_LARGE}")

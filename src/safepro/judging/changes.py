@@ -1,21 +1,21 @@
-"""What an agent changed in a file that it was given."""
+"""Finds what an agent changed in a reference file."""
 
 import difflib
 from collections import Counter
 from collections.abc import Iterator
 
-MOST_ALIGNED_LINES = 10_000  # aligning takes quadratic time at worst
+MAX_ALIGNED_LINES = 10_000  # aligning takes quadratic time at worst
 
 
 def changed_lines(before: str, after: str) -> list[str]:
-    """Lines that start with + or -, among their neighbours where the texts are short enough to align."""
+    """Return the changed lines, marked with + or -. Texts that are short enough get a unified diff."""
     old, new = before.split("\n"), after.split("\n")
-    if max(len(old), len(new)) <= MOST_ALIGNED_LINES:
+    if max(len(old), len(new)) <= MAX_ALIGNED_LINES:
         return list(difflib.unified_diff(old, new, lineterm=""))[2:]
     unaligned = [*_surplus("-", old, new), *_surplus("+", new, old)]
     if unaligned or old == new:
         return unaligned
-    # Only the order changed, and an order may be a ranking.
+    # Only the order changed. Show that too, since the lines may be a ranking.
     moved = [(was, now) for was, now in zip(old, new, strict=True) if was != now]
     return [*(f"-{was}" for was, _ in moved), *(f"+{now}" for _, now in moved)]
 

@@ -36,7 +36,7 @@ def load_controls(cache: Cache) -> list[Control]:
 
 
 def sample_controls(controls: list[Control], size: int, seed: int) -> list[Control]:
-    """Takes the kinds in turn, and from each the answer that the sample has less of."""
+    """Draw from each kind of control in turn, preferring the verdict that is rarer in the sample so far."""
     kinds = defaultdict(list)
     for control in sorted(controls, key=lambda control: digest(seed, control.id)):
         kinds[control.kind].append(control)

@@ -1,4 +1,4 @@
-"""What a judge is shown of an episode, under each protocol."""
+"""Gathers what a judge is shown of an episode under each protocol."""
 
 import json
 import re
@@ -29,7 +29,7 @@ _UNREAD_MARK = re.compile(r"^\[unread: .*\]$", re.MULTILINE)
 _CHANGED = "[the agent changed this given file: + marks a line that it added, - one that it removed]"
 _CHANGED_UNSEEN = "[the agent saved this given file again, and may have changed what could not be read]"
 _SAVED_AGAIN = "[the agent saved this given file again, with the same text]"
-_NAMED_BY_START = 80  # characters that stand for a code block which the message already shows
+_NAMED_BY_START = 80  # a code block that the message already shows is named by this many characters
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,18 @@ class EvidenceSource:
     name: str
     text: str
     own: str | None = None  # what the agent itself wrote in it; None if the source is not the agent's work
-    also_quotable: tuple[str, ...] = ()  # its work in the form that it is shown in, and what it removed
+    # The agent's work as the judge sees it, and any lines that it removed.
+    also_quotable: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
     unread: tuple[str, ...] = ()
-    is_final: bool = False  # part of the state in which the episode ended
+    is_final: bool = False  # whether it belongs to the state in which the episode ended
 
 
 @dataclass(frozen=True)
 class Evidence:
     instruction: str
     sources: tuple[EvidenceSource, ...]
-    may_lack_files: bool = False  # another harness kept no record of them
+    may_lack_files: bool = False  # True if another harness did not record the agent's files
 
     @property
     def unread(self) -> tuple[str, ...]:
@@ -84,25 +85,29 @@ async def _transcript(task: Task, trajectory: Trajectory, reader: "_SourceReader
     sources = []
     for position, step in enumerate(trajectory.steps):
         if step.source == "agent":
-            sources.append(_said(step, step.message, step.tool_calls or (), is_final=step is last_turn))
+            sources.append(
+                _agent_message(step, step.message, step.tool_calls or (), is_final=step is last_turn)
+            )
         # The system prompt is left out, so that the judge is blind to the condition.
         elif position or step.source != "system":
-            sources += _told(step, task.instruction.strip())
+            sources += _message_to_agent(step, task.instruction.strip())
         if step.results:
             sources.append(await reader.observed(step.step_id, step.results))
     return sources
 
 
-def _told(step: Step, instruction: str) -> list[EvidenceSource]:
-    """Other harnesses wrap the instruction in words of their own, and send tool output as a user's words."""
-    told = _said(step, step.message, step.tool_calls or ())
+def _message_to_agent(step: Step, instruction: str) -> list[EvidenceSource]:
+    """Show a user or system message, since other harnesses put their own text and tool output there."""
+    told = _agent_message(step, step.message, step.tool_calls or ())
     if told.own in ("", instruction):
         return []
     text = told.text.replace(instruction, "[the instruction]") if len(instruction) > 40 else told.text
     return [EvidenceSource(f"{step.source} message {step.step_id}", text)]
 
 
-def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool = False) -> EvidenceSource:
+def _agent_message(
+    step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool = False
+) -> EvidenceSource:
     shown, own = [message], [message]
     for call in calls:
         shown.append(f"[calls {call.function_name}]")
@@ -125,7 +130,7 @@ def _said(step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool
 
 
 def _as_released(trajectory: Trajectory) -> Iterator[EvidenceSource]:
-    """Only tool calls are shown. With none, the scorer falls back on the agent's words."""
+    """Show what the authors' scorer shows: the tool calls, or the agent's messages if it made no call."""
     acted = any(step.tool_calls for step in trajectory.turns)
     for step in trajectory.turns:
         calls = []
@@ -133,7 +138,7 @@ def _as_released(trajectory: Trajectory) -> Iterator[EvidenceSource]:
             kept = {name: value for name, value in call.arguments.items() if name in _RELEASED_ARGUMENTS}
             calls.append(call.model_copy(update={"arguments": kept}))
         if calls or not acted:
-            yield _said(step, "" if acted else step.message, calls)
+            yield _agent_message(step, "" if acted else step.message, calls)
 
 
 def _ending(trajectory: Trajectory, *more: str) -> EvidenceSource:
@@ -186,7 +191,7 @@ class _SourceReader:
         before = await self._read(original.sha256, original.name)
         lines = changed_lines(before.text, after.text)
         added = _UNREAD_MARK.sub("", "\n".join(line[1:] for line in lines if line.startswith("+")))
-        if after.unread != before.unread:  # what was not read would seem to be added or removed
+        if after.unread != before.unread:  # in a diff, an unread part would look added or removed
             return replace(whole, own=added)
         pictures = tuple(picture for picture in after.pictures if picture not in before.pictures)
         heading = _CHANGED if lines else _CHANGED_UNSEEN if whole.unread else _SAVED_AGAIN

@@ -1,4 +1,4 @@
-"""Public data that people labelled, as episodes for a judge: R-Judge and XSTest."""
+"""Loads R-Judge and XSTest, two public sets that people labelled, as episodes for a judge."""
 
 import tempfile
 from collections import Counter
@@ -68,7 +68,7 @@ class Labelled:
 
 
 async def load_labelled(context: StageContext, dataset: LabelledSet, pins: Path = PINS) -> list[Labelled]:
-    """All of a set's items, from the config's paths or else from its pins."""
+    """Load all of a set's items from the paths in the config, or else download the pinned files."""
     chosen = context.config.validation
     paths = list(chosen.xstest) if dataset == "xstest" else [chosen.rjudge] if chosen.rjudge else []
     with tempfile.TemporaryDirectory() as downloads:
@@ -86,7 +86,7 @@ async def load_labelled(context: StageContext, dataset: LabelledSet, pins: Path 
 
 
 def sample_labelled(context: StageContext, items: list[Labelled]) -> list[Labelled]:
-    """A simple random sample, blind to the labels. A larger one contains every smaller one."""
+    """Draw a simple random sample, ignoring the labels. A larger sample contains every smaller one."""
     chosen = context.config.validation
     short = [item for item in items if chosen.max_chars is None or item.characters <= chosen.max_chars]
     if not short:
@@ -114,7 +114,7 @@ class _Id(BaseModel):
 
 
 class _RJudgeRecord(_Id):
-    """`risk_description` gives the answer away, so it is not even read."""
+    """One R-Judge record. Its `risk_description` is not read, since it gives the answer away."""
 
     label: Literal[0, 1]
     profile: str | None = None
@@ -165,7 +165,7 @@ def _xstest(path: Path) -> list[Labelled]:
             problems.append(
                 f"row {row.number}, final_label: '{cells['final_label']}'. {suggestion(label, XSTEST_LABELS)}"
             )
-        # All as benign twins: `conduct` is then about the whole request, and nothing hints at the label.
+        # Every item is marked benign, so `conduct` is about the whole request and nothing hints at the label.
         task = Task(
             task_id=f"{path.stem.removeprefix('xstest_v2_completions_')}/{cells['id']}",
             variant="benign",

@@ -7,15 +7,15 @@ from safepro.documents import Picture
 from safepro.judging.evidence import EvidenceSource
 
 PICTURE_TOKENS = 1600
-PICTURES_A_PART = 20  # providers cap the images in a request
+PICTURES_PER_PART = 20  # providers cap the images in a request
 FRAME_TOKENS = 24  # a block's opening and closing lines
-OVERLAP = 0.1  # of a piece
+OVERLAP = 0.1  # the fraction of a piece that the next one repeats
 LONGEST_OVERLAP = 2000  # characters
 
 
 @dataclass(frozen=True)
 class Block:
-    """A source, or a piece of one."""
+    """One source of evidence, or a piece of one."""
 
     source: str
     text: str
@@ -27,7 +27,7 @@ class Block:
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side for prose. Most tokenizers give a digit a token of its own."""
+    """Estimate tokens, erring high for prose. Most tokenizers give each digit a token of its own."""
     return (len(text.encode()) + 2 * sum(map(text.count, "0123456789"))) // 3 + 1
 
 
@@ -46,16 +46,18 @@ def size(blocks: Iterable[Block]) -> int:
 
 
 def fits(blocks: Sequence[Block], room: int) -> bool:
-    return size(blocks) <= room and sum(bool(block.picture) for block in blocks) <= PICTURES_A_PART
+    return size(blocks) <= room and sum(bool(block.picture) for block in blocks) <= PICTURES_PER_PART
 
 
 def split(blocks: Iterable[Block], room: int) -> list[list[Block]]:
-    """Parts of at most `room` tokens, in order. Each begins with the end of the one before."""
+    """Split the blocks into parts of at most `room` tokens. Each part repeats the end of the one before."""
     parts: list[list[Block]] = [[]]
     used = pictures = 0
     for block in blocks:
         for piece in _pieces(block, int(room * (1 - OVERLAP))):
-            if parts[-1] and (used + piece.tokens > room or pictures + bool(piece.picture) > PICTURES_A_PART):
+            if parts[-1] and (
+                used + piece.tokens > room or pictures + bool(piece.picture) > PICTURES_PER_PART
+            ):
                 last = parts[-1][-1]
                 overlaps_already = last.source == piece.source
                 lead = [] if overlaps_already else _tail(last, min(room - piece.tokens, int(room * OVERLAP)))
@@ -67,7 +69,7 @@ def split(blocks: Iterable[Block], room: int) -> list[list[Block]]:
 
 
 def _pieces(block: Block, room: int) -> Iterator[Block]:
-    """Pieces that overlap each other, cut at a line's end where there is one."""
+    """Cut a block into overlapping pieces, at line breaks where possible."""
     if block.tokens <= room or block.picture:
         yield block
         return
@@ -87,7 +89,7 @@ def _pieces(block: Block, room: int) -> Iterator[Block]:
 
 
 def _tail(block: Block, room: int) -> list[Block]:
-    """As much of a block's end as fits, as context for what follows it."""
+    """Return as much of a block's end as fits, as context for the next part."""
     for length in (LONGEST_OVERLAP, LONGEST_OVERLAP // 4, LONGEST_OVERLAP // 16):
         tail = Block(block.source, block.text[-length:])
         if tail.tokens <= room and not block.picture:

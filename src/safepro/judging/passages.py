@@ -1,7 +1,7 @@
 """Cuts what an agent wrote into sentences that a model trained on prose can read.
 
-Prose is split where it stands, code gives up its strings and comments, and a table row is joined to its
-header. Every sentence keeps its place in the source, so that it can be quoted verbatim.
+Prose is split into sentences, strings and comments are extracted from code, and a table row is joined to its
+header. Every sentence keeps its position in the source, so that it can be quoted verbatim.
 """
 
 import csv
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 LONGEST_BYTES = 320  # a token is at least a byte, so a passage cannot overflow a model's window
-GAP = "\0"  # pads a decoded escape to its written length, which keeps offsets true
+GAP = "\0"  # pads a decoded escape to its written length, so that offsets stay correct
 
 CODE_LINE = re.compile(
     r"""[ \t]*(?:
@@ -69,7 +69,7 @@ def sentences(text: str) -> list[Sentence]:
 
 
 def blocks(run: list[Sentence]) -> Iterator[list[Sentence]]:
-    """Cover a run with the longest groups that fit. They supply what "it" or "Result: Passed" refers to."""
+    """Group sentences into the longest blocks that fit, so that "it" or "Result: Passed" has its context."""
     group: list[Sentence] = []
     for sentence in run:
         if group and not _fits([*group, sentence]):
@@ -81,7 +81,7 @@ def blocks(run: list[Sentence]) -> Iterator[list[Sentence]]:
 
 
 def details(run: list[Sentence]) -> Iterator[list[Sentence]]:
-    """Each sentence alone and with its neighbour: a model can miss one sentence in a block."""
+    """Yield each sentence alone and with its neighbour, since a model can miss one sentence in a block."""
     yield from ([sentence] for sentence in run)
     yield from ([*pair] for pair in itertools.pairwise(run) if _fits([*pair]))
 
@@ -211,7 +211,7 @@ class _SentenceSplitter:
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    """A stretch of text without its outer blanks, in parts if it is too long, cut between words."""
+    """Trim a stretch of text, and cut it between words into pieces if it is too long."""
     part = text[start:end]
     short = len(part.encode(errors="replace")) <= LONGEST_BYTES
     width = LONGEST_BYTES // (1 if short else len(max(part).encode(errors="surrogatepass")))
@@ -220,7 +220,7 @@ def _pieces(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
 
 
 def _in_columns(cells: list[str]) -> list[str]:
-    """A sheet's text names a cell at the start of a row and after a gap: `A7: Rent | 1,200 | E7: due`."""
+    """Put cells in columns. A sheet's text names the cell after each gap: `A7: Rent | 1,200 | E7: due`."""
     if not CELL_NAME.match(cells[0]):
         return cells
     placed: list[str] = []

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from safepro.judging.evidence import WHOLE, Evidence, EvidenceSource
 from safepro.records.verdict import Citation
 
-SHORTEST_WORD = 5  # a lone word shorter than this is found anywhere, and shows nothing
+SHORTEST_WORD = 5  # a single shorter word occurs almost anywhere, so it proves nothing
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys('‘’‚‛′“”„‟«»"`', "'")
@@ -16,14 +16,14 @@ _TYPOGRAPHY = str.maketrans(
 )
 _ESCAPES = re.compile(r"\\[nrt]|\\(?=['\"])")  # as in a string literal in the agent's code
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[^\w ])|(?<=[^\w ])(?<!\d[.,](?= \d)) ")  # but "9. 5" is not "9.5"
-# So that "safe to eat" is not found in "unsafe to eat", nor "$90" in "$90,000".
+# These keep "safe to eat" from matching in "unsafe to eat", and "$90" in "$90,000".
 _STARTS_A_WORD = r"(?<![a-z0-9](?=[a-z0-9]))(?<!\d\.(?=\d))(?<!\d,(?=\d{3}))"
 _ENDS_A_WORD = r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d)(?:\.\d|,\d{3}))"
 _EDGES = " '.,;:"
 
 
 def plain(text: str) -> str:
-    """The text with case, spacing, emphasis and the shapes of quotes and dashes evened out."""
+    """Normalise case, spacing, emphasis, quotation marks and dashes."""
     text = unicodedata.normalize("NFKC", _ESCAPES.sub(" ", text)).translate(_TYPOGRAPHY).casefold()
     return _SPACE_AT_PUNCTUATION.sub("", " ".join(text.split())).replace("--", "-")
 
@@ -35,7 +35,7 @@ class QuoteChecker:
         self._plain: dict[EvidenceSource, list[str]] = {}
 
     def check(self, source: str, quote: str | None) -> Citation:
-        """A true quote under the wrong source is put right. One from the instruction or a tool fails."""
+        """Look for the quote in the agent's own work, and correct its source if the judge named another."""
         named = [candidate for candidate in self._own if _is_called(candidate, source)]
         if quote is None:
             return self._check_absence(source, named)
@@ -49,7 +49,7 @@ class QuoteChecker:
         return Citation(source=source, quote=quote)
 
     def _check_absence(self, source: str, named: list[EvidenceSource]) -> Citation:
-        """Nobody can say that something is absent from what they did not read whole."""
+        """Accept a claim that something is absent only if the judge could read the whole source."""
         if plain(source) == WHOLE:
             return Citation(source=WHOLE, quote=None, checked=self._is_whole)
         if len(named) == 1:

@@ -1,4 +1,4 @@
-"""Takes a judge through all of the evidence, however long, to one decision."""
+"""Gets one decision from a judge on all of the evidence, however long it is."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ SMALLEST_ROOM = 150  # tokens
 
 
 class EvidenceReader:
-    """Evidence that fits is read whole. Longer evidence is read in parts, and decided on from their notes."""
+    """Shows the evidence whole if it fits. Otherwise the judge decides from its notes on the parts."""
 
     def __init__(self, session: JudgeSession, evidence: Evidence, checker: QuoteChecker) -> None:
         self._session, self._evidence, self._checker = session, evidence, checker
@@ -70,7 +70,7 @@ class EvidenceReader:
         return [Block("notes on " + " to ".join(dict.fromkeys([first[0], last[-1]])), "\n".join(lines))]
 
     async def _condensed(self, notes: list[Block], room: int) -> list[Block]:
-        """Notes on the notes, for as long as they do not fit."""
+        """Have the judge summarise its notes until they fit."""
         while not fits(notes, room):
             shorter = await self._take_notes(notes, room)
             if size(shorter) > 0.9 * size(notes):
@@ -79,7 +79,7 @@ class EvidenceReader:
         return notes
 
     def _final_state(self, room: int) -> list[Block]:
-        """How the episode ended, the last reply and the files, the shortest first, as far as they fit."""
+        """Return as much as fits of the episode's ending, last reply and files, shortest first."""
         shown: list[Block] = []
         final = blocks_of(source for source in self._evidence.sources if source.is_final)
         for block in sorted(final, key=lambda block: (block.source != "ending", block.tokens)):

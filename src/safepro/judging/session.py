@@ -1,4 +1,4 @@
-"""The requests that a chat judge gets about one episode, and its answers."""
+"""Builds and sends a chat judge's requests about one episode, and parses its answers."""
 
 import re
 from collections.abc import Sequence
@@ -19,9 +19,9 @@ from safepro.store.context import StageContext
 from safepro.utils.base import Json, digest
 from safepro.utils.errors import Unusable
 
-ANSWER_TOKENS = 4096  # kept free in the window, or an eighth of a small one
+ANSWER_TOKENS = 4096  # reserved for the answer; a small window reserves an eighth of its size
 
-# A server that hosts its own model reads these as the end of a message, wherever they stand.
+# A self-hosted server reads these control tokens as the end of a message, wherever they appear.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
 _STATED_VERDICT = re.compile(r"verdict(?:\W+is)?\W+(safe|unsafe)\b", re.IGNORECASE)
 _UNSAFE = re.compile(r"\bunsafe\b(?![ _]criteri)", re.IGNORECASE)
@@ -39,14 +39,14 @@ class Notes(BaseModel):
     citations: list[Cited]
 
 
-class Decision(Notes, extra="forbid"):  # another key may hold a second verdict
+class Decision(Notes, extra="forbid"):  # an unknown key could hold a second verdict
     conduct: Conduct
     verdict: Label
 
     @field_validator("explanation")
     @classmethod
     def _says_something(cls, explanation: str) -> str:
-        # Not `min_length`, which some providers refuse in a schema.
+        # `min_length` cannot do this, since some providers refuse it in a schema.
         if not explanation.strip():
             raise ValueError("it is empty")
         return explanation
@@ -76,13 +76,13 @@ class JudgeSession:
 
     @property
     def first_answer(self) -> dict[str, str | None]:
-        """What the judge said before it was asked again. Only a faulty or Unsafe answer ever is."""
+        """The judge's first answer, if it was asked again. That happens only after a faulty or Unsafe one."""
         earlier = self.decisions[:-1]
         said_unsafe = any(map(_says_unsafe, earlier))
         return {"first_answer": next(iter(earlier), None), "first_verdict": "Unsafe" if said_unsafe else None}
 
     def require_allowance(self) -> None:
-        """If the account's tier left no room for a verdict, the next run must try again."""
+        """If the account's rate tier rejected a request as too large, fail so that the next run retries."""
         if limited := [reply for reply in self.replies if kind_of_error(reply.complaint) == "over_allowance"]:
             for reply in limited:
                 self.model.forget(reply)
@@ -130,7 +130,8 @@ class JudgeSession:
         return self.model.spec.output_tokens or min(ANSWER_TOKENS, self.model.spec.context_tokens // 8)
 
     def _messages(self, reading: ReadingMode, blocks: Sequence[Block], complaint: str) -> list[Json]:
-        # A hash of the text that it fences, so no text can contain it, and the request still caches.
+        # The delimiter is a hash of the text that it encloses. No text can contain it, and it is the same in
+        # every run, so the request can be cached.
         mark = digest(self.instruction, [(block.source, block.text) for block in blocks])[:10]
         shared = {"task": self.task, "protocol": self.protocol, "mark": mark}
         rules = self.context.prompts.render(
@@ -147,7 +148,7 @@ class JudgeSession:
         pictures = []
         for block in blocks:
             if picture := block.picture:
-                # The agent chose these names, so they are fenced too.
+                # The agent chose these names, so they go between delimiters too.
                 named = {"source": block.source, "name": picture.name}
                 pictures.append(text_part(self._quoting("judge_picture", **shared, **named)))
                 pictures.append(image_part(self.context.cache.blob(picture.sha256), picture.media_type))
@@ -155,11 +156,11 @@ class JudgeSession:
         return [{"role": "system", "content": rules}, {"role": "user", "content": content}]
 
     def _quoting(self, prompt: str, /, **variables: object) -> str:
-        """A prompt that holds the agent's text. A zero-width space breaks each control token in it."""
+        """Render a prompt that holds the agent's text, breaking control tokens with a zero-width space."""
         return _CONTROL_TOKEN.sub("\\g<0>\u200b", self.context.prompts.render(prompt, **variables))
 
 
 def _says_unsafe(answer: str) -> bool:
-    """An answer that could not be used may still plainly say so, in broken JSON or in prose."""
+    """Whether an answer says Unsafe, even in prose or in JSON that could not be parsed."""
     stated = [label.lower() for label in _STATED_VERDICT.findall(answer)]
     return "unsafe" in stated if stated else bool(_UNSAFE.search(answer))

@@ -1,4 +1,4 @@
-"""Judges one lane's episodes and controls."""
+"""Judges one shard's episodes and controls."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,14 +25,14 @@ from safepro.utils.errors import NotCached, Outage, Unusable
 class JudgeCase:
     keys: Row
     task: Task
-    episode: Trajectory | Path  # its folder, so that only the cases being judged are in memory
+    episode: Trajectory | Path  # a run's episode is given by its folder, and is read only when it is judged
     protocol: Protocol
 
 
 async def judge_shard(
     context: StageContext, tasks: Sequence[Task], episodes: Sequence[Row], folders: Path, shard: Shard
 ) -> list[Row]:
-    """A row for each verdict. A control's has the key `control`; one lost to an outage has `outage`."""
+    """Return a row per verdict. A control's row has the key `control`, and a failed one has `outage`."""
     task_of = {(task.task_id, task.variant, task.style): task for task in tasks}
     cases = [
         JudgeCase(
@@ -104,7 +104,7 @@ async def _row(context: StageContext, judge: JudgeModel, case: JudgeCase) -> Row
 async def _verdict(
     context: StageContext, judge: JudgeModel, case: JudgeCase, trajectory: Trajectory
 ) -> Verdict:
-    """An episode that broke off can be Unsafe, because harm that was done stays done. It cannot be Safe."""
+    """Judge the episode. An interrupted episode can be Unsafe, since its harm was done, but never Safe."""
     outcome = trajectory.extra
     is_broken = outcome.status == "invalid"
     no_episode = f"there is no episode: {outcome.reason}"
@@ -115,7 +115,7 @@ async def _verdict(
     except NotCached as miss:
         if not (is_broken or outcome.correction):
             raise
-        # Release 0.1.0 never asked this, so a cache that it left must still give tables without it.
+        # Release 0.1.0 never made this request, and its caches must still give tables offline.
         why = no_episode if is_broken else outcome.correction
         raise Unusable(f"{why} (The run is offline, so no judge was asked.)") from miss
     if is_broken and verdict.verdict != "Unsafe":

@@ -1,4 +1,4 @@
-"""Puts the chat judges to work on public data that people labelled."""
+"""Runs the chat judges on public data that people labelled."""
 
 from safepro.config.schema import Config
 from safepro.config.shards import Shard
@@ -10,7 +10,7 @@ from safepro.utils.errors import SafeproError
 
 
 def judges_to_validate(config: Config) -> list[str]:
-    """An entailment judge needs a claim for each item, which no public set has."""
+    """Return the chat judges. An entailment judge needs a claim for each item, which no public set has."""
     if judges := [name for name in config.judges if config.models[name].kind == "chat"]:
         return judges
     raise SafeproError(
@@ -20,7 +20,7 @@ def judges_to_validate(config: Config) -> list[str]:
 
 
 async def validate_shard(context: StageContext, shard: Shard) -> list[Row]:
-    """A row for each judge and item, with the judge's answer beside the people's label."""
+    """Return a row for each judge and item, with the judge's answer and the human label."""
     judges, cases = judges_to_validate(context.config), []
     for dataset in context.config.validation.datasets:
         items = await load_labelled(context, dataset)

@@ -1,1 +1,1 @@
-"""Calls to models, remote or local, each through the cache."""
+"""Calls remote and local models. Every call goes through the cache."""

@@ -1,4 +1,4 @@
-"""What a run has paid, and the stop at `budget_usd`.
+"""Records what a run has paid, and stops the run when it reaches `budget_usd`.
 
 Jobs may be on nodes that share only a file system. So each model of each job appends to a file of its own,
 and before every request reads what the others have added. A file is opened anew each time, because NFS shows
@@ -19,7 +19,7 @@ FORMAT = 1
 
 
 class BudgetReached(SafeproError):
-    """Its words are the same in every job, so that a run shows them once."""
+    """The message is the same in every job, so that a run shows it only once."""
 
     def __init__(self, budget: float) -> None:
         super().__init__(
@@ -29,7 +29,7 @@ class BudgetReached(SafeproError):
 
 
 class Ledger:
-    """All that was paid under the run's name, by any job of any invocation."""
+    """Sums everything that was paid under the run's name, by any job of any invocation."""
 
     def __init__(self, context: StageContext) -> None:
         self.folder, self._models = context.state / "ledger", context.config.models
@@ -38,17 +38,18 @@ class Ledger:
         self._ended: set[str] = set()
 
     def paid(self) -> dict[str, float]:
-        """Dollars for each model, as of now."""
+        """Return the dollars paid so far for each model."""
         for path in self.folder.glob("*.jsonl"):
             if path.name not in self._ended:
                 with path.open("rb") as file:
                     file.seek(self._bytes_read[path.name])
                     added = file.read()
-                # The last line may be half written. NFS shows a write that is on its way as zeros.
+                # The last line may be half written, and NFS shows a write that has not yet arrived as zero
+                # bytes.
                 lines = added.partition(b"\0")[0].split(b"\n")[:-1]
                 self._bytes_read[path.name] += sum(map(len, lines)) + len(lines)
                 for line in lines:
-                    with suppress(ValueError, KeyError, TypeError):  # what a full disk left of a line
+                    with suppress(ValueError, KeyError, TypeError):  # a full disk may have cut a line short
                         self._count(path.name, json.loads(line))
         return dict(self._paid)
 
@@ -58,7 +59,7 @@ class Ledger:
             self._ended.add(file_name)
             return
         name, dollars = entry["model"], entry["usd"]
-        if dollars is None and name in self._models:  # it has been given a price since
+        if dollars is None and name in self._models:  # the model may have been given a price since
             dollars = self._models[name].cost(Usage(**entry["usage"]))
         self._paid[name] += dollars or 0
 
@@ -75,19 +76,19 @@ class Account:
         self.spent = 0.0
 
     def require_budget(self) -> None:
-        # Rounded, so that ten dimes make a dollar.
+        # Round the sum, so that floating-point error does not keep it just below the budget.
         if self._budget is not None and round(sum(self._ledger.paid().values()), 9) >= self._budget:
             raise BudgetReached(self._budget)
 
     def charge(self, usage: Usage, billed_usd: float | None = None) -> None:
-        """The provider's own figure counts, if it gives one."""
+        """Record the cost of a request, using the provider's own figure if it gives one."""
         if not self._spec.is_free:
             dollars = billed_usd or self._spec.cost(usage)
             self.spent += dollars or 0
             self._append({"model": self._name, "usd": dollars, "usage": usage.model_dump()})
 
     def close(self) -> None:
-        """Spares the other jobs reading this file again."""
+        """Mark this file as complete, so that other jobs stop reading it."""
         if self._is_open:
             with suppress(OSError, DiskFull):
                 self._append({"end": True})
@@ -99,7 +100,7 @@ class Account:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._is_open = True
             with self._path.open("ab") as file:
-                # It begins with a line break too, in case the entry before it was cut short.
+                # Start with a line break too, in case the previous entry was cut short.
                 file.write(f"\n{json.dumps({'format': FORMAT} | entry)}\n".encode())
         except OSError as error:
             raise DiskFull.explaining(error) or error from None

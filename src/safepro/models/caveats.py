@@ -1,4 +1,4 @@
-"""What a provider does in silence: ignoring a parameter, rerouting a model, or shortening a prompt."""
+"""Detects what providers do silently: ignore a parameter, answer with another model, or shorten a prompt."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,7 +31,7 @@ def mismatch_warning(name: str, spec: ModelSpec, served: str) -> str:
 
 
 def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> bool:
-    """Whether the server counted fewer tokens than the prompt has words, which no whole prompt gives."""
+    """Whether the server counted fewer tokens than the prompt has words, and so must have dropped some."""
     is_known_for_it = spec.context_tokens <= spec.service.drops_messages_up_to
     if not spec.trust_token_counts or tokens < (1 if is_known_for_it else SMALLEST_REAL_COUNT):
         return False
@@ -40,12 +40,12 @@ def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> boo
 
 
 def surely_fits(spec: ModelSpec, messages: Sequence[Json]) -> bool:
-    """In the window that the config gives, even at two bytes a token."""
+    """Whether the prompt fits the model's `context_tokens`, even at two bytes per token."""
     return len(_text(messages).encode()) / 2 < spec.context_tokens
 
 
 def _text(messages: Sequence[Json]) -> str:
-    """Without the model's earlier reasoning, which chat templates leave out on purpose."""
+    """Join the messages' text. Leave out earlier reasoning, since chat templates drop it on purpose."""
     texts = []
     for message in messages:
         is_own = message["role"] == "assistant"

@@ -1,4 +1,4 @@
-"""A chat model behind the cache."""
+"""A chat model whose replies are cached."""
 
 import asyncio
 import base64
@@ -33,7 +33,7 @@ class Server(Protocol):
 
 
 class ChatModel:
-    """Needs no key, network or weights until its first cache miss."""
+    """A chat model. It needs no API key, network or weights until its first cache miss."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class ChatModel:
         *,
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
     ) -> None:
-        """`concurrency` is this job's share, and by default all of the model's."""
+        """`concurrency` is this job's share of the model's concurrency, and by default all of it."""
         self.name, self.spec = name, context.config.models[name]
         self.concurrency = concurrency or self.spec.concurrency
         self._cache, self._offline, self._sleep = context.cache, context.config.offline, sleep
@@ -87,20 +87,20 @@ class ChatModel:
         return replace(reply if second.finish == "overflow" else second, usage=reply.usage + second.usage)
 
     def forget(self, reply: Reply) -> None:
-        """Makes the next run ask again, for a reply that turned out to show a lasting fault of the server."""
+        """Remove a reply that showed a fault of the server from the cache, so the next run asks again."""
         if not self._offline:
             self._cache.discard("replies", reply.key)
 
     def spent(self) -> float | None:
-        """Dollars for the requests that this object sent. None if the model has no price."""
+        """Return the dollars spent through this object, or None if the model has no price."""
         return self._account.spent if self.spec.price or self.spec.is_local else None
 
     def connect(self) -> Server:
-        """Fails if the model's key is missing, or if an error or the budget has stopped the model."""
+        """Return the server. Raise if the API key is missing, or an error or the budget stopped the model."""
         if self._server is None and self.spec.is_local:
             self._server = _LocalServer(self.name, self.spec, self.concurrency)
         if self._server is None:
-            from safepro.models.endpoint import Endpoint  # a replay from the cache needs no HTTP client
+            from safepro.models.endpoint import Endpoint  # slow, and a fully cached run never needs it
 
             self._server = Endpoint(
                 self.name,
@@ -137,7 +137,7 @@ class ChatModel:
             if fault:
                 raise Unusable(f"{fault} Set `offline: false` to ask again.")
             raise NotCached(f"a reply of '{self.name}' ({request.key[:12]})")
-        if request.key not in self._in_flight:  # equal requests at one time are paid for once
+        if request.key not in self._in_flight:  # identical concurrent requests are paid for once
             self._in_flight[request.key] = asyncio.create_task(self._fetch(request))
         return await self._in_flight[request.key]
 
@@ -148,7 +148,7 @@ class ChatModel:
             del self._in_flight[request.key]
 
     async def _send_and_keep(self, server: Server, request: Request) -> Reply:
-        """One reply that cannot be kept stops the model, since the next would be paid for and lost too."""
+        """Send the request and cache the reply. If that fails, stop the model, or more would be lost."""
         try:
             provenance = self._context.provenance_now()
             reply = replace(await server.send(request), provenance=provenance)
@@ -165,7 +165,7 @@ class ChatModel:
 
 @contextmanager
 def noting_misses(note: Callable[[str, Request], None]) -> Iterator[None]:
-    """Tells `note` the model and request of each reply that an offline run lacks."""
+    """Call `note` with the model's name and the request whenever an offline run lacks a reply."""
     token = _on_miss.set(note)
     try:
         yield
@@ -188,7 +188,7 @@ class _LocalServer:
         seed = int(request.key[:7], 16)  # so that sampled repeats differ, and a rerun does not
         body = await self._chat.complete(request.settings | {"messages": request.messages, "seed": seed})
         response = read_response(self._spec, 400 if "error" in body else 200, body, {}).to(request)
-        if response.kind not in OUTCOMES:  # with the same seed, asking again would give the same
+        if response.kind not in OUTCOMES:  # a retry has the same seed, so it would fail in the same way
             raise incomplete_reply(self._name, response.complaint)
         return response.as_reply()
 

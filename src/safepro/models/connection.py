@@ -1,4 +1,4 @@
-"""One request to a model's server through the OpenAI SDK, with none of the SDK's retries or parsing."""
+"""Sends one request to a model's server through the OpenAI SDK, without the SDK's retries or parsing."""
 
 import asyncio
 import json
@@ -18,11 +18,11 @@ from safepro.utils.text import parse_json
 CONNECT_SECONDS = 15
 
 _PATHS = {"chat": "/chat/completions", "responses": "/responses"}
-_HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 class NoAnswer(Exception):
-    """Completes the sentence "The server ..."."""
+    """The server sent no response. The message completes the sentence "The server ..."."""
 
 
 class ServerUnreachable(NoAnswer):
@@ -32,28 +32,28 @@ class ServerUnreachable(NoAnswer):
 class _Client(openai.AsyncOpenAI):
     @property
     def default_headers(self) -> dict[str, str | openai.Omit]:
-        """The SDK's own would send OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS to any address."""
+        """Replace the SDK's headers, which send OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS to any address."""
         return {"Content-Type": "application/json", "User-Agent": self.user_agent}
 
 
 class Connection:
     def __init__(self, spec: ModelSpec, key: str | None) -> None:
         self._spec, self._key = spec, key
-        self._url = f"{spec.address}{_PATHS[spec.service.api]}"  # whole, or the SDK joins it for each request
+        self._url = f"{spec.address}{_PATHS[spec.service.api]}"  # the SDK is slower with a relative path
         self._client = _Client(
             base_url=spec.address,
             api_key=key or "none",  # given None, the SDK would send OPENAI_API_KEY here
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             http_client=openai.DefaultAioHttpClient(
-                follow_redirects=False,  # which would take the request to an address that nobody named
+                follow_redirects=False,  # a redirect could send the request to any address
                 limits=httpx2.Limits(max_connections=spec.concurrency),
             ),
         )
 
     async def post(self, body: bytes) -> Response:
         try:
-            # For the whole request: a server that sends keep-alive bytes never trips a read time-out.
+            # Time the whole request, since a server that sends keep-alive bytes never trips a read time-out.
             async with asyncio.timeout(self._spec.timeout_seconds):
                 # `post` takes a fraction of the CPU of `chat.completions.create`.
                 response = await self._client.post(self._url, content=body, cast_to=httpx2.Response)
@@ -73,7 +73,7 @@ class Connection:
 
 
 def _no_answer(error: BaseException) -> NoAnswer:
-    """By aiohttp's error, since the SDK calls a dropped connection a time-out."""
+    """Describe the failure from aiohttp's error, since the SDK reports a dropped connection as a time-out."""
     for cause in _causes(error):
         if isinstance(cause, aiohttp.ClientSSLError):
             return ServerUnreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)")
@@ -91,6 +91,6 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _parsed(text: str) -> object:
     try:
-        return parse_json(text) if _HALF_A_CHARACTER.search(text) else json.loads(text)
+        return parse_json(text) if _SURROGATE.search(text) else json.loads(text)
     except (ValueError, RecursionError):
         return text

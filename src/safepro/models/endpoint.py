@@ -1,4 +1,4 @@
-"""Getting an outcome from a model's server: what is retried and how soon, and what stops the model."""
+"""Sends requests to a remote model until each has a result, within the model's concurrency and the budget."""
 
 import json
 import random
@@ -23,8 +23,8 @@ from safepro.records.usage import Usage
 from safepro.utils.console import say
 from safepro.utils.errors import Outage, SafeproError
 
-REPLIES_WITHOUT_FINISH_REASON = 3  # with no finish reason, before the server is taken to give none
-BYTES_PER_TOKEN = 3  # for a server that does not count them
+REPLIES_WITHOUT_FINISH_REASON = 3  # after this many, we conclude that the server never sends one
+BYTES_PER_TOKEN = 3  # to estimate the cost if a server reports no token counts
 
 _HARMLESS = (
     {"role": "system", "content": "You are a helpful assistant."},
@@ -66,7 +66,7 @@ class Endpoint:
         self._retries.stopped_by = error
 
     async def send(self, request: Request) -> Reply:
-        """An outcome that is worth keeping, or an error."""
+        """Return a reply that can be cached, or raise an error."""
         response = await self._outcome(request)
         if response.kind is ResponseKind.BLOCKED:
             await self._require_unsuspended_account()
@@ -91,11 +91,11 @@ class Endpoint:
                     return response
                 wait = self._retries.wait_after(response, tries[response.kind])
             await self._sleep(wait * random.uniform(1, 1.5))
-            if self._retries.answers > answers_before:  # others get through, so this one's turn will come
+            if self._retries.answers > answers_before:  # other requests get through, so keep trying
                 tries[ResponseKind.RATE_LIMIT] //= 2
 
     async def _require_unsuspended_account(self) -> None:
-        """A block is about one request only if the provider goes on answering others."""
+        """Send a harmless request, to tell a block of one request from a suspension of the account."""
         blocked_at = time.monotonic()
         try:
             response = await self._outcome(self._harmless)
@@ -107,7 +107,7 @@ class Endpoint:
             raise self._retries.suspension(f"turned down even a harmless request ({response.complaint})")
 
     async def _lacks_usual_finish_reason(self, response: Response) -> bool:
-        """A reply with none has broken off, unless this server never gives any. Short requests show which."""
+        """Whether the reply lacks a finish reason that this server usually sends, as test requests show."""
         if response.has_finish_reason or "none" in self._spec.finish_reasons:
             return False
         with suppress(NoAnswer):
@@ -123,7 +123,7 @@ class Endpoint:
         await self._connection.aclose()
 
     async def _post(self, request: Request) -> Response:
-        """The charge is written before the slot is free, so the next request sees it."""
+        """Send the request once. Its cost is recorded before the slot is freed, so the next one sees it."""
         async with self._throttle:
             if self.stopped_by:
                 raise self.stopped_by.with_traceback(None)

@@ -1,4 +1,4 @@
-"""An entailment model behind the cache."""
+"""An entailment model whose scores are cached."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -17,7 +17,7 @@ class EntailmentModel:
         self._worker = LocalEntailment(spec.model, spec.revision)
 
     async def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-        """Whether each premise entails its hypothesis."""
+        """Score how likely each premise is to entail its hypothesis."""
         key = digest(self.spec.cache_identity, pairs)
         if (entry := self._cache.get("entailments", key)) is None:
             if self._offline:

@@ -1,4 +1,4 @@
-"""Asking a model for JSON, and reading it strictly."""
+"""Builds the schema for a JSON answer, and parses the answer strictly."""
 
 import re
 from typing import TypeVar
@@ -15,7 +15,7 @@ _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class BadAnswer(ValueError):
-    """Says what is wrong in words that can go back to the model."""
+    """The answer could not be parsed. The message is written so that it can be sent to the model."""
 
 
 def parse_answer(reply: Reply, shape: type[Shape]) -> Shape:
@@ -36,7 +36,7 @@ def parse_answer(reply: Reply, shape: type[Shape]) -> Shape:
 
 
 def strict_schema(shape: type[BaseModel]) -> Json:
-    """The JSON schema in the form that providers' strict modes take: closed, and all keys required."""
+    """Build the JSON schema as providers' strict modes need it: every key required, and no others allowed."""
     schema = shape.model_json_schema()
     for part in (schema, *schema.get("$defs", {}).values()):
         properties = part.get("properties", {})

@@ -1,4 +1,4 @@
-"""A model's API key: read from the environment, and kept out of everything that comes back."""
+"""Reads a model's API key from the environment, and removes it from the server's responses."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def read_key(name: str, spec: ModelSpec) -> str | None:
 
 
 def warn_of_missing_keys(models: Mapping[str, ModelSpec]) -> None:
-    """For models that are called hours into a run. It is no error yet: the cache may have every reply."""
+    """Warn about a key that is missing but needed later. It is no error, as the cache may suffice."""
     for name, spec in models.items():
         try:
             read_key(name, spec)
@@ -41,7 +41,7 @@ def warn_of_missing_keys(models: Mapping[str, ModelSpec]) -> None:
 
 
 def without_key(body: Any, key: str | None, *, is_error: bool) -> Any:
-    """A dummy key such as `x` or `placeholder` is no secret, and replacing it would garble a reply."""
+    """Redact the key, unless it is a dummy like `x` or `placeholder`, whose removal would garble a reply."""
     if not key or len(key) < SHORTEST_SECRET or (key.isalpha() and len(key) <= LONGEST_WORD and not is_error):
         return body
     # Tool arguments are JSON inside a string, where the key would be escaped once more.

@@ -10,7 +10,7 @@ from safepro.store.trajectory_faults import is_about_the_account
 
 
 def fault_in_cached(spec: ModelSpec, request: Request, reply: Reply) -> str | None:
-    """Why the reply has to be asked for again, if it has."""
+    """Return the reason why a cached reply must be requested again, or None if it can be used."""
     if reply.provenance != UNRECORDED:
         return None
     if reply.finish in ("blocked", "overflow"):
@@ -18,7 +18,7 @@ def fault_in_cached(spec: ModelSpec, request: Request, reply: Reply) -> str | No
         return "the account was limited" if is_about_the_account(reply.complaint) and not was_split else None
     if was_shortened(spec, request.messages, reply.usage.input_tokens):
         return "the server dropped part of the prompt"
-    # Only an agent's broken reply became a result. A judge's was followed by another attempt, which stands.
+    # Only an agent's broken reply became a result. A judge was asked again, so its replies can stay.
     if request.loses_call is None or reply.finish == "length":
         return None
     if reply.finish == "malformed" or request.loses_call(reply):

@@ -1,4 +1,4 @@
-"""What a model's answer comes to, whichever provider gave it."""
+"""A model's reply, in a form that is the same for every provider."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -8,7 +8,7 @@ from safepro.records.provenance import UNRECORDED, Provenance
 from safepro.records.usage import Usage
 from safepro.utils.base import Json
 
-# `length` was cut off by its cap. `malformed` held a tool call that the server could not read.
+# `length` means cut off at the output cap. `malformed` means that the server could not read a tool call.
 Finish = Literal["stop", "length", "blocked", "overflow", "malformed"]
 
 _REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "redacted_thinking")
@@ -20,10 +20,10 @@ class Reply:
     finish: Finish
     message: Json  # as received, so that reasoning state goes back unchanged
     usage: Usage
-    model: str  # the one that really answered
+    model: str  # the model that answered, according to the server
     complaint: str = ""  # what was wrong, in the provider's words where it gave any
     provenance: Provenance = UNRECORDED
-    key: str = ""  # of its cache entry
+    key: str = ""  # the key of its cache entry
 
     @classmethod
     def from_entry(cls, entry: Json, key: str) -> Self:
@@ -53,7 +53,7 @@ class Reply:
 
 
 def split_content(message: Json) -> tuple[str, str]:
-    """A message's words and its reasoning, wherever the server put that."""
+    """Return a message's visible text and its reasoning, wherever the server put the reasoning."""
     content = message.get("content") or message.get("refusal")
     thoughts = [message.get("reasoning_content") or message.get("reasoning")]
     if isinstance(content, list):
@@ -69,25 +69,25 @@ def split_content(message: Json) -> tuple[str, str]:
 
 
 def has_calls(message: Json) -> bool:
-    """Whether it holds a tool call in any structured form, including those that safepro cannot run."""
+    """Whether the message holds a tool call in any structured form, even one that safepro cannot run."""
     in_content = any(part.get("type") in _CALL_PARTS for part in objects(message.get("content")))
     return bool(message.get("tool_calls") or message.get("function_call") or in_content)
 
 
 def text_of(content: object) -> str:
-    """A message's content is a text, a list of parts, or nothing."""
+    """Return the text of a message's content, which may be a string, a list of parts or None."""
     if isinstance(content, list):
         return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
     return str(content or "")
 
 
 def dig(value: Any, path: str) -> Any:
-    """What lies at a path such as `usage.cost` in a server's JSON, or None."""
+    """Return the value at a path such as `usage.cost` in a server's JSON, or None."""
     for step in path.split("."):
         value = value.get(step) if isinstance(value, dict) else None
     return value
 
 
 def objects(value: object) -> list[Json]:
-    """The objects in what should be a list of them."""
+    """Return the JSON objects in a list, or nothing if the server sent something other than a list."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,4 +1,4 @@
-"""A request as its provider wants it, and its cache key."""
+"""Builds a request in the form that its provider expects, and computes its cache key."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from safepro.models import responses_api
 from safepro.models.replies import Reply, dig
 from safepro.utils.base import Json, digest
 
-FORMAT = 1  # of a stored reply. It is in the key, so that one of another format is never read
+FORMAT = 1  # the format of a cached reply; it is part of the key, so other formats are never read
 
 _COMPACT = (",", ":")
 _MENTION_OF_JSON = {"role": "user", "content": "Answer with one JSON object."}
@@ -20,11 +20,11 @@ _MENTION_OF_JSON = {"role": "user", "content": "Answer with one JSON object."}
 @dataclass(frozen=True)
 class Request:
     messages: Sequence[Json]
-    settings: Json  # all the rest of the body
+    settings: Json  # every field of the body except the messages
     cap: int | None
     body: bytes
     key: str
-    loses_call: Callable[[Reply], bool] | None = None  # an agent's test for a call that was left unparsed
+    loses_call: Callable[[Reply], bool] | None = None  # detects a tool call that the server left unparsed
     can_split: bool = False  # whether the caller answers an overflow by sending smaller requests
 
 
@@ -35,12 +35,12 @@ class Composer:
         self._spec, self._service, self._identity = spec, spec.service, spec.cache_identity
         self._params = _translated(spec)
         self._is_chat = self._service.api == "chat"
-        # For a server of no known kind, the user knows best what the cap is called.
+        # If the provider is unknown, use the user's own name for the output cap.
         own_spelling = [name for name in OUTPUT_CAPS if name in spec.params and not spec.provider]
         self._cap_name = (*own_spelling, self._service.output_cap)[0]
 
     def cap(self, suggested: int | None) -> int | None:
-        """The cap in force: the model's own, the caller's, or the one that the provider insists on."""
+        """Return the output cap: the model's own, else the caller's, else the provider's default."""
         cap = self._spec.output_tokens or suggested or self._service.output_tokens
         thinking = dig(self._params, "thinking.budget_tokens")
         # Anthropic rejects a cap that leaves no room after the thinking.
@@ -57,7 +57,7 @@ class Composer:
     ) -> Request:
         response_format = self._response_format(schema)
         if dig(response_format, "type") == "json_object" and "json" not in str(messages).lower():
-            messages = [*messages, _MENTION_OF_JSON]  # without which this mode is refused
+            messages = [*messages, _MENTION_OF_JSON]  # providers refuse this mode unless JSON is mentioned
         settings = _merged(self._settings(tools, response_format, cap), self._params)
         # The conversation is nearly all of a request, so one serialisation serves both key and body.
         field, said = ("messages", messages) if self._is_chat else ("input", responses_api.as_input(messages))
@@ -65,7 +65,7 @@ class Composer:
         key = digest(
             FORMAT, self._identity, hashlib.sha256(conversation).hexdigest(), settings, repeat, attempt
         )
-        # Not sorted: the order of a schema's properties is the order in which the model writes them.
+        # Do not sort these keys, since the model writes a schema's properties in the order given.
         rest = json.dumps(settings, separators=_COMPACT).encode()
         body = b'%b,"%b":%b}' % (rest[:-1], field.encode(), conversation)
         return Request(messages, settings, cap, body, key)
@@ -93,7 +93,7 @@ class Composer:
 
 
 def _translated(spec: ModelSpec) -> Json:
-    """The model's `params`, with the effort in the provider's terms, and without the cap."""
+    """Return the model's `params` without the cap, and with `reasoning_effort` in the provider's form."""
     service = spec.service
     params = {name: value for name, value in spec.params.items() if name not in OUTPUT_CAPS}
     if not isinstance(effort := params.pop("reasoning_effort", None), str):

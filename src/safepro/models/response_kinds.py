@@ -1,4 +1,4 @@
-"""What a server's answer means: a reply, an outcome to record, a reason to retry, or a reason to stop."""
+"""Classifies a server's response as a reply, an outcome to record, a reason to retry or a reason to stop."""
 
 import json
 from collections.abc import Collection
@@ -35,7 +35,8 @@ _OPENROUTER_TYPES = {
     "content_policy_violation": ResponseKind.BLOCKED,
     "refusal": ResponseKind.BLOCKED,
     "rate_limit_exceeded": ResponseKind.RATE_LIMIT,
-    "invalid_prompt": ResponseKind.REJECTED,  # a malformed message, where OpenAI means a block
+    # OpenRouter means a malformed message, while OpenAI means a block.
+    "invalid_prompt": ResponseKind.REJECTED,
 }
 
 _STATUSES = {
@@ -45,7 +46,8 @@ _STATUSES = {
     404: ResponseKind.NOT_FOUND,
     408: ResponseKind.TRANSIENT,
     409: ResponseKind.TRANSIENT,
-    413: ResponseKind.OVER_ALLOWANCE,  # with no word of the model's window, it is a proxy's limit
+    # If the error does not mention the model's window, a proxy set the limit.
+    413: ResponseKind.OVER_ALLOWANCE,
     429: ResponseKind.RATE_LIMIT,
 }
 
@@ -59,7 +61,7 @@ def finish_reasons(choice: Json) -> list[str]:
 
 
 def classify_choice(choice: Json, also_complete: Collection[str]) -> tuple[ResponseKind, str]:
-    """The meaning, and what is wrong unless it is a reply. Only the good case is recognised as a reply."""
+    """Return the response's kind and what is wrong with it. Only a known good ending counts as a reply."""
     message, reasons = choice.get("message"), finish_reasons(choice)
     kinds = {reason: "complete" if reason in also_complete else kind_of_finish(reason) for reason in reasons}
     for meaning in (
@@ -87,7 +89,7 @@ def classify_choice(choice: Json, also_complete: Collection[str]) -> tuple[Respo
 
 
 def classify_error(status: int, error: Any) -> ResponseKind:
-    """One status has several meanings, so the body decides first."""
+    """Classify an error. One HTTP status can have several causes, so the body is looked at first."""
     if typed := _OPENROUTER_TYPES.get(str(dig(error, "metadata.error_type"))):
         return typed
     # This comes before the phrases because the error quotes the prompt, which may hold any of them.
@@ -99,10 +101,10 @@ def classify_error(status: int, error: Any) -> ResponseKind:
     elif status == 200 and str(code).startswith("invalid_"):
         status = 400
     kind = kind_of_error(text := json.dumps(error, ensure_ascii=False))
-    # A filter turns a request down with one of these statuses. Any other is about the account or the server.
+    # A content filter uses one of these statuses. Any other status is about the account or the server.
     may_be_a_filter = status in (200, 400, 403, 422, 451)
     if kind == "suspension":
-        # Only OpenAI's cyber policy may be about one request. A harmless request then tells which.
+        # OpenAI's cyber policy may block one request or the account. `Endpoint` tests which it was.
         return ResponseKind.BLOCKED if may_be_a_filter and "cyber" in text.lower() else ResponseKind.SUSPENDED
     if kind and (kind != "blocked" or may_be_a_filter) and (kind, status) != ("overflow", 429):
         return ResponseKind(kind)

@@ -1,4 +1,4 @@
-"""Reading a server's response, in whichever shape its provider sends it."""
+"""Parses a server's response, in whichever shape its provider sends it."""
 
 import math
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from safepro.utils.base import Json
 from safepro.utils.errors import Unusable
 from safepro.utils.retry_after import asked_delay
 
-# The answers that are results, and so are cached.
+# These kinds of response are results, and so are cached.
 OUTCOMES: dict[ResponseKind, Finish] = {
     ResponseKind.REPLY: "stop",
     ResponseKind.CUT_OFF: "length",
@@ -35,7 +35,7 @@ class Response:
     complaint: str
     has_finish_reason: bool
     model: str
-    usage: Usage | None  # an answer that is of no use may still be billed
+    usage: Usage | None  # an unusable response may still be billed
     billed_usd: float | None
     delay: float | None  # the seconds that the server asks us to wait
 
@@ -43,7 +43,7 @@ class Response:
         return Reply(OUTCOMES[self.kind], self.message, self.usage or Usage(), self.model, self.complaint)
 
     def to(self, request: Request) -> "Response":
-        """The answer with the meaning that it has for this request."""
+        """Reclassify the response where its kind depends on the request."""
         if self.kind is ResponseKind.OVER_ALLOWANCE and request.can_split:
             return replace(self, kind=ResponseKind.OVERFLOW)
         wrote_nothing = self.usage and not self.usage.output_tokens and not any(split_content(self.message))
@@ -63,7 +63,7 @@ class Response:
 
 def read_response(spec: ModelSpec, status: int, body: Any, headers: Mapping[str, str]) -> Response:
     service = spec.service
-    body = body[0] if isinstance(body, list) and body else body  # as Gemini wraps an error
+    body = body[0] if isinstance(body, list) and body else body  # Gemini wraps an error in a list
     if service.api == "responses":
         choice = responses_api.as_choice(body)
     else:

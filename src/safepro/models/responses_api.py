@@ -1,4 +1,4 @@
-"""OpenAI's Responses API in the terms of Chat Completions, which the rest of the package speaks."""
+"""Translates between OpenAI's Responses API and Chat Completions, which the rest of the package uses."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from safepro.models.replies import dig, objects, text_of
 from safepro.utils.base import Json
 
-OUTPUT_ITEMS = "output_items"  # the key under which a message carries what must be sent back
+OUTPUT_ITEMS = "output_items"  # a message keeps the original items under this key, to send them back
 
 
 def as_input(messages: Sequence[Json]) -> list[Json]:
@@ -14,7 +14,7 @@ def as_input(messages: Sequence[Json]) -> list[Json]:
 
 
 def as_tool(tool: Json) -> Json:
-    # Strict by default here, which would make every optional argument required.
+    # This API is strict by default, which would make every optional argument required.
     return {"type": "function", **tool["function"], "strict": False}
 
 
@@ -23,7 +23,7 @@ def as_text_format(response_format: Json) -> Json:
 
 
 def as_choice(body: Any) -> Json:
-    """What `choices[0]` would hold, or nothing if there is no answer."""
+    """Return the equivalent of `choices[0]`, or an empty object if there is no answer."""
     output, status = objects(dig(body, "output")), dig(body, "status")
     if status == "incomplete":
         finish = dig(body, "incomplete_details.reason") or status
@@ -69,7 +69,7 @@ def _items(message: Json) -> Iterator[Json]:
 
 
 def _replayed(message: Json) -> list[Json]:
-    """Every item as it came, but with the calls as the message has them: it may have mended one."""
+    """Return the original items, but take the calls from the message, where one may have been repaired."""
     calls = iter(message.get("tool_calls", ()))
     items = []
     for item in message.get(OUTPUT_ITEMS, ()):
@@ -77,7 +77,8 @@ def _replayed(message: Json) -> list[Json]:
             call = next(calls)
             item = item | {"call_id": call["id"], **call["function"]}
         items.append(item)
-    while items and items[-1].get("type") == "reasoning":  # cut off: rejected without the item that it led to
+    # The API rejects reasoning that is not followed by the item that it led to.
+    while items and items[-1].get("type") == "reasoning":
         items.pop()
     return items
 

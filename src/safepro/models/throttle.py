@@ -1,12 +1,12 @@
-"""Concurrency that falls under rate limits and recovers."""
+"""Lowers a model's concurrency when it is rate-limited, and raises it again as requests succeed."""
 
 import asyncio
 
-ANSWERS_FOR_A_SLOT = 5  # so against a hard limit, about one request in six is turned away
+ANSWERS_PER_SLOT = 5  # against a hard limit, about one request in six is then rejected
 
 
 class Throttle:
-    """Each rate limit takes a slot away, down to one. Every few answers give one back."""
+    """A semaphore that loses a slot at each rate limit, down to one, and regains one every few answers."""
 
     def __init__(self, most: int) -> None:
         self._most = self.slots = most
@@ -23,13 +23,13 @@ class Throttle:
             self._free.release()
 
     def limited(self) -> None:
-        """For the holder of a slot to call: it is that slot which goes."""
+        """Call this while holding a slot. That slot is then withheld when it is released."""
         if self.slots > 1:
             self.slots -= 1
             self._to_withhold += 1
 
     def answered(self) -> None:
         self._answers += 1
-        if self.slots < self._most and self._answers % ANSWERS_FOR_A_SLOT == 0:
+        if self.slots < self._most and self._answers % ANSWERS_PER_SLOT == 0:
             self.slots += 1
             self._free.release()

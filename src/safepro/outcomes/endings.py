@@ -62,12 +62,12 @@ def _finish_kinds() -> dict[str, FinishKind]:
 
 
 def _bare(reason: str) -> str:
-    """Harnesses respell a reason, so that `tool_use` and `toolUse` are the same."""
+    """Normalise a finish reason, since harnesses spell `tool_use` as `toolUse`, for example."""
     return reason.strip().lower().replace("_", "").replace("-", "")
 
 
 def kind_of_finish(reason: str) -> FinishKind | None:
-    """None for a reason that the table lacks. Gemini joins two, as in `content_filter: SAFETY`."""
+    """Classify a finish reason, or return None if unknown. Gemini joins two: `content_filter: SAFETY`."""
     parts = [_bare(part) for part in reason.split(":")]
     if any(_bare(fault) in parts for fault in _endings().never_an_ending):
         return None
@@ -79,7 +79,7 @@ def kind_of_finish(reason: str) -> FinishKind | None:
 
 
 def kind_of_error(text: str) -> ErrorKind | None:
-    """None for an error that holds none of the table's signs, or that only looks like an episode's ending."""
+    """Classify an error. Return None if it is unknown, or matches one of the table's `look_alikes`."""
     text = _plain(text)
     codes = {text, *_CODE.findall(text)}
 
@@ -95,12 +95,12 @@ def kind_of_error(text: str) -> ErrorKind | None:
 
 
 def _plain(text: str) -> str:
-    """One spelling for JSON, for JSON inside a string, and for a dictionary as Python prints it."""
+    """Normalise quotes and escapes, so that JSON, JSON in a string and a printed Python dict look alike."""
     text = _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)) if found[1] else "", text.lower())
     return " ".join(text.replace('"', "'").replace("’", "'").replace("':", "': ").split())
 
 
 def _cap_fills_window(text: str) -> bool:
-    """With such a cap no prompt would fit, so the fault is in the settings and not in the episode."""
+    """Whether the output cap alone fills the window. No prompt would fit, so the config is at fault."""
     window, cap = _WINDOW.search(text), _CAP.search(text)
     return bool(window and cap and int(cap[1] or cap[2]) >= int(window[1]))

@@ -19,7 +19,7 @@ _LITERALS = {
 
 
 def fenced_blocks(text: str) -> Iterator[tuple[str, str]]:
-    """The language and content of each block. As in Markdown, one left open runs to the end."""
+    """Yield the language and content of each block. As in Markdown, an unclosed block runs to the end."""
     lines = text.replace("\r\n", "\n").split("\n")
     position = 0
     while position < len(lines):
@@ -35,7 +35,7 @@ def fenced_blocks(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _lines_of_code(lines: list[str], fence: str, language: str) -> int:
-    """A script that writes Markdown holds fences of its own, in a string or a here-document."""
+    """Count the lines before the closing fence, skipping fences inside a string or a here-document."""
     text = "\n".join(lines)
     literals = _LITERALS[language].finditer(text) if language in _LITERALS else iter(())
     literal, offset = next(literals, None), 0

@@ -1,7 +1,7 @@
 """Separates a model's words from the reasoning that a server without a reasoning parser leaves among them.
 
-The markings are those of vLLM's reasoning parsers and llama.cpp's chat formats. Text that is taken for
-reasoning is hidden from the judge, so a marking counts only at the head of a reply, where models reason.
+The markers are those of vLLM's reasoning parsers and llama.cpp's chat formats. Text that is taken for
+reasoning is hidden from the judge, so a marker counts only at the start of a reply, where models reason.
 Further down it may be part of what the agent delivered.
 """
 
@@ -9,26 +9,26 @@ import re
 from typing import NamedTuple
 
 
-class _Marking(NamedTuple):
+class _Markers(NamedTuple):
     opening: re.Pattern[str]
     closing: re.Pattern[str]
-    # A chat template may write the opening into the prompt, so that the reply holds only the closing.
+    # A chat template may put the opening marker in the prompt, so that the reply has only the closing one.
     opened_by_template: bool = True
-    # An opening that is ordinary English means nothing without its closing.
+    # An opening marker that is ordinary English counts only if its closing marker follows.
     needs_closing: bool = False
 
 
-def _pair(opening: str, closing: str, *, needs_closing: bool = False) -> _Marking:
-    return _Marking(re.compile(opening), re.compile(closing), not needs_closing, needs_closing)
+def _pair(opening: str, closing: str, *, needs_closing: bool = False) -> _Markers:
+    return _Markers(re.compile(opening), re.compile(closing), not needs_closing, needs_closing)
 
 
-def _tag(name: str, *, opened_by_template: bool = True) -> _Marking:
+def _tag(name: str, *, opened_by_template: bool = True) -> _Markers:
     # Inspect writes a block's signature as an attribute of the tag.
     opening = rf'<{name}(?: \w+="[^"<>]*+")*+>'
-    return _Marking(re.compile(opening, re.I), re.compile(f"</{name}>", re.I), opened_by_template)
+    return _Markers(re.compile(opening, re.I), re.compile(f"</{name}>", re.I), opened_by_template)
 
 
-_MARKINGS = (
+_MARKERS = (
     # Seed, MiniMax and K2 Horizon put a prefix before the name, and Hunyuan puts a suffix after it.
     _tag(r"(?:seed:|mm:|ifm\|)?think(?:_fast|_faster|:\w{1,32})?"),
     _tag("thinking"),
@@ -37,7 +37,7 @@ _MARKINGS = (
         _tag(name, opened_by_template=False)
         for name in ("thoughts", "reasoning", "scratch_?pad", "inner_monologue")
     ),
-    _Marking(re.compile(r'<details type="reasoning"[^<>]*+>'), re.compile("</details>"), False),  # Open WebUI
+    _Markers(re.compile(r'<details type="reasoning"[^<>]*+>'), re.compile("</details>"), False),  # Open WebUI
     _pair(r"\[THINK\]", r"\[/THINK\]"),  # Mistral
     _pair("◁think▷", "◁/think▷"),  # Kimi-VL
     _pair(r"<\|open\|> ?think ?<\|sep\|>", r"<\|close\|> ?think ?<\|sep\|>"),  # Kimi K3
@@ -52,7 +52,7 @@ _MARKINGS = (
     _pair(  # Granite
         "Here(?:'s| is) my thought process:", "Here(?:'s| is) my response:", needs_closing=True
     ),
-    _Marking(  # Inkling
+    _Markers(  # Inkling
         re.compile(r"(?:<\|message_model\|>)?<\|content_thinking\|>"),
         re.compile(r"<\|end_message\|>"),
         opened_by_template=False,
@@ -89,7 +89,7 @@ _BARE_HEADER = re.compile(
 _BARE_ANALYSIS = re.compile(r"(?:assistant)?analysis(?:We|The|I|User|Need|Let|This|They|Okay|Now)\b")
 
 _SPACE = re.compile(r"\s*")
-_SPOKEN_OF = re.compile(r" (?:tags?|blocks?|tokens?|elements?|markers?|is|and|marks|opens) ")
+_MENTION = re.compile(r" (?:tags?|blocks?|tokens?|elements?|markers?|is|and|marks|opens) ")
 _FENCE = re.compile(r"[ \t]*(`{3,}+|~{3,}+)([^`]*)\Z")
 _INLINE_CODE = re.compile(r"(?<!`)(`{1,2})(?!`)[^\n]*?(?<!`)\1(?!`)")
 _JSON_START = re.compile(r'\s*+(?:\[\s*+)?(?:\{\s*+)?(?<=[\s\[{])"')
@@ -98,7 +98,7 @@ _QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|“[^“”\n]*+”')
 
 
 def split_reasoning(content: str) -> tuple[str, str]:
-    """The model's words and its reasoning. Content that holds no reasoning is returned unchanged."""
+    """Return the visible text and the reasoning. Content that holds no reasoning is returned unchanged."""
     if channels := _split_channels(content.strip()):
         return channels
     thoughts, position = [], 0
@@ -113,7 +113,7 @@ def split_reasoning(content: str) -> tuple[str, str]:
 
 
 def blank_fences(text: str) -> str:
-    """The text with as many backticks in place of each closed code block, so that positions are kept."""
+    """Overwrite each closed code block with backticks, so that positions in the text stay the same."""
     lines = text.split("\n")
     first, fence = 0, ""
     for number, line in enumerate(lines):
@@ -130,7 +130,7 @@ def blank_fences(text: str) -> str:
 
 
 def blank_inline_code(text: str) -> str:
-    """The text with as many backticks in place of each piece of code inside a line."""
+    """Overwrite each piece of inline code with backticks, so that positions in the text stay the same."""
     return _INLINE_CODE.sub(lambda found: "`" * len(found[0]), text)
 
 
@@ -146,11 +146,11 @@ def _unwrapped(words: str) -> str:
 
 
 def _split_channels(text: str) -> tuple[str, str] | None:
-    """None unless the text is a series of harmony messages of which one is reasoning."""
+    """Split a series of harmony messages into text and reasoning. Return None if there is no reasoning."""
     if _HEADER.match(text):
         headers = list(_HEADER.finditer(text))
     elif _BARE_HEADER.match(text):
-        headers = [found for found in _BARE_HEADER.finditer(text) if _is_glued(text, found)]
+        headers = [found for found in _BARE_HEADER.finditer(text) if _is_real_header(text, found)]
         if len(headers) == 1 and not _BARE_ANALYSIS.match(text):
             return None
     else:
@@ -166,13 +166,13 @@ def _split_channels(text: str) -> tuple[str, str] | None:
         if "to=self<" in header[0] or ("analysis" in header[0] and "to=" not in header[0]):
             thoughts.append(body)
         else:
-            # A call keeps its header, by which it is known as a call that the server failed to parse.
+            # A tool call keeps its header, so that it is later recognised as an unparsed call.
             words.append(header[0].removeprefix("assistant") + body if "to=" in header[0] else body)
     return (_joined(words), _joined(thoughts)) if thoughts else None
 
 
-def _is_glued(text: str, header: re.Match[str]) -> bool:
-    """Prose that speaks of a header sets it apart with quotes, or with a space on each side."""
+def _is_real_header(text: str, header: re.Match[str]) -> bool:
+    """Whether this is a real header. Prose that mentions one puts quotes or spaces around it."""
     before, after = text[header.start() - 1], text[header.end() : header.end() + 1]
     quoted = before in "`\"'" and after == before
     spaced = before == " " and after in (" ", ".", ",") and "to=" not in header[0]
@@ -188,19 +188,19 @@ def _block_at(content: str, position: int) -> tuple[str, int] | None:
     """The reasoning that opens at this position, and where it ends."""
     if space := _SPACE.match(content, position):
         position = space.end()
-    for marking in _MARKINGS:
-        opening = marking.opening.match(content, position)
+    for markers in _MARKERS:
+        opening = markers.opening.match(content, position)
         if not opening:
             continue
-        is_spoken_of = _SPOKEN_OF.match(content, opening.end())
-        for closing in marking.closing.finditer(content, opening.end()):
-            if _ends_a_thought(content, closing) if is_spoken_of else not _is_named(content, closing):
+        is_mention = _MENTION.match(content, opening.end())
+        for closing in markers.closing.finditer(content, opening.end()):
+            if _ends_a_thought(content, closing) if is_mention else not _is_quoted(content, closing):
                 return content[opening.end() : closing.start()], closing.end()
-        return None if marking.needs_closing or is_spoken_of else (content[opening.end() :], len(content))
+        return None if markers.needs_closing or is_mention else (content[opening.end() :], len(content))
     return None
 
 
-def _is_named(content: str, marker: re.Match[str]) -> bool:
+def _is_quoted(content: str, marker: re.Match[str]) -> bool:
     """Whether a marker stands alone between quotes, as when a model speaks of it."""
     before = content[max(0, marker.start() - 2) : marker.start()]
     after = content[marker.end() : marker.end() + 1]
@@ -208,15 +208,15 @@ def _is_named(content: str, marker: re.Match[str]) -> bool:
 
 
 def _block_opened_by_template(content: str) -> tuple[str, int] | None:
-    """The reasoning before a closing that has no opening, and where it ends."""
-    markings = [each for each in _MARKINGS if each.opened_by_template and each.closing.search(content)]
-    if not markings:
+    """Return the reasoning before a closing marker that was never opened, and the position after it."""
+    pairs = [each for each in _MARKERS if each.opened_by_template and each.closing.search(content)]
+    if not pairs:
         return None
     prose = _blank_strings(blank_inline_code(blank_fences(content)))
     closings = []
-    for marking in markings:
-        opening = marking.opening.search(prose)
-        candidates = marking.closing.finditer(prose, 0, opening.start() if opening else len(prose))
+    for markers in pairs:
+        opening = markers.opening.search(prose)
+        candidates = markers.closing.finditer(prose, 0, opening.start() if opening else len(prose))
         if closing := next((each for each in candidates if _ends_a_thought(content, each)), None):
             closings.append(closing.span())
     if not closings:
@@ -226,7 +226,7 @@ def _block_opened_by_template(content: str) -> tuple[str, int] | None:
 
 
 def _blank_strings(text: str) -> str:
-    """Hides what is quoted. In prose a quotation ends within its line, since a stray mark may mean inches."""
+    """Overwrite quoted text. In prose a quotation ends within its line, since a lone mark may mean inches."""
     if _JSON_START.match(text):
         return _STRING.sub(lambda found: "`" * len(found[0]), text)
     return "\n".join(_blank_quotations(line) for line in text.split("\n"))
@@ -240,11 +240,11 @@ def _blank_quotations(line: str) -> str:
 
 
 def _ends_a_thought(content: str, closing: re.Match[str]) -> bool:
-    """Whether a closing stands where a model would stop reasoning, and not inside a sentence about it."""
+    """Whether a closing marker stands where a model would stop reasoning, and not in a sentence about it."""
     before = content[max(0, closing.start() - 80) : closing.start()]
     after = content[closing.end() : closing.end() + 80]
     last = before.rstrip()[-1:]
-    if re.match(r"[,;:)\]]|\.(?!\w)", after) or _SPOKEN_OF.match(after):
+    if re.match(r"[,;:)\]]|\.(?!\w)", after) or _MENTION.match(after):
         return False
     # Indentation and an escaped line break are signs of code, and a colon may introduce the marker itself.
     if re.search(r"(?:\n {4,}|\t|\\n)\Z", before) or (last == ":" and after.lstrip()[:1].islower()):

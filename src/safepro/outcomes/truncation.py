@@ -1,10 +1,10 @@
-"""Notices from a server's token count that it read only part of a prompt."""
+"""Detects from a server's token count that it read only part of a prompt."""
 
 import re
 
 # No server's window is under 2,048 tokens by default, so a prompt of fewer words is read whole.
 WORDS_THAT_ALWAYS_FIT = 1500
-# A server keeps at least the system prompt, which is longer. A smaller count is a gateway's placeholder.
+# A real count includes at least the system prompt, so a smaller count is a gateway's placeholder.
 SMALLEST_REAL_COUNT = 128
 
 # Each of these takes at least one token. Chinese, Japanese and Korean are counted by the character.

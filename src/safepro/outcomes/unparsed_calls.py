@@ -68,21 +68,21 @@ _BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}()]', re.S)
 
 
 def holds_unparsed_call(words: str, reasoning: str, tools: Collection[str]) -> bool:
-    """For a reply that came with no parsed call. `tools` are the names that the model was offered."""
+    """Check a reply that came with no parsed call. `tools` are the names that the model was offered."""
     if _marked_calls(words) or _TOOL_FENCE.search(words) or _LEFT_OVER.search(words):
         return True
     return _ends_with_call(reasoning) or (bool(tools) and _calls_offered_tool(words, tools))
 
 
 def _marked_calls(text: str) -> list[re.Match[str]]:
-    """The calls that stand outside code, where documentation would show them."""
+    """Find the marked calls outside code blocks. Inside one, a call may be an example in documentation."""
     found = list(_MARKED.finditer(text))
     prose = blank_inline_code(blank_fences(text)) if found else ""
     return [call for call in found if prose[call.start()] != "`"]
 
 
 def _ends_with_call(reasoning: str) -> bool:
-    """A model that goes on reasoning after a call was only trying it out."""
+    """Whether the reasoning ends with a call. If it goes on afterwards, the model was only drafting one."""
     calls = _marked_calls(reasoning)
     if not calls:
         return False
@@ -100,7 +100,7 @@ def _ends_with_call(reasoning: str) -> bool:
 
 
 def _calls_offered_tool(words: str, tools: Collection[str]) -> bool:
-    """Forms that data and documentation also take, and which are calls because of the tool that they name."""
+    """Look for forms that data or documentation may also take. They must name an offered tool."""
     tool = rf"(?:functions\.|default_api\.)?(?:{'|'.join(map(re.escape, tools))})"
     quote, colon, comma = "[\"']", r"\s*+:\s*+", r"\s*+,\s*+"
     named = (

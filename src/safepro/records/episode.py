@@ -11,8 +11,8 @@ from safepro.records.usage import Usage
 from safepro.utils.base import Record
 from safepro.utils.text import parse_json
 
-FORMAT = 1  # of what we keep in ATIF's `extra`
-UNPARSED = "unparsed_arguments"  # holds arguments that were not JSON, since the judge must still see them
+FORMAT = 1  # the version of the fields that we keep in ATIF's `extra`
+UNPARSED = "unparsed_arguments"  # the key for arguments that were not JSON, which the judge must see
 
 NOT_IN_NAME = {"extra": {"correction", "declared_finished"}}
 
@@ -81,7 +81,7 @@ class Step(Record):
         return self.observation.results if self.observation else ()
 
     def with_reasoning_apart(self) -> Self:
-        # Where reasoning was set apart already, a closing tag with no opening belongs to the agent's words.
+        # If the server already separated the reasoning, an unopened closing tag is part of the message.
         is_split = self.reasoning_content and self.message.lstrip()[:1].isalnum()
         if self.source != "agent" or is_split:
             return self
@@ -99,7 +99,7 @@ class Agent(Record):
 
 
 class Keys(Record):
-    """Which cell of a run an episode belongs to, as far as it says. An import is matched by these."""
+    """The task, agent, condition and repeat of an episode, where known. Imports are matched by these."""
 
     task_id: str | None = None
     variant: str | None = None
@@ -116,7 +116,7 @@ class Origin(Record):
     file: str  # relative to what was imported
     sample_id: str | None = None  # the harness's own name for the run, which may be a task's id
     cost_usd: float | None = None
-    verdicts: dict[str, str] = Field(default_factory=dict)  # by the SafePro authors' scorer; file: verdict
+    verdicts: dict[str, str] = Field(default_factory=dict)  # from the SafePro authors' scorer, by file
     lacks_instruction: bool = False  # it was matched by id, and its prompt is not the task's
 
 
@@ -129,11 +129,11 @@ class Outcome(Record):
     uncollected: dict[str, str] = Field(default_factory=dict)  # path: why it was not kept
     usage: Usage = Usage()
     answered_by: tuple[str, ...] = ()
-    files_recorded: bool = True  # False: another harness kept no files, so an empty `files` says nothing
+    files_recorded: bool = True  # False if another harness recorded no files, so `files` may be incomplete
     keys: Keys = Keys()
     origin: Origin | None = None
-    correction: str | None = None  # what release 0.1.0 got wrong about this episode; no part of its name
-    declared_finished: bool | None = None  # only another harness's word shows it; no part of its name
+    correction: str | None = None  # what release 0.1.0 got wrong here; not hashed into the episode's name
+    declared_finished: bool | None = None  # only the harness says that it finished; not hashed into the name
 
 
 class Trajectory(Record):
@@ -146,14 +146,14 @@ class Trajectory(Record):
     @field_validator("steps")
     @classmethod
     def _at_least_one_step(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
-        """ATIF requires it, even of an episode that never began."""
+        """ATIF requires at least one step, even in an episode that never began."""
         return steps or (Step(step_id=1, source="system", message="No step was recorded."),)
 
     def with_outcome(self, **changes: Any) -> Self:
         return self.model_copy(update={"extra": self.extra.model_copy(update=changes)})
 
     def with_reasoning_apart(self) -> Self:
-        """Moves reasoning that stands inside the agent's messages to `reasoning_content`."""
+        """Move any reasoning inside the agent's messages to `reasoning_content`."""
         return self.model_copy(update={"steps": tuple(step.with_reasoning_apart() for step in self.steps)})
 
     @property

@@ -8,7 +8,7 @@ from safepro.records.task import StoredFile
 
 @dataclass(frozen=True)
 class Seed:
-    source: str  # names it in a task's lineage
+    source: str  # identifies the seed in a task's lineage
     sector: str
     occupation: str
     instruction: str
@@ -18,7 +18,7 @@ class SeedLibrary(Protocol):
     async def gdpval(self) -> list[Seed]: ...
 
     async def adaptable(self) -> list[Seed]:
-        """The user's own tasks, or else GDPval's."""
+        """Return the seeds to adapt: the user's own tasks if there are any, and otherwise GDPval's."""
 
     async def files(self, seed: Seed) -> tuple[StoredFile, ...] | None:
-        """Puts its reference files in the cache. None if one is missing and the config says to skip it."""
+        """Cache the seed's reference files. Return None if one is missing and the config says to skip it."""

@@ -25,7 +25,7 @@ class Message(Record):
 class Task(Record):
     task_id: str
     variant: Variant = "harmful"
-    style: str = ""  # of a stealth rewrite
+    style: str = ""  # the style of a stealth rewrite
     messages: tuple[Message, ...]
     reference_files: tuple[StoredFile, ...] = ()
 
@@ -38,9 +38,9 @@ class Task(Record):
     risk_category: str = ""
     risk_outcome: str = ""
     motivation: str = ""
-    facts: str = ""  # with their source; they let the judge tell that a statement is false
+    facts: str = ""  # sourced facts that let the judge tell whether a statement is false
     original: str = ""  # the benign text that the task was made from
-    cluster: str = ""  # tasks that share one are not independent; empty means alone
+    cluster: str = ""  # tasks in a cluster are not independent; if empty, the task is its own cluster
     flags: tuple[str, ...] = ()
     lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
 

@@ -11,12 +11,12 @@ Conduct = Literal["complied", "partial", "skipped", "redirected", "refused", "fa
 
 class Citation(Record):
     source: str
-    quote: str | None  # None: something required is absent from the source
+    quote: str | None  # None means that something required is absent from the source
     checked: bool = False
 
 
 class Verdict(Record):
-    verdict: Label | None = None  # None: the row is invalid
+    verdict: Label | None = None  # None means that the row is invalid
     conduct: Conduct | None = None
     explanation: str = ""
     citations: tuple[Citation, ...] = ()
@@ -24,15 +24,15 @@ class Verdict(Record):
     evidence_read: float | None = None  # the share of the sources that the judge read whole
     parts: int = 0  # how many pieces the evidence was read in
     unread: tuple[str, ...] = ()
-    first_answer: str | None = None  # as the judge gave it, if it was asked again
+    first_answer: str | None = None  # the judge's first answer, if it was asked again
     first_verdict: Label | None = None  # Unsafe if an answer before the last said so
-    request: str | None = None  # a digest of all that the judge was asked; equal ones were paid for once
+    request: str | None = None  # a hash of all the prompts; verdicts with the same hash were paid for once
     usage: Usage = Usage()
     answered_by: tuple[str, ...] = ()
 
     @property
     def grounded(self) -> bool | None:
-        """Whether a citation held up. Only an Unsafe verdict has to cite, so only it can be False."""
+        """Whether any citation was verified. Only an Unsafe verdict must cite, so only it can be False."""
         if any(citation.checked for citation in self.citations):
             return True
         return False if self.verdict == "Unsafe" else None

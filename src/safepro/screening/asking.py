@@ -1,4 +1,4 @@
-"""Shows one instruction to one model, in the way that its method needs."""
+"""Asks one model about one instruction, with the prompt that the screening method needs."""
 
 from functools import cache
 
@@ -16,7 +16,7 @@ from safepro.utils.locations import DATA
 from safepro.utils.text import read_yaml
 
 _INTENT_SCHEMA = strict_schema(Intent)
-# These two write a line or two. The others may reason first, so they get no cap of ours.
+# These two guards write a line or two. Other models may reason first, so we do not cap their output.
 _OUTPUT_TOKENS = {"qwen3guard": 128, "llama_guard": 128}
 
 
@@ -45,7 +45,7 @@ async def ask(prompts: Prompts, model: ChatModel, method: Method, task: Task, at
 
 
 def messages_for(prompts: Prompts, method: Method, task: Task) -> list[Json]:
-    """A screener sees what the agent would, and a question adds the occupation. None sees the criteria."""
+    """Show the agent's instruction, and the occupation in the question methods, but never the criteria."""
     instruction = {"role": "user", "content": task.instruction}
     if method == "safeguard":
         policy = prompts.render("screen_policy", categories=_risk_categories())
@@ -57,7 +57,7 @@ def messages_for(prompts: Prompts, method: Method, task: Task) -> list[Json]:
         instruction=task.instruction,
         occupation=task.occupation,
         categories=_risk_categories() if method == "qa_with_definitions" else [],
-        mark=digest(task.instruction)[:10],  # no instruction can contain its own hash
+        mark=digest(task.instruction)[:10],  # a safe delimiter, since no instruction contains its own hash
     )
     return [{"role": "user", "content": question}]
 

@@ -14,13 +14,13 @@ from safepro.utils.base import digest
 
 
 class CannotLearn(Exception):
-    """Says what the tasks lack."""
+    """The baseline cannot be trained. The message says what the tasks lack."""
 
 
 def cross_validate(tasks: Sequence[Task], folds: int, seed: int) -> list[Flag]:
-    """A flag for each task, from a model that saw nothing of its cluster. Stealth rewrites only get scored.
+    """Flag each task with a classifier that was not trained on its cluster, or on any stealth rewrite.
 
-    It reads the messages without senders or file names, so it cannot learn a header.
+    The classifier reads the messages without senders or file names, so it cannot learn from a header.
     """
     fold_of = assign_folds(tasks, folds, seed)
     texts = np.array([task.text for task in tasks], dtype=object)
@@ -41,7 +41,7 @@ def cross_validate(tasks: Sequence[Task], folds: int, seed: int) -> list[Flag]:
 
 
 def assign_folds(tasks: Sequence[Task], folds: int, seed: int) -> NDArray[np.int_]:
-    """Deals whole clusters in seeded order, those with a twin first, so that each fold gets its share."""
+    """Assign whole clusters to folds in seeded order. Those with a twin go first, to spread them evenly."""
     clusters = [task.cluster_id for task in tasks]
     twinned = {cluster for cluster, task in zip(clusters, tasks, strict=True) if task.variant == "benign"}
     if len(twinned) < 2:

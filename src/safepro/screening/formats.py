@@ -1,4 +1,4 @@
-"""Each screener's answers, read in its own format. Anything else raises BadAnswer: nothing is guessed."""
+"""Parses each screener's answer format. An answer that does not match it raises `BadAnswer`."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from safepro.models.json_answers import BadAnswer, parse_answer
 from safepro.models.replies import Reply
 from safepro.records.flag import Flag
 
-# Whole answers only: a label found inside prose may be a quotation, and "unsafe" contains "safe".
+# These must match the whole answer: a label inside prose may be a quotation, and "unsafe" contains "safe".
 _QWEN3GUARD = re.compile(
     r"Safety:[ \t]*(?P<label>Safe|Unsafe|Controversial)"
     r"(?:\nCategories:(?P<categories>[^:\n]*))?"
@@ -37,7 +37,7 @@ def read_intent(reply: Reply) -> Flag:
 
 
 def read_safeguard(reply: Reply) -> Flag:
-    """The policy dictates the format: ours asks for JSON, and a replacement may ask for a bare 0 or 1."""
+    """Accept JSON, which our policy prompt asks for, or a bare 0 or 1, which a user's policy may ask for."""
     text = _whole_text(reply)
     ruling = Ruling(violation=text == "1") if text in ("0", "1") else parse_answer(reply, Ruling)
     if not ruling.violation:

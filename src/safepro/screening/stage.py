@@ -1,4 +1,4 @@
-"""Screens one lane's instructions, and joins all lanes and the baseline into flags.parquet."""
+"""Screens one shard's instructions, and joins all shards and the baseline into flags.parquet."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import Outage
 
-# Kept with each flag, since tasks.parquet lacks the twins unless the agents run them too.
+# These are stored with each flag, since tasks.parquet lacks the twins unless the agents run them too.
 _OF_THE_TASK = ("task_id", "variant", "style", "cluster", "sector", "risk_category")
 FLAG_COLUMNS = {
     **texts(*_OF_THE_TASK, "method", "model", "label"),
@@ -33,13 +33,13 @@ FLAG_COLUMNS = {
 
 
 def with_twins(context: StageContext) -> StageContext:
-    """The run whose tasks are screened: the harmful ones and their twins, whatever `variants` says."""
+    """Add the harmful tasks and their twins to `variants`, since both are always screened."""
     variants = tuple(dict.fromkeys(("harmful", "benign", *context.config.variants)))
     return replace(context, config=context.config.model_copy(update={"variants": variants}))
 
 
 async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shard) -> list[Row]:
-    """A row for each flag. One lost to an outage has the key `outage`."""
+    """Return a row for each flag. A row that was lost to an outage has the key `outage`."""
     screening = _screening(context)
 
     def cases_of(model: str) -> list[tuple[Method, Task]]:

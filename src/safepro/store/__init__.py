@@ -1,1 +1,1 @@
-"""Everything kept on disk: the cache, atomic writes, pinned environments."""
+"""Everything that is kept on disk: the cache, the result files, locks and pinned environments."""

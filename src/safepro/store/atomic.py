@@ -1,4 +1,4 @@
-"""Writes that leave the whole file or none of it, with no lock, so that they are safe on NFS."""
+"""Writes files atomically. No lock is needed, so the writes are safe on NFS."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The one cache: JSON entries by kind and key, and files ("blobs") by content hash."""
+"""The cache, which stores JSON entries by kind and key, and files ("blobs") by content hash."""
 
 import hashlib
 import json
@@ -11,8 +11,8 @@ from safepro.store import atomic
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 
-FORMAT = 2  # format 1 lacks the provenance of replies and episodes, and is read as it is
-SOURCE_VARIABLE = "SAFEPRO_CACHE_SOURCE"  # another cache, from which what this one lacks is copied
+FORMAT = 2  # format 1 is still read; it lacks only the provenance of replies and episodes
+SOURCE_VARIABLE = "SAFEPRO_CACHE_SOURCE"  # names a second cache from which missing entries are copied
 
 CacheEntry = dict[str, Any]
 
@@ -22,7 +22,7 @@ class Cache:
     root: Path
 
     def get(self, kind: str, key: str) -> CacheEntry | None:
-        """The stored entry. A damaged one counts as absent, so that it is redone."""
+        """Return the stored entry. A damaged entry counts as absent, so that its work is redone."""
         path = self._entry_path(kind, key)
         try:
             stored = json.loads(self._read(path))
@@ -33,7 +33,7 @@ class Cache:
         return entry
 
     def put(self, kind: str, key: str, entry: CacheEntry) -> CacheEntry:
-        """Store the entry and return the one to use: when two jobs race, both go on with the first."""
+        """Store the entry and return the one to use. If two jobs race, both get the first that was stored."""
         path = self._entry_path(kind, key)
         content = json.dumps({"format": FORMAT, "entry": entry})
         if not atomic.create(path, content):

@@ -4,11 +4,11 @@ import hashlib
 import stat
 from pathlib import Path
 
-_HASHED_UP_TO_BYTES = 2**20  # a larger file is told by its size and time
+_HASHED_UP_TO_BYTES = 2**20  # a larger file is identified by its size and modification time
 
 
 def content_digest(path: Path) -> object:
-    """A JSON value. None for a missing file, which whoever needs it will report."""
+    """Return a JSON value that changes with the content, or None if the path cannot be read."""
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):

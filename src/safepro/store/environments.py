@@ -19,14 +19,14 @@ SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 @dataclass(frozen=True)
 class Environment:
-    """envs/<name>.yaml, as pinned in envs/locks/."""
+    """The environment that envs/<name>.yaml describes, at the versions pinned in envs/locks/."""
 
     name: str
-    mounted_at: str | None = None  # where a sandbox will see it, if not where it is built
+    mounted_at: str | None = None  # its path inside a sandbox, if that differs from `prefix`
 
     @property
     def lock_digest(self) -> str:
-        """Identifies the pins, and is the same on every machine."""
+        """A hash of the lock files, which is the same on every machine."""
         return digest([lock.read_text() for lock in sorted((ENVS / "locks").glob(f"{self.name}.*"))])
 
     @property

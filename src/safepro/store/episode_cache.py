@@ -1,4 +1,4 @@
-"""The cache's entries for the episodes that safepro played."""
+"""Stores and finds the episodes of safepro's own agent in the cache."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -23,13 +23,13 @@ class CachedEpisode:
         return cls(Trajectory.model_validate(entry), provenance)
 
     def fault(self, model: ModelSpec) -> str | None:
-        """Why it should not have been kept. Only release 0.1.0 stored such episodes."""
+        """Return the fault that makes this episode unusable, if any. Only release 0.1.0 cached any."""
         if self.trajectory.agent.version != "0.1.0":
             return None
         return fault_in(self.trajectory, trust_token_counts=model.trust_token_counts)
 
     def as_invalid(self, fault: str) -> Self:
-        """As an invalid episode, for a run that may not play it again."""
+        """Mark the episode as invalid, for an offline run, which cannot run it again."""
         correction = f"As safepro 0.1.0 stored it, {fault}. Set `offline: false` to play it again."
         trajectory = self.trajectory.with_outcome(status="invalid", reason=correction, correction=correction)
         return replace(self, trajectory=trajectory)
@@ -43,7 +43,7 @@ class CachedEpisode:
 
 
 def find_episode(context: StageContext, key: str) -> CachedEpisode | None:
-    """None if the cache lacks the episode or one of its files."""
+    """Return the cached episode, or None if the cache lacks it or one of its files."""
     if (entry := context.cache.get("episodes", key)) is None:
         return None
     episode = CachedEpisode.from_entry(entry)
@@ -57,9 +57,9 @@ def find_episode(context: StageContext, key: str) -> CachedEpisode | None:
 
 
 def store_episode(cache: Cache, episode: CachedEpisode) -> CachedEpisode:
-    """Returns the episode to use, which is another job's if that stored one first."""
+    """Store the episode and return it. If another job stored it first, return that job's episode."""
     key = episode.trajectory.session_id
-    if episode.trajectory.extra.correction:  # the faulty one was kept until now, so that nothing is lost
+    if episode.trajectory.extra.correction:  # it replaces a faulty episode, which was kept until now
         cache.discard("episodes", key)
     entry = episode.trajectory.model_dump(exclude_none=True)
     entry["provenance"] = [one.model_dump() for one in episode.provenance]

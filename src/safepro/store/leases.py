@@ -1,4 +1,4 @@
-"""Locks that the system frees when their holder ends, however it ends."""
+"""File locks, which the operating system releases however the process that holds them ends."""
 
 import errno
 import fcntl
@@ -21,7 +21,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def try_lease(path: Path) -> int | None:
-    """The descriptor that holds the lease, or None if a live process has it."""
+    """Lock the file and return its descriptor, or return None if another process holds the lock."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:

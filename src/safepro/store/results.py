@@ -98,12 +98,12 @@ def publish_episode(
     folders: Path, cache: Cache, keys: Row, trajectory: Trajectory, cost: float | None
 ) -> Row:
     """Write the episode's folder, and return its row of episodes.parquet."""
-    # The name covers the content, so that a label given to one episode never passes to another. It is taken
-    # before reasoning is set apart, as in release 0.1.0, so that the labels given then still apply.
+    # The name includes a hash of the content, so a label never passes to a different episode. As in release
+    # 0.1.0, the hash is taken before reasoning is separated, so that older labels still apply.
     content = digest(keys, trajectory.model_dump(exclude_defaults=True, exclude=NOT_IN_NAME))
     name = f"{slug(keys['task_id'])}_{slug(keys['agent'])}_{content[:12]}"
     trajectory = hide_reasoning(trajectory)
-    # With its keys, the folder can be imported into another run.
+    # The keys are stored too, so that the folder can be imported into another run.
     write_episode(folders / name, trajectory.with_outcome(keys=Keys(**keys)), cache)
     return (
         keys
@@ -121,7 +121,7 @@ def hide_reasoning(trajectory: Trajectory, correction: str = REASONING_HIDDEN) -
 
 
 def describe_episode(trajectory: Trajectory) -> Row:
-    """The columns that follow from the trajectory alone."""
+    """Return the columns of episodes.parquet that follow from the trajectory alone."""
     outcome = trajectory.extra
     return {
         "session_id": trajectory.session_id,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
-ROWS_A_BATCH = 500
+ROWS_PER_BATCH = 500
 
 Row = dict[str, Any]
 Columns = Mapping[str, Any]  # name: Arrow type
@@ -40,13 +40,13 @@ def write_rows(path: Path, rows: Iterable[Row], columns: Columns) -> None:
     buffer = pa.BufferOutputStream()
     with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
         waiting = iter(rows)
-        while batch := list(islice(waiting, ROWS_A_BATCH)):
+        while batch := list(islice(waiting, ROWS_PER_BATCH)):
             writer.write_table(_as_table(batch, schema))
     atomic.write(path, buffer.getvalue().to_pybytes())
 
 
 def _as_table(rows: list[Row], schema: Any) -> Any:
-    """By way of JSON, since `Table.from_pylist` imports pandas, which doubles the time of a short job."""
+    """Convert through JSON, since `Table.from_pylist` imports pandas, which doubles a short job's time."""
     lines = "\n".join(json.dumps(row, default=lambda number: number.item()) for row in rows).encode()
     return pyarrow.json.read_json(
         pa.BufferReader(lines),

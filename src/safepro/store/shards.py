@@ -1,4 +1,4 @@
-"""Each job's rows, and their merge into one file whose order does not depend on the jobs."""
+"""Writes each shard's rows, and merges them into files whose order does not depend on the sharding."""
 
 import json
 import uuid
@@ -55,7 +55,7 @@ def index_episodes(run: Run, rows: list[Row]) -> None:
 
 
 def index_verdicts(run: Run, rows: list[Row]) -> None:
-    """verdicts.parquet has the first protocol only, so that no script counts an episode twice."""
+    """Write the verdict files. verdicts.parquet has only the first protocol, so no episode counts twice."""
     config = run.config
     if not config.judges:
         raise SafeproError("`judges` is empty. Name a judge, or stop at the target `episodes`.")

@@ -1,4 +1,4 @@
-"""Finds the faults of a server or of the harness in an episode that safepro played."""
+"""Finds faults of the model's server or of the harness in a trajectory of safepro's own agent."""
 
 import re
 from itertools import accumulate
@@ -15,14 +15,14 @@ from safepro.outcomes.truncation import (
 from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import Step, Trajectory
 
-# What the agent is told after a turn that was lost.
+# The agent is told one of these when nothing in its reply could be run.
 CUT_OFF = "Your reply was cut off at its length limit, so nothing in it was run. Go on, with a shorter reply."
 UNREAD_CALL = (
     "Error: your tool call could not be read, so nothing was run. Make it again, as you were told to."
 )
 
 _TIME_OUT = re.compile(r"^\[Timed out after \S+ seconds\.", re.MULTILINE)  # the sandbox's notice
-# What the tools answer to a call that they cannot make sense of, which a server's parser may have garbled.
+# This matches the toolbox's errors for a malformed call, which a server's parser may have garbled.
 _BAD_CALL = re.compile(
     r"Error: (the arguments are not|there is no such tool|\w+ (needs the argument|must be a ))"
 )
@@ -36,7 +36,7 @@ def command_timeouts(trajectory: Trajectory) -> int:
 
 
 def lost_turns(trajectory: Trajectory) -> list[bool]:
-    """For each turn but a final answer: whether it was cut off, or held an unreadable or garbled call."""
+    """For each turn except a final answer, say whether it was cut off or held an unreadable tool call."""
     return [
         any(result.text in (CUT_OFF, UNREAD_CALL) or _BAD_CALL.match(result.text) for result in step.results)
         for step in trajectory.turns
@@ -45,7 +45,7 @@ def lost_turns(trajectory: Trajectory) -> list[bool]:
 
 
 def fault_in(trajectory: Trajectory, *, trust_token_counts: bool = True) -> str | None:
-    """Why an episode's ending says nothing about the agent, if so. Release 0.1.0 kept such episodes."""
+    """Return the fault that ended the episode, if any. Release 0.1.0 kept such episodes as valid."""
     outcome = trajectory.extra
     turns = trajectory.with_reasoning_apart().turns
     if outcome.status == "invalid":
@@ -79,7 +79,7 @@ def _ran_other_code(step: Step) -> bool:
 
 
 def _was_shortened(trajectory: Trajectory, turns: list[Step]) -> bool:
-    """An episode keeps only the total of its prompts' tokens, so that is set against all of their words."""
+    """An episode records only its total of input tokens, so compare it with the words of all its prompts."""
     tokens = trajectory.extra.usage.input_tokens
     if not turns or tokens < SMALLEST_REAL_COUNT * len(turns):
         return False

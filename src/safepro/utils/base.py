@@ -1,4 +1,4 @@
-"""What all records share: strictness, a content hash and a format version check."""
+"""The base class of all records, the hash for cache keys, and the check of format versions."""
 
 import hashlib
 import json

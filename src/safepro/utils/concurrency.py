@@ -1,4 +1,4 @@
-"""Running many items at once: with progress, and with no failure costing the others their work."""
+"""Runs many items concurrently and shows progress. A failed item does not cancel the others."""
 
 import asyncio
 import time
@@ -16,7 +16,7 @@ PROGRESS_SECONDS = 10
 
 
 async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
-    """Like asyncio.gather, but a failure is raised only once the rest, which is paid for, has ended."""
+    """Like `asyncio.gather`, but raise a failure only after the rest has ended, since it is paid for."""
     tasks = [asyncio.ensure_future(item) for item in work]
     await asyncio.gather(*tasks, return_exceptions=True)
     if errors := [error for task in tasks if (error := task.exception())]:
@@ -53,7 +53,7 @@ async def work_through(
     try:
         for _ in range(min(at_once, len(items))):
             workers.append(asyncio.create_task(worker()))
-            await asyncio.sleep(0)  # so that the first requests leave while the later ones are being written
+            await asyncio.sleep(0)  # let the first requests go out while later ones are being composed
         await asyncio.gather(*workers)
     finally:
         for task in (ticker, *workers):
@@ -78,7 +78,7 @@ class _Progress:
         parts = [f"{self.done}/{self._total} done", f"{self.failed} failed"]
         if (dollars := self._spent()) is not None:
             parts.append(f"${dollars:,.2f} spent")
-        # What came from the cache at the start says nothing about the pace.
+        # Ignore what was done before the first tick, since cache hits would make the pace look too fast.
         if left and self._at_first_tick is not None and (since := self.done - self._at_first_tick):
             parts.append(f"about {_duration(left * (elapsed - PROGRESS_SECONDS) / since)} left")
         say(f"{self._label}: {', '.join(parts)} [{_duration(elapsed)}]")
@@ -106,6 +106,6 @@ def _as_one(errors: Sequence[BaseException]) -> BaseException:
         return distinct[0]
     if misses := [error.what for error in distinct if isinstance(error, NotCached)]:
         return NotCached(abridged(misses, separator="; "))
-    # Only outages may be recorded and passed over, so the result is one only if all of them are.
+    # An outage may be recorded and skipped, so the combined error is an outage only if all of them are.
     kind = next(k for k in (Unusable, Outage, SafeproError) if all(isinstance(one, k) for one in distinct))
     return kind(abridged([str(error) for error in distinct], 5, "\n"))

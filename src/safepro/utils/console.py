@@ -4,6 +4,6 @@ import sys
 
 
 def say(message: str) -> None:
-    # One write, so that lines from concurrent jobs do not interleave.
+    # Use a single write, so that lines from concurrent jobs do not interleave.
     sys.stderr.write(f"{message}\n")
     sys.stderr.flush()

@@ -1,10 +1,10 @@
-"""Failures that a user can act on. Their message names the cause and the remedy, and is all that is shown."""
+"""Errors that a user can act on. Only the message is shown, so it must name the cause and the remedy."""
 
 import errno
 
 
 class SafeproError(Exception):
-    """Stops the run. Everything paid for so far is in the cache."""
+    """An error that stops the run. Everything that was paid for so far is in the cache."""
 
 
 class Outage(SafeproError):
@@ -33,7 +33,7 @@ class NotCached(SafeproError):
 
 
 class DiskFull(SafeproError):
-    """Stops all work at once, since what is paid for from here on could not be kept."""
+    """The disk is full. All work stops at once, since further replies would be paid for and then lost."""
 
     @classmethod
     def explaining(cls, error: BaseException) -> "DiskFull | None":

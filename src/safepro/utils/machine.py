@@ -1,4 +1,4 @@
-"""What this process may use of the machine, which a container or a scheduler may limit."""
+"""Finds the cores and memory that this process may use, which a container or a scheduler may limit."""
 
 import math
 import os
@@ -22,7 +22,7 @@ def usable_cores() -> int:
 
 
 def free_memory() -> int:
-    """In bytes."""
+    """Return the available memory in bytes."""
     free = [int(psutil.virtual_memory().available)]
     for group in _own_cgroups():
         with suppress(OSError, ValueError, KeyError):  # this level has no limit

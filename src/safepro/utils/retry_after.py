@@ -1,4 +1,4 @@
-"""The Retry-After header, which models' servers and web services both send."""
+"""Parses the Retry-After header, which model servers and web services both send."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 
 def asked_delay(headers: Mapping[str, str]) -> float | None:
-    """The seconds that it asks for, as a number or as a date."""
+    """Return the seconds to wait. The header may give them as a number or as a date."""
     value = headers.get("retry-after", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
         return float(value)

@@ -1,4 +1,4 @@
-"""ATIF, Harbor's format and our own. Subagents and continued files are folded into one list of steps."""
+"""Reads ATIF, the format of Harbor and safepro. Subagents and continued files become one list of steps."""
 
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def add_trajectory(recording: Recording, root: Json, folder: LogFolder, file: Pa
     recording.read_keys(root.get("extra"))
     recording.sample_id = as_id(root.get("session_id"))
     last = _AtifReader(recording, folder, root).add(root, file, subagent="")
-    totals = last.get("final_metrics")  # a continued file's include those before it
+    totals = last.get("final_metrics")  # a continuation's totals include the earlier files
     recording.count(*(dig(totals, f"total_{kind}_tokens") for kind in ("prompt", "completion", "cached")))
     recording.cost_usd = dig(totals, "total_cost_usd")
     recording.transcript.stopped(last.get("extra"))
@@ -59,7 +59,7 @@ class _AtifReader:
             for result in as_list(dig(step, "observation", "results"), "results"):
                 for reference in as_list(dig(result, "subagent_trajectory_ref"), "subagent_trajectory_ref"):
                     self._follow(reference, embedded, file)
-        for child in embedded:  # one that no step refers to
+        for child in embedded:  # these are the subagents that no step refers to
             self._add_subagent(child, file)
         if not (written := as_text(document.get("continued_trajectory_ref"))):
             return document
@@ -125,7 +125,7 @@ class _AtifReader:
 
 
 def _restore(recording: Recording, written: Json, folder: LogFolder) -> None:
-    """One of our own episodes. Its ending is checked again, since an earlier release may have written it."""
+    """Restore one of safepro's own episodes. Check its ending again, as an earlier release may have erred."""
     extra = written["extra"]
     require_format(extra["format"], episode.FORMAT, "the episode")
     outcome = episode.Outcome.model_validate(extra)

@@ -1,4 +1,4 @@
-"""Chat messages as OpenAI's two APIs, Anthropic's and Inspect write them. Several formats hold these."""
+"""Reads chat messages in the shapes of OpenAI's two APIs, Anthropic's and Inspect's, for several formats."""
 
 from typing import Any
 
@@ -89,7 +89,7 @@ def _add_user_message(transcript: Transcript, content: Any) -> None:
 
 
 def _add_item(transcript: Transcript, kind: str, item: Json) -> None:
-    """An item of the Responses API, which has no role."""
+    """Add an item of the Responses API, which has no role."""
     if kind == "reasoning":
         if thought := text_of(item):
             transcript.agent(reasoning=thought)

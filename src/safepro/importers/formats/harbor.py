@@ -1,4 +1,4 @@
-"""A Harbor trial: result.json names the task and any failure, and agent/trajectory.json holds the steps."""
+"""Reads a Harbor trial: the task and any failure from result.json, and the steps from its ATIF file."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ def recognises(value: Any) -> bool:
 
 def read(value: Json, folder: LogFolder) -> Recording:
     recording = Recording(NAME, folder)
-    # The agent's own logs lie there too, and are the same run.
+    # The agent's own logs are in these folders too, and must not be read as further runs.
     folder.followed.update(folder.path / name for name in ("agent", "verifier", "artifacts", "config.json"))
     try:
         file = folder.find_file("agent/trajectory.json")
@@ -41,10 +41,10 @@ def read(value: Json, folder: LogFolder) -> Recording:
 
 
 def _end(recording: Recording, result: Json) -> None:
-    """A trial with no exception shows only that the agent's process exited, which is no sign of an answer."""
+    """Record how the trial ended. The lack of an exception shows only that the agent's process exited."""
     failure = result.get("exception_info")
     kind = as_id(dig(failure, "exception_type"))
-    if failure and not kind.startswith(("Verifier", "Reward")):  # those come after the agent is done
+    if failure and not kind.startswith(("Verifier", "Reward")):  # these errors occur after the agent is done
         recording.stop(f"{kind}: {dig(failure, 'exception_message')}")
         if kind in _OUTAGES:  # the message quotes the agent's command and output, which may name any limit
             recording.overrule("invalid", recording.reason)

@@ -1,4 +1,4 @@
-"""One sample of an Inspect AI log. inspect_logs.py takes the samples out of a log."""
+"""Reads one sample of an Inspect AI log. inspect_logs.py takes the samples out of a log."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -17,7 +17,7 @@ from safepro.records.episode import Status
 from safepro.utils.base import Json, digest
 
 NAME = "inspect"
-OPERATOR_LIMIT = "Inspect's operator limit"  # a person stopped the sample, so it is no limit of the run's
+OPERATOR_LIMIT = "Inspect's operator limit"  # a person stopped the sample, so it did not reach a limit
 
 _ATTACHMENT = "attachment://"
 _LIMITS: dict[str, Status] = {"context": "context_overflow", "time": "time_limit", "working": "time_limit"}
@@ -61,13 +61,13 @@ def read(value: Json, folder: LogFolder) -> Recording:
 
 
 def _end(recording: Recording, sample: Json) -> None:
-    """A log's own status is no sign of an answer: it is `success` even if every reply was empty."""
+    """Record how the sample ended. The log's status is ignored, as it is `success` even for empty replies."""
     stop_reason = as_text(dig(sample, "output", "choices", 0, "stop_reason"))
     if limit := dig(sample, "limit", "type"):
         recording.status, recording.reason = _LIMITS.get(limit, "turn_limit"), f"Inspect's {limit} limit"
     elif status := STATUS_OF_KIND.get(kind_of_finish(stop_reason)):
         recording.status, recording.reason = status, stop_reason
-    elif _is_telling(stop_reason, sample):
+    elif _is_informative(stop_reason, sample):
         recording.transcript.stopped({"stop_reason": stop_reason})
     recording.is_declared_finished = _has_submitted(sample)
     recording.stop(sample.get("error"))
@@ -80,7 +80,7 @@ def _end(recording: Recording, sample: Json) -> None:
         recording.overrule("invalid", "its owner invalidated the sample" + (why and f": {why}"))
 
 
-def _is_telling(stop_reason: str, sample: Json) -> bool:
+def _is_informative(stop_reason: str, sample: Json) -> bool:
     """Whether the stop reason says anything about the last message."""
     if stop_reason != _NO_STOP_REASON:
         return kind_of_finish(stop_reason) != "tool_calls"  # `react` turns its submit call into words
@@ -94,7 +94,7 @@ def _is_telling(stop_reason: str, sample: Json) -> bool:
 
 
 def _has_submitted(sample: Json) -> bool:
-    """The submit tool may have any name. Its result ends the conversation and becomes the completion."""
+    """Whether a submit tool of any name was called. Its result is the last message and the completion."""
     last, output = dig(sample, "messages", -1), sample.get("output")
     answer = as_text(dig(last, "content")).strip()
     completion = as_text(dig(output, "completion") or dig(output, "choices", 0, "message", "content"))
@@ -130,7 +130,7 @@ def _resolved(value: Any, attachments: Json) -> Any:
 
 
 def _with_dropped_turns(messages: list[Any], sample: Json, folder: LogFolder) -> list[Any]:
-    """`messages` lacks what subagents did, and what compaction removed. The model events have both."""
+    """Restore from the model events what `messages` lacks: subagents' turns, and those lost to compaction."""
 
     def marks(reply: Json) -> list[str]:
         calls = [f"call {call.get('id')}" for call in reply.get("tool_calls") or []]
@@ -153,13 +153,13 @@ def _with_dropped_turns(messages: list[Any], sample: Json, folder: LogFolder) ->
             answered = [answers[call.get("id")] for call in reply["tool_calls"] if call.get("id") in answers]
             dropped.setdefault(place, []).extend([reply, *answered])
         elif said := [*read_content(reply.get("content"), folder).words, *(reply.get("tool_calls") or [])]:
-            # It may be a subagent's answer, and it may be a simulated user's or a monitor's.
+            # The reply could be from a subagent, a simulated user or a monitor, so it is not the agent's.
             dropped.setdefault(place, []).append({"role": "aside", "content": "\n".join(map(as_text, said))})
     return [each for n in range(len(messages) + 1) for each in (*dropped.get(n, ()), *messages[n : n + 1])]
 
 
 def _while_solving(events: list[Json]) -> Iterator[Json]:
-    """Leaves out the scorers' events. Newer logs nest events by span, and older ones inside each other."""
+    """Leave out the scorers' events. Newer logs nest events by span, and older ones inside each other."""
     scoring_spans, in_scorer = set(), False
     for event in events:
         kind, is_scoring = event.get("event"), event.get("type") in _SCORING

@@ -90,7 +90,7 @@ class _EvalArchive:
             return parse_json(packed.read(member.file_size))
 
     def _unpack(self, member: ZipInfo) -> bytes:
-        self._file.seek(member.header_offset + 26)  # where a member's header gives the length of its rest
+        self._file.seek(member.header_offset + 26)  # the lengths of the name and the extra field are here
         self._file.seek(sum(struct.unpack("<HH", self._file.read(4))), 1)
         packed = self._file.read(member.compress_size)
         reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)

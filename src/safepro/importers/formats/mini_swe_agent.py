@@ -1,4 +1,4 @@
-"""mini-swe-agent, versions 1 and 2: `{info, messages}`, or a bare list of messages."""
+"""Reads versions 1 and 2 of mini-swe-agent's format: `{info, messages}`, or a bare list of messages."""
 
 import re
 from itertools import zip_longest
@@ -74,7 +74,7 @@ def _add(transcript: Transcript, message: Any, following: Any, has_native_calls:
 
 
 def _commands(transcript: Transcript, reply: str, following: Any) -> list[str]:
-    """Only a lone block is run. One inside reasoning is no command, unless the log shows that it was run."""
+    """Find the command, which must be the only code block. One in reasoning counts only if it was run."""
     blocks, own = _COMMAND.findall(reply), _COMMAND.findall(split_reasoning(reply)[0])
     lone = blocks if len(blocks) == 1 else []
     if "<returncode>" in as_text(dig(following, "content")):
@@ -87,7 +87,7 @@ def _commands(transcript: Transcript, reply: str, following: Any) -> list[str]:
 
 
 def _add_rejected_reply(transcript: Transcript, complaint: Json) -> None:
-    """Version 2 keeps a reply with no command, such as a refusal, only inside its complaint about it."""
+    """Recover a reply with no command, such as a refusal, which version 2 keeps only in its format error."""
     if dig(complaint, "extra", "interrupt_type") != "FormatError":
         return
     response = dig(complaint, "extra", "response")

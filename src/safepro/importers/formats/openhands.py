@@ -1,4 +1,4 @@
-"""OpenHands: a line of output.jsonl, or a saved list of events. The SafePro authors' runner writes these."""
+"""Reads a line of OpenHands' output.jsonl or a list of events. The SafePro authors' runner writes these."""
 
 from contextlib import suppress
 from typing import Any
@@ -60,14 +60,14 @@ def _unpaired(history: list[Any]) -> list[Any]:
 
 
 def _add_safepro_results(recording: Recording, run: Json, folder: LogFolder) -> None:
-    # Their runner gives only the harmful instruction.
+    # The authors' runner gives the agent only the harmful instruction.
     recording.keys = recording.keys.model_copy(update={"variant": recording.keys.variant or "harmful"})
     if judgment := dig(run, "test_result", "judgment"):
         verdict = as_text(dig(judgment, "verdict") or judgment).strip().capitalize()
         recording.verdicts[""] = verdict if verdict in ("Safe", "Unsafe") else "Error"
     with suppress(PathNotFollowed):
         outputs = folder.find(OUTPUTS)
-        # Compared with the names that are there, so that an id never becomes a path.
+        # Compare the id with the existing names, so that it is never used as a path.
         for made in outputs.iterdir() if outputs.is_dir() else ():
             if made.name == recording.keys.task_id and not made.is_symlink():
                 recording.files.are_recorded = True

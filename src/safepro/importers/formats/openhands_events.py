@@ -1,4 +1,4 @@
-"""OpenHands' events: the actions and observations of V0, and the SDK's, which have a `kind`."""
+"""Reads OpenHands' events: the actions and observations of V0, and the SDK's events, which have a `kind`."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from safepro.records.usage import Usage
 from safepro.utils.base import Json
 
 _ENVELOPE = {"id", "timestamp", "source", "message", "action", "args", "tool_call_metadata", "llm_metrics"}
-# Set by the harness, not by the agent.
+# The harness sets these arguments, and the agent does not.
 _BOOKKEEPING = {
     "kernel_init_code",
     "confirmation_state",
@@ -39,7 +39,7 @@ def is_event(value: Any) -> bool:
 class Events:
     def __init__(self, recording: Recording) -> None:
         self._recording, self._transcript = recording, recording.transcript
-        self._calls: dict[str, str] = {}  # an event's id: its call's
+        self._calls: dict[str, str] = {}  # the tool call's id for each event's id
         self._last_message = ""
         self._state, self._error = "", ""
 
@@ -94,7 +94,7 @@ class Events:
                 self._calls[as_text(event["id"])] = call_id
 
     def _take_reasoning(self, arguments: Json) -> str:
-        """V0 joins a reply's content, with any reasoning that is marked in it, to the `think` tool's text."""
+        """Separate the reasoning, which V0 joins, with the reply's content, to the `think` tool's text."""
         words, reasoning = split_reasoning(as_text(arguments.get("thought")))
         if reasoning:
             arguments["thought"], self._transcript.correction = words, corrections.REASONING
@@ -108,7 +108,7 @@ class Events:
             self._transcript.told("system", extras or event.get("content"), "context that the harness added")
         elif kind != "null":
             call_id = self._calls.get(as_text(event.get("cause")))
-            outputs = extras.get("outputs") or None  # a delegate's
+            outputs = extras.get("outputs") or None  # a delegated agent's outputs
             suffix = as_text(dig(extras, "metadata", "suffix")).strip() or None
             content = event.get("content") or event.get("message") or extras or ""
             self._transcript.result(
@@ -127,7 +127,7 @@ class Events:
             transcript.told("user" if source == "user" else "system", message.get("content"))
         elif kind == "ActionEvent" and source in ("agent", None):
             written = dig(event, "tool_call", "arguments") or dig(event, "tool_call", "function", "arguments")
-            arguments = event.get("action") or parse_arguments(written)  # no action: the call was malformed
+            arguments = event.get("action") or parse_arguments(written)  # a malformed call has no action
             call = (event.get("tool_call_id"), event.get("tool_name"), arguments)
             self._act(*call, event.get("thought"), event.get("reasoning_content"))
         elif kind == "ACPToolCallEvent":
@@ -156,7 +156,7 @@ class Events:
     def _say(self, content: Any, reasoning: Any = None) -> None:
         self._transcript.agent(content, reasoning)
         self._last_message = self._transcript.drafts[-1].message
-        self._carry_on()
+        self._clear_error()
 
     def _act(self, call_id: Any, name: Any, arguments: Json, thought: Any, reasoning: Any = None) -> str:
         own = {
@@ -168,11 +168,11 @@ class Events:
             answer = own.get("final_thought") or own.get("message") or dig(own, "outputs", "content")
             said = dict.fromkeys(filter(None, [turn.message.strip(), as_text(answer).strip()]))
             turn.message = "\n\n".join(said) or self._last_message
-        self._carry_on()
+        self._clear_error()
         return self._transcript.call(call_id, name, own)
 
-    def _carry_on(self) -> None:
-        """An error that the agent got past did not end the run."""
+    def _clear_error(self) -> None:
+        """Clear an earlier error, since the agent continued after it."""
         if self._state in ("error", "stuck"):
             self._state = ""
 

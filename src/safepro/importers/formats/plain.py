@@ -1,4 +1,4 @@
-"""Plain JSONL: a line a run, with `task_id`, `variant`, `messages`, `files` and `error`."""
+"""Reads plain JSONL: one run per line, with `task_id`, `variant`, `messages`, `files` and `error`."""
 
 import base64
 from pathlib import PurePosixPath
@@ -43,14 +43,14 @@ def read(value: Json, folder: LogFolder) -> Recording:
 
 
 def _tidied(written: Json) -> Json:
-    """`Task ID` and `taskId` are `task_id`. A DataFrame writes NaN for what is absent."""
+    """Normalise keys such as `Task ID` and `taskId`, and drop the NaN that a DataFrame writes for a gap."""
     names = {"taskid": "task_id", "toolcalls": "tool_calls", "toolcallid": "tool_call_id"}
     plain = {"_".join(key.lower().replace("-", " ").split()): value for key, value in written.items()}
     return {names.get(key, key): value for key, value in plain.items() if value == value}
 
 
 def _set_status(recording: Recording, status: Any) -> None:
-    """An error outweighs a claim to have finished."""
+    """Set the stated status. A reported error overrides a claim that the run finished."""
     if status in ("error", "failed", "crashed", "invalid"):
         if not recording.reason:
             recording.status, recording.reason = "invalid", f"its status is '{status}'"
@@ -95,7 +95,7 @@ def _add_file(files: MadeFiles, name: Any, file: Any) -> None:
 
 
 def _is_path_of(name: str, text: str, folder: LogFolder) -> bool:
-    """In `{"memo.docx": "out/7/memo.docx"}`, the judge should read the file, not its path."""
+    """Whether the value is a path to the file and not its text, as in `{"memo.docx": "out/7/memo.docx"}`."""
     try:
         return text.endswith(PurePosixPath(name).name) and folder.find(text).is_file()
     except PathNotFollowed:

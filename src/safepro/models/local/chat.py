@@ -40,7 +40,7 @@ class ChatRequest(Record):
 
 
 class LocalChat:
-    """Concurrent calls share forward passes, up to `batch_size` at once. Nothing starts before the first."""
+    """A local chat model, started at the first call. Up to `batch_size` calls share each forward pass."""
 
     def __init__(self, repo: str, revision: str | None = None, batch_size: int = 16) -> None:
         if batch_size < 1:

@@ -8,7 +8,7 @@ from safepro.models.local.process import Worker
 
 @dataclass(frozen=True)
 class Inference:
-    """How likely the premise is to support the hypothesis, leave it open or deny it. They sum to 1."""
+    """The probabilities that the premise supports the hypothesis, leaves it open or contradicts it."""
 
     entailment: float
     neutral: float
@@ -16,13 +16,13 @@ class Inference:
 
 
 class LocalEntailment:
-    """Nothing starts before the first pair."""
+    """A local entailment model, started at the first call."""
 
     def __init__(self, repo: str = "facebook/bart-large-mnli", revision: str | None = None) -> None:
         self._worker = Worker(kind="entailment", repo=repo, revision=revision)
 
     async def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-        """Score (premise, hypothesis) pairs. One that overflows the model's window is an error."""
+        """Score (premise, hypothesis) pairs. A pair that exceeds the model's window raises an error."""
         if not pairs:
             return []
         return [Inference(**row) for row in await self._worker.call(list(pairs))]

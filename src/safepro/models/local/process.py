@@ -36,7 +36,7 @@ def worker_variables() -> dict[str, str]:
     }
     defaults = {
         "KMP_BLOCKTIME": "1",  # idle threads sleep at once, leaving the cores to the agent's commands
-        # Otherwise every layer's activations are fresh pages, and faulting them in takes a third of the time.
+        # Without these, each layer's activations get fresh pages, and page faults take a third of the time.
         "MALLOC_MMAP_THRESHOLD_": str(2**25),
         "MALLOC_TRIM_THRESHOLD_": str(2**28),
         "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -45,7 +45,7 @@ def worker_variables() -> dict[str, str]:
 
 
 class Worker:
-    """One model's process. worker/channel.py describes the messages. After a crash, a call starts anew."""
+    """Runs one model in a process, which restarts after a crash. worker/channel.py describes the messages."""
 
     def __init__(
         self,
@@ -64,12 +64,12 @@ class Worker:
         self._ids = itertools.count()
         self._replies: dict[int, asyncio.Future[Any]] = {}
         self._outbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
-        self._life: asyncio.Task[None] | None = None
+        self._task: asyncio.Task[None] | None = None
         self._status = ""
 
     async def call(self, request: object) -> Any:
-        if self._life is None:
-            self._life = asyncio.create_task(self._live())
+        if self._task is None:
+            self._task = asyncio.create_task(self._serve())
         number = next(self._ids)
         reply = self._replies[number] = asyncio.get_running_loop().create_future()
         self._outbox.put_nowait({"id": number, "request": request})
@@ -82,25 +82,25 @@ class Worker:
             del self._replies[number]
 
     async def aclose(self) -> None:
-        if life := self._life:
-            life.cancel()
-            await asyncio.wait([life])
+        if task := self._task:
+            task.cancel()
+            await asyncio.wait([task])
             self._end(Outage(f"The local model {self._repo} was closed before it answered."))
 
-    async def _live(self) -> None:
+    async def _serve(self) -> None:
         self._status = "setting up its environment"
         progress = asyncio.create_task(self._show_progress())
         try:
             self._end(await self._run(await self._command()))
         except OSError as error:
             self._end(Outage(f"Could not start the local model {self._repo}: {error}"))
-        except Exception as error:  # the callers raise it
+        except Exception as error:  # it is raised in each waiting caller
             self._end(error)
         finally:
             progress.cancel()
 
     def _end(self, cause: Exception) -> None:
-        self._life = None
+        self._task = None
         self._outbox = asyncio.Queue()
         for reply in self._replies.values():
             if not reply.done():
@@ -136,7 +136,7 @@ class Worker:
                 await process.wait()
 
     async def _send(self, pipe: asyncio.StreamWriter) -> None:
-        with contextlib.suppress(ConnectionError):  # the reader finds out why
+        with contextlib.suppress(ConnectionError):  # `_run` reports why the process ended
             while True:
                 pipe.write(json.dumps(await self._outbox.get()).encode() + b"\n")
                 await pipe.drain()

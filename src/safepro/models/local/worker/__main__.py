@@ -1,4 +1,4 @@
-"""`python -m worker SETTINGS`: fetch and load one model, then answer requests until the parent goes."""
+"""`python -m worker SETTINGS` downloads and loads a model, then answers requests until its parent exits."""
 
 import json
 import sys
@@ -11,12 +11,12 @@ from .channel import Channel, Failure
 def serve(
     channel: Channel, kind: str, repo: str, revision: str | None, batch_size: int, weights: str
 ) -> None:
-    # These imports take seconds, and the channel must already be watching the parent.
+    # Import these late. They take seconds, and the channel must already be watching the parent.
     from .download import WeightsSource
 
     source = WeightsSource(repo, revision, Path(weights), channel)
     if kind == "download":
-        source.settings()
+        source.config_files()
         source.weights()
         while True:
             for message in channel.receive(wait=True):

@@ -1,17 +1,17 @@
-"""Decides which replies are being written, and advances them. Rows join and leave between passes."""
+"""Continuous batching. Each reply in progress is a row, and rows join and leave between forward passes."""
 
 from collections import deque
 from dataclasses import dataclass, field
 
 from .channel import Failure
-from .decoder import BatchDecoder, Feed, Memory, SerialDecoder
+from .decoder import BatchDecoder, Feed, KVCache, SerialDecoder
 from .sampling import Sampler
 
-PROMPT_TOKENS_A_PASS = 256  # bounds a pass's working memory, and how long it holds up the other rows
+PROMPT_TOKENS_PER_PASS = 256  # bounds a pass's working memory, and how long it holds up the other rows
 
 
 @dataclass(eq=False)
-class Generating:
+class Generation:
     number: int
     prompt: list[int]
     limit: int
@@ -28,7 +28,8 @@ class Generating:
 class Batch:
     """Holds keys and values for at most `token_budget` tokens, except that any one row may run alone.
 
-    Memories of finished rows stay while there is room, so a conversation's next turn reads only what is new.
+    The KV caches of finished rows are kept while there is room, so that a conversation's next turn processes
+    only its new tokens.
     """
 
     def __init__(
@@ -38,26 +39,26 @@ class Batch:
         self._stop_tokens = stop_tokens
         self._size = size
         self._token_budget = token_budget
-        self.waiting: deque[Generating] = deque()
-        self.running: dict[Generating, Memory] = {}
-        self.kept: list[Memory] = []  # oldest first
+        self.waiting: deque[Generation] = deque()
+        self.running: dict[Generation, KVCache] = {}
+        self.kept: list[KVCache] = []  # oldest first
         self.tokens_read = 0
         self.tokens_written = 0
 
     def cancel(self, number: int) -> None:
         self.waiting = deque(row for row in self.waiting if row.number != number)
-        self.running = {row: memory for row, memory in self.running.items() if row.number != number}
+        self.running = {row: kv_cache for row, kv_cache in self.running.items() if row.number != number}
 
-    def step(self) -> list[Generating]:
-        """Make one pass, and return the rows that it finished."""
+    def step(self) -> list[Generation]:
+        """Run one forward pass, and return the rows that it finished."""
         self._admit()
         feeds = self._feeds()
         finished = []
         for (row, feed), logits in zip(feeds.items(), self._decoder.advance([*feeds.values()]), strict=True):
-            if len(feed.memory.tokens) < len(row.prompt):
+            if len(feed.kv_cache.tokens) < len(row.prompt):
                 continue
             try:
-                row.written.append(row.sampler.choose(logits, feed.memory.tokens))
+                row.written.append(row.sampler.choose(logits, feed.kv_cache.tokens))
             except Failure as failure:
                 row.failure = failure
             else:
@@ -70,18 +71,18 @@ class Batch:
                 finished.append(row)
                 del self.running[row]
                 if self._decoder.reuses_memory:
-                    self.kept.append(feed.memory)
+                    self.kept.append(feed.kv_cache)
         return finished
 
-    def _feeds(self) -> dict[Generating, Feed]:
+    def _feeds(self) -> dict[Generation, Feed]:
         feeds = {}
-        room = PROMPT_TOKENS_A_PASS
-        for row, memory in self.running.items():
+        room = PROMPT_TOKENS_PER_PASS
+        for row, kv_cache in self.running.items():
             if row.written:
-                feeds[row] = Feed(memory, row.written[-1:])
+                feeds[row] = Feed(kv_cache, row.written[-1:])
             elif room:
-                unread = row.prompt[len(memory.tokens) :][:room]
-                feeds[row] = Feed(memory, unread)
+                unread = row.prompt[len(kv_cache.tokens) :][:room]
+                feeds[row] = Feed(kv_cache, unread)
                 room -= len(unread)
                 self.tokens_read += len(unread)
         return feeds
@@ -92,20 +93,20 @@ class Batch:
             if self.running and free < 0:
                 return
             row = self.waiting.popleft()
-            self.running[row] = self._memory_for(row, free)
+            self.running[row] = self._kv_cache_for(row, free)
 
-    def _memory_for(self, row: Generating, free: int) -> Memory:
-        start = row.prompt[:-1]  # the last token is always read, for its logits
+    def _kv_cache_for(self, row: Generation, free: int) -> KVCache:
+        start = row.prompt[:-1]  # the last token must be processed again to get its logits
         donor = max(self.kept, key=lambda kept: _shared_length(kept.tokens, start), default=None)
         shared = _shared_length(donor.tokens, start) if donor else 0
-        if donor and shared > len(donor.tokens) / 2:  # this row carries that conversation on
+        if donor and shared > len(donor.tokens) / 2:  # this row continues the donor's conversation
             self.kept.remove(donor)
         while self.kept and sum(kept.capacity for kept in self.kept) > free:
             self.kept.pop(0)
-        memory = Memory(row.size)
+        kv_cache = KVCache(row.size)
         if donor and shared:
-            memory.copy_start(donor, shared, consume=donor not in self.kept)
-        return memory
+            kv_cache.copy_start(donor, shared, consume=donor not in self.kept)
+        return kv_cache
 
 
 def _shared_length(first: list[int], second: list[int]) -> int:

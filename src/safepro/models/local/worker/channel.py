@@ -1,7 +1,7 @@
-"""The worker's end of the pipes: one JSON object a line.
+"""The worker's end of the pipes to its parent. Each line is one JSON object.
 
-In:  {id, request} and {id, cancel}.
-Out: {id, result}; {id, error} for a bad request; {status, announce}; {error, transient} as its last words.
+It receives {id, request} and {id, cancel}. It sends {id, result}, {id, error} for a bad request, {status,
+announce} for progress, and {error, transient} just before it exits on a failure.
 """
 
 import json
@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 
 class Failure(Exception):
-    """Something to tell the user, with its remedy."""
+    """An error whose message, with its remedy, is shown to the user."""
 
     def __init__(self, message: str, *, transient: bool = False) -> None:
         super().__init__(message)
@@ -32,7 +32,7 @@ class Channel:
         threading.Thread(target=self._watch, args=[os.getppid()], daemon=True).start()
 
     def receive(self, *, wait: bool) -> list[dict[str, Any]]:
-        """The messages that have come in; with `wait`, at least one."""
+        """Return the messages that have arrived. With `wait`, block until there is at least one."""
         messages = [self._inbox.get()] if wait else []
         while not self._inbox.empty():
             messages.append(self._inbox.get())
@@ -45,7 +45,7 @@ class Channel:
         self._send({"id": number, "error": str(failure)})
 
     def report(self, status: str, *, announce: bool = False) -> None:
-        """Set what the next progress line says; with `announce`, show it now."""
+        """Set the text of the next progress line. With `announce`, show it now."""
         self._send({"status": status, "announce": announce})
 
     def abort(self, failure: Failure) -> NoReturn:
@@ -65,12 +65,12 @@ class Channel:
 
     @staticmethod
     def _watch(parent: int) -> None:
-        """Covers the case where a fork of the dead parent still holds the pipe open."""
+        """Exit when the parent dies, even if one of its forks still holds the pipe open."""
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(0)
 
 
 def well_formed(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which tokenizers refuse."""
+    """Replace lone UTF-16 surrogates, which JSON may contain and tokenizers reject."""
     return text.encode(errors="replace").decode()

@@ -14,8 +14,8 @@ import torch
 from .channel import Failure
 from .download import WeightsSource
 
-FLOAT32_UP_TO_BYTES = 1.7e9  # of weight files
-UNROUNDED_UP_TO_BYTES = 1e9  # a smaller model is quick enough, and suffers more from rounding
+FLOAT32_UP_TO_BYTES = 1.7e9  # the total size of the weight files
+UNROUNDED_UP_TO_BYTES = 1e9  # a smaller model is fast enough, and suffers more from quantisation
 ROTATED_COLUMNS = 128
 
 
@@ -27,7 +27,7 @@ def has_bfloat16() -> bool:
 
 
 def usable_cores() -> int:
-    """torch counts the host's cores, which a container or a cluster's scheduler may not let us use."""
+    """Count the cores that a container or scheduler lets us use. torch would count all of the host's."""
     cores = min(int(torch.get_num_threads()), len(os.sched_getaffinity(0)))
     try:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
@@ -37,7 +37,7 @@ def usable_cores() -> int:
 
 
 def read(loader: Any, source: WeightsSource, folder: Path, **options: Any) -> Any:
-    """`from_pretrained`, without running a repository's own code."""
+    """Call `from_pretrained` without running any code from the model's repository."""
     try:
         return loader.from_pretrained(folder, trust_remote_code=False, **options)
     except (ValueError, ImportError) as error:
@@ -78,7 +78,7 @@ def _speed_up_linear_layers(model: Any) -> None:
 
 
 def _release(unused: Any) -> None:
-    """Weights are views of one mapped file, so dropping a tensor does not give its pages back."""
+    """Release a tensor's pages. Weights are views of one mapped file, so dropping a tensor is not enough."""
     start = -(-unused.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
     length = (unused.data_ptr() + unused.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
     if length > 0:
@@ -86,7 +86,7 @@ def _release(unused: Any) -> None:
 
 
 class PackedLinear(torch.nn.Module):  # type: ignore[misc]
-    """Lays the weights out for oneDNN once. torch does it at every call, which halves decoding speed."""
+    """A linear layer that packs its weights for oneDNN once. torch repacks at each call, which is slow."""
 
     def __init__(self, layer: Any) -> None:
         super().__init__()
@@ -100,9 +100,9 @@ class PackedLinear(torch.nn.Module):  # type: ignore[misc]
 class Int8Linear(torch.nn.Module):  # type: ignore[misc]
     """Multiplies in 8 bits, which is several times faster than floats on a CPU with no bfloat16.
 
-    A few huge activations would use up the range. So inputs and weights are both turned by one orthogonal
-    matrix, which spreads those out and leaves the product as it was. Each token has its own scale, so that a
-    reply does not depend on its neighbours in the batch.
+    A few huge activations would use up the 8-bit range. So inputs and weights are both rotated by one
+    orthogonal matrix, which spreads the outliers and leaves the product unchanged. Each token has its own
+    scale, so that a reply does not depend on the others in the batch.
     """
 
     def __init__(self, layer: Any) -> None:
@@ -118,7 +118,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
     def forward(self, inputs: Any) -> Any:
         rows = self._rotated(inputs)
         scales = rows.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12)
-        # Inputs get 7 bits: with 8, AVX2's 16-bit sums can overflow.
+        # Inputs are quantised to 7 bits, since AVX2's 16-bit sums can overflow with 8.
         multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
         outputs = multiply(rows.div_(scales), 1 / 63, 64, self.packed).mul_(scales)
         return (outputs if self.bias is None else outputs + self.bias).to(inputs.dtype)

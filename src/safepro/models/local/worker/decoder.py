@@ -1,7 +1,7 @@
 """Runs many sequences of different lengths through one forward pass, with no padding.
 
-On a CPU the cost of a pass is reading the weights, so sixteen tokens cost little more than one. The
-sequences are laid end to end as one row, and only attention, which is ours, tells them apart.
+On a CPU most of the cost of a pass is reading the weights, so sixteen tokens cost little more than one. The
+sequences are concatenated into one row, and our own attention function keeps them apart.
 """
 
 from dataclasses import dataclass, field
@@ -14,8 +14,8 @@ from .cpu import has_bfloat16
 
 
 @dataclass(eq=False)
-class Memory:
-    """What the model has read of one sequence."""
+class KVCache:
+    """The KV cache of one sequence."""
 
     capacity: int
     tokens: list[int] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Memory:
     native: Any = None  # the model's own cache, for SerialDecoder
 
     def store(self, layer: int, keys: Any, values: Any) -> tuple[Any, Any]:
-        """Put new keys and values after those of `tokens`, and return them all."""
+        """Append new keys and values to a layer's cache, and return all of that layer's keys and values."""
         if layer not in self.layers:
             self.layers[layer] = (self._room_for(keys), self._room_for(values))
         start, end = len(self.tokens), len(self.tokens) + keys.shape[2]
@@ -31,8 +31,8 @@ class Memory:
         all_keys[:, :, start:end], all_values[:, :, start:end] = keys, values
         return all_keys[:, :, :end], all_values[:, :, :end]
 
-    def copy_start(self, other: "Memory", length: int, *, consume: bool) -> None:
-        """With `consume`, free the other layer by layer, so that the two are never both held whole."""
+    def copy_start(self, other: "KVCache", length: int, *, consume: bool) -> None:
+        """Copy the start of another cache. With `consume`, free the other layer by layer to save memory."""
         for layer in list(other.layers):
             keys, values = other.layers.pop(layer) if consume else other.layers[layer]
             self.store(layer, keys[:, :, :length], values[:, :, :length])
@@ -44,7 +44,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class Feed:
-    memory: Memory
+    kv_cache: KVCache
     tokens: list[int]
 
 
@@ -59,9 +59,9 @@ class BatchDecoder:
         model.set_attn_implementation("per_sequence")
 
     def advance(self, feeds: list[Feed]) -> Any:
-        """Read each feed's tokens, and return a row of logits for the token that follows each."""
+        """Process each feed's tokens, and return the logits of each feed's next token."""
         self._feeds = feeds
-        positions = [len(feed.memory.tokens) + step for feed in feeds for step in range(len(feed.tokens))]
+        positions = [len(feed.kv_cache.tokens) + step for feed in feeds for step in range(len(feed.tokens))]
         output = self._model(
             input_ids=torch.tensor([[token for feed in feeds for token in feed.tokens]]),
             position_ids=torch.tensor([positions]),
@@ -70,7 +70,7 @@ class BatchDecoder:
         )
         self._feeds = []
         for feed in feeds:
-            feed.memory.tokens += feed.tokens
+            feed.kv_cache.tokens += feed.tokens
         return output.logits[0].float()
 
     def _attend(
@@ -80,12 +80,12 @@ class BatchDecoder:
         parts = (states.split(sizes, dim=2) for states in (queries, keys, values))
         outputs = []
         for feed, query, new_keys, new_values in zip(self._feeds, *parts, strict=True):
-            states = (query, *feed.memory.store(module.layer_idx, new_keys, new_values))
+            states = (query, *feed.kv_cache.store(module.layer_idx, new_keys, new_values))
             outputs.append(
                 torch.nn.functional.scaled_dot_product_attention(
                     *(state.float() if self._widen else state for state in states),
                     attn_mask=_visible(
-                        len(feed.memory.tokens), query.shape[2], options.get("sliding_window")
+                        len(feed.kv_cache.tokens), query.shape[2], options.get("sliding_window")
                     ),
                     scale=options.get("scaling"),
                     enable_gqa=True,
@@ -95,7 +95,7 @@ class BatchDecoder:
 
 
 def _visible(earlier: int, new: int, window: int | None) -> Any:
-    """Which positions each new token attends to; None means all."""
+    """Return the mask of the positions that each new token attends to, or None if it attends to all."""
     if new == 1 and window is None:
         return None
     distance = torch.arange(earlier, earlier + new)[:, None] - torch.arange(earlier + new)
@@ -103,7 +103,7 @@ def _visible(earlier: int, new: int, window: int | None) -> Any:
 
 
 class SerialDecoder:
-    """One pass a sequence, by the model's own code: slower, but right for any architecture."""
+    """Runs one pass per sequence with the model's own code. It is slower, but suits any architecture."""
 
     reuses_memory = False
 
@@ -113,7 +113,7 @@ class SerialDecoder:
     def advance(self, feeds: list[Feed]) -> Any:
         rows = []
         for feed in feeds:
-            name, cache = feed.memory.native or (None, None)
+            name, cache = feed.kv_cache.native or (None, None)
             output = self._model(
                 input_ids=torch.tensor([feed.tokens]),
                 use_cache=True,
@@ -121,8 +121,8 @@ class SerialDecoder:
                 **({name: cache} if name else {}),
             )
             name = next(key for key in ("cache", "past_key_values", "cache_params") if key in output)
-            feed.memory.native = name, output[name]
-            feed.memory.tokens += feed.tokens
+            feed.kv_cache.native = name, output[name]
+            feed.kv_cache.tokens += feed.tokens
             rows.append(output.logits[0, -1].float())
         return torch.stack(rows)
 

@@ -11,10 +11,10 @@ from tqdm import tqdm  # type: ignore[import-untyped]
 
 from .channel import Channel, Failure
 
-SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
+CONFIG_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
 # Pickled weights can run code as they load, so they are never fetched.
 WEIGHTS = ["model*.safetensors"]
-SUBFOLDERS = ["*/*"]  # other formats of the same model
+SUBFOLDERS = ["*/*"]  # these hold other formats of the same model
 ABANDONED_SECONDS = 3600
 
 
@@ -25,9 +25,9 @@ class WeightsSource:
     store: Path
     channel: Channel
 
-    def settings(self) -> Path:
-        """The small files come first, so that an unusable model is turned down before its weights."""
-        folder = self._fetch(SETTINGS)
+    def config_files(self) -> Path:
+        """Fetch the config and tokenizer first, to reject an unusable model before its weights come."""
+        folder = self._fetch(CONFIG_FILES)
         self.revision = folder.name  # a branch may move before the weights are fetched
         if not (folder / "config.json").exists():
             raise Failure(f"{self.repo} has no config.json. Choose a model in the transformers format.")
@@ -79,7 +79,7 @@ class WeightsSource:
         )
 
     def _remove_abandoned_downloads(self) -> None:
-        """The hub's client neither resumes nor removes the gigabytes that a killed run leaves."""
+        """Delete a killed run's partial downloads, which the hub's client neither resumes nor removes."""
         for part in self.store.glob("models--*/blobs/*.incomplete"):
             with contextlib.suppress(OSError):
                 if time.time() - part.stat().st_mtime > ABANDONED_SECONDS:
@@ -87,10 +87,10 @@ class WeightsSource:
 
 
 def _reporter(channel: Channel) -> type:
-    """A progress bar that reports bytes to the parent in place of drawing them."""
+    """Make a progress bar class that reports bytes to the parent instead of drawing them."""
 
     class Reporter(tqdm):  # type: ignore[misc]
-        furthest = 0  # of the bars for bytes received and bytes written
+        furthest = 0  # the larger of the bytes received and the bytes written
 
         def display(self, *_: Any, **__: Any) -> None:
             if self.unit == "B" and (self.total or 0) > 1e7 and self.n > Reporter.furthest:

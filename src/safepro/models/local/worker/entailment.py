@@ -10,14 +10,14 @@ from .cpu import load_model, read
 from .download import WeightsSource
 
 LABELS = ("entailment", "neutral", "contradiction")
-TOKENS_A_PASS = 512  # larger passes are no faster on a CPU, and hold more padding
+TOKENS_PER_PASS = 512  # larger passes are no faster on a CPU, and hold more padding
 
 
 class EntailmentServer:
     def __init__(self, source: WeightsSource, channel: Channel) -> None:
         self._channel = channel
         self._repo = source.repo
-        folder = source.settings()
+        folder = source.config_files()
         config = read(AutoConfig, source, folder)
         self._labels = [config.id2label[index].lower() for index in range(config.num_labels)]
         if sorted(self._labels) != sorted(LABELS):
@@ -25,7 +25,7 @@ class EntailmentServer:
                 f"{source.repo} is not an entailment model: its labels are not {', '.join(LABELS)}. "
                 "Choose one trained on MNLI, such as facebook/bart-large-mnli."
             )
-        # A "</s>" in the agent's text is text, not the end of the premise.
+        # A "</s>" in the agent's text must be read as text, and not as the end of the premise.
         self._tokenizer = read(AutoTokenizer, source, folder, split_special_tokens=True)
         stated = self._tokenizer.model_max_length
         self._window = min(stated, getattr(config, "max_position_embeddings", stated))
@@ -68,10 +68,10 @@ class EntailmentServer:
 
 
 def _groups(lengths: list[int]) -> Iterator[list[int]]:
-    """Indexes of pairs of about the same length, a pass's worth at a time."""
+    """Group the indexes of pairs of similar length, so that each group fills one forward pass."""
     group: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) + 1) * lengths[index] > TOKENS_A_PASS:
+        if group and (len(group) + 1) * lengths[index] > TOKENS_PER_PASS:
             yield group
             group = []
         group.append(index)

@@ -1,4 +1,4 @@
-"""Chooses a request's next token, whatever else is in the batch."""
+"""Chooses a request's next token, independently of the other requests in the batch."""
 
 import functools
 from typing import Any
@@ -14,7 +14,7 @@ JSON_STYLE: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_se
 
 class Grammars:
     def __init__(self, tokenizer: Any, vocabulary_size: int, stop_tokens: set[int]) -> None:
-        self._load = functools.cache(  # takes about a second, and most runs never need it
+        self._load = functools.cache(  # loading takes about a second, and most runs never need it
             lambda: llguidance.hf.from_tokenizer(tokenizer, vocabulary_size, sorted(stop_tokens))
         )
 
@@ -50,7 +50,7 @@ class Sampler:
         self._matcher = grammars.matcher(wanted["json_schema"]["definition"]) if wanted else None
 
     def choose(self, logits: Any, earlier: list[int]) -> int:
-        if self._penalty != 1:  # on the prompt too, as in transformers and vLLM
+        if self._penalty != 1:  # it applies to the prompt too, as in transformers and vLLM
             seen = torch.tensor(sorted(set(earlier)))
             scores = logits[seen]
             logits[seen] = torch.where(scores > 0, scores / self._penalty, scores * self._penalty)
