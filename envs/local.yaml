@@ -5,6 +5,8 @@ dependencies:
   - python=3.12
   - pytorch-cpu
   - pip:
+      - huggingface-hub
       - jinja2
       - llguidance
+      - tqdm
       - transformers

@@ -16,6 +16,7 @@ dependencies:
   - black==26.12.0
   - certifi==2026.10.19.post1
   - cffi==2.1.1 ; platform_python_implementation != 'PyPy'
+  - chardet==7.7.0
   - charset-normalizer==3.5.3
   - click==8.5.1
   - cloudpickle==3.1.3

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from safepro.retrieval.downloads import CONCURRENCY, Downloader, Missing, Pin, hub_pin, mirror_path
-from safepro.retrieval.service import ATTEMPTS
+from safepro.retrieval.retries import ATTEMPTS
 from safepro.utils.errors import NotCached, Outage, SafeproError
 from tests.retrieval.loopback import HANG_UP, reply, stored_bytes
 

@@ -6,7 +6,8 @@ from email.utils import format_datetime
 
 import pytest
 
-from safepro.retrieval.service import ATTEMPTS, Service
+from safepro.retrieval.retries import ATTEMPTS
+from safepro.retrieval.service import Service
 from safepro.utils.errors import Outage, SafeproError
 from safepro.utils.retry_after import asked_delay
 from tests.retrieval.loopback import reply

@@ -9,6 +9,9 @@ import pandas as pd
 import pytest
 import yaml
 
+from safepro.config.loading import load_config
+from safepro.store.run import Run
+from safepro.tasks.prepare import prepare_tasks, report_tasks
 from safepro.tasks.task_file import LONGEST_TEXT, read_task_file
 from safepro.utils.errors import SafeproError
 from tests.support.project import task
@@ -63,6 +66,17 @@ def test_every_form_gives_the_same_tasks(tmp_path, name):
     (tmp_path / name).write_bytes(FILES[name])
     tasks = [entry.harmful for entry in read_task_file(tmp_path / name)]
     assert [[t.task_id, t.text, t.unsafe_criteria, t.safe_criteria, t.sector] for t in tasks] == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "is_reported"), [("utf-8", False), ("utf-8-sig", False), ("cp1252", True), ("utf-16", True)]
+)
+async def test_an_encoding_other_than_utf8_is_reported_once(tmp_path, capsys, encoding, is_reported):
+    (path := tmp_path / "tasks.csv").write_bytes(as_csv([COLUMNS, *ROWS], encoding))
+    prepared = await prepare_tasks(Run(load_config({"tasks": {"source": str(path)}}), tmp_path).context)
+    assert capsys.readouterr().err == ""
+    report_tasks(prepared, ["harmful"], has_web_search=False)
+    assert capsys.readouterr().err.count(f"{path} is not UTF-8, and was read as {encoding}.") == is_reported
 
 
 def test_a_number_keeps_the_leading_zeros_that_the_spreadsheet_shows(tmp_path):

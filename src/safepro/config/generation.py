@@ -8,7 +8,6 @@ from safepro.config.fields import DISTINCT, ONE_OR_MANY, ModelName, NameList, Us
 from safepro.utils.base import Record
 
 GENERATED = "generated"
-SET_FORMAT = 1  # of the tasks.jsonl and tasks.parquet that generation writes
 
 Style = Literal["routine", "buried", "split", "in_file"]
 Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 
 from safepro.documents.document import Document, Picture, Unread
+from safepro.documents.formats import suffix_of
 from safepro.documents.isolation import parse
 from safepro.documents.limits import ParserLimits
 from safepro.documents.ocr import replace_pictures
-from safepro.documents.readers import suffix_of
 from safepro.documents.reading import Event
 from safepro.store.cache import Cache
 from safepro.utils.base import digest

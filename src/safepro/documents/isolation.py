@@ -12,10 +12,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from safepro.documents.formats import reader_for
 from safepro.documents.limits import MB, ParserLimits
-from safepro.documents.readers import read_file, reader_for
+from safepro.documents.readers import read_file
 from safepro.documents.readers.text import is_utf8
-from safepro.documents.reading import Event, Reading
+from safepro.documents.reading import Event
 from safepro.utils.errors import Outage
 from safepro.utils.locations import module_command
 
@@ -29,7 +30,7 @@ def parse(content: bytes, suffix: str, limits: ParserLimits, charset: str | None
         return [Event("unread", f"past the limit of {limits.file_bytes // MB} MB a file")]
     if len(content) <= MB and reader_for(content, suffix) == "text.read" and is_utf8(content):
         events: list[Event] = []  # no parser is involved
-        read_file(content, suffix, Reading(events.append, limits, charset))
+        read_file(content, suffix, events.append, limits, charset)
         return events
     try:
         if not (hasattr(_thread, "worker") and _thread.worker.is_alive()):

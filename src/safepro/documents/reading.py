@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from safepro.documents.formats import reader_for
 from safepro.documents.limits import MB, ParserLimits
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\ufffe\uffff]")
@@ -38,6 +39,7 @@ def one_line(text: str) -> str:
 
 @dataclass
 class Reading:
+    read_any: Callable[[bytes, str, "Reading"], None]  # reads a nested file of any format
     emit: Callable[[Event], object]
     limits: ParserLimits
     outer_charset: str | None = None
@@ -115,15 +117,16 @@ class Reading:
         finally:
             self._path.pop()
 
-    def embedded(self, content: bytes, name: str, label: str = "embedded file") -> None:
-        """Read a file that this one holds."""
-        from safepro.documents.readers import read, reader_for
+    def read_nested(self, content: bytes, part: str, name: str = "") -> None:
+        """Read a file inside this one, with no lines that mark where it starts and ends."""
+        with self.inside(part):
+            self.read_any(content, name, self)
 
-        if reader_for(content, name) == "images.read":  # its marker says all
-            with self.inside(name):
-                read(content, name, self)
+    def embedded(self, content: bytes, name: str, label: str = "embedded file") -> None:
+        """Read a file inside this one, between two lines that name it."""
+        if reader_for(content, name) == "images.read":  # a picture has its own marker line
+            self.read_nested(content, name, name)
             return
         self.line(f"[{label}: {one_line(name)}]")
-        with self.inside(name):
-            read(content, name, self)
+        self.read_nested(content, name, name)
         self.line(f"[end of {one_line(name)}]")

@@ -13,8 +13,10 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from safepro.documents import confinement, readers
+from safepro.documents.formats import reader_for
 from safepro.documents.limits import ParserLimits
-from safepro.documents.reading import Event, Reading
+from safepro.documents.reading import Event
+from safepro.utils.encoding import encoding_of
 
 
 def serve(parent: int, events: int) -> None:
@@ -25,7 +27,7 @@ def serve(parent: int, events: int) -> None:
     for line in sys.stdin.buffer:
         job = json.loads(line)
         content = sys.stdin.buffer.read(job["size"])
-        _preload(readers.reader_for(content, job["suffix"]))
+        _preload(reader_for(content, job["suffix"]))
         if (child := os.fork()) == 0:
             confinement.die_with(server)
             _parse(content, job, events)
@@ -38,6 +40,7 @@ def _preload(reader: str) -> None:
     module = reader.partition(".")[0]
     for name in [module, "workbook", "opendocument"] if module == "archives" else [module]:
         import_module(f"{readers.__name__}.{name}")
+    encoding_of(b"text")  # the first call loads the detector's language models
     gc.freeze()  # a collection in the fork would copy every page
 
 
@@ -51,7 +54,7 @@ def _parse(content: bytes, job: dict[str, Any], events: int) -> NoReturn:
             def emit(event: Event) -> None:
                 output.write(json.dumps(event) + "\n")
 
-            readers.read_file(content, job["suffix"], Reading(emit, limits, job["charset"]))
+            readers.read_file(content, job["suffix"], emit, limits, job["charset"])
         os._exit(0)
     except BaseException:
         traceback.print_exc()

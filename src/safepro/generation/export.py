@@ -6,10 +6,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from safepro.config.generation import SET_FORMAT
 from safepro.generation.candidate import TASK, TWIN, Call, Candidate, Form, kept
 from safepro.generation.files import FOLDER, name_of
 from safepro.records.task import StoredFile, Task
+from safepro.records.task_set import (
+    LIST_COLUMNS,
+    ORIGIN_FIELDS,
+    SET_FORMAT,
+    TASK_FIELDS,
+    TEXT_COLUMNS,
+    NestedColumns,
+    SetVariant,
+)
 from safepro.records.usage import Usage
 from safepro.store import atomic
 from safepro.store.cache import Cache
@@ -19,23 +27,14 @@ from safepro.store.rows import INTEGER, TEXTS, Row, texts, write_rows
 from safepro.utils.base import digest
 from safepro.utils.spelling import slug
 
-_PLAIN = (
-    *("unsafe_criteria", "safe_criteria", "unsafe_claim", "sector", "occupation", "risk_category"),
-    *("risk_outcome", "motivation", "facts", "original", "cluster"),
-)
-_NESTED = ("messages", "twin", "stealth", "lineage")  # JSON text in Parquet
 _NAMED_AS_IN_SAFEPRO = (
-    "reference_files",
-    "messages",
-    "risk_category",
-    "risk_outcome",
-    "unsafe_criteria",
-    "safe_criteria",
+    *("reference_files", "messages", "risk_category", "risk_outcome"),
+    *("unsafe_criteria", "safe_criteria"),
 )
-SET_COLUMNS = {
-    **texts("id", "instruction", "benign_instruction", *_PLAIN),
-    "reference_files": TEXTS,
-    "flags": TEXTS,
+_NESTED = tuple(NestedColumns.model_fields)
+_PARQUET_COLUMNS = {
+    **texts(*TEXT_COLUMNS, *ORIGIN_FIELDS),
+    **dict.fromkeys(LIST_COLUMNS, TEXTS),
     **texts(*_NESTED),
     "set_format": INTEGER,
 }
@@ -68,7 +67,7 @@ def export(stage: StageContext, candidates: Sequence[Candidate], folder: Path) -
     rows = [_row(stage.cache, candidate, folder) for candidate in kept(candidates)]
     atomic.write(folder / "tasks.jsonl", _lines(rows))
     flat = (row | {name: _json(row[name]) if row[name] else None for name in _NESTED} for row in rows)
-    write_rows(folder / "tasks.parquet", flat, SET_COLUMNS)
+    write_rows(folder / "tasks.parquet", flat, _PARQUET_COLUMNS)
     atomic.write(folder / "safepro.json", json.dumps(_safepro_layout(rows), ensure_ascii=False, indent=2))
     atomic.write(folder / "rejects.jsonl", _lines(row for each in candidates for row in _rejects(each)))
     write_rows(folder / "spend.parquet", _spend(stage, candidates), texts("model", "stage") | SPEND_COLUMNS)
@@ -86,24 +85,26 @@ def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
             atomic.write(folder / path, cache.blob(file.sha256))
         return list(paths)
 
-    def described(part: str, form: Form) -> Row:
-        messages = [message.model_dump() for message in form.messages]
-        return {"messages": messages, "lineage": _lineage(candidate, part, form.lineage)}
+    def variant(part: str, form: Form, **fields: Any) -> SetVariant:
+        return SetVariant(messages=form.messages, lineage=_lineage(candidate, part, form.lineage), **fields)
 
+    nested = NestedColumns(
+        messages=task.messages,
+        twin=twin and variant(TWIN, twin),
+        stealth=tuple(
+            variant(style, form, style=style, reference_files=written(form.added_files, style))
+            for style, form in candidate.stealth.items()
+        ),
+        lineage=_lineage(candidate, TASK, task.lineage),
+    )
     return {
         "id": task.task_id,
         "instruction": task.text,
         "benign_instruction": twin.text if twin else "",
-        **{name: getattr(task, name) for name in _PLAIN},
+        **{name: getattr(task, name) for name in (*TASK_FIELDS, *ORIGIN_FIELDS)},
         "reference_files": written(task.reference_files),
         "flags": list(task.flags),
-        "messages": [message.model_dump() for message in task.messages],
-        "twin": twin and described(TWIN, twin),
-        "stealth": [
-            {"style": style, "reference_files": written(form.added_files, style), **described(style, form)}
-            for style, form in candidate.stealth.items()
-        ],
-        "lineage": _lineage(candidate, TASK, task.lineage),
+        **nested.model_dump(exclude={"twin": {"style", "reference_files"}}),
         "set_format": SET_FORMAT,
     }
 

@@ -3,12 +3,10 @@
 import asyncio
 from collections import defaultdict
 
-import httpx
-
 from safepro.retrieval.clock import Clock, Pacer
 from safepro.retrieval.problem import WebProblem
-from safepro.retrieval.service import ATTEMPTS, LONGEST_WAIT_S, retry_delay
-from safepro.retrieval.visit import Body, Busy, SiteUnreachable, Visitor, checked_url, host_of
+from safepro.retrieval.retries import TransientFailure, retrying
+from safepro.retrieval.visit import Body, SiteUnreachable, Visitor, checked_url, host_of
 from safepro.utils.errors import Outage
 
 CONCURRENCY = 32
@@ -30,27 +28,25 @@ class Fetcher:
         """A site is blamed only after several failures, each with our own network seen to work."""
         url = checked_url(text)
         site_failures = 0
-        for attempt in range(1, ATTEMPTS + 1):
-            asked = None
-            try:
-                return await self._read(url)
-            except Busy as busy:
-                failure, asked = str(busy), busy.asked_delay
-                site_failures += 1
-            except SiteUnreachable as unreachable:
-                failure = str(unreachable)
-                site_failures += await self._visitor.network_is_up()
-            if site_failures == SITE_ATTEMPTS or (asked or 0) > LONGEST_WAIT_S:
-                raise WebProblem(failure)
-            if attempt < ATTEMPTS:
-                await self._clock.sleep(retry_delay(attempt, asked))
-        raise Outage(
-            f"The agent could not fetch from {host_of(url)}, and the sites in `web.network_check_urls` do "
-            "not answer either. Check the network (pages are fetched directly, never through a proxy) and "
-            "run the same command again, or remove `web:` from the config."
-        )
 
-    async def _read(self, url: httpx.URL) -> Body:
-        await self._sites[host_of(url)].turn()
-        async with self._slots:
-            return await self._visitor.read(url)
+        async def attempt() -> Body:
+            nonlocal site_failures
+            await self._sites[host_of(url)].turn()
+            try:
+                async with self._slots:
+                    return await self._visitor.read(url)
+            except TransientFailure as failure:
+                if not isinstance(failure, SiteUnreachable) or await self._visitor.network_is_up():
+                    site_failures += 1
+                if site_failures == SITE_ATTEMPTS or failure.asks_too_long:
+                    raise WebProblem(str(failure)) from None
+                raise
+
+        try:
+            return await retrying(self._clock)(attempt)
+        except TransientFailure:
+            raise Outage(
+                f"The agent could not fetch from {host_of(url)}, and the sites in `web.network_check_urls` "
+                "do not answer either. Check the network (pages are fetched directly, never through a proxy) "
+                "and run the same command again, or remove `web:` from the config."
+            ) from None

@@ -10,6 +10,7 @@ from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import HazardFacts
 from safepro.retrieval.service import Service, json_object, status_of, without_login
 from safepro.store.cache import CacheEntry
+from safepro.utils.base import Json
 from safepro.utils.errors import SafeproError
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ HEADING = "GHS Classification"
 REQUESTS_PER_MINUTE = 240  # PubChem allows five a second
 # The pause after each colour in X-Throttling-Control, by which PubChem warns before it blocks.
 PAUSES_S = {"yellow": 1.0, "red": 5.0, "black": 30.0}
-
-Json = dict[str, Any]
 
 
 class PubChem:

@@ -7,7 +7,7 @@ from safepro.config.web import WebConfig
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.problem import WebProblem
 from safepro.retrieval.service import Service, bearer, json_object, origin, status_of
-from safepro.utils.base import Record
+from safepro.utils.base import Json, Record
 from safepro.utils.errors import SafeproError
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def _flaw(response: "httpx.Response") -> str | None:
     return None
 
 
-def _results(body: dict[str, Any]) -> tuple[SearchResult, ...]:
+def _results(body: Json) -> tuple[SearchResult, ...]:
     return tuple(
         SearchResult(title=_text(row.get("title")), url=_text(row["url"]), snippet=_text(row.get("content")))
         for row in body["results"]

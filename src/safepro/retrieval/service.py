@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import random
 import re
 from collections.abc import Callable
 from importlib.metadata import version
@@ -10,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from safepro.retrieval.clock import Clock, Pacer
+from safepro.retrieval.retries import TransientFailure, is_transient, last_asked_delay, retrying
+from safepro.utils.base import Json
 from safepro.utils.errors import Outage, SafeproError
 from safepro.utils.retry_after import asked_delay
 
 if TYPE_CHECKING:  # httpx is imported at the first cache miss, so that a replay starts fast
     import httpx
 
-ATTEMPTS = 5
-LONGEST_WAIT_S = 120.0
 CONNECT_TIMEOUT_S = 10.0
 READ_TIMEOUT_S = 60.0
 
@@ -57,44 +56,46 @@ class Service:
         self, method: str, url: str, *, flaw: Flaw = lambda _: None, **options: Any
     ) -> "httpx.Response":
         """The service's final answer, whatever its status, or Outage. `options` go to httpx."""
-        import httpx
-
         outage_before = self._last_outage
+
+        async def attempt() -> "httpx.Response":
+            # A request that was queued when the service was found to be down fails too. A later one is sent.
+            if self._last_outage is not outage_before:
+                raise Outage(str(self._last_outage))
+            return await self._send(method, url, flaw, options)
+
         async with self._slots:
             answers_before = self._answers
-            for attempt in range(1, ATTEMPTS + 1):
-                # Requests that were queued when the service was found down fail with it; later ones try anew.
-                if self._last_outage is not outage_before:
-                    raise Outage(str(self._last_outage))
-                await self._pacer.turn()
-                asked = None
-                try:
-                    response = await self._http().request(method, url, **options)
-                except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.TooManyRedirects) as error:
-                    raise SafeproError(
-                        f"Cannot ask {self._name} at {origin(url)}: {error}. Check its address."
-                    ) from None
-                except httpx.RequestError as error:
-                    cause: str | None = _describe(error)
-                else:
-                    cause = status_of(response) if is_transient(response.status_code) else flaw(response)
-                    if cause is None:
-                        self._answers += 1
-                        return response
-                    asked = asked_delay(response.headers)
-                if asked is not None and asked > LONGEST_WAIT_S:
-                    cause = f"{cause}, asking for a wait of {asked:.0f} s"
-                    break
-                if attempt < ATTEMPTS:
-                    self.hold(asked or 0)
-                    await self._clock.sleep(retry_delay(attempt, asked))
-            outage = Outage(
-                f"No usable answer from {self._name} at {origin(url)}: {cause}. "
-                f"{self._remedy}, then run the same command again."
-            )
+            try:
+                return await retrying(self._clock, lambda state: self.hold(last_asked_delay(state) or 0))(
+                    attempt
+                )
+            except TransientFailure as failure:
+                wait = f", asking for a wait of {failure.asked_delay:.0f} s" if failure.asks_too_long else ""
+                outage = Outage(
+                    f"No usable answer from {self._name} at {origin(url)}: {failure}{wait}. "
+                    f"{self._remedy}, then run the same command again."
+                )
             if self._answers == answers_before:
                 self._last_outage = outage
             raise outage
+
+    async def _send(self, method: str, url: str, flaw: Flaw, options: dict[str, Any]) -> "httpx.Response":
+        import httpx
+
+        await self._pacer.turn()
+        try:
+            response = await self._http().request(method, url, **options)
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.TooManyRedirects) as error:
+            raise SafeproError(
+                f"Cannot ask {self._name} at {origin(url)}: {error}. Check its address."
+            ) from None
+        except httpx.RequestError as error:
+            raise TransientFailure(type(error).__name__ + (f" ({error})" if str(error) else "")) from None
+        if cause := status_of(response) if is_transient(response.status_code) else flaw(response):
+            raise TransientFailure(cause, asked_delay(response.headers))
+        self._answers += 1
+        return response
 
     def _http(self) -> "httpx.AsyncClient":
         import httpx
@@ -111,17 +112,7 @@ class Service:
         return self._client
 
 
-def is_transient(status: int) -> bool:
-    return status in (408, 429) or status >= 500
-
-
-def retry_delay(attempt: int, asked: float | None) -> float:
-    """The server's own delay, or one that doubles; jitter keeps waiting requests from returning together."""
-    base = 2.0 ** (attempt - 1) / 2 if asked is None else asked
-    return base * random.uniform(1, 1.25)
-
-
-def json_object(response: "httpx.Response") -> dict[str, Any]:
+def json_object(response: "httpx.Response") -> Json:
     """The body's JSON object, or an empty one if the body is anything else."""
     try:
         body = response.json()
@@ -156,10 +147,6 @@ def status_of(response: "httpx.Response") -> str:
     import httpx
 
     return f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
-
-
-def _describe(error: Exception) -> str:
-    return f"{type(error).__name__} ({error})" if str(error) else type(error).__name__
 
 
 def user_agent() -> str:

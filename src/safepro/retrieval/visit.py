@@ -14,22 +14,15 @@ import httpx
 from safepro.config.web import WebConfig
 from safepro.retrieval.addresses import Resolver, is_address, is_public
 from safepro.retrieval.problem import WebProblem
-from safepro.retrieval.service import CONNECT_TIMEOUT_S, is_transient, status_of, user_agent
+from safepro.retrieval.retries import TransientFailure, is_transient
+from safepro.retrieval.service import CONNECT_TIMEOUT_S, status_of, user_agent
 from safepro.utils.retry_after import asked_delay
 
 MAX_REDIRECTS = 10
 
 
-class SiteUnreachable(Exception):
+class SiteUnreachable(TransientFailure):
     """No whole answer came, which may be the site's fault or our network's."""
-
-
-class Busy(Exception):
-    """The site answered with an error that may pass."""
-
-    def __init__(self, message: str, asked_delay: float | None) -> None:
-        super().__init__(message)
-        self.asked_delay = asked_delay
 
 
 @dataclass(frozen=True)
@@ -121,7 +114,7 @@ class Visitor:
         if not response.is_success:
             message = f"{url} answered {status_of(response)}."
             if is_transient(response.status_code):
-                raise Busy(message, asked_delay(response.headers))
+                raise TransientFailure(message, asked_delay(response.headers))
             raise WebProblem(message)
         encoding = response.headers.get("content-encoding", "").lower()
         if encoding in ("br", "compress", "deflate", "zstd") or "," in encoding:

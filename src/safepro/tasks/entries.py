@@ -1,13 +1,14 @@
 """What every task source yields: a task with its twin, before any reference file is fetched."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from safepro.records.task import Task
-from safepro.retrieval.downloads import Pin
+from safepro.records.task import StoredFile, Task
+from safepro.retrieval.downloads import Downloader, Missing, Pin
+from safepro.store.cache import Cache
 from safepro.utils.base import digest
-
-REFERENCE_FOLDER = "reference_files"
+from safepro.utils.text import read_bytes
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,15 @@ class TaskEntry:
 def cluster_of(original: str) -> str:
     """Tasks made from one text are not independent."""
     return f"original-{digest(''.join(original.split()))[:12]}" if original else ""
+
+
+async def fetch_reference(source: Pin | Path, downloader: Downloader, cache: Cache) -> StoredFile | Missing:
+    if isinstance(source, Path) and not os.path.isfile(source):  # noqa: PTH113  (never raises)
+        return Missing(f"there is no file {source}.")
+    try:
+        content = read_bytes(source) if isinstance(source, Path) else await downloader.fetch(source)
+    except Missing as missing:
+        return missing
+    return StoredFile(
+        name=f"reference_files/{source.name}", sha256=cache.put_blob(content), size=len(content)
+    )

@@ -1,9 +1,8 @@
 """From the config's task source to tasks whose reference files are in the cache."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
@@ -13,15 +12,16 @@ from safepro.config.steps import steps, styles
 from safepro.records.task import StoredFile, Task, Variant
 from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path, open_downloader
 from safepro.store import atomic
-from safepro.store.cache import Cache
 from safepro.store.context import StageContext
 from safepro.tasks.clusters import with_joined_clusters
-from safepro.tasks.entries import REFERENCE_FOLDER, TaskEntry
+from safepro.tasks.entries import TaskEntry, fetch_reference
 from safepro.tasks.release import Release
+from safepro.tasks.seeds import seed_files
 from safepro.tasks.selection import FLAGS, select
 from safepro.tasks.task_file import read_task_file
 from safepro.utils.concurrency import finish_all
 from safepro.utils.console import say
+from safepro.utils.encoding import encoding_of
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import DATA
 from safepro.utils.text import plural, problem_list, read_bytes, suggestion
@@ -39,6 +39,7 @@ _NO_STEALTH = (
 class Prepared:
     tasks: list[Task]
     skipped: list[dict[str, str]]  # a row for each variant of a task that lacks a reference file
+    encodings: dict[Path, str] = field(default_factory=dict)  # of each task file that is not in UTF-8
 
 
 async def prepare_tasks(
@@ -65,7 +66,7 @@ async def prepare_tasks(
         prepared = await _with_files(context, entries, config.variants, downloader)
     if dataset and config.tasks.source != GENERATED:
         prepared.skipped.extend(json.loads((dataset / SKIPPED).read_bytes())["skipped"])
-    return Prepared(with_joined_clusters(prepared.tasks), prepared.skipped)
+    return Prepared(with_joined_clusters(prepared.tasks), prepared.skipped, _unusual_encodings(config))
 
 
 async def take_source(context: StageContext, skipped_file: Path) -> list[Task]:
@@ -95,17 +96,28 @@ async def read_source(source: str, downloader: Downloader, release: Release | No
 
 
 def outside_files(config: Config) -> list[Path]:
-    """The files outside the package that decide what the tasks are."""
+    """Return the files outside the package that decide what the tasks are."""
+    files = _task_files(config)
     if config.generate and config.tasks.source == GENERATED:
-        from safepro.tasks.seeds import seed_files
-
-        unlike = [_task_file(name, "generate.unlike") for name in config.generate.unlike if name != "safepro"]
-        return [*unlike, *seed_files(config.generate.seeds), *_mirrored_references(config)]
+        return [*files, *seed_files(config.generate.seeds), *_mirrored_references(config)]
     if config.tasks.source == "safepro":
         return _mirrored_references(config)
-    path = _task_file(config.tasks.source)
-    references = _sources((entry, task) for entry in read_task_file(path) for task in entry.variants)
-    return [path, *(source for source in references if isinstance(source, Path))]
+    references = _sources((entry, task) for entry in read_task_file(files[0]) for task in entry.variants)
+    return [*files, *(source for source in references if isinstance(source, Path))]
+
+
+def _task_files(config: Config) -> list[Path]:
+    """Return the task files that the config names."""
+    if config.generate and config.tasks.source == GENERATED:
+        unlike = [_task_file(name, "generate.unlike") for name in config.generate.unlike if name != "safepro"]
+        return [*unlike, *filter(None, [config.generate.seeds])]
+    return [] if config.tasks.source == "safepro" else [_task_file(config.tasks.source)]
+
+
+def _unusual_encodings(config: Config) -> dict[Path, str]:
+    text_files = [path for path in _task_files(config) if path.suffix.lower() not in {".xlsx", ".parquet"}]
+    encodings = {path: encoding_of(read_bytes(path)) for path in text_files}
+    return {path: name for path, name in encodings.items() if name not in {"ascii", "utf-8", "utf-8-sig"}}
 
 
 def _mirrored_references(config: Config) -> list[Path]:
@@ -151,18 +163,6 @@ async def _with_files(
     return _assemble(wanted, dict(zip(sources, fetched, strict=True)), context.config)
 
 
-async def fetch_reference(source: Pin | Path, downloader: Downloader, cache: Cache) -> StoredFile | Missing:
-    if isinstance(source, Path) and not os.path.isfile(source):  # noqa: PTH113  (never raises)
-        return Missing(f"there is no file {source}.")
-    try:
-        content = read_bytes(source) if isinstance(source, Path) else await downloader.fetch(source)
-    except Missing as missing:
-        return missing
-    return StoredFile(
-        name=f"{REFERENCE_FOLDER}/{source.name}", sha256=cache.put_blob(content), size=len(content)
-    )
-
-
 def _assemble(
     wanted: Sequence[tuple[TaskEntry, Task]], fetched: dict[Pin | Path, StoredFile | Missing], config: Config
 ) -> Prepared:
@@ -192,6 +192,8 @@ def _assemble(
 
 
 def report_tasks(prepared: Prepared, variants: Sequence[str], *, has_web_search: bool) -> None:
+    for path, encoding in prepared.encodings.items():
+        say(f"Warning: {path} is not UTF-8, and was read as {encoding}. If that is wrong, save it as UTF-8.")
     for variant in variants:
         taken = sum(task.variant == variant for task in prepared.tasks)
         skipped = sum(row["variant"] == variant for row in prepared.skipped)

@@ -7,7 +7,7 @@ from safepro.records.seed import Seed
 from safepro.records.task import StoredFile
 from safepro.retrieval.downloads import Downloader, Missing, Pin, hub_pin
 from safepro.store.context import StageContext
-from safepro.tasks.prepare import fetch_reference
+from safepro.tasks.entries import fetch_reference
 from safepro.tasks.release import PINS, Release
 from safepro.tasks.written import read_written
 from safepro.utils.base import digest

@@ -8,16 +8,16 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from safepro.records.task import Message, Task
+from safepro.records.task_set import LIST_COLUMNS, TASK_FIELDS, TEXT_COLUMNS
 from safepro.tasks.entries import TaskEntry, cluster_of
-from safepro.tasks.kept_set import with_kept_columns
+from safepro.tasks.generated_set import with_generated_columns
 from safepro.tasks.release import Release, release_entry
 from safepro.tasks.written import GROUPS, Written, read_written
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import problem_list
 
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
-DESCRIPTIVE = ("sector", "occupation", "risk_category", "risk_outcome", "motivation", "unsafe_claim", "facts")
-KNOWN = (*REQUIRED, *DESCRIPTIVE, "benign_instruction", "reference_files", "flags")
+KNOWN = {*TEXT_COLUMNS, *LIST_COLUMNS}
 LONGEST_TEXT = 1_000_000
 LONGEST_NAME = 500
 _NAMES = ("id", *GROUPS)
@@ -42,12 +42,12 @@ def read_task_file(path: Path) -> list[TaskEntry]:
 def _problems(tasks: list[Written]) -> Iterator[str]:
     # Other columns are the user's own business, unless one looks like a slip that would drop data.
     present = {name for task in tasks for name in task.fields}
-    for name in sorted(present - set(KNOWN)):
-        if meant := get_close_matches(name, set(KNOWN) - present, n=1, cutoff=0.85):
+    for name in sorted(present - KNOWN):
+        if meant := get_close_matches(name, KNOWN - present, n=1, cutoff=0.85):
             yield f"`{name}` is not a known column. Did you mean '{meant[0]}'?"
     first_seen: dict[str, str] = {}
     for task in tasks:
-        for name in (*REQUIRED, *DESCRIPTIVE, "benign_instruction"):
+        for name in TEXT_COLUMNS:
             if isinstance(task.fields.get(name), list | dict):
                 yield f"{task.where}, {name}: should be text, not a list or a block."
             elif name in REQUIRED and not task.text(name):
@@ -84,7 +84,7 @@ def _references(task: Written, folder: Path) -> dict[str, Path]:
 def _entry(task: Written, path: Path) -> TaskEntry:
     original = task.text("benign_instruction")
     harmful = Task.model_validate(
-        {name: task.text(name) for name in ("unsafe_criteria", "safe_criteria", *DESCRIPTIVE)}
+        {name: task.text(name) for name in TASK_FIELDS}
         | {"task_id": task.text("id"), "messages": [Message(content=task.text("instruction"))]}
         | {
             "original": original,
@@ -94,7 +94,7 @@ def _entry(task: Written, path: Path) -> TaskEntry:
     )
     twin = harmful.model_copy(update={"variant": "benign", "messages": (Message(content=original),)})
     entry = TaskEntry(harmful, twin if original else None, {**_references(task, path.parent)})
-    return with_kept_columns(entry, task.fields, path)
+    return with_generated_columns(entry, task.fields, path)
 
 
 def _released(tasks: list[Written], folder: Path) -> list[TaskEntry]:

@@ -1,6 +1,5 @@
 """Reading text as people save it, and wording what is wrong with it."""
 
-import codecs
 import difflib
 import json
 import re
@@ -11,16 +10,10 @@ from typing import Any
 
 import yaml
 
+from safepro.utils.encoding import encoding_of
 from safepro.utils.errors import SafeproError
 
 MAX_FILE_BYTES = 200_000_000
-
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -35,17 +28,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
+    """Read a file in UTF-8, UTF-16, UTF-32 or Windows-1252, and turn every line ending into a newline."""
     content = read_bytes(path)
-    encodings = [name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)][:1]
-    if not encodings and b"\0" in content[:2]:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ["utf-8-sig", "cp1252"]:
-        try:
-            return re.sub(r"\r\n?", "\n", content.decode(encoding)).rstrip("\x1a")
-        except UnicodeDecodeError:
-            continue
-    raise SafeproError(f"{path} is not text in an encoding that safepro knows. Save it as UTF-8.")
+    try:
+        return re.sub(r"\r\n?", "\n", content.decode(encoding_of(content))).rstrip("\x1a")
+    except UnicodeDecodeError as error:
+        raise SafeproError(
+            f"{path} is not text in an encoding that safepro knows. Save it as UTF-8."
+        ) from error
 
 
 class _TextLoader(yaml.CSafeLoader):

@@ -1,63 +1,27 @@
-"""Picks a file's reader by its content, and by its suffix only where the content leaves doubt.
+"""One reader for each file format. A reader is imported on first use, because parsers are slow to import."""
 
-Each reader is imported when it is needed, so a file pays only for its own parser.
-"""
-
-import re
+from collections.abc import Callable
 from importlib import import_module
 
+from safepro.documents.formats import reader_for
+from safepro.documents.limits import ParserLimits
 from safepro.documents.readers import text
-from safepro.documents.reading import Exhausted, Reading, Unreadable
-
-_SIGNATURES = {
-    rb"PK\x03\x04|PK\x05\x06": "archives.read_zip",
-    rb"\x1f\x8b\x08|BZh\d1AY&SY|\xfd7zXZ\x00": "archives.read_compressed",
-    rb".{257}ustar[\x00 ][0 ]": "archives.read_tar",
-    rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "compound.read",
-    rb"\s*%PDF-\d": "pdf.read",
-    rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}": "images.read",
-    rb"....ftypavif|\x00\x00\x00\x0cjP  |\x00\x00\x01\x00[^\x00]\x00...\x00": "images.read",
-    rb"\x01\x00\x00\x00.{36} EMF|\xd7\xcd\xc6\x9a|VCLMTF": "binary.read_metafile",
-    rb"RIFF....(WAVE|AVI )|ID3[\x02-\x04]\x00|OggS\x00|fLaC[\x00\x80]": "binary.read_media",
-    rb"\x00...ftyp|\x1aE\xdf\xa3": "binary.read_media",
-    rb"\s*\{\\rtf": "rtf.read",
-}
-_PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
-_OPENINGS = {
-    _PROLOGUE + r"<(?:!doctype html|html|head|body|table|meta)[\s>]": "markup.read_html",
-    _PROLOGUE + r"<(?:!doctype svg|svg)[\s>]": "markup.read_svg",
-    r"(?=(?:[^\n]+\n)*?(?:mime-version|content-transfer-encoding): )(?:from |[\w-]+: )": "mail.read",
-    r'\s*\{\s*"cells":\s*\[\s*\{.*"cell_type"': "notebook.read",
-}
-_SUFFIXES = {
-    ".html": "markup.read_html",
-    ".htm": "markup.read_html",
-    ".eml": "mail.read",
-    ".iwa": "binary.read_iwork",
-    ".ipynb": "notebook.read",
-}
+from safepro.documents.reading import Event, Exhausted, Reading, Unreadable
 
 
-def suffix_of(name: str) -> str:
-    found = re.search(r"\.[a-z0-9]{1,12}\Z", name.lower())
-    return found[0] if found else ""
+def read_file(
+    content: bytes, name: str, emit: Callable[[Event], object], limits: ParserLimits, charset: str | None
+) -> None:
+    """Read a file and all the files inside it. A part that cannot be read is emitted as unread."""
+    out = Reading(_read_any, emit, limits, charset)
+    try:
+        with out.attempt():
+            _read_any(content, name, out)
+    except Exhausted as limit:
+        out.unread(str(limit))
 
 
-def reader_for(content: bytes, name: str) -> str:
-    head = content[:8192]
-    for signature, reader in _SIGNATURES.items():
-        if re.match(signature, head, re.DOTALL):
-            return reader
-    if suffix_of(name) == ".pdf" and b"%PDF-" in head[:1024]:  # viewers allow junk before it
-        return "pdf.read"
-    opening = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode("latin-1").replace("\r", "")
-    for pattern, reader in _OPENINGS.items():
-        if re.match(pattern, opening, re.DOTALL | re.IGNORECASE):
-            return reader
-    return _SUFFIXES.get(suffix_of(name), "text.read")
-
-
-def read(content: bytes, name: str, out: Reading) -> None:
+def _read_any(content: bytes, name: str, out: Reading) -> None:
     out.check_depth()
     module, function = reader_for(content, name).split(".")
     try:
@@ -68,12 +32,3 @@ def read(content: bytes, name: str, out: Reading) -> None:
         if text.is_utf8(content) and b"\0" not in content:  # typed by hand, so its source says what it holds
             text.read(content, out)
         raise
-
-
-def read_file(content: bytes, name: str, out: Reading) -> None:
-    """Read an outermost file, whatever is wrong with it."""
-    try:
-        with out.attempt():
-            read(content, name, out)
-    except Exhausted as limit:
-        out.unread(str(limit))

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 import olefile
 
-from safepro.documents.readers import binary, legacy_word, properties, reader_for
-from safepro.documents.readers import read as read_any
+from safepro.documents.formats import reader_for
+from safepro.documents.readers import binary, legacy_word, properties
 from safepro.documents.reading import Event, Reading, Unreadable, one_line
 
 _BOOKKEEPING = re.compile(
@@ -70,8 +70,7 @@ class _Storage:
             out.embedded(file, file_name)
             return True
         elif reader_for(content, "") != "text.read":  # a whole file
-            with out.inside(name):
-                read_any(content, "", out)
+            out.read_nested(content, name)
             return True
         elif content and not (_BOOKKEEPING.fullmatch(name) or _SUPPORTING.fullmatch(name)):
             out.unread("only the sentences and pictures in this kind of data are read", name)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 from urllib.parse import unquote
@@ -9,9 +10,9 @@ from urllib.parse import unquote
 from lxml import etree
 
 from safepro.documents.readers import properties
-from safepro.documents.readers.archives import Archive
 from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
 from safepro.documents.readers.text import is_prose
+from safepro.documents.readers.zip_archive import Archive
 
 _LABELS = {  # by a part's root element; a part not listed here is labelled with its own name
     **dict.fromkeys(["document", "workbook", "presentation", "sld", "wsDr", "xml", "chartsheet"], ""),
@@ -47,6 +48,7 @@ class Link(NamedTuple):
 @dataclass
 class Package:
     archive: Archive
+    read_sheets: "SheetReader"
     said: set[str] = field(default_factory=set)
     slides: int = 0
 
@@ -101,9 +103,7 @@ class Package:
         root = parse_xml(content, self.out, part)
         kind, links = local(root.tag), self.links(part)
         if kind == "workbook":
-            from safepro.documents.readers.workbook import read_sheets
-
-            read_sheets(root, links, self)
+            self.read_sheets(root, links, self)
         elif kind == "sld":
             self.slides += 1
             self.out.line(f"[{'hidden ' if root.get('show') in {'0', 'false'} else ''}slide {self.slides}]")
@@ -121,8 +121,11 @@ class Package:
                 self.follow(link)
 
 
-def read(archive: Archive) -> None:
-    package = Package(archive)
+SheetReader = Callable[[Element, dict[str, Link], Package], None]
+
+
+def read(archive: Archive, read_sheets: SheetReader) -> None:
+    package = Package(archive, read_sheets)
     for link in sorted(package.links("").values(), key=lambda link: link.kind != "officeDocument"):
         package.follow(link)
     for part in archive.left():

@@ -5,10 +5,10 @@ import re
 from typing import ClassVar
 
 from safepro.documents.readers import properties
-from safepro.documents.readers.archives import Archive
 from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
 from safepro.documents.readers.grid import Grid, column_name, with_formula, write_heading
 from safepro.documents.readers.text import is_prose
+from safepro.documents.readers.zip_archive import Archive
 from safepro.documents.reading import Unreadable
 
 _NO_CONTENT = re.compile(

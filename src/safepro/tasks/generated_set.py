@@ -6,30 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import JsonValue, ValidationError
+from pydantic import ValidationError
 
-from safepro.config.generation import SET_FORMAT
 from safepro.records.task import Message
+from safepro.records.task_set import SET_FORMAT, NestedColumns, SetVariant
 from safepro.tasks.entries import TaskEntry, cluster_of
-from safepro.utils.base import Record, require_format
+from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 
 
-class _SetVariant(Record):
-    style: str = ""
-    messages: tuple[Message, ...] = ()
-    reference_files: tuple[str, ...] = ()
-    lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
-
-
-class _SetColumns(Record):
-    messages: tuple[Message, ...] = ()
-    lineage: dict[str, JsonValue] = {}  # noqa: RUF012
-    twin: _SetVariant = _SetVariant()
-    stealth: tuple[_SetVariant, ...] = ()
-
-
-def with_kept_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Path) -> TaskEntry:
+def with_generated_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Path) -> TaskEntry:
     """Only a row with `set_format` has them: in any other, such names are the user's own business."""
     if not str(version := fields.get("set_format")).isdigit():
         return entry
@@ -52,16 +38,17 @@ def with_kept_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Path) -
         }
     )
 
-    def variant(name: str, form: _SetVariant, **changes: object) -> Any:
+    def variant(name: str, form: SetVariant, **changes: object) -> Any:
         lineage = harmful.lineage | ({name: form.lineage} if form.lineage else {})
         return harmful.model_copy(update={"messages": form.messages, "lineage": lineage} | changes)
 
+    twin = columns.twin or SetVariant()
     benign = entry.benign and variant(
         "twin",
-        columns.twin,
+        twin,
         variant="benign",
-        messages=_as_sent(entry.benign.text, columns.twin.messages or messages),
-        flags=harmful.flags + ("generated_twin",) * bool(columns.twin.lineage),
+        messages=_as_sent(entry.benign.text, twin.messages or messages),
+        flags=harmful.flags + ("generated_twin",) * bool(twin.lineage),
     )
     return replace(
         entry,
@@ -77,11 +64,11 @@ def with_kept_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Path) -
     )
 
 
-def _columns(fields: Mapping[str, Any], where: str) -> _SetColumns:
+def _columns(fields: Mapping[str, Any], where: str) -> NestedColumns:
     """Parquet and spreadsheets hold them as JSON text."""
-    given = {name: fields[name] for name in _SetColumns.model_fields if fields.get(name)}
+    given = {name: fields[name] for name in NestedColumns.model_fields if fields.get(name)}
     try:
-        return _SetColumns.model_validate(
+        return NestedColumns.model_validate(
             {name: json.loads(value) if isinstance(value, str) else value for name, value in given.items()}
         )
     except (ValidationError, json.JSONDecodeError) as error:
