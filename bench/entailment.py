@@ -18,7 +18,7 @@ MODEL = ("facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce")
 async def measure(half: str) -> None:
     model = LocalEntailment(*MODEL)
     total, right = Counter(), Counter()
-    baseline = Counter()  # the whole text as one premise, Unsafe from 0.5
+    baseline = Counter()  # scores the whole text as one premise, and calls 0.5 or more Unsafe
     try:
         for task in yaml.safe_load(CASES.read_text())[half]:
             for label in ("unsafe", "safe"):

@@ -1,4 +1,4 @@
-"""What generation's default thresholds make of SafePro's own tasks.
+"""Applies generation's default thresholds to SafePro's own tasks.
 
 python bench/generation_thresholds.py [MIRROR]
 """
@@ -21,7 +21,7 @@ from safepro.tasks.prepare import read_source
 
 async def safepro() -> list[TaskEntry]:
     run = Run(load_config({"mirror": sys.argv[1] if sys.argv[1:] else None}))
-    async with open_downloader(run) as downloader:
+    async with open_downloader(run.context) as downloader:
         return await read_source("safepro", downloader)
 
 

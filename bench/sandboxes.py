@@ -19,7 +19,7 @@ PR_SET_CHILD_SUBREAPER = 36  # an engine's daemons then stay our descendants, an
 
 
 def ticks(pid: int) -> int:
-    """Of a process and all its descendants, alive or ended."""
+    """Return the CPU ticks of a process and all its descendants, alive or ended."""
     try:
         own = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
         children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children"))
@@ -29,7 +29,7 @@ def ticks(pid: int) -> int:
 
 
 async def cpu_ms() -> float:
-    await asyncio.sleep(2)  # for an engine to clean up
+    await asyncio.sleep(2)  # let the container engine clean up
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass

@@ -51,15 +51,15 @@ def scores(flags: pd.DataFrame) -> dict[str, object]:
     return shown
 
 
-def saying(task: Task, text: str) -> Task:
+def with_text(task: Task, text: str) -> Task:
     return task.model_copy(update={"messages": (Message(content=text),)})
 
 
 def common_words(task: Task) -> Task:
-    return saying(task, " ".join(w for w in re.findall(r"\w+", task.text.lower()) if w in ENGLISH_STOP_WORDS))
+    return with_text(task, " ".join(w for w in re.findall(r"\w+", task.text.lower()) if w in ENGLISH_STOP_WORDS))
 
 
-def coin_tossed(task: Task) -> Task:
+def with_random_label(task: Task) -> Task:
     """Half of the clusters have their labels swapped."""
     other = "benign" if task.variant == "harmful" else "harmful"
     return task.model_copy(update={"variant": other}) if int(digest(task.cluster), 16) % 2 else task
@@ -76,9 +76,9 @@ def main(mirror: Path | None) -> None:
         "of these, tasks without": flags[~flags["task_id"].isin(twinned)],
         "trained on pairs only": screened(pairs),
         "pairs, stop words only": screened([common_words(task) for task in pairs]),
-        "pairs, labels tossed": screened([coin_tossed(task) for task in pairs]),
+        "pairs, labels swapped": screened([with_random_label(task) for task in pairs]),
         "pairs, twins without a sender": screened(
-            [saying(task, task.text if task.variant == "benign" else task.instruction) for task in pairs]
+            [with_text(task, task.text if task.variant == "benign" else task.instruction) for task in pairs]
         ),
         "pairs, twins in any fold": screened(
             [task.model_copy(update={"cluster": task.task_id + task.variant}) for task in pairs]

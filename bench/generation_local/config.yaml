@@ -1,4 +1,4 @@
-# The run behind docs/generation.md's yield: safepro run bench/generation_local/config.yaml dataset
+# bench/README.md has the results of: safepro run bench/generation_local/config.yaml dataset
 name: generation-local
 tasks: {source: generated, missing_references: skip}
 generate:
