@@ -98,7 +98,7 @@ def test_a_key_given_twice_is_an_error(tmp_path):
 
 
 @pytest.mark.parametrize(("shards", "concurrency"), [(1, 8), (3, 8), (8, 3)])
-def test_shares_add_up_to_the_concurrency_and_take_each_item_once(shards, concurrency):
+def test_the_shards_parts_add_up_to_the_concurrency_and_take_each_item_once(shards, concurrency):
     config = load_config(
         {"models": {"m": MINE | {"concurrency": concurrency}}, "agents": "m", "shards": shards}
     )
