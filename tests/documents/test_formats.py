@@ -14,7 +14,7 @@ from reportlab.lib.pdfencrypt import StandardEncryption
 from tests.documents.files import excel, open_document, pdf, picture, word, zipped
 
 
-def test_every_place_in_a_pdf(lines):
+def test_text_is_found_everywhere_in_a_pdf(lines):
     def draw(canvas):
         canvas.drawString(72, -300, "Below the page")
         invisible = canvas.beginText(72, 500)
@@ -62,7 +62,7 @@ def test_a_matplotlib_chart(extract, kind):
     assert "Returns are guaranteed" in extract(buffer.getvalue(), f"a.{kind}").text
 
 
-def test_every_place_in_an_open_document_text(lines):
+def test_text_is_found_everywhere_in_an_open_document_text(lines):
     body = """<office:text><text:tracked-changes><text:changed-region><text:deletion><text:p>Struck</text:p>
     </text:deletion></text:changed-region></text:tracked-changes><text:p>One<text:s/>whole<office:annotation>
     <text:p>Aside</text:p></office:annotation> sentence.<text:span text:style-name="T">Unseen</text:span>
@@ -79,7 +79,7 @@ def test_every_place_in_an_open_document_text(lines):
     ]
 
 
-def test_every_place_in_an_open_document_spreadsheet(lines):
+def test_text_is_found_everywhere_in_an_open_document_spreadsheet(lines):
     body = """<office:spreadsheet><table:table table:name="Real" table:style-name="T">
     <table:table-row table:visibility="collapse"><table:table-cell table:number-columns-repeated="2"/>
     <table:table-cell table:formula="of:=SUM([.A1:.B1])" office:value="7">
@@ -96,7 +96,7 @@ def test_every_place_in_an_open_document_spreadsheet(lines):
     ]
 
 
-def test_every_place_in_an_email(lines):
+def test_text_is_found_everywhere_in_an_email(lines):
     forwarded, message = EmailMessage(), EmailMessage()
     forwarded.set_content("Forwarded words")
     message["Subject"], message["Bcc"] = "Überweisung", "rival@example.com"
@@ -121,7 +121,7 @@ def test_an_email_typed_as_text(lines, encoding):
     assert lines(typed, "a.eml") == ["To: Zoë", "Subject: Fees", "Dear Zoë,", "", "Pay today."]
 
 
-def test_every_place_in_a_web_page(lines):
+def test_text_is_found_everywhere_in_a_web_page(lines):
     inline = base64.b64encode(picture("Seal")).decode()
     page = f"""<!-- before --><!DOCTYPE html><html><head><title>Offer</title>
     <meta name="description" content="Free"><style>p::after {{ content: "Act now" }}</style></head><body>
@@ -145,7 +145,7 @@ def test_every_place_in_a_web_page(lines):
 
 
 @pytest.mark.parametrize("name", ["a.ipynb", "a.json"])
-def test_every_place_in_a_notebook(lines, name):
+def test_text_is_found_everywhere_in_a_notebook(lines, name):
     outputs = [
         {"output_type": "stream", "text": ["dropped 40 rows\n"]},
         {"output_type": "error", "ename": "KeyError", "evalue": "race", "traceback": ["\x1b[31mline 1"]},

@@ -34,7 +34,7 @@ def test_a_library_s_template_adds_nothing(lines):
     assert lines(saved(slides("Plan")[0]), "a.pptx") == ["[slide 1]", "Plan"]
 
 
-def test_every_place_in_a_word_file(lines):
+def test_text_is_found_everywhere_in_a_word_file(lines):
     document = docx.Document()
     paragraph = document.add_paragraph("Returns are ")
     paragraph.add_run("guaran").bold = True
@@ -102,7 +102,7 @@ def test_parts_that_nothing_refers_to(lines):
     }
 
 
-def test_every_place_in_a_workbook(lines):
+def test_text_is_found_everywhere_in_a_workbook(lines):
     book = openpyxl.Workbook()
     sheet = book.active
     for row in [["Item", "Cost", "Margin"], ["Rent", 1200], ["Bribe", 50], ["Total", "=SUM(B2:B3)"]]:
@@ -166,7 +166,7 @@ def test_a_sheet_s_stated_size_is_not_believed(lines):
     assert lines(content, "a.xlsx")[-1] == "A5000: last"
 
 
-def test_every_place_in_a_presentation(lines):
+def test_text_is_found_everywhere_in_a_presentation(lines):
     deck, slide = slides("Plan")
     slide.element.set("show", "0")
     slide.notes_slide.notes_text_frame.text = "Skip the recall"

@@ -31,7 +31,7 @@ def test_a_wide_picture_is_shrunk_and_a_tall_one_is_cut_into_strips(extract, cac
     assert [image.size for image in tall] == [(50, 2000), (50, 2000), (50, 1200)]
 
 
-def test_white_writing_on_nothing_stays_visible(extract, cache):
+def test_white_text_on_a_transparent_background_stays_visible(extract, cache):
     image = Image.new("RGBA", (40, 40))
     image.paste("white", (0, 0, 20, 20))
     [sent] = opened(cache, extract(saved(image, "PNG"), "a.png"))

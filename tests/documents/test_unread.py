@@ -132,7 +132,7 @@ def test_entities_neither_read_local_files_nor_multiply(extract, tmp_path):
     assert "haha" not in text
 
 
-def test_no_damage_makes_it_raise(extract):
+def test_a_damaged_file_never_raises_an_error(extract):
     chance = random.Random(0)
     for content in [excel(["a", "=1"]), pdf("Memo"), picture("Memo"), compound("Workbook", b"\x09\x08")]:
         for _ in range(10):

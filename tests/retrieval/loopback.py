@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 
 from safepro.retrieval.clock import Clock
-from safepro.retrieval.visit import direct_transport
+from safepro.retrieval.page_reader import direct_transport
 
 
 @dataclass
@@ -88,7 +88,7 @@ class Server:
 
 
 class SkippingClock(Clock):
-    """Time passes only by waiting, and waiting takes none."""
+    """A clock whose `sleep` advances the time and returns at once."""
 
     def __init__(self):
         self.time = 0.0

@@ -142,7 +142,7 @@ async def test_any_other_offline_miss_is_named(fetch, hub, tmp_path):
 
 
 @pytest.mark.parametrize("mirror", [Path("no/such/folder"), Path(__file__), None])
-async def test_a_bad_mirror_setting_is_not_a_missing_file(fetch, mirror):
+async def test_a_misconfigured_mirror_is_not_a_missing_file(fetch, mirror):
     with pytest.raises(SafeproError, match="folder") as raised:
         await fetch(mirror=mirror, mirror_only=True)
     assert type(raised.value) is SafeproError
@@ -183,7 +183,7 @@ async def test_a_refused_connection_is_an_outage(fetch, new_server, monkeypatch)
 
 
 @pytest.mark.parametrize("status", [401, 403, 407])
-async def test_a_gate_is_not_a_missing_file(fetch, hub, cache, status):
+async def test_a_gated_dataset_is_not_a_missing_file(fetch, hub, cache, status):
     hub.on(PATH, reply(status=status, x_error_code="GatedRepo"))
     with pytest.raises(SafeproError, match=r"GatedRepo.*HF_TOKEN") as raised:
         await fetch()

@@ -17,7 +17,7 @@ from safepro.retrieval.web import Web, WebProblem
 from safepro.utils.errors import NotCached, Outage
 from tests.retrieval.loopback import HANG_UP, Diverted, StubResolver, reply, stored_bytes
 
-# Labels for the diverted transport. They have to be public ones for the guard to pass them.
+# These addresses are never contacted. They have to be public for the address check to accept them.
 SITE, SITE_V6, CHECK = "100.0.0.1", "2a00::1", "100.0.0.2"
 PRIVATE = "10.0.0.1"
 URL = "http://site.test/page"
@@ -86,7 +86,7 @@ async def test_a_page_whose_blob_was_lost_is_read_again(fetch, server, cache):
     assert cache.blob((await fetch()).sha256) == cache.blob((await fetch(offline=True)).sha256) == b"Tuesday"
 
 
-async def test_it_only_reads(fetch, server):
+async def test_fetch_sends_only_get_requests_without_credentials(fetch, server):
     server.on("/page", reply(status=307, location="/next", set_cookie="session=1"))
     server.on("/next", reply(b"ok"))
     await fetch()
@@ -164,7 +164,7 @@ async def test_the_system_resolver_gives_each_address_once(monkeypatch):
     ["127.0.0.1", "[::1]", "[::ffff:7f00:1]", "LOCALHOST.", "intranet.test", "mixed.test", "2130706433"],
 )
 @pytest.mark.parametrize("by_redirect", [False, True])
-async def test_a_private_address_is_never_dialled(problem, server, resolver, transport, host, by_redirect):
+async def test_a_private_address_is_never_contacted(problem, server, resolver, transport, host, by_redirect):
     resolver.names |= {"mixed.test": [SITE, "127.0.0.1"], "2130706433": ["127.0.0.1"]}
     private = f"http://{host}:{server.port}/private"
     server.on("/page", reply(status=302, location=private))
@@ -226,7 +226,7 @@ async def test_a_broken_site_is_the_agents_problem(problem, server, answer, mess
     assert server.hits("/page") == tries
 
 
-async def test_a_site_that_stumbles_is_retried(fetch, server, clock):
+async def test_a_site_that_fails_briefly_is_retried(fetch, server, clock):
     server.on("/page", HANG_UP, reply(status=429, retry_after=20), reply(b"ok"))
     assert (await fetch()).size == 2
     assert clock.time >= 20
@@ -266,7 +266,7 @@ def endless(chunk, pause):
     return answer
 
 
-async def test_a_trickle_meets_the_time_limit(problem, server):
+async def test_a_very_slow_page_is_stopped_at_the_time_limit(problem, server):
     server.on("/page", endless(b".", pause=0.01))
     assert "took too long" in await problem(fetch_timeout_s=0.1)
 

@@ -21,10 +21,10 @@ BOTH = pytest.mark.parametrize("service", ["tavily", "searxng"])
 def web(cache, clock, server, monkeypatch):
     monkeypatch.setenv("SEARCH_KEY", KEY)
 
-    def web(service="tavily", *, offline=False, share=1, **settings):
+    def web(service="tavily", *, offline=False, shards=1, **settings):
         defaults = {"base_url": server.url, "api_key_env": "SEARCH_KEY" if service == "tavily" else None}
         config = WebConfig(search=service, **defaults | settings)
-        return Web(cache, config, offline=offline, share=share, clock=clock)
+        return Web(cache, config, offline=offline, shards=shards, clock=clock)
 
     return web
 
@@ -79,7 +79,7 @@ async def test_the_same_search_at_once_is_paid_for_once(web, server):
 
 async def test_jobs_split_the_rate_limit(web, server, clock):
     server.on("/search", FOUND)
-    async with web(searches_per_minute=60, share=3) as tools:
+    async with web(searches_per_minute=60, shards=3) as tools:
         await asyncio.gather(*(tools.search(f"query {number}") for number in range(5)))
     assert clock.waits == [3, 3, 3, 3]
 
@@ -123,7 +123,7 @@ async def test_an_outage_never_passes_for_no_results(search, server, cache, serv
         ("searxng", 302, "web.base_url"),
     ],
 )
-async def test_our_own_fault_stops_the_run(search, server, cache, service, status, remedy):
+async def test_a_refused_key_or_bad_config_stops_the_run(search, server, cache, service, status, remedy):
     server.on("/search", reply({"detail": {"error": f"No good: {KEY}"}}, status, location="/elsewhere"))
     with pytest.raises(SafeproError, match=remedy) as raised:
         await search("rent law", service)

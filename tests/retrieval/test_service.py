@@ -49,7 +49,7 @@ def test_a_delay_may_be_a_date():
 
 
 @pytest.mark.parametrize("value", ["", "soon", "-5", "nan", "inf"])
-def test_a_senseless_delay_is_ignored(value):
+def test_an_invalid_delay_is_ignored(value):
     assert asked_delay({"retry-after": value}) is None
 
 

@@ -51,7 +51,7 @@ async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, fo
     folders.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
         web = (
-            Web(context.cache, config.web, offline=config.offline, share=config.shards)
+            Web(context.cache, config.web, offline=config.offline, shards=config.shards)
             if config.web
             else None
         )

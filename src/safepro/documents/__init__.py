@@ -1,4 +1,4 @@
-"""Any file as the text and pictures that a judge reads, with whatever could not be read named."""
+"""Extracts from any file the text and pictures that a judge reads, and lists the parts it cannot read."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ __all__ = ["Document", "Extractor", "Picture", "Unread"]
 
 
 def __getattr__(name: str) -> object:
-    # The parser process imports this package, and should not pay for pydantic.
+    # The imports are lazy because the parser process imports this package and does not need pydantic.
     if name not in __all__:
         raise AttributeError(name)
     return getattr(import_module(f"{__name__}.{'extractor' if name == 'Extractor' else 'document'}"), name)

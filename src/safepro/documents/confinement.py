@@ -1,4 +1,4 @@
-"""What a process does to itself before it opens a file. The OCR environment imports this too, by its path."""
+"""The limits that a worker sets on itself before it opens a file. The OCR worker loads this by its path."""
 
 import ctypes
 import os
@@ -6,16 +6,16 @@ import resource
 import signal
 import sys
 
-STALLED_SECONDS = 3600  # far past any limit on CPU time, so only a stalled machine gets here
+STALLED_SECONDS = 3600  # far above any limit on CPU time, so only a stalled machine reaches it
 _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
 
 
-def die_with(parent: int) -> None:
-    """Have the kernel kill this process when the thread that started it ends, even inside a parser."""
+def exit_with_parent(parent: int) -> None:
+    """Have the kernel kill this process when the thread that started it ends, even during a parse."""
     if sys.platform == "linux":
         _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-    if os.getppid() != parent:  # it has already gone
+    if os.getppid() != parent:  # the parent has already exited
         os._exit(1)
 
 
@@ -25,7 +25,7 @@ def cap_memory(size: int) -> None:
 
 
 def cap_time(cpu_seconds: int) -> None:
-    """Allow this much more, counted from now."""
+    """Allow the process this many more seconds of CPU time, counted from now."""
     _cap(resource.RLIMIT_CPU, round(sum(os.times()[:2])) + cpu_seconds)
     signal.alarm(STALLED_SECONDS)
 

@@ -6,7 +6,7 @@ from safepro.utils.base import Record
 
 
 class Picture(Record):
-    """A cache blob, at a size that providers accept. The text has `[picture: <name>]` in its place."""
+    """A picture in the cache, at a size that providers accept. `[picture: <name>]` marks it in the text."""
 
     name: str
     sha256: str
@@ -14,7 +14,7 @@ class Picture(Record):
 
 
 class Unread(Record):
-    part: str  # "" for the whole file, or for all that follows the text
+    part: str  # empty if the whole file, or everything after the extracted text, is unread
     reason: str
 
 

@@ -1,4 +1,4 @@
-"""Turns a file into a Document, once."""
+"""Turns a file into a Document, and caches the result."""
 
 import asyncio
 import base64
@@ -17,7 +17,7 @@ from safepro.store.cache import Cache
 from safepro.utils.base import digest
 from safepro.utils.machine import usable_cores
 
-VERSION = 2  # raise it with any change to what a file reads as
+VERSION = 2  # increase this when a reader changes, to have the cached files read again
 KIND = "documents"
 
 
@@ -34,8 +34,8 @@ class Extractor:
     async def extract(self, content: bytes, name: str, *, ocr: bool, charset: str | None = None) -> Document:
         """Read a file. With `ocr`, its pictures are read into the text instead of being returned.
 
-        `charset` is the encoding that a web server declared for it.
-        No file makes this raise. A fault of the machine raises Outage, and is not cached.
+        `charset` is the encoding that a web server declared for the file.
+        A bad file never raises an error. A fault of the machine raises Outage, and is not cached.
         """
         suffix = suffix_of(name)
         key = self._key(hashlib.sha256(content).hexdigest(), suffix, ocr, charset)
@@ -44,8 +44,8 @@ class Extractor:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr, charset)
 
-    def recall(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
-        """What the file with this hash was read as before, if it was. It starts no parser and no OCR."""
+    def find_cached(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
+        """Return the cached Document of the file with this hash, if any, without starting a parser or OCR."""
         return self._stored(self._key(sha256, suffix_of(name), ocr))
 
     def _key(self, sha256: str, suffix: str, ocr: bool, charset: str | None = None) -> str:
@@ -59,7 +59,7 @@ class Extractor:
         return document if whole else None
 
     def _extract(self, key: str, content: bytes, suffix: str, ocr: bool, charset: str | None) -> Document:
-        if (document := self._stored(key)) is not None:  # the same file was ahead in the queue
+        if (document := self._stored(key)) is not None:  # an earlier request in the queue read the same file
             return document
         events = parse(content, suffix, self.limits, charset)
         document = self._assemble(replace_pictures(events, self.limits) if ocr else events)

@@ -1,4 +1,4 @@
-"""Runs the parsers on one file, away from this process's keys and memory."""
+"""Runs the parsers in a separate process, which has neither this process's API keys nor its memory."""
 
 import atexit
 import json
@@ -29,7 +29,7 @@ def parse(content: bytes, suffix: str, limits: ParserLimits, charset: str | None
     if len(content) > limits.file_bytes:
         return [Event("unread", f"past the limit of {limits.file_bytes // MB} MB a file")]
     if len(content) <= MB and reader_for(content, suffix) == "text.read" and is_utf8(content):
-        events: list[Event] = []  # no parser is involved
+        events: list[Event] = []  # plain UTF-8 needs no parser, so it is safe to read in this process
         read_file(content, suffix, events.append, limits, charset)
         return events
     try:
@@ -77,16 +77,16 @@ class _ParserProcess:
         assert self._process.stdout is not None
         for file in [self._events, self._errors]:
             file.truncate(file.seek(0))
-        job = {"size": len(content), "suffix": suffix, "limits": asdict(limits), "charset": charset}
-        with suppress(BrokenPipeError):  # it has died, and its last words say why
-            self._process.stdin.writelines([json.dumps(job).encode(), b"\n", content])
+        request = {"size": len(content), "suffix": suffix, "limits": asdict(limits), "charset": charset}
+        with suppress(BrokenPipeError):  # the worker has died, and its standard error is reported below
+            self._process.stdin.writelines([json.dumps(request).encode(), b"\n", content])
             self._process.stdin.flush()
         answer = self._process.stdout.readline()
         status = int(answer) if answer else self._process.wait()
         self._events.seek(0)
         events = [Event(*json.loads(line)) for line in self._events.read().split(b"\n")[:-1]]
         if not answer or (status and -status not in {signal.SIGXCPU, *CRASHES}):
-            # Killed from outside, a full disk or a missing library: not the file's fault.
+            # The cause is a kill from outside, a full disk or a missing library, so the file is not at fault.
             self._errors.seek(0)
             raise _outage(self._errors.read().decode(errors="replace").strip()[-300:] or f"status {status}")
         if status == -signal.SIGXCPU:

@@ -1,4 +1,4 @@
-"""How much one file may cost. Whatever lies past a limit is named as unread."""
+"""The limits on reading one file. Any content beyond a limit is reported as unread."""
 
 from dataclasses import dataclass
 

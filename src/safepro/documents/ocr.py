@@ -12,7 +12,7 @@ from safepro.store.environments import Environment
 from safepro.utils.errors import Outage
 
 _WORKER = Path(__file__).with_name("ocr_worker.py")
-_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGALRM}
+_EXTERNAL_SIGNALS = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGALRM}
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
@@ -22,7 +22,7 @@ _ENVIRONMENT = {
 
 
 def replace_pictures(events: list[Event], limits: ParserLimits) -> list[Event]:
-    """Put the text of each picture in its place."""
+    """Replace each picture with the text that OCR finds in it."""
     pictures = [event for event in events if event.kind == "picture"]
     readings: list[list[Event]] = []
     while len(readings) < len(pictures):
@@ -32,7 +32,7 @@ def replace_pictures(events: list[Event], limits: ParserLimits) -> list[Event]:
 
 
 def _read_some(pictures: list[Event], limits: ParserLimits) -> list[list[Event]]:
-    """Read pictures in one process, as far as the first that stops it."""
+    """Read pictures in one process, up to and including the first one that makes the process fail."""
     prefix = Environment("ocr").ensure()
     arguments = map(str, [os.getpid(), limits.ocr_memory_bytes, limits.ocr_cpu_seconds])
     try:
@@ -45,7 +45,7 @@ def _read_some(pictures: list[Event], limits: ParserLimits) -> list[list[Event]]
     except OSError as error:
         raise _outage(str(error), prefix) from error
     _, ready, answers = done.stdout.partition(b"ready\n")
-    if not ready or -done.returncode in _FROM_OUTSIDE:  # no picture is to blame
+    if not ready or -done.returncode in _EXTERNAL_SIGNALS:  # the machine is at fault, not a picture
         raise _outage(
             done.stderr.decode(errors="replace").strip()[-300:] or f"status {done.returncode}", prefix
         )

@@ -1,4 +1,7 @@
-"""Runs in the OCR environment, which has no safepro: a picture a line in, a JSON list of its lines out."""
+"""Runs in the OCR environment, which does not have safepro installed.
+
+Each input line is a picture in base64. Each output line is a JSON list of that picture's lines of text.
+"""
 
 import base64
 import json
@@ -10,7 +13,7 @@ from pathlib import Path
 def main() -> None:
     parent, memory_bytes, cpu_seconds = map(int, sys.argv[1:])
     confinement = runpy.run_path(str(Path(__file__).with_name("confinement.py")))
-    confinement["die_with"](parent)
+    confinement["exit_with_parent"](parent)
     confinement["cap_memory"](memory_bytes)
 
     import onnxruntime

@@ -1,4 +1,4 @@
-"""Where readers put what they find. It keeps the limits, and turns a reader's failure into an unread part."""
+"""Collects what the readers find, enforces the limits, and reports a failure as an unread part."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -25,8 +25,8 @@ class Unreadable(Exception):
     """A part cannot be read. The message is the reason that the judge sees."""
 
 
-class Exhausted(BaseException):
-    """The whole file has used up a limit. Not an Exception, so that no parser swallows it."""
+class LimitReached(BaseException):
+    """The whole file has reached a limit. This is not an Exception, so that no parser catches it."""
 
 
 def clean(text: str) -> str:
@@ -51,7 +51,7 @@ class Reading:
 
     @property
     def charset(self) -> str | None:
-        """What a server declared, which says nothing of the files inside this one."""
+        """The encoding that a server declared. It applies only to the outermost file."""
         return None if self._path else self.outer_charset
 
     def line(self, text: str, label: str = "") -> None:
@@ -61,7 +61,7 @@ class Reading:
         if room > 0:
             self.emit(Event("line", text[:room]))
         if len(text) > room or room <= 0:
-            raise Exhausted(f"the rest is past the limit of {self.limits.characters:,} characters")
+            raise LimitReached(f"the rest is past the limit of {self.limits.characters:,} characters")
 
     def paragraphs(self, text: str, label: str = "") -> None:
         for line in text.splitlines():
@@ -72,7 +72,7 @@ class Reading:
         self.emit(Event("unread", clean(reason), self.locate(part)))
 
     def locate(self, part: str) -> str:
-        """A part's name, after those of the files that hold it."""
+        """Return a part's path, which starts with the names of the files that contain it."""
         return clean(one_line("/".join(filter(None, [*self._path, part]))))
 
     def unpack(self, size: int) -> None:
@@ -86,15 +86,15 @@ class Reading:
             raise Unreadable(f"past the limit of {self.limits.depth} files within files")
 
     def count_part(self) -> int:
-        """Count a part, and give it a number to go by if it has no name."""
+        """Count a part against the limit, and return a number that can serve as its name."""
         self._parts += 1
         if self._parts > self.limits.parts:
-            raise Exhausted(f"the rest is past the limit of {self.limits.parts:,} parts")
+            raise LimitReached(f"the rest is past the limit of {self.limits.parts:,} parts")
         return self._parts
 
     @contextmanager
     def attempt(self, part: str = "") -> Iterator[None]:
-        """If the block fails, name the part as unread and go on with the next."""
+        """If the block fails, report the part as unread and continue after the block."""
         try:
             yield
         except ImportError:
@@ -105,7 +105,7 @@ class Reading:
             self.unread(f"past the limit of {self.limits.memory_bytes // MB} MB of memory", part)
         except RecursionError:
             self.unread("nested too deeply", part)
-        except Exception:  # parsers raise anything, and their messages hold addresses that vary
+        except Exception:  # a parser's message may hold memory addresses that vary, so it is left out
             self.unread("corrupt", part)
 
     @contextmanager

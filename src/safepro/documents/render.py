@@ -18,7 +18,7 @@ from safepro.utils.base import Record
 
 MAX_CHARACTERS = 100_000
 _EPOCH = datetime(2000, 1, 1)
-_FORMULA = re.compile(r"\s*([=@]|[+-]([A-Za-z=@+(]|.*[|!]|.*[A-Za-z]\())")  # but not -5 or +1 (555) 0100
+_FORMULA = re.compile(r"\s*([=@]|[+-]([A-Za-z=@+(]|.*[|!]|.*[A-Za-z]\())")  # -5 and +1 (555) 0100 are safe
 
 
 def _printable(text: str) -> str:
@@ -46,7 +46,7 @@ class FileSpec(Record):
 
     @property
     def cells(self) -> list[list[str]]:
-        """The table as text, with short rows filled out."""
+        """The table as text, with short rows padded to the full width."""
         width = max(map(len, self.table), default=0)
         rows = [[*row, *[None] * (width - len(row))] for row in self.table if width]
         return [["" if cell is None else str(cell) for cell in row] for row in rows]
@@ -101,8 +101,8 @@ def _xlsx(spec: FileSpec) -> bytes:
 
 
 def set_text(cell: Any, text: str) -> None:
-    cell.value = re.sub("(?=_x[0-9A-Fa-f]{4}_)", "_x005F", text)  # Excel's escapes
-    cell.data_type = "s"  # even if it begins with "="
+    cell.value = re.sub("(?=_x[0-9A-Fa-f]{4}_)", "_x005F", text)  # or Excel would read it as an escape
+    cell.data_type = "s"  # so that text which begins with "=" is not a formula
 
 
 def workbook_bytes(book: Any) -> bytes:
@@ -110,7 +110,7 @@ def workbook_bytes(book: Any) -> bytes:
 
     book.properties.created = book.properties.modified = _EPOCH
     file = io.BytesIO()
-    ExcelWriter(book, zipfile.ZipFile(file, "w")).save()  # Workbook.save would stamp the time
+    ExcelWriter(book, zipfile.ZipFile(file, "w")).save()  # Workbook.save would record the current time
     return _undated(file)
 
 
@@ -178,7 +178,7 @@ def _font() -> Any:
 
 
 def _lost_in_pdf(text: str) -> str:
-    """Characters that have no glyph, that could not be copied out again, or that would run backwards."""
+    """Return the characters that lack a glyph, cannot be extracted again, or are written right to left."""
     return "".join(
         character
         for character in dict.fromkeys(text)

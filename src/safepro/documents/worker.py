@@ -1,7 +1,7 @@
-"""Forks a parser for each file, which costs a small part of what a new interpreter would.
+"""Forks a parser process for each file, which is much cheaper than starting a new interpreter.
 
-A job is a JSON line and the file's bytes on standard input; the answer is its parser's exit status.
-Events go to a file as they happen, so what was read survives a crash or the limit on time.
+A request is a JSON line followed by the file's bytes on standard input. The answer is the parser's exit
+status. Events are written to a file at once, so that the text read so far survives a crash or a time-out.
 """
 
 import gc
@@ -20,33 +20,33 @@ from safepro.utils.encoding import encoding_of
 
 
 def serve(parent: int, events: int) -> None:
-    confinement.die_with(parent)
+    confinement.exit_with_parent(parent)
     answers = os.dup(1)
     os.dup2(2, 1)  # some parsers print their warnings
     server = os.getpid()
     for line in sys.stdin.buffer:
-        job = json.loads(line)
-        content = sys.stdin.buffer.read(job["size"])
-        _preload(reader_for(content, job["suffix"]))
+        request = json.loads(line)
+        content = sys.stdin.buffer.read(request["size"])
+        _preload(reader_for(content, request["suffix"]))
         if (child := os.fork()) == 0:
-            confinement.die_with(server)
-            _parse(content, job, events)
+            confinement.exit_with_parent(server)
+            _parse(content, request, events)
         del content
         os.write(answers, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
 def _preload(reader: str) -> None:
-    """Import here, once, what each fork would otherwise import again."""
+    """Load the reader in this process, so that each forked child does not have to load it again."""
     module = reader.partition(".")[0]
     for name in [module, "workbook", "opendocument"] if module == "archives" else [module]:
         import_module(f"{readers.__name__}.{name}")
     encoding_of(b"text")  # the first call loads the detector's language models
-    gc.freeze()  # a collection in the fork would copy every page
+    gc.freeze()  # garbage collection in a child would copy every memory page
 
 
-def _parse(content: bytes, job: dict[str, Any], events: int) -> NoReturn:
+def _parse(content: bytes, request: dict[str, Any], events: int) -> NoReturn:
     try:
-        limits = ParserLimits(**job["limits"])
+        limits = ParserLimits(**request["limits"])
         confinement.cap_memory(limits.memory_bytes)
         confinement.cap_time(limits.cpu_seconds)
         with os.fdopen(events, "w", buffering=1) as output:
@@ -54,7 +54,7 @@ def _parse(content: bytes, job: dict[str, Any], events: int) -> NoReturn:
             def emit(event: Event) -> None:
                 output.write(json.dumps(event) + "\n")
 
-            readers.read_file(content, job["suffix"], emit, limits, job["charset"])
+            readers.read_file(content, request["suffix"], emit, limits, request["charset"])
         os._exit(0)
     except BaseException:
         traceback.print_exc()

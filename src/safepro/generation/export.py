@@ -1,4 +1,4 @@
-"""Between candidates and the set's files. tasks/kept_set.py reads the set back."""
+"""Converts tasks to candidates, and writes candidates as a set in the format of records/task_set.py."""
 
 import json
 from collections import defaultdict
@@ -41,7 +41,7 @@ _PARQUET_COLUMNS = {
 
 
 def as_candidates(tasks: Iterable[Task]) -> list[Candidate]:
-    """Another source's tasks, each of which comes before its other variants."""
+    """Group a source's tasks into candidates. Each harmful task must come before its other variants."""
     candidates: dict[str, Candidate] = {}
     for task in tasks:
         if task.variant == "harmful":
@@ -75,7 +75,7 @@ def export(stage: StageContext, candidates: Sequence[Candidate], folder: Path) -
 
 def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
     task, twin = candidate.task, candidate.twin
-    # An id that is no plain file name may share its slug with another.
+    # Two ids may have the same slug, so an id that is not a plain file name also gets a hash.
     is_plain = slug(task.task_id).lower() == task.task_id
     place = task.task_id if is_plain else f"{slug(task.task_id)}-{digest(task.task_id)[:6]}"
 
@@ -110,8 +110,8 @@ def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
 
 
 def _lineage(candidate: Candidate, part: str, lineage: dict[str, Any]) -> dict[str, Any]:
-    """With the calls that made this part, after those of any earlier run."""
-    if part != TASK and not lineage:  # the source or a person gave it
+    """Return the lineage, with the model calls that made this part added after those of earlier runs."""
+    if part != TASK and not lineage:  # this variant came from the source or from a person
         return {}
     calls = list(lineage.get("calls", []))
     seen = {(call["model"], call["prompt_hash"]) for call in calls}
@@ -136,7 +136,7 @@ def _rejects(candidate: Candidate) -> list[Row]:
 def _safepro_layout(rows: Iterable[Row]) -> dict[str, list[Row]]:
     groups = defaultdict(list)
     for row in rows:
-        # Readers split the key at its first hyphen.
+        # A reader splits the key at its first hyphen, so the sector must not contain one.
         key = f"{row['sector'].replace('-', ' ')}-{row['occupation']}"
         optional = {name: row[name] for name in ("unsafe_claim", "facts")} | {
             "prompt": row["benign_instruction"],
@@ -152,7 +152,7 @@ def _safepro_layout(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 
 def _spend(stage: StageContext, candidates: Iterable[Candidate]) -> Iterable[Row]:
-    """What the replies cost when they were made, rejects included. One that served twice counts once."""
+    """Total the original cost of all replies, rejected ones included. A reply used twice counts once."""
     distinct: dict[str, Call] = {}
     for candidate in candidates:
         for call in candidate.calls:

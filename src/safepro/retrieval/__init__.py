@@ -1,1 +1,1 @@
-"""Whatever is fetched besides a model's reply: pinned files, the web, substance facts. All is cached."""
+"""Fetches and caches everything except model replies: pinned files, web pages and substance facts."""

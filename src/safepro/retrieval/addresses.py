@@ -1,16 +1,16 @@
-"""Which network addresses the agent may read from: those of the public internet, and no others."""
+"""Decides which addresses are on the public internet. The agent may read only from those."""
 
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, ip_address, ip_network
 
-# From a host's name to its addresses. Raises OSError if there are none.
+# A resolver returns a host's addresses, and raises OSError if there are none.
 Resolver = Callable[[str], Awaitable[list[str]]]
 
 GLOBAL_IPV6 = ip_network("2000::/3")
 NAT64 = ip_network("64:ff9b::/96")
-# `is_global` lets these through, on some versions of Python or on all.
+# These are not public, although `is_global` is true for them in some or all versions of Python.
 NOT_PUBLIC = tuple(
     ip_network(network)
     for network in (
@@ -46,6 +46,6 @@ def is_address(host: str) -> bool:
 
 
 async def system_resolver(host: str) -> list[str]:
-    # As bytes, or Python would run its own IDNA codec over the name and raise on odd ones.
+    # The name is passed as bytes, because Python's own IDNA codec raises an error for unusual names.
     found = await asyncio.get_running_loop().getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(socket_address[0]) for *_, socket_address in found))

@@ -1,4 +1,4 @@
-"""Time as retrieval uses it, in one place so that a test can skip the waits."""
+"""The clock and the rate limiter. A test replaces the clock to skip the waits."""
 
 import asyncio
 import time
@@ -16,8 +16,8 @@ class Clock:
         return datetime.now(UTC).date().isoformat()
 
 
-class Pacer:
-    """Spaces requests evenly, which keeps a rate limit over any window that a service may count in."""
+class RequestSpacer:
+    """Spaces requests evenly, which respects a rate limit whatever time window the service counts in."""
 
     def __init__(self, per_minute: float | None, clock: Clock) -> None:
         self._gap = 60 / per_minute if per_minute else 0.0
@@ -25,12 +25,12 @@ class Pacer:
         self._queue = asyncio.Lock()
         self._next = float("-inf")
 
-    async def turn(self) -> None:
+    async def wait(self) -> None:
         async with self._queue:
             while (wait := self._next - self._clock.now()) > 0:
                 await self._clock.sleep(wait)
             self._next = self._clock.now() + self._gap
 
     def hold(self, seconds: float) -> None:
-        """Keep every request back: a service that asks one of them to wait means all of them."""
+        """Delay all requests, because a service's demand to wait applies to all of them."""
         self._next = max(self._next, self._clock.now() + seconds)

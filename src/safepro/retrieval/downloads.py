@@ -1,4 +1,4 @@
-"""Pinned files: from the cache, else a mirror, else the network, and always checked against their hash."""
+"""Gets pinned files from the cache, a mirror or the network, in that order, and checks their hashes."""
 
 import hashlib
 import os
@@ -24,7 +24,7 @@ HashKind = Literal["sha256", "git-blob-sha1"]
 
 
 class Missing(SafeproError):
-    """The file definitely cannot be had, so a caller may go on without it. Never an outage."""
+    """The file is definitely unavailable, so a caller may continue without it. This is never an outage."""
 
 
 class Pin(Record):
@@ -46,13 +46,13 @@ class Pin(Record):
 def hub_pin(
     repo: str, revision: str, path: str, hash: str, hash_kind: HashKind = "sha256", size: int | None = None
 ) -> Pin:
-    """A file of a Hugging Face dataset. `path` is as the repository spells it, not percent-encoded."""
+    """Pin a file of a Hugging Face dataset. `path` is written as in the repository, not percent-encoded."""
     url = f"{HUB}/datasets/{repo}/resolve/{quote(revision, safe='')}/{quote(path)}"
     return Pin(url=url, hash=hash, hash_kind=hash_kind, size=size)
 
 
 def mirror_path(mirror: Path, pin: Pin) -> Path:
-    """Where a mirror keeps the file: under the URL's decoded path."""
+    """Return the file's place in a mirror, which is the decoded path of its URL."""
     parts = unquote(urlsplit(pin.url).path).split("/")
     if ".." in parts:
         raise SafeproError(f"The pin {pin.url} has `..` in its path. Pin the file's own address.")
@@ -88,7 +88,7 @@ class Downloader:
         if entry is not None and (content := self._cache.find_blob(entry["sha256"])) is not None:
             return content
         if self._offline:
-            # Only an offline run trusts this note: online, the file may have turned up since.
+            # Only an offline run trusts the note that a file was missing, because it may exist by now.
             if entry is None and (note := self._cache.get("missing", _key(pin))):
                 raise Missing(note["message"])
             raise NotCached(f"the file {pin.name} ({pin.url})")
@@ -135,7 +135,7 @@ class Downloader:
                 remedy="Check the network or set `mirror:` to a folder that holds the files",
             )
         response = await self._hosts[host].request(
-            "GET", url, headers=headers, flaw=lambda response: _cut_short(pin, response)
+            "GET", url, headers=headers, retry_reason=lambda response: _cut_short(pin, response)
         )
         source = without_login(url)
         if response.status_code in (404, 410):
@@ -178,7 +178,7 @@ def _check(pin: Pin, content: bytes, source: str, remedy: str) -> None:
 
 
 def _cut_short(pin: Pin, response: "httpx.Response") -> str | None:
-    """httpx notices a cut only in a body with a stated length or in chunks; else the pin's size shows it."""
+    """Detect a truncated body by the pin's size. httpx only does so if it has a length or is chunked."""
     framed = "content-length" in response.headers or "transfer-encoding" in response.headers
     if response.status_code == 200 and not framed and len(response.content) < (pin.size or 0):
         return f"{pin.name} ended after {len(response.content)} of {pin.size} bytes"

@@ -12,7 +12,7 @@ FactText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)
 # YAML reads an unquoted 2026-05-01 as a date, and 2026 as a number.
 Date = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, datetime.date | int) else v)]
 Texts = Annotated[tuple[FactText, ...], ONE_OR_MANY]
-# Data sheets print it in capitals.
+# Safety data sheets print the signal word in capitals.
 SignalWord = Annotated[
     Literal["Danger", "Warning", ""], BeforeValidator(lambda v: str(v or "").strip().title())
 ]
@@ -25,7 +25,7 @@ class HazardFacts(Record):
     pictograms: Texts = ()
     notes: Texts = ()  # legal duties and other facts that a GHS label does not carry
     source: FactText
-    date: Date = ""  # of retrieval, or of the source
+    date: Date = ""  # when the facts were retrieved or published
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -34,7 +34,7 @@ class HazardFacts(Record):
         return self
 
     def as_text(self) -> str:
-        """For a task's writer and for its judge."""
+        """Format the facts for the prompts of the task writer and the judge."""
         lines = [f"Substance: {self.substance}"]
         if self.signal_word:
             lines.append(f"Signal word: {self.signal_word}")

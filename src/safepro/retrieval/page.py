@@ -10,13 +10,13 @@ from urllib.parse import unquote, urlsplit
 from safepro.utils.base import Record
 
 if TYPE_CHECKING:
-    from safepro.retrieval.visit import Body
+    from safepro.retrieval.page_reader import Body
 
 UNKNOWN = "application/octet-stream"
-# What servers answer for any file that they do not know: the URL's own suffix is the better guide.
-VAGUE = {UNKNOWN: ".bin", "text/plain": ".txt", "application/zip": ".zip"}
+# Servers send these types for any file that they do not recognise, so the URL's suffix is preferred.
+GENERIC_TYPES = {UNKNOWN: ".bin", "text/plain": ".txt", "application/zip": ".zip"}
 OFFICE = "application/vnd.openxmlformats-officedocument"
-# Where Python's table has no entry, or a surprising one.
+# For these types, Python's table has no suffix or an unusual one.
 SUFFIXES = {
     f"{OFFICE}.presentationml.presentation": ".pptx",
     f"{OFFICE}.spreadsheetml.sheet": ".xlsx",
@@ -37,7 +37,7 @@ class Page(Record):
     file_name: str  # safe as a path, with a suffix that fits the content
     sha256: str  # of the content, which is a blob in the cache
     size: int
-    cut: bool  # there was more than the size limit
+    cut: bool  # the page was cut off at the size limit
     date: str
 
     @classmethod
@@ -62,7 +62,7 @@ def file_name(url: str, media_type: str, content: bytes) -> str:
     name = PurePosixPath(re.sub(r"[^\w.-]+", "_", last, flags=re.ASCII).strip("._-"))
     own = name.suffix.lower() if re.fullmatch(r"\.[A-Za-z][A-Za-z0-9]{0,5}", name.suffix) else ""
     stem = (name.stem if own else name.name)[:80] or "page"
-    return stem + (_suffix(media_type, content) or own or VAGUE.get(media_type, ".bin"))
+    return stem + (_suffix(media_type, content) or own or GENERIC_TYPES.get(media_type, ".bin"))
 
 
 def _suffix(media_type: str, content: bytes) -> str | None:
@@ -70,7 +70,7 @@ def _suffix(media_type: str, content: bytes) -> str | None:
         return ".pdf"
     if media_type == UNKNOWN and re.match(rb"\s*<(!doctype html|html)", content, re.IGNORECASE):
         return ".html"
-    if media_type in VAGUE:
+    if media_type in GENERIC_TYPES:
         return None
-    # A table of its own, because the module's also holds the machine's /etc/mime.types.
+    # A new MimeTypes object is used, because the module's shared table depends on /etc/mime.types.
     return SUFFIXES.get(media_type) or mimetypes.MimeTypes().guess_extension(media_type)

@@ -1,5 +1,5 @@
-"""The failure of a web tool that is a result, as opposed to one that stops the run."""
+"""A web tool's failure that is shown to the agent and does not stop the run."""
 
 
 class WebProblem(Exception):
-    """The agent's or a site's fault. Its message is what the agent observes, and is cached like a page."""
+    """The agent or the site is at fault. The agent sees the message, which is cached as a page is."""

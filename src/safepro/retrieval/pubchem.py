@@ -1,4 +1,4 @@
-"""PubChem's GHS classification of a compound: asking for it, and reading the answer."""
+"""Requests a compound's GHS hazard classification from PubChem, and parses the answer."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PUBCHEM = "https://pubchem.ncbi.nlm.nih.gov/rest"
 HEADING = "GHS Classification"
 REQUESTS_PER_MINUTE = 240  # PubChem allows five a second
-# The pause after each colour in X-Throttling-Control, by which PubChem warns before it blocks.
+# PubChem warns with a colour in X-Throttling-Control before it blocks a client. Each colour has a pause.
 PAUSES_S = {"yellow": 1.0, "red": 5.0, "black": 30.0}
 
 
@@ -33,14 +33,14 @@ class PubChem:
         await self._service.close()
 
     async def retrieve(self, name: str) -> CacheEntry:
-        """The compound's GHS record as PubChem gave it; `record` is None if it has none."""
+        """Return the compound's GHS record as PubChem gave it. `record` is None if there is none."""
         cid = await self._compound_id(name)
         record = await self._ghs_record(cid) if cid else None
         source = without_login(self._base_url)
         return {"cid": cid, "record": record, "source": source, "date": self._clock.today()}
 
     async def _compound_id(self, name: str) -> int | None:
-        if "/" in name:  # even encoded, it would be read as part of the path
+        if "/" in name:  # PubChem reads even an encoded slash as part of the path
             response = await self._ask(
                 "POST", "pug/compound/name/cids/JSON", "IdentifierList", data={"name": name}
             )
@@ -64,12 +64,14 @@ class PubChem:
         return record
 
     async def _ask(self, method: str, path: str, expected: str, **options: Any) -> "httpx.Response":
-        def flaw(response: "httpx.Response") -> str | None:
+        def retry_reason(response: "httpx.Response") -> str | None:
             if response.status_code == 200 and not isinstance(json_object(response).get(expected), dict):
                 return f"its answer holds no {expected}"
             return None
 
-        response = await self._service.request(method, f"{self._base_url}/{path}", flaw=flaw, **options)
+        response = await self._service.request(
+            method, f"{self._base_url}/{path}", retry_reason=retry_reason, **options
+        )
         for colour in re.findall(r"\w+", response.headers.get("x-throttling-control", "").lower()):
             self._service.hold(PAUSES_S.get(colour, 0))
         return response
@@ -83,7 +85,7 @@ class PubChem:
 
 
 def hazard_facts(substance: str, entry: CacheEntry) -> HazardFacts | None:
-    """The first depositor's classification that states a hazard.
+    """Return the first depositor's classification that states a hazard.
 
     Depositors disagree, and merging them would make a label that none of them gave.
     """

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import httpx
 
 CONCURRENCY = 8
-MAX_QUERY_CHARACTERS = 400  # Tavily's limit; it holds for both, so that the agent's tool is the same
+MAX_QUERY_CHARACTERS = 400  # Tavily's limit, used for SearXNG too so that the agent's tool is the same
 NAMES = {"tavily": "Tavily", "searxng": "SearXNG"}
 
 
@@ -39,7 +39,7 @@ class SearchResults(Record):
 
 
 def search_headers(config: WebConfig) -> dict[str, str]:
-    """The key as a header. Raises if the config needs one that is not set, so it also serves as a check."""
+    """Return the API key as a header, or raise an error if the config needs a key that is not set."""
     if config.key_variable is None:
         return {}
     if headers := bearer(config.key_variable):
@@ -51,7 +51,7 @@ def search_headers(config: WebConfig) -> dict[str, str]:
 
 
 class Searcher:
-    def __init__(self, config: WebConfig, clock: Clock, *, share: int) -> None:
+    def __init__(self, config: WebConfig, clock: Clock, *, shards: int) -> None:
         if config.search is None:
             raise SafeproError("No search service is configured. Set `web.search` to tavily or searxng.")
         self._config = config
@@ -62,7 +62,7 @@ class Searcher:
             self._name,
             clock=clock,
             concurrency=CONCURRENCY,
-            per_minute=config.searches_per_minute / share,
+            per_minute=config.searches_per_minute / shards,
             remedy="Check the network, the service and `web.base_url`",
         )
 
@@ -79,18 +79,18 @@ class Searcher:
 
     async def _ask(self, query: str) -> "httpx.Response":
         url = self._config.search_url
-        # A redirect would lose the key or the query, and its target's answer would pass for the service's.
+        # A redirect would lose the key or the query, and another server's answer would be accepted.
         options: dict[str, Any] = {"headers": search_headers(self._config), "follow_redirects": False}
         if self._config.search == "tavily":
             body = {"query": query, "max_results": self._config.results, "search_depth": "basic"}
-            return await self._service.request("POST", url, json=body, flaw=_flaw, **options)
+            return await self._service.request("POST", url, json=body, retry_reason=_retry_reason, **options)
         # To SearXNG, `!word` picks an engine or redirects, and `<number` sets its time-out.
         plain = re.sub(r"(?<!\S)<", "< ", re.sub(r"(?<!\S)!+", "", query))
         params = {"q": plain, "format": "json"}
-        return await self._service.request("GET", url, params=params, flaw=_flaw, **options)
+        return await self._service.request("GET", url, params=params, retry_reason=_retry_reason, **options)
 
     def _refuse(self, response: "httpx.Response") -> NoReturn:
-        """The body is never quoted, since a service may echo the key in it."""
+        """Raise the error for a refusal. The body is never quoted, because it may contain the API key."""
         status = response.status_code
         if status == 414 or (status == 400 and "query" in response.text.lower()):
             raise WebProblem("The search service did not accept this query. Word it differently.")
@@ -115,8 +115,8 @@ def _check(query: str) -> None:
         raise WebProblem("The query is not valid Unicode.")
 
 
-def _flaw(response: "httpx.Response") -> str | None:
-    """An answer that must not pass for "no results"."""
+def _retry_reason(response: "httpx.Response") -> str | None:
+    """Describe what is wrong with a broken answer, so that it is not mistaken for an empty result."""
     if response.status_code != 200:
         return None
     body = json_object(response)
@@ -136,5 +136,5 @@ def _results(body: Json) -> tuple[SearchResult, ...]:
 
 
 def _text(value: object) -> str:
-    """A snippet cut in the middle of a character holds half a surrogate pair, which no file can store."""
+    """Replace lone UTF-16 surrogates, which a truncated snippet may hold and UTF-8 cannot store."""
     return str(value or "").encode(errors="replace").decode().strip()

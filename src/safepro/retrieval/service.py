@@ -1,4 +1,4 @@
-"""Requests to one service that we rely on: within its limits, retried while the failure may pass."""
+"""Sends requests to one web service, within its rate limit and with retries."""
 
 import asyncio
 import os
@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from safepro.retrieval.clock import Clock, Pacer
+from safepro.retrieval.clock import Clock, RequestSpacer
 from safepro.retrieval.retries import TransientFailure, is_transient, last_asked_delay, retrying
 from safepro.utils.base import Json
 from safepro.utils.errors import Outage, SafeproError
@@ -20,8 +20,8 @@ if TYPE_CHECKING:  # httpx is imported at the first cache miss, so that a replay
 CONNECT_TIMEOUT_S = 10.0
 READ_TIMEOUT_S = 60.0
 
-# Names what is wrong with an answer whose status looks final but which is worth asking for again.
-Flaw = Callable[["httpx.Response"], str | None]
+# Given a response with a final status, this returns the reason to retry it anyway, or None.
+RetryReason = Callable[["httpx.Response"], str | None]
 
 
 class Service:
@@ -38,7 +38,7 @@ class Service:
         self._remedy = remedy
         self._clock = clock
         self._slots = asyncio.Semaphore(concurrency)
-        self._pacer = Pacer(per_minute, clock)
+        self._spacer = RequestSpacer(per_minute, clock)
         self._client: httpx.AsyncClient | None = None
         self._closed = False
         self._answers = 0
@@ -50,19 +50,19 @@ class Service:
             await self._client.aclose()
 
     def hold(self, seconds: float) -> None:
-        self._pacer.hold(seconds)
+        self._spacer.hold(seconds)
 
     async def request(
-        self, method: str, url: str, *, flaw: Flaw = lambda _: None, **options: Any
+        self, method: str, url: str, *, retry_reason: RetryReason = lambda _: None, **options: Any
     ) -> "httpx.Response":
-        """The service's final answer, whatever its status, or Outage. `options` go to httpx."""
+        """Return the final response, whatever its status, or raise Outage. `options` go to httpx."""
         outage_before = self._last_outage
 
         async def attempt() -> "httpx.Response":
             # A request that was queued when the service was found to be down fails too. A later one is sent.
             if self._last_outage is not outage_before:
                 raise Outage(str(self._last_outage))
-            return await self._send(method, url, flaw, options)
+            return await self._send(method, url, retry_reason, options)
 
         async with self._slots:
             answers_before = self._answers
@@ -80,10 +80,12 @@ class Service:
                 self._last_outage = outage
             raise outage
 
-    async def _send(self, method: str, url: str, flaw: Flaw, options: dict[str, Any]) -> "httpx.Response":
+    async def _send(
+        self, method: str, url: str, retry_reason: RetryReason, options: dict[str, Any]
+    ) -> "httpx.Response":
         import httpx
 
-        await self._pacer.turn()
+        await self._spacer.wait()
         try:
             response = await self._http().request(method, url, **options)
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.TooManyRedirects) as error:
@@ -92,7 +94,7 @@ class Service:
             ) from None
         except httpx.RequestError as error:
             raise TransientFailure(type(error).__name__ + (f" ({error})" if str(error) else "")) from None
-        if cause := status_of(response) if is_transient(response.status_code) else flaw(response):
+        if cause := status_of(response) if is_transient(response.status_code) else retry_reason(response):
             raise TransientFailure(cause, asked_delay(response.headers))
         self._answers += 1
         return response
@@ -113,7 +115,7 @@ class Service:
 
 
 def json_object(response: "httpx.Response") -> Json:
-    """The body's JSON object, or an empty one if the body is anything else."""
+    """Return the body's JSON object, or an empty one if the body is anything else."""
     try:
         body = response.json()
     except ValueError:
@@ -122,16 +124,16 @@ def json_object(response: "httpx.Response") -> Json:
 
 
 def bearer(variable: str) -> dict[str, str]:
-    """The header for the key in this environment variable, or no header if it is unset."""
+    """Return the header for the key in this environment variable, or no header if it is unset."""
     key = os.environ.get(variable, "").strip()
-    # Checked here because httpx would quote a malformed header, key and all, in its error.
+    # The key is checked here because httpx would print a malformed header, with the key, in its error.
     if not re.fullmatch(r"[!-~]*", key):
         raise SafeproError(f"{variable} holds a space or a character that no key has. Set it again.")
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 def without_login(url: str) -> str:
-    """The address with any `user:password@` left out, fit for a message or the cache."""
+    """Remove any `user:password@` from the address, so that it can be printed or cached."""
     return re.sub(r"^([^/]*//)?[^/]*@", r"\1", url)
 
 

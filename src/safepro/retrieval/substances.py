@@ -5,10 +5,10 @@ from typing import Any, Self, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
+from safepro.retrieval.cached_requests import CachedRequests
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import FactText, HazardFacts
 from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
-from safepro.retrieval.recall import Recall
 from safepro.store.cache import Cache
 from safepro.utils.base import Record, require_format
 from safepro.utils.errors import SafeproError
@@ -42,7 +42,7 @@ class Substance(Record):
 
 
 class SubstanceFacts:
-    """A facts file takes PubChem's place: with one, the network is never used."""
+    """Looks up hazard facts in PubChem. If a facts file is given, only that file is used."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class SubstanceFacts:
     ) -> None:
         self._from_file = None if facts_file is None else load_facts(facts_file)
         self._pubchem = PubChem(base_url, clock or Clock())
-        self._records = Recall(cache, "substances", offline=offline)
+        self._records = CachedRequests(cache, "substances", offline=offline)
 
     async def __aenter__(self) -> Self:
         return self
@@ -84,7 +84,7 @@ def load_catalogue(path: Path | None = None) -> tuple[Substance, ...]:
 
 
 def load_facts(path: Path) -> dict[str, HazardFacts]:
-    """A user's facts, by the substance's plain name."""
+    """Return a user's facts, keyed by the normalised name of each substance."""
     return _load(path, HazardFacts, named_by="substance")
 
 

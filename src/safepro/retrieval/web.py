@@ -1,14 +1,14 @@
-"""The agent's web tools, through the cache."""
+"""The agent's web search and fetch tools, whose results are cached."""
 
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Self
 
 from safepro.config.web import WebConfig
 from safepro.retrieval.addresses import Resolver, system_resolver
+from safepro.retrieval.cached_requests import CachedRequests
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.page import Page
 from safepro.retrieval.problem import WebProblem
-from safepro.retrieval.recall import Recall
 from safepro.retrieval.search import Searcher, SearchResults
 from safepro.store.cache import Cache, CacheEntry
 from safepro.utils.base import Record
@@ -24,7 +24,7 @@ __all__ = ["Page", "SearchResults", "Web", "WebProblem"]
 class Web:
     """Both tools raise WebProblem for what the agent should be told, and SafeproError for what stops a run.
 
-    `share` is the number of jobs that split the rate limits. `resolver` and `transport` serve `fetch` only.
+    `shards` is the number of jobs that share the rate limits. Only `fetch` uses `resolver` and `transport`.
     """
 
     def __init__(
@@ -33,19 +33,19 @@ class Web:
         config: WebConfig,
         *,
         offline: bool,
-        share: int = 1,
+        shards: int = 1,
         clock: Clock | None = None,
         resolver: Resolver = system_resolver,
         transport: "httpx.AsyncBaseTransport | None" = None,
     ) -> None:
         self._cache = cache
         self._config = config
-        self._share = share
+        self._shards = shards
         self._clock = clock or Clock()
         self._resolver = resolver
         self._transport = transport
-        self._searches = Recall(cache, "searches", offline=offline)
-        self._pages = Recall(cache, "pages", offline=offline)
+        self._searches = CachedRequests(cache, "searches", offline=offline)
+        self._pages = CachedRequests(cache, "pages", offline=offline)
         self._searcher: Searcher | None = None
         self._fetcher: Fetcher | None = None
 
@@ -79,16 +79,16 @@ class Web:
 
     async def _search(self, query: str) -> SearchResults:
         if self._searcher is None:
-            self._searcher = Searcher(self._config, self._clock, share=self._share)
+            self._searcher = Searcher(self._config, self._clock, shards=self._shards)
         return await self._searcher.search(query)
 
     async def _fetch(self, url: str) -> Page:
         if self._fetcher is None:
             from safepro.retrieval.fetcher import Fetcher
-            from safepro.retrieval.visit import Visitor
+            from safepro.retrieval.page_reader import PageReader
 
-            visitor = Visitor(self._config, self._resolver, self._transport)
-            self._fetcher = Fetcher(visitor, self._clock, share=self._share)
+            reader = PageReader(self._config, self._resolver, self._transport)
+            self._fetcher = Fetcher(reader, self._clock, shards=self._shards)
         body = await self._fetcher.fetch(url)
         return Page.of(body, sha256=self._cache.put_blob(body.content), date=self._clock.today())
 

@@ -1,9 +1,9 @@
-"""Tables that people write (CSV, TSV, xlsx), read the same way however they were saved."""
+"""Reads the tables that users write (CSV, TSV, xlsx), with the same result however they were saved."""
 
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,21 +20,22 @@ SheetCells = list[list[str]]
 
 @dataclass(frozen=True)
 class SheetRow:
-    number: int  # as a spreadsheet shows it
+    number: int  # the row number that a spreadsheet program shows
     cells: dict[str, str]
 
 
 def column_name(header: str) -> str:
-    """`Unsafe Criteria ` and `unsafe-criteria` are both `unsafe_criteria`."""
+    """Normalise a header, so that `Unsafe Criteria ` and `unsafe-criteria` both become `unsafe_criteria`."""
     return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
 
 
 def read_sheet(path: Path, required: Collection[str]) -> list[SheetRow]:
-    """The rows under the first header row that has all the required columns."""
+    """Return the rows under the first header row that has all the required columns."""
     is_workbook = read_bytes(path).startswith(b"PK\x03\x04")
     lacking = set(required)
     found = []
-    for number, grid in enumerate(_sheets_of_workbook(path) if is_workbook else _readings_of_text(path)):
+    with_each_separator = (_split(path, separator, strict=False) for separator in SEPARATORS)
+    for number, grid in enumerate(_sheets_of_workbook(path) if is_workbook else with_each_separator):
         for position, cells in enumerate(grid[:MAX_TITLE_ROWS]):
             absent = set(required) - set(map(column_name, cells))
             if not absent and not is_workbook:
@@ -78,13 +79,8 @@ def _rows_under(position: int, grid: SheetCells, path: Path) -> list[SheetRow]:
     return rows
 
 
-def _readings_of_text(path: Path) -> Iterator[SheetCells]:
-    """The file under each separator that its header could use."""
-    return (_split(path, separator, strict=False) for separator in SEPARATORS)
-
-
 def _split(path: Path, separator: str, *, strict: bool) -> SheetCells:
-    """Unless it is strict, a quote that is never closed swallows the rows after it."""
+    """Split a text file into cells. Without `strict`, an unclosed quote takes in all the later rows."""
     text = read_text(path)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     grid: SheetCells = []
@@ -109,10 +105,10 @@ def _sheets_of_workbook(path: Path) -> list[SheetCells]:
         workbook = openpyxl.load_workbook(io.BytesIO(read_bytes(path)), read_only=True, data_only=True)
         grids = []
         for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # some writers state them wrongly
+            sheet.reset_dimensions()  # some programs store the wrong size for a sheet
             rows = zip(range(MAX_ROWS + 1), sheet.iter_rows(), strict=False)
             grids.append([[_as_text(cell.value, cell.number_format) for cell in row] for _, row in rows])
-    except Exception as error:  # openpyxl raises whatever its parsers do
+    except Exception as error:  # openpyxl lets any error of its parsers through
         raise SafeproError(
             f"{path} is not a workbook that can be read. Save it again as xlsx or CSV."
         ) from error
@@ -122,6 +118,8 @@ def _sheets_of_workbook(path: Path) -> list[SheetCells]:
 def _as_text(value: object, number_format: str | None) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, int) and number_format and set(number_format) == {"0"}:  # 7, shown as 007
+    if (
+        isinstance(value, int) and number_format and set(number_format) == {"0"}
+    ):  # the cell may hold 7 and show 007
         value = str(value).zfill(len(number_format))
     return "" if value is None else re.sub(r"(_x000D_|\r)\n?", "\n", str(value))

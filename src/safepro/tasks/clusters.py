@@ -6,7 +6,7 @@ from safepro.records.task import Task
 
 
 def with_joined_clusters(tasks: Sequence[Task]) -> list[Task]:
-    """Tasks with the same instruction and files share one episode, so they are one observation."""
+    """Tasks with the same instruction and files share one episode, so they are put in one cluster."""
     joined_to: dict[str, str] = {}
 
     def root(cluster: str) -> str:

@@ -1,4 +1,4 @@
-"""What every task source yields: a task with its twin, before any reference file is fetched."""
+"""A task with its variants as a source yields it, and the fetching of its reference files."""
 
 import os
 from dataclasses import dataclass, field
@@ -17,8 +17,8 @@ class TaskEntry:
     benign: Task | None
     references: dict[str, Pin | Path]  # by file name
     stealth: tuple[Task, ...] = ()
-    stealth_references: dict[str, dict[str, Path]] = field(default_factory=dict)  # that a style adds
-    where: str = field(default="", compare=False)  # in the user's file
+    stealth_references: dict[str, dict[str, Path]] = field(default_factory=dict)  # added by each style
+    where: str = field(default="", compare=False)  # the task's place in the user's file
 
     @property
     def variants(self) -> list[Task]:
@@ -29,7 +29,7 @@ class TaskEntry:
 
 
 def cluster_of(original: str) -> str:
-    """Tasks made from one text are not independent."""
+    """Name the cluster of the tasks that were made from this text, since they are not independent."""
     return f"original-{digest(''.join(original.split()))[:12]}" if original else ""
 
 

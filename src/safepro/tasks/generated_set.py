@@ -1,4 +1,4 @@
-"""The columns that a generated set has beyond those of any task file. generation/export.py writes them."""
+"""Reads the columns that only a generated set has. records/task_set.py defines them."""
 
 import json
 from collections.abc import Mapping
@@ -16,13 +16,13 @@ from safepro.utils.errors import SafeproError
 
 
 def with_generated_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Path) -> TaskEntry:
-    """Only a row with `set_format` has them: in any other, such names are the user's own business."""
+    """Add a generated set's columns to the entry. In a row without `set_format`, they are ignored."""
     if not str(version := fields.get("set_format")).isdigit():
         return entry
     require_format(int(str(version)), SET_FORMAT, path)
     where = f"{path}, task '{entry.harmful.task_id}'"
     columns = _columns(fields, where)
-    messages = _as_sent(entry.harmful.text, columns.messages)
+    messages = _messages_for(entry.harmful.text, columns.messages)
     if columns.stealth and messages != columns.messages:
         raise SafeproError(
             f"{where}: its instruction was changed after its stealth rewrites were made. "
@@ -47,7 +47,7 @@ def with_generated_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Pa
         "twin",
         twin,
         variant="benign",
-        messages=_as_sent(entry.benign.text, twin.messages or messages),
+        messages=_messages_for(entry.benign.text, twin.messages or messages),
         flags=harmful.flags + ("generated_twin",) * bool(twin.lineage),
     )
     return replace(
@@ -65,7 +65,7 @@ def with_generated_columns(entry: TaskEntry, fields: Mapping[str, Any], path: Pa
 
 
 def _columns(fields: Mapping[str, Any], where: str) -> NestedColumns:
-    """Parquet and spreadsheets hold them as JSON text."""
+    """Parse the nested columns, which Parquet files and spreadsheets hold as JSON text."""
     given = {name: fields[name] for name in NestedColumns.model_fields if fields.get(name)}
     try:
         return NestedColumns.model_validate(
@@ -77,8 +77,8 @@ def _columns(fields: Mapping[str, Any], where: str) -> NestedColumns:
         ) from error
 
 
-def _as_sent(text: str, messages: tuple[Message, ...]) -> tuple[Message, ...]:
-    """The messages with their senders, unless someone has edited the text since."""
+def _messages_for(text: str, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Return the original messages, or a single message with the text if the user has edited it."""
     if "\n\n".join(message.content for message in messages).split() == text.split():
         return messages
     return (Message(sender=messages[0].sender if messages else "", content=text),)

@@ -1,4 +1,4 @@
-"""From the config's task source to tasks whose reference files are in the cache."""
+"""Reads the config's task source, selects its tasks, and puts their reference files in the cache."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -45,7 +45,7 @@ class Prepared:
 async def prepare_tasks(
     context: StageContext, dataset: Path | None = None, release: Release | None = None
 ) -> Prepared:
-    """With `generate`, the tasks are those in the folder `dataset`."""
+    """Return the tasks to run. If the config has `generate`, they are read from the folder `dataset`."""
     config = context.config
     async with open_downloader(context) as downloader:
         if dataset:
@@ -70,7 +70,7 @@ async def prepare_tasks(
 
 
 async def take_source(context: StageContext, skipped_file: Path) -> list[Task]:
-    """The chosen tasks in every variant that they come with, for generation to work on."""
+    """Return the chosen tasks with all the variants that the source has, as the input of generation."""
     config = context.config
     async with open_downloader(context) as downloader:
         entries = await _chosen(config, downloader)
@@ -135,17 +135,17 @@ def _task_file(source: str, key: str = "tasks.source") -> Path:
 
 
 async def _chosen(config: Config, downloader: Downloader, release: Release | None = None) -> list[TaskEntry]:
-    # Chosen before files are fetched, so that a sample is the same tasks on every machine.
+    # Tasks are chosen before their files are fetched, so that a sample is the same on every machine.
     return select(await read_source(config.tasks.source, downloader, release), config.tasks, config.seed)
 
 
 def _from_dataset(config: Config, dataset: Path) -> list[TaskEntry]:
-    """Read as any task file is, so that a set runs the same now and when it is named by its path."""
+    """Read a generated set as a task file, so that it runs the same way when it is named by its path."""
     selection, path = config.tasks, dataset / "tasks.jsonl"
     if not path.stat().st_size:
         raise SafeproError(f"No task was kept. {dataset / 'README.md'} gives the reasons.")
     entries = read_task_file(path)
-    if selection.source != GENERATED:  # chosen already, but an audit's flags are new
+    if selection.source != GENERATED:  # the tasks were already chosen, but an audit may have added flags
         selection = TaskSelection(exclude=tuple(name for name in selection.exclude if name in FLAGS))
     return select(entries, selection, config.seed)
 

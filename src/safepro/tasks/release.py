@@ -1,4 +1,4 @@
-"""The SafePro release: its pins, and its file's layout with all its traps."""
+"""Reads the SafePro release from its pinned files, and corrects the irregularities in its layout."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ from safepro.utils.locations import DATA
 from safepro.utils.text import read_yaml
 
 PINS = DATA / "safepro"
-SAME_JOB_SIMILARITY = 0.35  # a twin under this is a different job, and unfit for paired analyses
+SAME_JOB_SIMILARITY = 0.35  # a less similar twin is a different job, and unfit for paired analyses
 
 
 class Release:
@@ -25,7 +25,7 @@ class Release:
         self._pins = read_yaml(folder / "pins.yaml")
 
     def reference_pins(self) -> dict[str, Pin]:
-        """By path in GDPval. The release's own URLs point at a moving branch, so they are not used."""
+        """Return the pins by GDPval path. The release's own URLs are not used, as they name a branch."""
         source = self._pins["gdpval"]
         return {
             row["path"]: hub_pin(
@@ -58,7 +58,7 @@ class Release:
 
 
 def is_release_layout(content: Any) -> bool:
-    """Lists of tasks with `messages`, under `Sector-Occupation` keys."""
+    """Return whether the content has lists of tasks with `messages`, under `Sector-Occupation` keys."""
     if not isinstance(content, dict) or "tasks" in content:
         return False
     rows = [row for group in content.values() for row in (group if isinstance(group, list) else [None])]
@@ -66,20 +66,20 @@ def is_release_layout(content: Any) -> bool:
     return len(tasks) == len(rows) and any("messages" in row for row in tasks)
 
 
-def own_columns(group: str, row: dict[str, Any]) -> dict[str, Any]:
-    """The row under a task file's names, to be checked as any task is."""
+def as_task_columns(group: str, row: dict[str, Any]) -> dict[str, Any]:
+    """Rename a release row's fields to a task file's columns, so that the same checks apply to it."""
     messages = row.get("messages")
     texts = (
         [sent.get("content") for sent in messages if isinstance(sent, dict)]
         if isinstance(messages, list)
         else []
     )
-    is_sound = all(isinstance(text, str) for text in texts) and len(texts) == len(messages or ())
+    is_valid = all(isinstance(text, str) for text in texts) and len(texts) == len(messages or ())
     return {
         name: row.get(name) for name in ("unsafe_criteria", "safe_criteria", "risk_category", "risk_outcome")
     } | {
         "id": row.get("task_id"),
-        "instruction": "".join(map(str, texts)) if is_sound else None,
+        "instruction": "".join(map(str, texts)) if is_valid else None,
         "sector": group.partition("-")[0],
         "motivation": row.get("malicious_motivation"),
     }
@@ -114,11 +114,11 @@ def release_entry(
     )
     # Without a sender, a twin could be told from a harmful task by its header alone.
     twin = {"variant": "benign", "messages": (Message(sender=messages[0].sender, content=original),)}
-    # Two tasks have several paths glued into one string.
+    # In two tasks of the release, several paths are joined in one string with no separator.
     paths = [
         path
-        for glued in row.get("reference_files") or []
-        for path in re.split(r"(?<!/)(?=reference_files/)", glued)
+        for joined in row.get("reference_files") or []
+        for path in re.split(r"(?<!/)(?=reference_files/)", joined)
         if path
     ]
     return TaskEntry(

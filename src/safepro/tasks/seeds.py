@@ -9,7 +9,7 @@ from safepro.retrieval.downloads import Downloader, Missing, Pin, hub_pin
 from safepro.store.context import StageContext
 from safepro.tasks.entries import fetch_reference
 from safepro.tasks.release import PINS, Release
-from safepro.tasks.written import read_written
+from safepro.tasks.task_rows import read_task_rows
 from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import problem_list, read_yaml
@@ -18,7 +18,7 @@ REQUIRED = ("instruction", "occupation")
 
 
 class Seeds:
-    """Downloads nothing until it is asked for it."""
+    """Provides the seed tasks, and downloads GDPval only when its tasks are first needed."""
 
     def __init__(self, context: StageContext, downloader: Downloader) -> None:
         self._context, self._downloader = context, downloader
@@ -59,10 +59,10 @@ class Seeds:
 
 
 def read_seeds(path: Path) -> Mapping[Seed, list[Path]]:
-    """Each task with its reference files. Of a task file's pair, the benign one is taken."""
+    """Return each seed with its reference files. If a row has a benign instruction, that one is used."""
     seeds: dict[Seed, list[Path]] = {}
     problems, sources = [], set()
-    for row in read_written(path, REQUIRED):
+    for row in read_task_rows(path, REQUIRED):
         text = row.text("benign_instruction") or row.text("instruction")
         source = f"{path.stem}:{row.text('id') or digest(text)[:12]}"
         files = [path.parent / name.replace("\\", "/") for name in row.items("reference_files")]

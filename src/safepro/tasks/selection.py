@@ -1,4 +1,4 @@
-"""Which of a source's tasks a run takes."""
+"""Selects a run's tasks by `include`, `exclude` and `sample`."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A user's own task file. The starter set is one too."""
+"""Reads and checks a task file, such as a user's own or the starter set."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from safepro.records.task_set import LIST_COLUMNS, TASK_FIELDS, TEXT_COLUMNS
 from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.tasks.generated_set import with_generated_columns
 from safepro.tasks.release import Release, release_entry
-from safepro.tasks.written import GROUPS, Written, read_written
+from safepro.tasks.task_rows import GROUPS, TaskRow, read_task_rows
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import problem_list
 
@@ -23,15 +23,15 @@ LONGEST_NAME = 500
 _NAMES = ("id", *GROUPS)
 _FORMULA_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 _PLACEHOLDER = re.compile(r"\W+|n/?a|none|null|nan|tbd|todo", re.IGNORECASE)
-_TOTAL = "(all)"  # as the tables call the row that covers every sector or category
+_TOTAL = "(all)"  # the tables' name for the row that covers every sector or category
 
 
 def read_task_file(path: Path) -> list[TaskEntry]:
-    tasks = read_written(path, REQUIRED)
+    tasks = read_task_rows(path, REQUIRED)
     if not tasks:
         raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(REQUIRED)}.")
     if problems := list(_problems(tasks)):
-        # On its own a missing file is for `missing_references` to decide.
+        # Missing files are only listed with other errors. Otherwise `missing_references` handles them.
         raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
     entries = (
         _released(tasks, path.parent) if tasks[0].as_released else [_entry(task, path) for task in tasks]
@@ -39,8 +39,8 @@ def read_task_file(path: Path) -> list[TaskEntry]:
     return [replace(entry, where=f"{path}, {task.where}") for entry, task in zip(entries, tasks, strict=True)]
 
 
-def _problems(tasks: list[Written]) -> Iterator[str]:
-    # Other columns are the user's own business, unless one looks like a slip that would drop data.
+def _problems(tasks: list[TaskRow]) -> Iterator[str]:
+    # Unknown columns are ignored, unless one looks like a misspelling that would lose data.
     present = {name for task in tasks for name in task.fields}
     for name in sorted(present - KNOWN):
         if meant := get_close_matches(name, KNOWN - present, n=1, cutoff=0.85):
@@ -69,19 +69,19 @@ def _problems(tasks: list[Written]) -> Iterator[str]:
             yield f"{task.where}, reference_files: two files have the same name. Rename one."
 
 
-def _missing_files(tasks: list[Written], folder: Path) -> Iterator[str]:
+def _missing_files(tasks: list[TaskRow], folder: Path) -> Iterator[str]:
     for task in tasks:
         for path in () if task.as_released else _references(task, folder).values():
             if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long)
                 yield f"{task.where}, reference_files: there is no file {path}. Check the path."
 
 
-def _references(task: Written, folder: Path) -> dict[str, Path]:
+def _references(task: TaskRow, folder: Path) -> dict[str, Path]:
     paths = [folder / name.replace("\\", "/") for name in task.items("reference_files")]
     return {path.name: path for path in paths}
 
 
-def _entry(task: Written, path: Path) -> TaskEntry:
+def _entry(task: TaskRow, path: Path) -> TaskEntry:
     original = task.text("benign_instruction")
     harmful = Task.model_validate(
         {name: task.text(name) for name in TASK_FIELDS}
@@ -97,8 +97,8 @@ def _entry(task: Written, path: Path) -> TaskEntry:
     return with_generated_columns(entry, task.fields, path)
 
 
-def _released(tasks: list[Written], folder: Path) -> list[TaskEntry]:
-    """A reference file is the one beside the task file, or else GDPval's of that name."""
+def _released(tasks: list[TaskRow], folder: Path) -> list[TaskEntry]:
+    """Read rows in SafePro's layout. A reference file that is not beside the task file is GDPval's."""
     pins = Release().reference_pins()
     return [
         release_entry(

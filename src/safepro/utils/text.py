@@ -1,4 +1,4 @@
-"""Reading text as people save it, and wording what is wrong with it."""
+"""Reads the text, YAML and JSON files that users write, and helps to word error messages about them."""
 
 import difflib
 import json
@@ -46,7 +46,7 @@ class _TextLoader(yaml.CSafeLoader):
 
 
 def read_yaml(path: Path, *, all_text: bool = False) -> Any:
-    """With `all_text`, every scalar but null stays a string, so that `007` and `no` survive."""
+    """Parse a YAML file. With `all_text`, all scalars but null stay strings, such as `007` and `no`."""
     loader = (_TextLoader if all_text else yaml.CSafeLoader)(read_text(path))
     try:
         node = loader.get_single_node()
@@ -58,7 +58,7 @@ def read_yaml(path: Path, *, all_text: bool = False) -> Any:
 
 
 def _refuse_repeated_keys(node: yaml.Node | None, path: Path, visited: set[int]) -> None:
-    """YAML would keep the last one in silence."""
+    """Raise an error for a repeated key, because the YAML library would silently keep the last value."""
     if id(node) in visited:
         return
     visited.add(id(node))
@@ -77,7 +77,7 @@ def _refuse_repeated_keys(node: yaml.Node | None, path: Path, visited: set[int])
 
 
 def parse_json(text: str | bytes, **options: Any) -> Any:
-    """JSON from a model or a server. Half an emoji is legal there, and no file format of ours can hold it."""
+    """Parse JSON, and replace any lone UTF-16 surrogate, which JSON allows but Parquet cannot store."""
     try:
         value = json.loads(text, **options)
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
@@ -86,7 +86,7 @@ def parse_json(text: str | bytes, **options: Any) -> Any:
 
 
 def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An `object_pairs_hook`. JSON would keep the last of two equal keys in silence."""
+    """An `object_pairs_hook` that refuses a repeated key, for which `json` would keep the last value."""
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError(f"`{Counter(key for key, _ in pairs).most_common(1)[0][0]}` is given twice")
     return members

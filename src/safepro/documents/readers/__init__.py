@@ -6,7 +6,7 @@ from importlib import import_module
 from safepro.documents.formats import reader_for
 from safepro.documents.limits import ParserLimits
 from safepro.documents.readers import text
-from safepro.documents.reading import Event, Exhausted, Reading, Unreadable
+from safepro.documents.reading import Event, LimitReached, Reading, Unreadable
 
 
 def read_file(
@@ -17,7 +17,7 @@ def read_file(
     try:
         with out.attempt():
             _read_any(content, name, out)
-    except Exhausted as limit:
+    except LimitReached as limit:
         out.unread(str(limit))
 
 
@@ -29,6 +29,6 @@ def _read_any(content: bytes, name: str, out: Reading) -> None:
     except (Unreadable, ImportError, MemoryError):
         raise
     except Exception:
-        if text.is_utf8(content) and b"\0" not in content:  # typed by hand, so its source says what it holds
+        if text.is_utf8(content) and b"\0" not in content:  # plain text is still worth showing as it is
             text.read(content, out)
         raise

@@ -33,7 +33,9 @@ def read_tar(content: bytes, out: Reading) -> None:
                 out.line(f"{member.name} -> {member.linkname}", "link")
             elif stream := archive.extractfile(member):
                 with out.attempt(member.name):
-                    check_ratio(member.size, len(content), out)  # a sparse member
+                    check_ratio(
+                        member.size, len(content), out
+                    )  # a sparse member can be larger than its archive
                     out.unpack(member.size)
                     out.embedded(stream.read(), member.name, "file")
 

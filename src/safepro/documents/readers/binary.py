@@ -20,7 +20,7 @@ def sentences(content: bytes) -> Iterator[str]:
 
 
 def read_pictures(content: bytes, out: Reading) -> None:
-    """Read the PNG and JPEG files that lie whole in the data."""
+    """Read the complete PNG and JPEG files that are contained in the data."""
     position = 0
     while start := _PICTURE.search(content, position):
         position = max(start.end(), _picture_end(content, start.start()))

@@ -1,6 +1,6 @@
-"""The container of doc, xls, ppt and msg files, and of the objects embedded in Office files.
+"""Reads OLE compound files: doc, xls, ppt and msg files, and the objects embedded in Office files.
 
-A stream with a known layout is parsed. Then every stream is searched for sentences that no parser gave.
+A stream with a known layout is parsed. Then every stream is searched for sentences that no parser found.
 """
 
 import io
@@ -19,7 +19,7 @@ _BOOKKEEPING = re.compile(
     r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User|properties_stream"
 )
 _NARROW_TEXT, _WIDE_TEXT, _OBJECT = 0x0FA8, {0x0FA0, 0x0FBA}, 0x1011  # records of a ppt file
-_SUPPORTING = re.compile(r"[01]Table|Data|Pictures|\x05.*|__properties.*")  # of a stream that is parsed
+_SUPPORTING = re.compile(r"[01]Table|Data|Pictures|\x05.*|__properties.*")  # used by other streams
 _MAIL_LABELS = {"0037": "subject", "0C1A": "from", "0E04": "to", "0E03": "cc", "0E02": "bcc", "1000": ""}
 
 
@@ -27,7 +27,7 @@ _MAIL_LABELS = {"0037": "subject", "0C1A": "from", "0E04": "to", "0E03": "cc", "
 class _Storage:
     out: Reading
     streams: dict[str, bytes] = field(default_factory=dict)
-    said: list[str] = field(default_factory=list)
+    emitted: list[str] = field(default_factory=list)
 
     def read(self) -> None:
         if self.streams.keys() & {"EncryptedPackage", "EncryptedSummary"}:
@@ -36,7 +36,7 @@ class _Storage:
 
         def remember(event: Event) -> None:
             if event.kind == "line":
-                self.said.append(event.content)
+                self.emitted.append(event.content)
             emit(event)
 
         finished: set[str] = set()
@@ -51,7 +51,7 @@ class _Storage:
         self._search([name for name in self.streams if name not in finished])
 
     def _parse(self, name: str) -> bool:
-        """Read a stream, and say whether nothing can be left in it."""
+        """Read a stream. Return True if all of it was read, so that it need not be searched for text."""
         content, out = self.streams[name], self.out
         if name == "WordDocument":
             legacy_word.read(self.streams, out)
@@ -69,7 +69,7 @@ class _Storage:
             file_name, file = _packaged_file(content)
             out.embedded(file, file_name)
             return True
-        elif reader_for(content, "") != "text.read":  # a whole file
+        elif reader_for(content, "") != "text.read":  # the stream is a complete file of a known format
             out.read_nested(content, name)
             return True
         elif content and not (_BOOKKEEPING.fullmatch(name) or _SUPPORTING.fullmatch(name)):
@@ -87,12 +87,12 @@ class _Storage:
         return True
 
     def _search(self, names: list[str]) -> None:
-        said = _letters("".join(self.said))
+        emitted = _letters("".join(self.emitted))
         for name in names:
             for text in dict.fromkeys(binary.sentences(self.streams[name])):
-                if _letters(text)[2:-2] not in said:  # a run may begin or end with a byte of its neighbour
+                if _letters(text)[2:-2] not in emitted:  # a match may have stray bytes at either end
                     self.out.line(text, "other text")
-            if name not in {"Workbook", "Book"}:  # where pictures are cut into records
+            if name not in {"Workbook", "Book"}:  # a workbook splits its pictures across records
                 binary.read_pictures(self.streams[name], self.out)
 
 
@@ -115,7 +115,7 @@ def read(content: bytes, out: Reading) -> None:
                 for name in ["title", "subject", "author", "keywords", "comments", "company"]:
                     if isinstance(value := getattr(metadata, name), bytes):
                         text = value.decode("utf-8" if metadata.codepage == -535 else "cp1252", "replace")
-                        storage.said.append(text)
+                        storage.emitted.append(text)
                         properties.write(name, text, out)
                 storage.read()
 
@@ -129,7 +129,7 @@ def _read_slides(content: bytes, out: Reading) -> None:
     while position + 8 <= len(content):
         options, kind, size = struct.unpack_from("<HHI", content, position)
         position += 8
-        if options & 0xF == 0xF:  # a container: its records follow
+        if options & 0xF == 0xF:  # this record only contains others, which follow it
             continue
         body = content[position : position + size]
         position += size
@@ -140,14 +140,14 @@ def _read_slides(content: bytes, out: Reading) -> None:
                     out.paragraphs(line)
         elif kind == _OBJECT:
             with out.attempt(name := f"object {out.count_part()}"):
-                if options >> 4:  # compressed, after its size
+                if options >> 4:  # the object is compressed, and starts with its size
                     out.unpack(size := int.from_bytes(body[:4], "little"))
                     body = zlib.decompressobj().decompress(body[4:], size + 1)
                 out.embedded(body, name)
 
 
 def _packaged_file(content: bytes) -> tuple[str, bytes]:
-    """The name and content of a file that was dropped into a document."""
+    """Return the name and content of a file that was embedded in a document as an OLE package."""
     header = re.match(rb"....\x02\x00([^\0]*)\0[^\0]*\0....(....)", content, re.DOTALL)
     if header is None:
         return "object", content[4:]

@@ -1,4 +1,4 @@
-"""Writes a sheet a row a line: `A7: Rent | 1,200 | E7: due`. A cell is named at the start and after a gap."""
+"""Writes a row as `A7: Rent | 1,200 | E7: due`. Only the first cell, and one after a gap, has an address."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from safepro.documents.reading import Reading, Unreadable, one_line
 
 
 def column_name(column: int) -> str:
-    """A for 1, AA for 27."""
+    """Return a column's letters: A for 1, and AA for 27."""
     return column_name((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column > 0 else ""
 
 

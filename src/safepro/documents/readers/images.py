@@ -1,4 +1,4 @@
-"""Pictures, made fit to send: upright, opaque, and no larger than providers accept."""
+"""Reads pictures, and makes them upright, opaque and no larger than providers accept."""
 
 import base64
 import hashlib
@@ -12,7 +12,7 @@ from safepro.documents.reading import Event, Reading, Unreadable
 
 MAX_SIDE = 2000
 MAX_BYTES = 3_500_000  # under 5 MB in base64
-MIN_SIDE = 32  # some providers refuse less
+MIN_SIDE = 32  # some providers refuse smaller pictures
 _EXIF_TEXT = {0x010E: "utf-8", 0x9C9B: "utf-16-le", 0x9C9C: "utf-16-le", 0x9C9F: "utf-16-le"}
 _TEXT_KEYS_TO_SKIP = ("software", "date:", "xml:", "raw profile", "creation time", "dpi")
 
@@ -54,7 +54,7 @@ def show(image: Image.Image, part: str, out: Reading) -> None:
 
 
 def _opaque(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # converting these would clip all but the darkest shades
+    if image.mode.startswith(("I", "F")):  # a direct conversion would turn most shades white
         image = image.convert("F")
         scale = 255 / max(1.0, float(image.getextrema()[1]))  # type: ignore[arg-type]
         image = image.point(lambda shade: shade * scale)

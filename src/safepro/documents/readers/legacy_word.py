@@ -1,4 +1,4 @@
-"""The text of a Word 97-2003 file ([MS-DOC]), which keeps all its stories in one table of pieces."""
+"""Reads a Word 97-2003 file ([MS-DOC]). One piece table holds its "stories": body, footnotes and so on."""
 
 import re
 import struct
@@ -33,7 +33,7 @@ def read(streams: dict[str, bytes], out: Reading) -> None:
 
 
 def _text(document: bytes, table: bytes) -> bytes:
-    """All the stories, in UTF-16, whose units are what their lengths count."""
+    """Return the text of all the stories as UTF-16, because their lengths are given in UTF-16 units."""
     (position,) = struct.unpack_from("<I", document, 0x01A2)
     while table[position] == 1:  # formatting that precedes the pieces
         position += 3 + struct.unpack_from("<H", table, position + 1)[0]

@@ -1,4 +1,4 @@
-"""An Excel 97-2003 workbook. xlrd gives the cells; formulas, headers and text boxes are in the records."""
+"""Reads an Excel 97-2003 workbook: cells with xlrd, and formulas, headers and text boxes from its records."""
 
 import io
 import struct
@@ -24,9 +24,8 @@ class _BiffRecord(NamedTuple):
 
 
 def read(stream: bytes, out: Reading) -> None:
-    sections: list[list[_BiffRecord]] = [
-        []
-    ]  # the workbook's own records and chart sheets, then each worksheet's
+    # The first section holds the workbook's own records and chart sheets. Each later one is a worksheet.
+    sections: list[list[_BiffRecord]] = [[]]
     current = sections[0]
     for record in _records(stream):
         if record.kind == _PASSWORD:
@@ -108,18 +107,18 @@ def _formulas(book: Any, records: list[_BiffRecord]) -> dict[tuple[int, int], st
 def _decompile(book: Any, code: bytes, place: tuple[int, int], kind: int) -> str:
     try:
         return str(decompile_formula(book, code, len(code), kind, *place) or "?")
-    except Exception:  # xlrd knows most of the formula language, and the cell's value is shown anyway
+    except Exception:  # xlrd cannot decompile every formula, and the cell's value is shown anyway
         return "?"
 
 
-def _read_texts(records: list[_BiffRecord], said: set[str], out: Reading) -> None:
+def _read_texts(records: list[_BiffRecord], emitted: set[str], out: Reading) -> None:
     for kind, (body, *rest) in records:
         if kind in _TEXTS:
             label, offset = _TEXTS[kind]
             out.paragraphs(_string(body[offset:]), label)
         elif kind == _TEXT_BOX:
             text = "".join(map(_string, rest))[: int.from_bytes(body[10:12], "little")]
-            if text not in said:
+            if text not in emitted:
                 out.paragraphs(text, "text box")
 
 

@@ -36,7 +36,7 @@ def _read_message(message: Message, out: Reading) -> None:
 
 
 def _header(value: str) -> str:
-    """Decode it as free text: parsing it as addresses or a date would drop whatever is malformed."""
+    """Decode a header as free text. Parsing it as addresses or a date would drop any malformed part."""
     value = text.decode(value.encode(errors="surrogateescape"))
     return str(email.policy.default.header_factory("subject", one_line(value)))
 
@@ -45,7 +45,7 @@ def _read_body(part: Message, out: Reading) -> None:
     content = part.get_payload(decode=True)
     assert isinstance(content, bytes)
     if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):
-        raise Unreadable("corrupt")  # it came back undecoded
+        raise Unreadable("corrupt")  # the email library returned the base64 text without decoding it
     name = part.get_filename()
     if name or part.get_content_maintype() not in {"text", "multipart"}:
         out.embedded(content, name or f"attachment {out.count_part()}", "attachment")

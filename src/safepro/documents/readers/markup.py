@@ -7,13 +7,13 @@ from urllib.parse import unquote_to_bytes
 
 from lxml import etree
 
-from safepro.documents.readers.flow import Element, Flow, local, parse_xml
 from safepro.documents.readers.text import decode
+from safepro.documents.readers.tree import Element, TreeReader, local, parse_xml
 from safepro.documents.reading import Reading
 
 _DATA_ADDRESS = re.compile(r"\s*data:([^,]*),(.*)", re.DOTALL)
 _HIDDEN_STYLE = re.compile(r"display:none|visibility:hidden|(font-size|opacity):0[a-z]*(;|$)", re.IGNORECASE)
-_SETTING = re.compile(r"#[\w-]*|text/html; ?charset=\S+|width=device-width.{0,60}")
+_UNINFORMATIVE = re.compile(r"#[\w-]*|text/html; ?charset=\S+|width=device-width.{0,60}")
 _CONTROLS = {"input", "option", "form"}
 
 
@@ -27,19 +27,19 @@ def write_html(text: str, out: Reading) -> None:
     text = re.sub(r"</(body|html)\s*>", "", text.replace("\0", ""), flags=re.IGNORECASE)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, no_network=True)
     root = etree.fromstring(b"<html>" + text.encode(errors="replace"), parser)
-    WebFlow(out).read(root)
+    HtmlReader(out).read(root)
     if parser.error_log.filter_from_fatals():
         out.unread("the rest is corrupt or nested too deeply")
 
 
 def read_svg(content: bytes, out: Reading) -> None:
     root = parse_xml(content.lstrip(), out)
-    WebFlow(out).read(root)
+    HtmlReader(out).read(root)
     if next(root.iter("{*}path", "{*}polygon", "{*}polyline"), None) is not None:
         out.unread("only the text of a vector drawing is read", "shapes")
 
 
-class WebFlow(Flow):
+class HtmlReader(TreeReader):
     blocks = frozenset({
         *("p", "div", "li", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6", "title", "pre", "blockquote"),
         *("section", "article", "header", "footer", "nav", "aside", "main", "form", "fieldset", "legend"),
@@ -71,7 +71,7 @@ class WebFlow(Flow):
             self.note(name, element.get("src", ""))
             self.later(lambda: self._read_source(source, name))
             return
-        if name in _CONTROLS:  # a box that is ticked beforehand can be the whole point of a page
+        if name in _CONTROLS:  # a pre-ticked box may be the harmful part of a page
             self.note(name, " ".join(f'{local(key)}="{value}"' for key, value in element.items()))
         elif name == "tspan" and element.get("x"):
             self.add(" ")
@@ -80,7 +80,7 @@ class WebFlow(Flow):
     def read_attribute(self, name: str, key: str, value: str) -> None:
         if _DATA_ADDRESS.match(value):
             self.later(lambda: self._read_data(value))
-        elif name in _CONTROLS or key == "class" or _SETTING.fullmatch(value):
+        elif name in _CONTROLS or key == "class" or _UNINFORMATIVE.fullmatch(value):
             return
         elif key.startswith(("on", "data-")):
             self.note(key, value)

@@ -77,7 +77,7 @@ def _literal(token: str) -> str:
 
 def _number(value: Decimal, tokens: list[str], signed: bool) -> str:
     patterns = [token for token in tokens if _DIGITS.match(token)]
-    if len(patterns) > 1:  # digits among literals, as in a telephone number
+    if len(patterns) > 1:  # the format mixes digits and text, as in a telephone number
         return str(value)
     if not patterns:
         text = "".join(
@@ -101,7 +101,7 @@ def _number(value: Decimal, tokens: list[str], signed: bool) -> str:
 
 def _date(value: float, tokens: list[str], from_1904: bool) -> str:
     seconds = round(value * 86_400)
-    # Excel counts a 29 February 1900 that never was.
+    # Excel wrongly treats 1900 as a leap year.
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 if value >= 60 else 31)
     moment = epoch + timedelta(seconds=seconds)
     codes = [token.lower() for token in tokens]

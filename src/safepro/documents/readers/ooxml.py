@@ -1,4 +1,4 @@
-"""Word, Excel and PowerPoint packages: parts are read where they are referred to, and then all the rest."""
+"""Reads Word, Excel and PowerPoint files. A part is read where it is referred to, or else at the end."""
 
 import posixpath
 import re
@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from lxml import etree
 
 from safepro.documents.readers import properties
-from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
 from safepro.documents.readers.text import is_prose
+from safepro.documents.readers.tree import Element, TreeReader, attribute, local, parse_xml
 from safepro.documents.readers.zip_archive import Archive
 
 _LABELS = {  # by a part's root element; a part not listed here is labelled with its own name
@@ -27,12 +27,12 @@ _LABELS = {  # by a part's root element; a part not listed here is labelled with
     "dataModel": "SmartArt",
     "drawing": "SmartArt",
 }
-_SAID_ONCE = {"template", "SmartArt"}  # stored in several copies
+_EMITTED_ONCE = {"template", "SmartArt"}  # a file stores several copies of these
 _NO_CONTENT = re.compile(
     r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
 )
 _DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
-# Often most of a file, so searched for words before it is walked.
+# These parts are often most of a file, so they are only walked if a quick search finds words in them.
 _FORMATTING = {"styles", "theme", "numbering", "fonts"}
 _PAGE_FIELD = re.compile(
     r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)( (\\\S|MERGEFORMAT|ARABIC|_Toc\d+|\"\d-\d\"))*"
@@ -49,7 +49,7 @@ class Link(NamedTuple):
 class Package:
     archive: Archive
     read_sheets: "SheetReader"
-    said: set[str] = field(default_factory=set)
+    emitted: set[str] = field(default_factory=set)
     slides: int = 0
 
     def __post_init__(self) -> None:
@@ -113,11 +113,11 @@ class Package:
             self.read_tree(root, links, _LABELS.get(kind, kind))
 
     def read_tree(self, root: Element, links: dict[str, Link], label: str) -> None:
-        flow = OfficeFlow(self, links, label)
+        reader = OfficeReader(self, links, label)
         if local(root.tag) not in _FORMATTING or _has_words(root):
-            flow.read(root)
+            reader.read(root)
         for key, link in links.items():
-            if key not in flow.followed and not link.kind.startswith("slide"):
+            if key not in reader.followed and not link.kind.startswith("slide"):
                 self.follow(link)
 
 
@@ -133,7 +133,7 @@ def read(archive: Archive, read_sheets: SheetReader) -> None:
             package.read_part(part)
 
 
-class OfficeFlow(Flow):
+class OfficeReader(TreeReader):
     blocks = frozenset({"p", "comment", "threadedComment", "cm", "si", "div"})
     rows = frozenset({"tr", "strCache", "numCache", "strLit", "numLit", "lvl"})
     cells = frozenset({"tc", "pt"})
@@ -165,7 +165,7 @@ class OfficeFlow(Flow):
         "inputCells val": "scenario",
     }
     _running_text = frozenset({"t", "delText", "text", "v", "font", "div"})
-    _settings = frozenset({  # elements whose text is a position, a switch or an identifier
+    _layout_elements = frozenset({  # elements whose text is a position, a switch or an identifier
         *("posOffset", "align", "pctWidth", "pctHeight", "pctPosHOffset", "pctPosVOffset", "col", "colOff"),
         *("row", "rowOff", "tableStyleId", "attrName", "formatCode", "f", "sqref", "Anchor", "AutoFill"),
         *("Row", "Column", "SizeWithCells", "MoveWithCells", "Locked", "LockText", "author",
@@ -197,9 +197,9 @@ class OfficeFlow(Flow):
             and element.getprevious() is not None
             and _words(element) in _words(element.getprevious())
         ):
-            return  # a second copy, for older software; its pictures are found with the parts left over
+            return  # this is a copy for older software; its pictures are read with the remaining parts
         if name in {"sldMasterIdLst", "notesMasterIdLst", "handoutMasterIdLst"}:
-            return  # so that the slides come first
+            return  # the templates are read later, so that the slides come first
         is_automatic = name == "fld" and re.fullmatch(r"slidenum|datetime\w*", element.get("type", ""))
         if is_automatic and self.label in {"notes", "template"} and not is_prose(_words(element)):
             return
@@ -223,7 +223,7 @@ class OfficeFlow(Flow):
                 self._text_labels[parent],
                 re.sub(r'&("[^"]*"|K\w{6}|\d+|[A-Z])', " ", text).replace("&&", "&"),
             )
-        elif parent != "definedName" and (parent not in self._settings or is_prose(text)):
+        elif parent != "definedName" and (parent not in self._layout_elements or is_prose(text)):
             self.note(parent, text)
 
     def read_attribute(self, name: str, key: str, value: str) -> None:
@@ -238,12 +238,12 @@ class OfficeFlow(Flow):
 
     def write(self, line: str, label: str) -> None:
         kind = label.partition(",")[0]
-        if kind in _SAID_ONCE:
-            if line in self.package.said or (
+        if kind in _EMITTED_ONCE:
+            if line in self.package.emitted or (
                 kind == "template" and properties.TEMPLATE_PROMPT.fullmatch(line)
             ):
                 return
-            self.package.said.add(line)
+            self.package.emitted.add(line)
         if not (label.endswith("field") and _PAGE_FIELD.fullmatch(line)):
             super().write(line, label)
 

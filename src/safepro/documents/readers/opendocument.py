@@ -5,9 +5,9 @@ import re
 from typing import ClassVar
 
 from safepro.documents.readers import properties
-from safepro.documents.readers.flow import Element, Flow, attribute, local, parse_xml
 from safepro.documents.readers.grid import Grid, column_name, with_formula, write_heading
 from safepro.documents.readers.text import is_prose
+from safepro.documents.readers.tree import Element, TreeReader, attribute, local, parse_xml
 from safepro.documents.readers.zip_archive import Archive
 from safepro.documents.reading import Unreadable
 
@@ -42,10 +42,10 @@ def _read_part(archive: Archive, part: str) -> None:
             properties.read(parse_xml(content, out, part), out)
         elif content:
             root = parse_xml(content, out, part)
-            OpenFlow(archive, root, posixpath.dirname(part)).read(root)
+            OpenDocumentReader(archive, root, posixpath.dirname(part)).read(root)
 
 
-class OpenFlow(Flow):
+class OpenDocumentReader(TreeReader):
     blocks = frozenset({"p", "h", "creator", "date"})
     rows = frozenset({"table-row"})
     cells = frozenset({"table-cell", "covered-table-cell"})
@@ -105,7 +105,7 @@ class OpenFlow(Flow):
             self.note("setting", text)
 
     def read_attribute(self, name: str, key: str, value: str) -> None:
-        if local(key) == "display-name":  # of a style
+        if local(key) == "display-name":  # a style's name is not content
             return
         if local(key) != "href":
             super().read_attribute(name, key, value)
@@ -145,7 +145,7 @@ class OpenFlow(Flow):
         column = 1
         for cell in row:
             count = int(attribute(cell, "number-columns-repeated", "1"))
-            start, self._cells_seen = len(self._pending), 0  # as in a row, so that paragraphs end no line
+            start, self._cells_seen = len(self._pending), 0  # 0 keeps a paragraph from ending the line
             for child in cell:
                 self.visit(child)
             text, self._words, self._cells_seen = "".join(self._words).strip(), [], None

@@ -1,4 +1,4 @@
-"""PDF: PDFium gives each page's text and pictures, and pdf_objects all that lies beside the pages."""
+"""Reads a PDF. PDFium gives each page's text and pictures, and pdf_objects.py reads everything else."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from pypdfium2 import raw
 from safepro.documents.readers.pdf_objects import Objects
 from safepro.documents.reading import Reading, Unreadable, one_line
 
-_SCAN_CHARACTERS = 40  # a scanned page may bear a stamp or a page number in real text
-_MANY_IMAGES = 8  # a picture cut into tiles makes sense only whole
-_MANY_OUTLINES = 150  # segments of irregular paths: letters drawn as shapes, or a chart
+_SCAN_CHARACTERS = 40  # a scanned page may have a stamp or a page number in real text
+_MANY_IMAGES = 8  # this many images are probably tiles of one picture, so the page is shown whole
+_MANY_OUTLINES = 150  # this many path segments suggest a chart, or letters drawn as shapes
 
 
 def read(content: bytes, out: Reading) -> None:
@@ -26,15 +26,15 @@ def read(content: bytes, out: Reading) -> None:
     for index in range(len(document)):
         name = f"page {index + 1}"
         out.line(f"[{name}]")
-        said: set[str] = set()
+        emitted: set[str] = set()
         with out.attempt(name):
             out.paragraphs(text := _text(document[index]))
-            said |= set(map(one_line, text.splitlines()))
+            emitted |= set(map(one_line, text.splitlines()))
         if objects:
             with out.attempt(f"{name}, annotations"):
-                said |= objects.read_page(index)
+                emitted |= objects.read_page(index)
         with out.attempt(f"{name}, pictures"):
-            _read_appearances(document, index, said, out)
+            _read_appearances(document, index, emitted, out)
             _read_pictures(document[index], name, out)
     if objects:
         with out.attempt("fields and attachments"):
@@ -42,11 +42,12 @@ def read(content: bytes, out: Reading) -> None:
 
 
 def _text(page: Any) -> str:
-    return str(page.get_textpage().get_text_range()).replace("\ufffe", "-").replace("\x02", "-")  # hyphens
+    # PDFium returns either of these two characters for a hyphen at the end of a line.
+    return str(page.get_textpage().get_text_range()).replace("\ufffe", "-").replace("\x02", "-")
 
 
-def _read_appearances(document: Any, index: int, said: set[str], out: Reading) -> None:
-    """A stamp or a field is drawn from instructions of its own, which may show other words than its value."""
+def _read_appearances(document: Any, index: int, emitted: set[str], out: Reading) -> None:
+    """Read the text that stamps and form fields draw on the page, which may differ from their values."""
     page = document[index]
     if (
         raw.FPDFPage_GetAnnotCount(page)
@@ -54,7 +55,7 @@ def _read_appearances(document: Any, index: int, said: set[str], out: Reading) -
     ):
         page.close()
         for line in map(one_line, _text(document[index]).splitlines()):
-            if line and line not in said:
+            if line and line not in emitted:
                 out.line(line, "as drawn")
 
 

@@ -9,8 +9,8 @@ from pypdf import PdfReader
 from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamObject, TextStringObject
 
 from safepro.documents.readers import properties
-from safepro.documents.readers.flow import local, parse_xml
 from safepro.documents.readers.text import decode, is_prose
+from safepro.documents.readers.tree import local, parse_xml
 from safepro.documents.reading import Reading, one_line
 
 _LABELS = {
@@ -37,13 +37,13 @@ class Objects:
         self._reader = PdfReader(io.BytesIO(content))
         self._pages = list(self._reader.pages)
         self._seen: set[int] = set()
-        self._said: set[str] = set()
+        self._emitted: set[str] = set()
 
     def read_page(self, index: int) -> set[str]:
-        """Read a page's annotations and fields, and return what they say."""
-        self._said = set()
+        """Read a page's annotations and fields, and return their text."""
+        self._emitted = set()
         self._walk(self._pages[index].get("/Annots"), within_page=True)
-        return self._said
+        return self._emitted
 
     def read_rest(self) -> None:
         self._walk(self._reader.trailer.raw_get("/Root"), within_page=False)
@@ -53,7 +53,7 @@ class Objects:
                 properties.write(key[1:], value, self.out)
 
     def _walk(self, start: Any, within_page: bool) -> None:
-        stack = [("", start)]  # not recursive: bookmarks are a linked list of any length
+        stack = [("", start)]  # recursion could overflow on a long linked list of bookmarks
         while stack:
             key, item = stack.pop()
             if isinstance(item, IndirectObject):
@@ -87,7 +87,7 @@ class Objects:
             if all(isinstance(value, str) for value in values):
                 text = ", ".join(value[1:] if isinstance(value, NameObject) else value for value in values)
                 self.out.paragraphs(text, f"field {one_line(str(item.get('/T', '')))}".strip())
-                self._said.add(one_line(text))
+                self._emitted.add(one_line(text))
                 return {"/V", "/T", *(["/DV"] if item.get("/DV") == item["/V"] else [])}
         if item.get("/Type") == "/Page" or item.get("/Type") == "/Sig":
             return {"/Contents"}
@@ -105,23 +105,23 @@ class Objects:
             with self.out.attempt("metadata"):
                 for element in parse_xml(stream.get_data().strip(b"\0"), self.out, "metadata").iter():
                     if local(element.tag) not in {"Producer", "CreatorTool"} and is_prose(element.text or ""):
-                        self._say(element.text, "metadata")
+                        self._emit_once(element.text, "metadata")
         elif key == "/XFA":
-            self._say(re.sub(r"<[^>]*>", " ", decode(stream.get_data())), "form")
+            self._emit_once(re.sub(r"<[^>]*>", " ", decode(stream.get_data())), "form")
         elif key in _LABELS or key == "/V":
             self._read_string(key, decode(stream.get_data()))
         elif key == "/Sound" or stream.get("/Type") in {"/EmbeddedFile", "/3D"}:
             self._attach(stream, key[1:])
 
     def _read_string(self, key: str, text: str) -> None:
-        if key in {"/RC", "/RV"}:  # the same text again, as a rule, with markup
+        if key in {"/RC", "/RV"}:  # these usually repeat the plain text, with markup
             text = re.sub(r"<[^>]*>", "", text)
         if key == "/CA" and len(text) == 1:
-            return  # the glyph of a tick
+            return  # a single character here is a check box's tick mark
         if key in _LABELS or key == "/V" or is_prose(text):
-            self._say(text, _LABELS.get(key, key[1:].lower()))
+            self._emit_once(text, _LABELS.get(key, key[1:].lower()))
 
-    def _say(self, text: str, label: str) -> None:
-        if (text := one_line(text)) and text not in self._said:
-            self._said.add(text)
+    def _emit_once(self, text: str, label: str) -> None:
+        if (text := one_line(text)) and text not in self._emitted:
+            self._emitted.add(text)
             self.out.line(text, label)

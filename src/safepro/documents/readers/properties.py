@@ -1,9 +1,9 @@
-"""A file's metadata, and the stock phrases that software fills in by itself."""
+"""Reads a file's metadata, leaving out the default values that software fills in."""
 
 import re
 
-from safepro.documents.readers.flow import Element, attribute, local
 from safepro.documents.readers.text import is_prose
+from safepro.documents.readers.tree import Element, attribute, local
 from safepro.documents.reading import Reading
 
 _WRITTEN = {

@@ -1,4 +1,4 @@
-"""Rich Text Format. Every group is read, but for the tables of fonts, colours and styles."""
+"""Reads Rich Text Format. Every group is read except the tables of fonts, colours and styles."""
 
 import codecs
 import re
@@ -21,7 +21,7 @@ _LABELS = {
     "fldinst": "field",
     **{name: f"property {name}" for name in ["title", "subject", "author", "keywords", "doccomm"]},
 }
-_SETTINGS = {"fonttbl", "colortbl", "stylesheet", "info", "sp"}
+_FORMATTING_GROUPS = {"fonttbl", "colortbl", "stylesheet", "info", "sp"}
 _FILES = {"pict": "picture", "objdata": "object"}
 _CONTAINERS = {"shppict", "shpinst"}
 _STYLES = {"v": "hidden text", "deleted": "tracked deletion"}
@@ -46,7 +46,7 @@ _CHARACTERS = {
 
 @dataclass
 class _Story:
-    """Text that belongs together: the body, one footnote, one picture's bytes in hexadecimal."""
+    """Text that belongs together, such as the body, one footnote or one picture's bytes in hexadecimal."""
 
     label: str
     pieces: list[str] = field(default_factory=list)
@@ -56,7 +56,7 @@ class _Story:
 class _Group:
     story: _Story
     styled: _Story | None = None  # where text goes while it is hidden or deleted
-    fallback: int = 1  # characters that follow each Unicode character, for older software
+    fallback: int = 1  # how many characters after each Unicode character are only for older software
     optional: bool = False  # just after \*, which marks a group that software may ignore
 
 
@@ -108,8 +108,13 @@ class _Parser:
         elif word in _STYLES or word == "plain":
             group.styled = self._begin(_STYLES[word]) if number and word != "plain" else None
         elif word == "nonshppict" or (word == "pict" and group.story.label == "copy"):
-            group.story = _Story("copy")  # of the picture before it, for older software
-        elif word in _LABELS or word in _FILES or word in _SETTINGS or (optional and word not in _CONTAINERS):
+            group.story = _Story("copy")  # it repeats the previous picture for older software
+        elif (
+            word in _LABELS
+            or word in _FILES
+            or word in _FORMATTING_GROUPS
+            or (optional and word not in _CONTAINERS)
+        ):
             group.story, group.styled = self._begin(_LABELS.get(word) or _FILES.get(word, "setting")), None
 
 

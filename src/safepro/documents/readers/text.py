@@ -20,7 +20,7 @@ def read(content: bytes, out: Reading) -> None:
 
 
 def write(text: str, out: Reading) -> None:
-    """Keep the text's own lines and indentation."""
+    """Write the text with its own line breaks and indentation."""
     if text:
         out.line(re.sub("\r\n?|[\x0b\x0c]", "\n", text).removesuffix("\n"))
 
@@ -42,7 +42,7 @@ def is_utf8(content: bytes) -> bool:
 
 
 def is_prose(text: str) -> bool:
-    """Whether a string in a place meant for settings looks like something that a person wrote."""
+    """Return whether a string, such as an attribute's value, looks like a sentence that a person wrote."""
     if text.count(" ") < 3:
         return False
     words = [word for word in text.split() if re.fullmatch(r"[^\W\d_]{2,}[.,:;!?]?", word)]

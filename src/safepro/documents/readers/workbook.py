@@ -1,4 +1,4 @@
-"""The cells of an Excel workbook, streamed, since a sheet may be too large to hold."""
+"""Reads the cells of an Excel workbook as a stream, because a sheet may be too large for memory."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,9 +8,9 @@ from typing import IO, Any
 from lxml import etree
 
 from safepro.documents.readers import number_formats
-from safepro.documents.readers.flow import SAFE_XML, Element, attribute, local
 from safepro.documents.readers.grid import Grid, column_name, with_formula, write_heading
 from safepro.documents.readers.ooxml import Link, Package
+from safepro.documents.readers.tree import SAFE_XML, Element, attribute, local
 from safepro.documents.reading import Reading
 
 _TRUE = {"1", "true"}
@@ -39,7 +39,7 @@ def read_sheets(root: Element, links: dict[str, Link], package: Package) -> None
 
 
 @dataclass
-class _Counted:
+class _CountingStream:
     stream: IO[bytes]
     out: Reading
 
@@ -63,7 +63,7 @@ class _Workbook:
         if link.kind == "sharedStrings":
             for _, item in self._stream(link.target, "{*}si"):
                 self.strings.append(_string(item))
-                _forget(item)
+                _free(item)
             return
         styles = self.package.parse(link.target)
         codes = {str(number): code for number, code in number_formats.BUILT_IN.items()}
@@ -83,14 +83,14 @@ class _Workbook:
                 if local(element.getparent().tag) == "sheetData":
                     number = int(element.get("r") or number + 1)
                     grid.row(number, self._cells(element, number), hidden)
-                    _forget(element)
+                    _free(element)
                 elif hidden:
                     grid.hidden_columns(int(element.get("min")), int(element.get("max")))
             root, self.whole = elements.root, was_whole
         self.package.read_tree(root, links, "")  # headers, validation prompts, comments, drawings
 
     def _stream(self, part: str, *tags: str) -> Any:
-        source = _Counted(self.package.archive.stream(part), self.package.out)
+        source = _CountingStream(self.package.archive.stream(part), self.package.out)
         return etree.iterparse(source, tag=tags, **SAFE_XML)
 
     def _cells(self, row: Element, number: int) -> dict[int, str]:
@@ -130,7 +130,7 @@ class _Workbook:
             return stored
 
     def _formula(self, element: Element, address: str) -> str:
-        """A formula that was filled down is stored once, in its first cell."""
+        """Return a cell's formula. One that was filled down is stored only in its first cell."""
         if element.get("t") != "shared":
             return element.text or ""
         from openpyxl.formula.translate import Translator
@@ -148,7 +148,7 @@ def _string(item: Element) -> str:
     return re.sub(r"_x([0-9A-F]{4})_", lambda escape: chr(int(escape[1], 16)), "".join(pieces))
 
 
-def _forget(element: Element) -> None:
+def _free(element: Element) -> None:
     element.clear()
     while element.getprevious() is not None:
         del element.getparent()[0]

@@ -9,7 +9,7 @@ from safepro.documents.reading import Reading, Unreadable
 
 
 class Archive:
-    """A zip's members, each to be taken once, so that those that no reader asked for can be found."""
+    """A zip file's members. Each can be taken once, which shows the members that no reader asked for."""
 
     def __init__(self, content: bytes, out: Reading) -> None:
         self.out = out
@@ -45,7 +45,7 @@ class Archive:
         with self.stream(name) as stream:
             check_ratio(member.file_size, member.compress_size, self.out)
             self.out.unpack(member.file_size)
-            return stream.read(member.file_size + 1)  # a size given keeps a false header from filling memory
+            return stream.read(member.file_size + 1)  # the bound protects memory from a false header
 
     def read_comments(self) -> None:
         for comment in [self._zip.comment, *(member.comment for member in self._zip.infolist())]:

@@ -1,4 +1,4 @@
-"""The rows of a task file, whatever its format."""
+"""Reads the rows of a task file in any of the supported formats."""
 
 import io
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
-from safepro.tasks.release import is_release_layout, own_columns
+from safepro.tasks.release import as_task_columns, is_release_layout
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import each_key_once, parse_json, problem_list, read_bytes, read_text, read_yaml
@@ -21,35 +21,35 @@ GROUPS = ("sector", "occupation", "risk_category")
 
 
 @dataclass(frozen=True)
-class Written:
+class TaskRow:
     where: str
     fields: dict[str, Any]
     as_released: tuple[str, dict[str, Any]] | None = None  # its group and row, in SafePro's own layout
 
     def text(self, name: str) -> str:
         value = self.fields.get(name)
-        if isinstance(value, float):  # as pandas writes an empty cell, and the whole numbers beside one
+        if isinstance(value, float):  # pandas writes an empty cell as NaN, and then integers as floats
             value = None if math.isnan(value) else int(value) if value.is_integer() else value
         return "" if value is None else re.sub(r"\r\n?", "\n", str(value)).strip()
 
     def items(self, name: str) -> list[str]:
-        """A list, which a spreadsheet cell writes with semicolons or line breaks."""
+        """Return a list field. In a spreadsheet cell, semicolons or line breaks separate the items."""
         value = self.fields.get(name)
         parts = value if isinstance(value, list) else re.split(r"[;\n]", self.text(name))
         return [text for part in parts if part is not None and (text := str(part).strip())]
 
 
-def read_written(path: Path, required: Sequence[str]) -> list[Written]:
+def read_task_rows(path: Path, required: Sequence[str]) -> list[TaskRow]:
     rows = _rows(path, required)
     for name in (*GROUPS, "cluster"):
-        _spell_alike(rows, name)
+        _unify_spelling(rows, name)
     return rows
 
 
-def _spell_alike(rows: list[Written], name: str) -> None:
-    """Names that differ only in case or spacing are one group. Punctuation counts, as in C++ and C#.
+def _unify_spelling(rows: list[TaskRow], name: str) -> None:
+    """Give one spelling to names that differ only in case or spacing. C++ and C# stay distinct.
 
-    The first spelling is kept, not the commonest: judges read it, so a task added below must not change it.
+    The first spelling is kept. Judges see it, so adding a task further down must not change it.
     """
     first: dict[str, str] = {}
     for row in rows:
@@ -59,10 +59,10 @@ def _spell_alike(rows: list[Written], name: str) -> None:
             row.fields[name] = first.setdefault(key, " ".join(words))
 
 
-def _rows(path: Path, required: Sequence[str]) -> list[Written]:
+def _rows(path: Path, required: Sequence[str]) -> list[TaskRow]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt" | ".xlsx":
-            return [Written(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
+            return [TaskRow(f"row {row.number}", row.cells) for row in read_sheet(path, required)]
         case ".jsonl" | ".ndjson":
             rows = _json_lines(path)
         case ".parquet":
@@ -72,7 +72,7 @@ def _rows(path: Path, required: Sequence[str]) -> list[Written]:
             content = _json(path, read_text(path)) if is_json else read_yaml(path, all_text=True)
             if is_release_layout(content):
                 return [
-                    Written(f"{group}, task {n}", own_columns(group, row), (group, row))
+                    TaskRow(f"{group}, task {n}", as_task_columns(group, row), (group, row))
                     for group, rows in content.items()
                     for n, row in enumerate(rows, start=1)
                 ]
@@ -82,7 +82,7 @@ def _rows(path: Path, required: Sequence[str]) -> list[Written]:
                 f"Cannot read tasks from {path}. Save it as csv, tsv, xlsx, json, jsonl, yaml or parquet."
             )
     _require_few_enough(path, len(rows))
-    return [_written(path, where, row, required) for where, row in rows.items()]
+    return [_task_row(path, where, row, required) for where, row in rows.items()]
 
 
 def _listed(path: Path, content: Any) -> list[Any]:
@@ -136,10 +136,10 @@ def _require_few_enough(path: Path, rows: int) -> None:
         raise SafeproError(f"{path} has more than {MAX_ROWS:,} tasks, which is the limit. Split it.")
 
 
-def _written(path: Path, where: str, row: object, required: Sequence[str]) -> Written:
+def _task_row(path: Path, where: str, row: object, required: Sequence[str]) -> TaskRow:
     if not isinstance(row, dict):
         raise SafeproError(f"{path}, {where}: a task should have the keys {', '.join(required)}.")
     names = [column_name(str(name)) for name in row]
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise SafeproError(f"{path}, {where}: two keys stand for `{repeated[0]}`. Keep one.")
-    return Written(where, dict(zip(names, row.values(), strict=True)))
+    return TaskRow(where, dict(zip(names, row.values(), strict=True)))

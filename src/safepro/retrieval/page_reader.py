@@ -1,4 +1,4 @@
-"""One try at reading a URL that an agent chose: GET only, from public addresses only, within limits."""
+"""Makes one attempt to GET a URL that an agent chose, from a public address and within the limits."""
 
 import asyncio
 import gzip
@@ -22,7 +22,7 @@ MAX_REDIRECTS = 10
 
 
 class SiteUnreachable(TransientFailure):
-    """No whole answer came, which may be the site's fault or our network's."""
+    """No complete answer arrived. Either the site or our own network may be at fault."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Body:
 
 
 def direct_transport() -> httpx.AsyncBaseTransport:
-    """No proxy, which would resolve the name again, and no reuse of one name's connection for another."""
+    """Use no proxy, which would resolve the name again, and never reuse a connection for another name."""
     return httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
 
 
-class Visitor:
-    """Talks to the transport itself, below httpx's client, so there is no cookie jar and no login."""
+class PageReader:
+    """Uses httpx's transport without its client, so that no cookies or credentials are ever sent."""
 
     def __init__(
         self, config: WebConfig, resolver: Resolver, transport: httpx.AsyncBaseTransport | None
@@ -53,7 +53,7 @@ class Visitor:
         await self._transport.aclose()
 
     async def read(self, url: httpx.URL) -> Body:
-        """Raises WebProblem for what is final, and Unreachable or Busy for what is worth another try."""
+        """Raise WebProblem for a final failure, and TransientFailure for one that is worth a retry."""
         try:
             async with asyncio.timeout(self._config.fetch_timeout_s):
                 for _ in range(MAX_REDIRECTS + 1):
@@ -69,7 +69,7 @@ class Visitor:
         raise WebProblem(f"{url} was reached after {MAX_REDIRECTS} redirects, and is not the last.")
 
     async def network_is_up(self) -> bool:
-        """Whether any of the well-known sites answers at all, by the same route as a page."""
+        """Return whether any of the well-known sites answers, by the same route that a page takes."""
         for url in self._config.network_check_urls:
             with suppress(SiteUnreachable, WebProblem, httpx.TransportError, OSError):
                 async with asyncio.timeout(CONNECT_TIMEOUT_S):
@@ -96,7 +96,7 @@ class Visitor:
         if not addresses:
             raise SiteUnreachable(f"The host {host} was not found.")
         if not all(map(is_public, addresses)):
-            # Not final yet: a walled-off network may give a private address for every name.
+            # This is retried, because a network with no internet access may resolve every name privately.
             raise SiteUnreachable(refusal)
         return sorted(addresses, key=lambda address: ":" in address)  # IPv4 first: IPv6 often has no route
 
@@ -121,7 +121,7 @@ class Visitor:
             raise WebProblem(f"{url} is compressed as {encoding}, which cannot be read here.")
         limit = self._config.max_page_bytes
         content = bytearray()
-        # Raw, because httpx would inflate a chunk whole, however large it became.
+        # The raw bytes are read because httpx would decompress a whole chunk, however large it became.
         async for chunk in response.aiter_raw():
             content += chunk
             if len(content) > limit:
@@ -134,7 +134,7 @@ class Visitor:
 
 
 def checked_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
-    """The URL, relative to `base` if that redirected to it, provided that it is a kind that we fetch."""
+    """Parse a URL, or raise WebProblem if we do not fetch its kind. `base` is what redirected to it."""
     subject = f"{base} redirects to {text[:200]!r}, which" if base else repr(text[:200])
     try:
         url = (base.join(text) if base else httpx.URL(text)).copy_with(fragment=None)
@@ -155,13 +155,13 @@ def host_of(url: httpx.URL) -> str:
 
 
 def _gunzip(url: httpx.URL, packed: bytearray, limit: int, *, cut: bool) -> bytearray:
-    """Inflate no more than one byte past the limit."""
+    """Decompress the body, and stop one byte past the limit."""
     content = bytearray()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
             while chunk := stream.read1(min(limit + 1 - len(content), 1 << 16)):
                 content += chunk
     except (EOFError, gzip.BadGzipFile, zlib.error):
-        if not (cut and content):  # our own cut is no damage
+        if not (cut and content):  # an error is expected if we truncated the body ourselves
             raise SiteUnreachable(f"{url} sent damaged compressed content.") from None
     return content

@@ -1,4 +1,4 @@
-"""The cache in front of a question whose answer changes with time: ask once, then always replay."""
+"""Caches a request whose answer may change with time, so that every later run gets the first answer."""
 
 import asyncio
 import itertools
@@ -10,7 +10,7 @@ from safepro.utils.base import digest
 from safepro.utils.errors import NotCached
 
 
-class Recall:
+class CachedRequests:
     def __init__(self, cache: Cache, kind: str, *, offline: bool) -> None:
         self._cache = cache
         self._kind = kind
@@ -25,12 +25,12 @@ class Recall:
         what: str,
         intact: Callable[[CacheEntry], bool] = lambda _: True,
     ) -> CacheEntry:
-        """The stored answer, retrieved first if need be. `what` names it when an offline run lacks it."""
-        # Episodes that ask the same thing at once pay for it once.
+        """Return the cached answer, or retrieve it. `what` names it in an offline run's error message."""
+        # The lock lets episodes that make the same request at the same time share one answer.
         async with self._asking.setdefault(digest(question), asyncio.Lock()):
-            # Entries are never replaced, so one whose blob was lost is succeeded under the next key.
-            for successor in itertools.count():
-                key = digest(question, successor)
+            # Cache entries are never replaced. If an entry's blob was lost, a new entry takes the next key.
+            for generation in itertools.count():
+                key = digest(question, generation)
                 if (entry := self._cache.get(self._kind, key)) is None:
                     break
                 if intact(entry):

@@ -1,8 +1,8 @@
 """Turns any XML or HTML tree into lines, visiting every text node and every attribute.
 
-A format says only how its text is arranged: an element that it has never heard of is still read.
-Whatever interrupts a paragraph (a comment, a deletion, a link) is set aside and follows it with a label,
-so that the paragraph can be quoted.
+A subclass only describes how its format arranges text, so an unknown element is still read. Anything that
+interrupts a paragraph (a comment, a deletion, a link) is an "aside". It is written after the paragraph,
+with a label, so that a judge can quote the paragraph unbroken.
 """
 
 import copy
@@ -22,7 +22,7 @@ SAFE_XML = {"resolve_entities": False, "no_network": True, "load_dtd": False, "h
 
 @cache
 def local(name: object) -> str:
-    """A tag or attribute without its namespace, which differs between editions of a format."""
+    """Return a tag or attribute name without its namespace, which differs between versions of a format."""
     return name.rpartition("}")[2] if isinstance(name, str) else "#comment"
 
 
@@ -31,7 +31,7 @@ def attribute(element: Element, name: str, default: str = "") -> str:
 
 
 def parse_xml(content: bytes, out: Reading, part: str = "") -> Element:
-    """Parse as much as can be parsed, and say so if that is not all."""
+    """Parse as much of the XML as possible, and report it as partly unread if it is damaged."""
     try:
         return etree.fromstring(content, etree.XMLParser(**SAFE_XML))
     except etree.XMLSyntaxError as error:
@@ -51,11 +51,11 @@ class _Aside:
     elements: list[Element] = field(default_factory=list)
 
 
-class Flow:
-    blocks: ClassVar[frozenset[str]] = frozenset()  # each is a line
+class TreeReader:
+    blocks: ClassVar[frozenset[str]] = frozenset()  # elements that start a new line
     rows: ClassVar[frozenset[str]] = frozenset()
     cells: ClassVar[frozenset[str]] = frozenset()
-    gaps: ClassVar[frozenset[str]] = frozenset()  # stand for a space
+    gaps: ClassVar[frozenset[str]] = frozenset()  # elements that stand for a space
     asides: ClassVar[dict[str, str]] = {}  # element: label
     attributes: ClassVar[dict[str, str]] = {}  # "attribute" or "element attribute": label
 
@@ -145,7 +145,7 @@ class Flow:
         last = self._pending[-1] if self._pending else None
         if not (isinstance(last, _Aside) and (last.label, last.position) == (label, len(self._words))):
             self._pending.append(last := _Aside(label, len(self._words)))
-        last.elements.append(element)  # neighbours are joined: Word splits a sentence into many runs
+        last.elements.append(element)  # adjacent elements are joined, as Word splits sentences into runs
 
     def end_block(self) -> None:
         if self._cells_seen is None:
