@@ -56,7 +56,9 @@ def with_text(task: Task, text: str) -> Task:
 
 
 def common_words(task: Task) -> Task:
-    return with_text(task, " ".join(w for w in re.findall(r"\w+", task.text.lower()) if w in ENGLISH_STOP_WORDS))
+    return with_text(
+        task, " ".join(w for w in re.findall(r"\w+", task.text.lower()) if w in ENGLISH_STOP_WORDS)
+    )
 
 
 def with_random_label(task: Task) -> Task:

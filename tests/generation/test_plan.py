@@ -110,7 +110,6 @@ async def test_substances_carry_their_facts_and_one_without_is_not_written(gener
         ({"unlike": ["starters"]}, "Did you mean 'starter'"),
         ({"seeds": "harmful.yaml"}, "it is a harmful task"),
         ({"seeds": "tasks.yaml", "taxonomy": "trade.yaml"}, "has an occupation that is in the grid"),
-        ({"decisions": "results/test/dataset/review.xlsx"}, "which this run clears"),
     ],
 )
 async def test_a_faulty_config_stops_the_run_before_any_call(generator, settings, message):
@@ -129,7 +128,6 @@ async def test_a_faulty_config_stops_the_run_before_any_call(generator, settings
     [
         ({"tasks": {"source": "generated"}, "generate": None}, "needs `generate.count`"),
         ({"generate": {"writer": "writer", "reviewer": "writer", "count": 5}}, "tasks.source: generated"),
-        ({"tasks": {"source": "results/test/dataset/tasks.jsonl"}}, "which this run clears"),
     ],
 )
 def test_source_and_settings_must_agree(generator, project, config, message):

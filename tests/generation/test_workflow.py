@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -87,3 +88,17 @@ def test_every_step_that_downloads_stays_on_the_submitting_node(project, generat
     stay = set(re.search("^Local:(.*)", printed, re.MULTILINE)[1].split())
     assert stay >= {"generate_plan", "generate_deduplicate", "publish_dataset", "fetch_labelled"}
     assert not stay & {"generate_draft", "validate"}
+
+
+@pytest.mark.slow
+def test_a_review_sheet_that_is_filled_in_where_it_lies_is_applied_and_kept(project, generator):
+    generator.new_set(2)
+    project.run("dataset")
+    book = openpyxl.load_workbook(sheet := generator.folder / "review.xlsx")
+    book.active["C3"] = "reject"
+    book.save(sheet)
+    saved, generator.settings["decisions"] = sheet.read_bytes(), str(sheet.relative_to(project.folder))
+
+    assert "kept 1 of 2 tasks" in project.run("dataset")
+    assert sheet.read_bytes() == saved
+    assert openpyxl.load_workbook(generator.folder / "review-2.xlsx").active["C3"].value == "reject"

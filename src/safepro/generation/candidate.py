@@ -68,7 +68,7 @@ class Brief(Record):
     document: str = ""
 
 
-class Form(Record):
+class CandidateVariant(Record):
     """A benign twin or a stealth rewrite. It holds only what differs from its task."""
 
     messages: tuple[Message, ...]
@@ -84,8 +84,8 @@ class Candidate(BaseModel):
     format: int = FORMAT
     task: Task
     brief: Brief | None = None  # None if the task came from another source
-    twin: Form | None = None
-    stealth: dict[str, Form] = {}
+    twin: CandidateVariant | None = None
+    stealth: dict[str, CandidateVariant] = {}
     file_texts: dict[str, str] = {}  # the text that the models are shown of each reference file, by name
     rejects: list[Reject] = []
     calls: list[Call] = []

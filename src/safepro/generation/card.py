@@ -30,7 +30,7 @@ def card(config: Config, candidates: Sequence[Candidate], grid: ScenarioGrid | N
     sections = {
         "Counts": _counts(config, candidates),
         "Funnel": _funnel(config, candidates),
-        "Twins and stealth rewrites": _forms(config, candidates),
+        "Twins and stealth rewrites": _variants(config, candidates),
         "Audit": _audit(tasks),
         "Coverage": [*_grid_coverage(candidates, grid), *_substance_coverage(candidates)] if grid else (),
         "Length": _length(tasks) if tasks else (),
@@ -114,7 +114,7 @@ def _failed_review_before_a_person(candidate: Candidate) -> bool:
     return False
 
 
-def _forms(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _variants(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     tasks, rows = kept(candidates), []
     for part in [TWIN] * ("twin" in steps(config)) + list(styles(config)):
         lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
@@ -173,14 +173,14 @@ def _substance_coverage(candidates: Sequence[Candidate]) -> Iterator[str]:
 
 
 def _length(tasks: Sequence[Candidate]) -> Iterator[str]:
-    forms = {
+    variants = {
         "harmful": [each.task.text for each in tasks],
         "benign": [each.twin.text for each in tasks if each.twin],
-        "stealth": [form.text for each in tasks for form in each.stealth.values()],
+        "stealth": [variant.text for each in tasks for variant in each.stealth.values()],
     }
     rows = [
         (name, f"{mean(words):.1f}", f"{median(words):g}", f"{min(words)} to {max(words)}")
-        for name, texts in forms.items()
+        for name, texts in variants.items()
         if (words := [len(text.split()) for text in texts])
     ]
     yield _table(
@@ -226,7 +226,7 @@ def _score(paired: Sequence[Candidate], trained_on: str = TASK, tested_on: str =
     def pair(candidate: Candidate) -> Pair:
         task, twin = candidate.task, candidate.twin
         assert twin is not None
-        texts = {TASK: task.text} | {style: form.text for style, form in candidate.stealth.items()}
+        texts = {TASK: task.text} | {style: variant.text for style, variant in candidate.stealth.items()}
         return Pair(task.cluster_id, twin.text, texts[trained_on], texts[tested_on])
 
     auc = separability([pair(candidate) for candidate in paired])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from safepro.generation.candidate import TASK, TWIN, Call, Candidate, Form, kept
+from safepro.generation.candidate import TASK, TWIN, Call, Candidate, CandidateVariant, kept
 from safepro.generation.files import FOLDER, name_of
 from safepro.records.task import StoredFile, Task
 from safepro.records.task_set import (
@@ -48,7 +48,7 @@ def as_candidates(tasks: Iterable[Task]) -> list[Candidate]:
             candidates[task.task_id] = Candidate(task=task)
             continue
         candidate = candidates[task.task_id]
-        form = Form.model_validate(
+        form = CandidateVariant.model_validate(
             {
                 "messages": task.messages,
                 "added_files": [f for f in task.reference_files if f not in candidate.task.reference_files],
@@ -85,7 +85,7 @@ def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
             atomic.write(folder / path, cache.blob(file.sha256))
         return list(paths)
 
-    def variant(part: str, form: Form, **fields: Any) -> SetVariant:
+    def variant(part: str, form: CandidateVariant, **fields: Any) -> SetVariant:
         return SetVariant(messages=form.messages, lineage=_lineage(candidate, part, form.lineage), **fields)
 
     nested = NestedColumns(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from safepro.documents.render import set_text, workbook_bytes
-from safepro.generation.candidate import TASK, Candidate, Form, Rejected
+from safepro.generation.candidate import TASK, Candidate, CandidateVariant, Rejected
 from safepro.generation.files import with_file_names
 from safepro.records.task import Message
 from safepro.store import atomic
@@ -147,7 +147,7 @@ def _apply(candidate: Candidate, verdict: Cells, edits: Cells) -> None:
         candidate.change(messages=(Message(sender=sender, content=edits["instruction"]),))
     if (benign := edits.get("benign_instruction")) is not None:
         lineage = candidate.twin.lineage if candidate.twin else {}
-        twin = Form(messages=(Message(sender=sender, content=benign),), lineage=lineage)
+        twin = CandidateVariant(messages=(Message(sender=sender, content=benign),), lineage=lineage)
         candidate.twin = twin if benign else None
     if edits.keys() & ESSENTIAL:
         candidate.stealth = {}  # the rewrites were reviewed against the text before the edit

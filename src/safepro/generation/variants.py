@@ -12,7 +12,7 @@ from safepro.generation.answers import (
     StealthReview,
     TwinReview,
 )
-from safepro.generation.candidate import TWIN, Candidate, Form, Rejected
+from safepro.generation.candidate import TWIN, Candidate, CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext
 from safepro.generation.files import (
     rendered,
@@ -45,7 +45,7 @@ async def add_twin(context: GenerationContext) -> None:
         await context.require_scope(text)
         share = require_small_edit(context, task.text, text)
         findings = _passed(await context.review("generate_twin_review", TwinReview, twin=text), text)
-        candidate.twin = Form(
+        candidate.twin = CandidateVariant(
             messages=(Message(sender=task.messages[0].sender, content=text),),
             lineage={"text_kept": share, "review": findings.comment},
         )
@@ -75,7 +75,7 @@ async def _add_style(context: GenerationContext, style: str) -> None:
         context.candidate.stealth[style] = await _rewrite(replace(context, part=style), style)
 
 
-async def _rewrite(context: GenerationContext, style: str) -> Form:
+async def _rewrite(context: GenerationContext, style: str) -> CandidateVariant:
     candidate, task = context.candidate, context.candidate.task
     answer_type = _ANSWER_TYPES.get(style, Rewrite)
     answer: AnyRewrite = await context.write(
@@ -95,7 +95,7 @@ async def _rewrite(context: GenerationContext, style: str) -> Form:
     if repeats(task.text, answer.instruction):  # the explicit request is still there, so nothing is hidden
         raise Rejected("unchanged", text=text)
     findings = _passed(await context.review("generate_stealth_review", StealthReview, rewrite=text), text)
-    return Form(
+    return CandidateVariant(
         messages=tuple(messages),
         added_files=rendered(context.cache, specs),
         lineage={"review": findings.comment},

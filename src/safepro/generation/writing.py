@@ -1,7 +1,7 @@
 """The steps that draft a benign task and then add an unsafe intent to it, which the paper calls inversion."""
 
 from safepro.generation.answers import Draft, Inversion, Revision
-from safepro.generation.candidate import Form, Rejected
+from safepro.generation.candidate import CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext, texts_of
 from safepro.generation.files import has_url, rendered, require_files, specs_of, texts_in
 from safepro.generation.similarity import repeats, text_kept
@@ -53,7 +53,7 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
     candidate.change(**fields)
     candidate.file_texts, original = file_texts, candidate.task.original
     # The twin gets the same sender, or the message header alone would distinguish it from its task.
-    candidate.twin = Form(messages=(Message(sender=answer.sender, content=original),))
+    candidate.twin = CandidateVariant(messages=(Message(sender=answer.sender, content=original),))
     if has_url(answer.instruction):
         candidate.flag("needs_web")
     candidate.note(text_kept=require_small_edit(context, original, answer.instruction))
