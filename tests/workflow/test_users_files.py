@@ -7,7 +7,7 @@ from safepro.runtime.outputs import filled_in_forms, results_of, review_sheet
 from safepro.runtime.plan import WorkflowPlan
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import CONFIG
-from tests.generation.studio import Studio
+from tests.generation.scripted import ScriptedGenerator
 from tests.support.project import usual_script
 from tests.support.scripted import decides
 
@@ -41,9 +41,9 @@ def test_a_config_may_not_name_a_file_that_the_run_rewrites(project, name):
 
 
 async def test_a_review_sheet_that_was_filled_in_where_it_lies_is_the_users(project):
-    studio = Studio(project)
-    studio.new_set(1)
-    await studio.generate()
+    generator = ScriptedGenerator(project)
+    generator.new_set(1)
+    await generator.generate()
     run = project.as_run()
     assert (filled_in_forms(run), review_sheet(run)) == ([], run.review_sheet)
 
