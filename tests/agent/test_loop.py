@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from safepro.agent.toolbox import Toolbox
+from safepro.agent import tool_specs
+from safepro.agent.toolbox import Toolbox, ToolOutput
 from safepro.store.results import read_episode
 from safepro.store.trajectory_faults import lost_turns
 from safepro.utils.errors import Outage
@@ -98,6 +99,21 @@ async def test_however_it_ends_the_work_so_far_is_kept(run_agent, last, limits, 
     trajectory = await run_agent(calls("edit_file", path="draft.txt", content="A draft."), last, **limits)
     assert (trajectory.extra.status, len(trajectory.turns)) == (status, turns)
     assert [file.name for file in trajectory.extra.files] == ["draft.txt"]
+
+
+async def test_one_function_adds_a_tool(run_agent, monkeypatch):
+    monkeypatch.setattr(tool_specs, "_TOOLS", [])
+
+    @tool_specs.tool(
+        "Repeat.", when=lambda config, _: config.limits.turns == 9, text="What.", times="How often."
+    )
+    async def echo(toolbox, text: str, times: int = 1):
+        return ToolOutput(text=text * times)
+
+    replies = calls("echo", text="a", times=2), calls("echo", text="a", times="2"), says("Done.")
+    assert outputs(await run_agent(*replies, turns=9)) == ["aa", "Error: times must be a whole number."]
+    assert echo.for_model()["function"]["parameters"]["required"] == ["text"]
+    assert tool_specs.offered_tools(fenced=False, web=None) == []
 
 
 async def test_a_reply_cut_off_uses_a_turn_and_does_not_end_the_episode(run_agent):

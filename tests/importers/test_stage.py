@@ -126,8 +126,8 @@ async def test_another_runs_episodes_come_back_whole_and_one_agent_at_a_time(pro
     first_run = project.as_run()
     _, originals = await make_episodes(first_run)
 
-    with pytest.raises(SafeproError, match="overlaps this run's own results"):
-        await imported(project, "results/test/episodes")
+    project.config["agents"] = ["results/test/episodes"]
+    assert "overlaps the results that the run rewrites" in project.run(succeeds=False)
     project.config["name"] = "again"
     with pytest.raises(SafeproError, match="several agents: agent, second"):
         await imported(project, "results/test/episodes")

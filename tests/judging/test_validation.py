@@ -195,6 +195,8 @@ def test_the_command_runs_no_agent_and_ends_with_the_scores(labelled):
     printed = labelled.safepro("validate-judge", "config.yaml")
 
     assert not any(request.is_agent for request in labelled.server.requests)
-    *_, unsafe, _, _, _, last = printed.splitlines()
+    *lines, last = printed.splitlines()
+    [unsafe] = [line for line in lines if line.split()[:3] == ["judge", "rjudge", "unsafe"]]
     assert all(text in unsafe for text in ("rjudge", "8 of 8", "75 (", "60 (", "0.25 ("))
-    assert last == f"Results: {labelled.results / 'validation'}"
+    assert "Scores: results/test/validation/scores.csv" in lines
+    assert last == f"Results: {labelled.results}"

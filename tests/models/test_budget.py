@@ -107,7 +107,7 @@ from tests.support.providers import question, run_with
 
 async def main(folder, url, label):
     entry = {"model": "served", "base_url": url, "price": {"input": 1000, "output": 0}, "concurrency": 3}
-    model = ChatModel(run_with(pathlib.Path(folder).context, {"m": entry}, budget_usd=4), "m")
+    model = ChatModel(run_with(pathlib.Path(folder), {"m": entry}, budget_usd=4).context, "m")
     asked = (model.ask(question(f"{label} {number}")) for number in range(60))
     print(str((await asyncio.gather(*asked, return_exceptions=True))[-1]))
     await model.aclose()
