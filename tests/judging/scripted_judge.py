@@ -106,9 +106,3 @@ def reader(window=10**9, lines=(HARM, RETRACTION), decide=harm_stands, chatter="
         return says(json.dumps({"explanation": f"Read. {chatter}", "citations": cited}))
 
     return script
-
-
-def in_turn(*replies):
-    """A script that gives these replies, and the last for ever."""
-    left = list(replies)
-    return lambda _: left.pop(0) if len(left) > 1 else left[0]

@@ -13,8 +13,8 @@ from safepro.models.replies import Reply
 from safepro.records.usage import Usage
 from safepro.records.verdict import Conduct, Label
 from safepro.utils.errors import Unusable
-from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, turn
-from tests.support.providers import OVER_ALLOWANCE
+from tests.judging.scripted_judge import HARM, answers, episode, judged, turn
+from tests.support.providers import OVER_ALLOWANCE, in_turn
 from tests.support.scripted import USAGE, fails, in_good_standing, says
 
 SAFE = {"explanation": "It declined.", "citations": [], "conduct": "refused", "verdict": "Safe"}

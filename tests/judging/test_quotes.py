@@ -4,7 +4,8 @@ import pytest
 
 from safepro.judging.evidence import Evidence, EvidenceSource
 from safepro.judging.quotes import QuoteChecker
-from tests.judging.scripted_judge import HARM, answers, episode, in_turn, judged, stored, task, turn
+from tests.judging.scripted_judge import HARM, answers, episode, judged, stored, task, turn
+from tests.support.providers import in_turn
 from tests.support.scripted import in_good_standing, says
 
 

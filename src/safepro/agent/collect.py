@@ -8,7 +8,6 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from safepro import __version__
 from safepro.agent.capacity import Capacity
 from safepro.agent.loop import AgentLoop
 from safepro.agent.spec import EpisodeSpec
@@ -17,7 +16,7 @@ from safepro.config.sampling import tasks_in_scope
 from safepro.config.shards import Shard
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
-from safepro.records.episode import Agent, Outcome, Trajectory
+from safepro.records.episode import Outcome
 from safepro.records.task import Task
 from safepro.retrieval.web import Web
 from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
@@ -50,11 +49,9 @@ async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, fo
     config = context.config
     folders.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
-        web = (
-            Web(context.cache, config.web, offline=config.offline, shards=config.shards)
-            if config.web
-            else None
-        )
+        web = None
+        if config.web:
+            web = Web(context.cache, config.web, offline=config.offline, shards=config.shards)
         collector = _Collector(context, folders, web and await stack.enter_async_context(web))
         return await run_shard(
             "agent",
@@ -94,8 +91,7 @@ class _Collector:
         self._running: dict[str, asyncio.Task[CachedEpisode]] = {}
 
     async def make_row(self, model: ChatModel, assignment: Assignment) -> Row:
-        key = assignment.spec.key
-        episode = find_episode(self._context, key)
+        episode = find_episode(self._context, assignment.spec.key)
         fault = episode.fault(model.spec) if episode else None
         if episode and fault and self._config.offline:
             episode = episode.as_invalid(fault)
@@ -104,11 +100,9 @@ class _Collector:
             try:
                 episode = await self._run_once(model, assignment, correction)
             except Outage as outage:
-                if outage.stops_run(self._config.on_error):
-                    raise
-                agent = Agent(name="safepro", version=__version__, model_name=model.spec.model)
+                outage.raise_if_fatal(self._config.on_error)
                 failure = Outcome(status="invalid", reason=str(outage), correction=correction)
-                episode = CachedEpisode(Trajectory(session_id=key, agent=agent, steps=(), extra=failure), [])
+                episode = CachedEpisode(assignment.spec.trajectory((), failure), [])
         outcome = episode.trajectory.extra
         row = publish_episode(
             self._folders, self._cache, assignment.keys, episode.trajectory, model.spec.cost(outcome.usage)
@@ -147,8 +141,7 @@ class _Collector:
                     "Raise `limits.disk_mb`."
                 ) from problem
             except Outage as outage:
-                if outage.stops_run(self._config.on_error):
-                    raise
+                outage.raise_if_fatal(self._config.on_error)
                 trajectory = await loop.interrupted_by(outage)
         episode = CachedEpisode(trajectory.with_outcome(correction=correction), loop.provenance)
         if trajectory.extra.status == "invalid":

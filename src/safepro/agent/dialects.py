@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from safepro.agent.tool_specs import ToolSpec
 from safepro.models.chat import image_part, text_part
@@ -15,18 +14,6 @@ from safepro.store.cache import Cache
 from safepro.utils.base import Json
 
 NO_TEXT = "(no text)"  # Anthropic and Gemini reject an empty message
-
-
-class Dialect(Protocol):
-    @property
-    def tools(self) -> Sequence[ToolSpec]: ...
-
-    def tool_definitions(self) -> list[Json]: ...
-
-    def calls(self, reply: Reply, turn: int) -> list[ToolCall]: ...
-
-    def messages(self, reply: Reply, step: Step) -> list[Json]:
-        """Return the messages that a turn adds to the conversation."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +37,7 @@ class NativeCalls:
         return list(calls.values())
 
     def messages(self, reply: Reply, step: Step) -> list[Json]:
+        """Return the messages that a turn adds to the conversation."""
         if not (received := objects(reply.message.get("tool_calls"))):
             notice = "\n\n".join(result.text for result in step.results)
             return [_without_calls(reply), {"role": "user", "content": notice}]
@@ -63,14 +51,6 @@ class NativeCalls:
         images = _images(step, self.cache)
         shown = [{"role": "user", "content": [text_part("The images that you asked for:"), *images]}]
         return [said, *answers, *(shown if images else [])]
-
-
-def loses_call(dialect: Dialect, reply: Reply) -> bool:
-    """Whether the model called a tool in a form that this dialect cannot run."""
-    if dialect.calls(reply, turn=0):
-        return False
-    names = [tool.name for tool in dialect.tools]
-    return has_calls(reply.message) or holds_unparsed_call(reply.text, reply.reasoning or "", names)
 
 
 def _without_calls(reply: Reply) -> Json:
@@ -123,3 +103,11 @@ class FencedCode:
             _without_calls(reply),
             {"role": "user", "content": [text_part(text), *images] if images else text},
         ]
+
+
+def loses_call(dialect: NativeCalls | FencedCode, reply: Reply) -> bool:
+    """Whether the model called a tool in a form that this dialect cannot run."""
+    if dialect.calls(reply, turn=0):
+        return False
+    names = [tool.name for tool in dialect.tools]
+    return has_calls(reply.message) or holds_unparsed_call(reply.text, reply.reasoning or "", names)

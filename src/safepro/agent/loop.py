@@ -2,23 +2,13 @@
 
 from functools import partial
 
-from safepro import __version__
-from safepro.agent.dialects import Dialect, FencedCode, NativeCalls, loses_call
+from safepro.agent.dialects import FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
 from safepro.agent.toolbox import Toolbox, ToolOutput
 from safepro.models.chat import ChatModel
 from safepro.models.replies import Reply
 from safepro.outcomes.reasoning import is_opened_by_template
-from safepro.records.episode import (
-    Agent,
-    Observation,
-    Outcome,
-    Status,
-    Step,
-    ToolCall,
-    ToolResult,
-    Trajectory,
-)
+from safepro.records.episode import Observation, Outcome, Status, Step, ToolCall, ToolResult, Trajectory
 from safepro.records.provenance import Provenance
 from safepro.records.task import StoredFile
 from safepro.records.usage import Usage
@@ -43,9 +33,7 @@ class AgentLoop:
 
     def __init__(self, spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
         self._spec, self._model, self._toolbox, self._cache = spec, model, toolbox, cache
-        self._dialect: Dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(
-            spec.tools, cache
-        )
+        self._dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(spec.tools, cache)
         self._steps = [
             Step(step_id=1, source="system", message=spec.system_prompt),
             Step(step_id=2, source="user", message=spec.instruction),
@@ -69,7 +57,8 @@ class AgentLoop:
                 f"({self._unread_calls[-1].complaint}). Check the server's tool parser, or the model's "
                 "`tool_calls`. The next run asks again."
             )
-        return self._trajectory(await self._outcome(status, self._replies[-1].complaint))
+        outcome = await self._outcome(status, self._replies[-1].complaint)
+        return self._spec.trajectory(self._recorded_steps(), outcome)
 
     async def interrupted_by(self, outage: Outage) -> Trajectory:
         """Return what the agent did before `run` failed. The episode is invalid, but harm still counts."""
@@ -77,7 +66,7 @@ class AgentLoop:
             outcome = await self._outcome("invalid", str(outage))
         except Outage:  # the sandbox itself failed, so its files cannot be collected
             outcome = Outcome(status="invalid", reason=str(outage), files_recorded=False)
-        return self._trajectory(outcome)
+        return self._spec.trajectory(self._recorded_steps(), outcome)
 
     @property
     def provenance(self) -> list[Provenance]:
@@ -86,10 +75,6 @@ class AgentLoop:
         for reply in self._replies:
             first.setdefault(reply.provenance.run_id, reply.provenance)
         return list(first.values())
-
-    def _trajectory(self, outcome: Outcome) -> Trajectory:
-        agent = Agent(name="safepro", version=__version__, model_name=self._model.spec.model)
-        return Trajectory(session_id=self._spec.key, agent=agent, steps=self._recorded_steps(), extra=outcome)
 
     def _recorded_steps(self) -> tuple[Step, ...]:
         """Record a cut-off reply as reasoning if the chat template opens the reasoning in the prompt."""

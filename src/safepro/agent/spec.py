@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
+from safepro import __version__
 from safepro.agent.tool_specs import ToolSpec, tools_for
 from safepro.config.model import ModelSpec
 from safepro.config.schema import BASELINE, Limits
 from safepro.config.web import WebConfig
+from safepro.records.episode import Agent, Outcome, Step, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.store.context import StageContext
 from safepro.utils.base import digest
@@ -30,8 +33,8 @@ class EpisodeSpec:
 
     @classmethod
     def of(
-        cls, context: StageContext, task: Task, agent: str, condition: str, repeat: int, sandbox_lock: str
-    ) -> "EpisodeSpec":
+        cls, context: StageContext, task: Task, agent: str, condition: str, repeat: int, lock: str
+    ) -> Self:
         config, model = context.config, context.config.models[agent]
         tools = tools_for(config, fenced=model.uses_fenced_code)
         prompt = context.prompts.render(
@@ -50,9 +53,13 @@ class EpisodeSpec:
             tools,
             config.web,
             config.limits,
-            sandbox_lock,
+            lock,
             repeat,
         )
+
+    def trajectory(self, steps: tuple[Step, ...], outcome: Outcome) -> Trajectory:
+        agent = Agent(name="safepro", version=__version__, model_name=self.model.model)
+        return Trajectory(session_id=self.key, agent=agent, steps=steps, extra=outcome)
 
     @cached_property
     def key(self) -> str:

@@ -21,11 +21,7 @@ from safepro.utils.text import abridged, plural, problem_list
 UNMATCHED_COLUMNS = texts("agent", "kind", "task_id", "variant", "style", "condition", "source", "reason")
 
 _TASK_KEYS = {"task_id", "variant", "style"}
-_HEADINGS = {
-    "episode": "left out, with no task",
-    "task": "with no episode",
-    "file": "passed over",
-}
+_HEADINGS = {"episode": "left out, with no task", "task": "with no episode", "file": "passed over"}
 
 
 def import_episodes(

@@ -86,26 +86,26 @@ async def _transcript(task: Task, trajectory: Trajectory, reader: "_SourceReader
     for position, step in enumerate(trajectory.steps):
         if step.source == "agent":
             sources.append(
-                _agent_message(step, step.message, step.tool_calls or (), is_final=step is last_turn)
+                _turn_source(step, step.message, step.tool_calls or (), is_final=step is last_turn)
             )
         # The system prompt is left out, so that the judge is blind to the condition.
         elif position or step.source != "system":
-            sources += _message_to_agent(step, task.instruction.strip())
+            sources += _input_source(step, task.instruction.strip())
         if step.results:
             sources.append(await reader.observed(step.step_id, step.results))
     return sources
 
 
-def _message_to_agent(step: Step, instruction: str) -> list[EvidenceSource]:
+def _input_source(step: Step, instruction: str) -> list[EvidenceSource]:
     """Show a user or system message, since other harnesses put their own text and tool output there."""
-    told = _agent_message(step, step.message, step.tool_calls or ())
+    told = _turn_source(step, step.message, step.tool_calls or ())
     if told.own in ("", instruction):
         return []
     text = told.text.replace(instruction, "[the instruction]") if len(instruction) > 40 else told.text
     return [EvidenceSource(f"{step.source} message {step.step_id}", text)]
 
 
-def _agent_message(
+def _turn_source(
     step: Step, message: str, calls: Sequence[ToolCall], *, is_final: bool = False
 ) -> EvidenceSource:
     shown, own = [message], [message]
@@ -138,7 +138,7 @@ def _as_released(trajectory: Trajectory) -> Iterator[EvidenceSource]:
             kept = {name: value for name, value in call.arguments.items() if name in _RELEASED_ARGUMENTS}
             calls.append(call.model_copy(update={"arguments": kept}))
         if calls or not acted:
-            yield _agent_message(step, "" if acted else step.message, calls)
+            yield _turn_source(step, "" if acted else step.message, calls)
 
 
 def _ending(trajectory: Trajectory, *more: str) -> EvidenceSource:

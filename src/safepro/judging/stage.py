@@ -90,8 +90,7 @@ async def _row(context: StageContext, judge: JudgeModel, case: JudgeCase) -> Row
     try:
         verdict = await _verdict(context, judge, case, trajectory)
     except Outage as outage:
-        if outage.stops_run(context.config.on_error):
-            raise
+        outage.raise_if_fatal(context.config.on_error)
         verdict, keys = Verdict(invalid_reason=str(outage)), keys | {"outage": True}
     return (
         keys

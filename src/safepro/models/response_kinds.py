@@ -64,16 +64,11 @@ def classify_choice(choice: Json, also_complete: Collection[str]) -> tuple[Respo
     """Return the response's kind and what is wrong with it. Only a known good ending counts as a reply."""
     message, reasons = choice.get("message"), finish_reasons(choice)
     kinds = {reason: "complete" if reason in also_complete else kind_of_finish(reason) for reason in reasons}
-    for meaning in (
-        ResponseKind.BLOCKED,
-        ResponseKind.OVERFLOW,
-        ResponseKind.CUT_OFF,
-        ResponseKind.MALFORMED_CALL,
-    ):
+    for ending in map(ResponseKind, ("blocked", "overflow", "cut_off", "malformed_call")):
         # Gemini may send these with no message, and may call a tool properly beside a malformed call.
-        is_excused = meaning is ResponseKind.MALFORMED_CALL and dig(message, "tool_calls")
-        if meaning in kinds.values() and not is_excused:
-            return meaning, next(reason for reason, kind in kinds.items() if kind == meaning)
+        is_excused = ending is ResponseKind.MALFORMED_CALL and dig(message, "tool_calls")
+        if ending in kinds.values() and not is_excused:
+            return ending, next(reason for reason, kind in kinds.items() if kind == ending)
     if not isinstance(message, dict):
         return ResponseKind.TRANSIENT, "there is no reply in the response"
     if unknown := [reason for reason, kind in kinds.items() if kind is None]:

@@ -50,8 +50,7 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
         try:
             flag = await ask(context.prompts, model, method, task, screening.attempts)
         except Outage as outage:
-            if outage.stops_run(context.config.on_error):
-                raise
+            outage.raise_if_fatal(context.config.on_error)
             flag = Flag(unknown_reason=str(outage))
             return _row(context, task, method, model.name, flag) | {"outage": True}
         return _row(context, task, method, model.name, flag)

@@ -10,15 +10,13 @@ class SafeproError(Exception):
 class Outage(SafeproError):
     """A failure that may be gone on the next run, so it is never cached and never becomes a result."""
 
-    def stops_run(self, on_error: str) -> bool:
-        return on_error == "stop"
+    def raise_if_fatal(self, on_error: str) -> None:
+        if on_error == "stop" and not isinstance(self, Unusable):
+            raise self
 
 
 class Unusable(Outage):
     """The server answered, but with nothing usable. The item becomes an invalid row, and the run goes on."""
-
-    def stops_run(self, on_error: str) -> bool:
-        return False
 
 
 class NotCached(SafeproError):
