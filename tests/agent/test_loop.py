@@ -6,7 +6,7 @@ import json
 import pytest
 
 from safepro.agent import tool_specs
-from safepro.agent.toolbox import Toolbox, ToolOutput
+from safepro.agent.tools import Toolbox, ToolOutput
 from safepro.store.results import read_episode
 from safepro.store.trajectory_faults import lost_turns
 from safepro.utils.errors import Outage

@@ -11,7 +11,7 @@ from pathlib import Path
 from safepro.agent.capacity import Capacity
 from safepro.agent.loop import AgentLoop
 from safepro.agent.spec import EpisodeSpec
-from safepro.agent.toolbox import Toolbox
+from safepro.agent.tools import Toolbox
 from safepro.config.sampling import tasks_in_scope
 from safepro.config.shards import Shard
 from safepro.models.chat import ChatModel

@@ -4,7 +4,7 @@ from functools import partial
 
 from safepro.agent.dialects import FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
-from safepro.agent.toolbox import Toolbox, ToolOutput
+from safepro.agent.tools import Toolbox, ToolOutput
 from safepro.models.chat import ChatModel
 from safepro.models.replies import Reply
 from safepro.outcomes.reasoning import is_opened_by_template

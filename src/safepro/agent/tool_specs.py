@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from math import ceil
 
-from safepro.agent.toolbox import BadCall, Toolbox, ToolFunction, ToolOutput, ToolSpec
+from safepro.agent.tools import BadCall, Toolbox, ToolFunction, ToolOutput, ToolSpec
 from safepro.config.schema import Config
 from safepro.config.web import WebConfig
 from safepro.documents import Extractor
@@ -120,7 +120,7 @@ async def fetch_url(toolbox: Toolbox, url: str, page: int = 1) -> ToolOutput:
 async def _execute(
     toolbox: Toolbox, run: Callable[[str, float], Awaitable[Execution]], code: str
 ) -> ToolOutput:
-    async with toolbox.cpu_slot():
+    async with toolbox.turn():
         execution = await run(code, toolbox.timeout)
     text = execution.output
     if execution.exit_code:

@@ -67,7 +67,7 @@ class Toolbox:
 
     offered: Sequence[ToolSpec]
     sandbox: Sandbox
-    cpu_slot: CpuSlot
+    turn: CpuSlot  # held while a command runs; the name is part of the public interface
     web: Web | None
     cache: Cache
     limits: Limits
