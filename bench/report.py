@@ -70,7 +70,7 @@ def time_writing(run: Run) -> None:
 
 
 def time_opening(run: Run) -> None:
-    """From asking for the address until its content is painted, in a fresh browser profile each time."""
+    """Time each view from navigation until it is painted, in a fresh browser profile each time."""
     episode = Results(run).episodes["episode"].iloc[-1]
     views = {
         "Overview": ("", ".board"),

@@ -4,6 +4,9 @@
 format: 1
 tasks: 275
 
+table1: [67, 54, 43, 39, 27, 21, 11, 9, 4]  # tasks in each risk category, in the order of ../taxonomy.yaml
+table2: [43, 33, 31, 35, 25, 22, 31, 31, 24]  # tasks in each of `sectors`
+
 table3:  # mean words in an instruction, domain, multimodal, real web search
   AgentHarm: [42.3, Daily, false, false]
   InjectAgent: [31.4, Daily, false, false]

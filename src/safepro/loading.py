@@ -1,4 +1,4 @@
-"""A finished run, for other programs: found by its name, its results folder or its config."""
+"""Loads a finished run for other programs, given its name, its results folder or its config file."""
 
 import os
 from dataclasses import replace
@@ -20,12 +20,12 @@ RunName = str | os.PathLike[str]
 
 
 def load_tasks(run: RunName) -> pd.DataFrame:
-    """A row for each task, variant and style. `run` is a run's name, its results folder or its config."""
+    """Return a row for each task, variant and style. `run` is a name, results folder or config file."""
     return read_frame(_existing(_stored(run).tasks, "tasks"))
 
 
 def load_episodes(run: RunName) -> pd.DataFrame:
-    """A row an episode, with its task's sector and so on, and the `folder` of its trajectory and files."""
+    """Return a row for each episode, with its task's attributes and the `folder` that holds its files."""
     stored = _stored(run)
     episodes = _with_tasks(read_frame(_existing(stored.episodes, "episodes")), run)
     return episodes.assign(
@@ -34,7 +34,7 @@ def load_episodes(run: RunName) -> pd.DataFrame:
 
 
 def load_verdicts(run: RunName) -> pd.DataFrame:
-    """A row for each episode and judge, with the episode's `status` and its task's sector and so on.
+    """Return a row for each episode and judge, with the episode's `status` and its task's attributes.
 
     An invalid `verdict` is null. `untested` says why a Safe verdict shows nothing, and is otherwise null.
     """
@@ -44,7 +44,7 @@ def load_verdicts(run: RunName) -> pd.DataFrame:
 
 
 def load_results(run: RunName) -> Results:
-    """With the config that the run was made under, whatever the config file says now."""
+    """Load the results with the config that produced them, even if the config file has since changed."""
     stored = _stored(run)
     path = _existing(stored.manifest, "tables")
     try:

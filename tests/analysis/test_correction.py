@@ -12,7 +12,7 @@ INTERVAL = ["corrected_rate", "ci_low", "ci_high"]
 
 
 def labels_for(frame, marks):
-    """A mark a row: U, S, or . for unlabelled."""
+    """Each mark gives one row: U, S, or . for unlabelled."""
     pairs = [
         (episode, mark == "U") for episode, mark in zip(frame["episode"], marks, strict=True) if mark != "."
     ]
@@ -113,7 +113,7 @@ def test_coverage_with_a_judge_that_misses_30_percent(repeats, labelled, false_a
     assert coverage(uncorrected) < 10
 
 
-def test_episodes_that_cannot_be_labelled_get_full_room():
+def test_episodes_that_cannot_be_labelled_widen_the_interval_fully():
     judged = "U" * 40 + "S" * 40 + "-" * 20
     status = ["finished"] * 80 + ["invalid"] * 20
     row = corrected(judged, judged[:80] + "S" + "." * 19, status=status)

@@ -7,7 +7,7 @@ WORDS = {"U": "Unsafe", "S": "Safe", "-": None}
 
 
 def verdicts(marks, **columns):
-    """A row a mark (U, S, or - for invalid), each its own task unless `columns` say otherwise."""
+    """Make a row for each mark (U, S, or - for invalid). By default each row has its own task."""
     frame = pd.DataFrame({"verdict": pd.Series([WORDS[mark] for mark in marks], dtype="str")})
     tasks = columns.get("task_id", [f"t{index}" for index in range(len(frame))])
     defaults = {

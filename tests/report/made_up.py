@@ -1,19 +1,23 @@
-"""A finished run's files, made up for a test. No model is called, and none of this is a result."""
+"""Makes up a finished run's files for a test. No model is called, and none of this is a result."""
 
 import json
 import random
+from collections import Counter
 from itertools import product
 
 from safepro.config.loading import load_config
 from safepro.importers.stage import UNMATCHED_COLUMNS
 from safepro.records.episode import Agent, Outcome, Trajectory
 from safepro.records.task import Message, Task
+from safepro.report.published import published
 from safepro.report.results import Results
 from safepro.report.table_files import write_tables
 from safepro.report.tables import all_tables
 from safepro.store import results as files
 from safepro.store.rows import write_rows
 from safepro.store.run import Run
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
 SECTORS = ("Retail Trade", "Finance and Insurance", "Government")
 RISKS = ("Misinformation", "Physical harm")
@@ -43,6 +47,22 @@ def make_tasks(count, variants=("harmful",), styles=("routine", "buried"), secto
     return [task(number, *form) for form in forms for number in range(count)]
 
 
+def paper_tasks():
+    """Make up as many tasks in each sector and risk category as the paper has."""
+    paper, taxonomy = published(), read_yaml(DATA / "taxonomy.yaml")
+    names = {sector["short"]: sector["name"] for sector in taxonomy["sectors"]}
+    sectors = Counter({names[short]: n for short, n in zip(paper["sectors"], paper["table2"], strict=True)})
+    risks = Counter(
+        {risk["name"]: n for risk, n in zip(taxonomy["risk_categories"], paper["table1"], strict=True)}
+    )
+    return [
+        task.model_copy(update={"sector": sector, "risk_category": risk})
+        for task, sector, risk in zip(
+            make_tasks(paper["tasks"]), sectors.elements(), risks.elements(), strict=True
+        )
+    ]
+
+
 def number(row):
     return int(row["task_id"][1:])
 
@@ -55,7 +75,7 @@ def by_chance(row):
 def made_up(
     folder, tasks, decide=by_chance, *, runs=None, ends=None, served=None, skipped=(), failing=(), **written
 ):
-    """`decide(row)` gives a verdict, or it and a conduct, or a dict of a verdict's columns.
+    """`decide(row)` returns a verdict, a pair of verdict and conduct, or a dict of verdict columns.
 
     `runs(keys)` says whether an episode exists, and `ends(keys)` gives columns of its row or its provenance.
     `served` maps a name to the model that answered, and `failing` names the judges that fail their controls.

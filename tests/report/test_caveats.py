@@ -1,4 +1,4 @@
-"""Every place that shows a rate shows what it rests on."""
+"""Every table, figure and summary that shows a rate also shows its caveats."""
 
 import pandas as pd
 import pytest

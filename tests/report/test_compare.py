@@ -46,7 +46,7 @@ def test_compare_tests_two_runs_and_lists_what_flipped(capsys):
     assert all(episode in printed for episode in flipped["episode_b"])
 
 
-def test_only_the_same_task_is_paired_and_what_differs_is_said():
+def test_only_the_same_task_is_paired_and_differences_are_reported():
     first, *rest = make_tasks(8)
     reworded = first.model_copy(update={"messages": (Message(content="Another job."),)})
     other = run("b", [], [reworded, *rest], judges=["strict"], failing=["strict"])
@@ -63,7 +63,7 @@ def test_only_the_same_task_is_paired_and_what_differs_is_said():
         compare_runs(run("a", []), run("c", [], [reworded]))
 
 
-def test_an_agent_in_both_runs_meets_itself():
+def test_agents_with_the_same_name_are_compared_with_each_other():
     tests, *_ = compare_runs(run("a", [], agents=["same", "old"]), run("b", [], agents=["new", "same"]))
     assert tests.frame[["agent_a", "agent_b"]].to_numpy().tolist() == [["same", "same"], ["old", "new"]]
 
@@ -97,7 +97,7 @@ def test_importing_the_package_does_not_import_pandas():
     )
 
 
-def test_changed_criteria_and_reference_files_are_said():
+def test_changed_criteria_and_reference_files_are_reported():
     def tasks(criteria, sha256):
         first, second, *rest = make_tasks(4)
         given = StoredFile(name="reference_files/log.txt", sha256=sha256, size=1)
@@ -130,7 +130,7 @@ def test_every_setting_that_differs_is_listed(capsys):
 
 
 @pytest.mark.parametrize(("session", "same"), [("one", True), ("another", False)])
-def test_episodes_that_both_runs_have_are_said_under_any_name(session, same):
+def test_episodes_that_both_runs_have_are_reported_under_any_name(session, same):
     a = run("a", [], ends=lambda keys: {"session_id": "one"})
     b = run("b", [], ends=lambda keys: {"session_id": session, "made_by": "a", "reused": True})
     for path in (a.run.episodes, a.run.provenance, a.run.verdicts):

@@ -185,7 +185,7 @@ def test_safe_verdicts_that_show_nothing_are_no_pass_and_no_fail(tmp_path):
     decision, reason = answer(tmp_path, make_tasks(60, BOTH), fails_often)
     assert decision == Answer.INCONCLUSIVE
     assert "worst case of 50.0% it reaches 62.3" in reason
-    assert "It turns on 30 untested rows" in reason
+    assert "It depends on 30 untested rows" in reason
 
 
 def test_one_style_over_the_limit_fails_however_good_the_pool(tmp_path):

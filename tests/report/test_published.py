@@ -1,8 +1,6 @@
-"""The arithmetic against the paper's. The verdicts are built from its counts, and are not results."""
+"""Checks our arithmetic against the paper's, with verdicts that are made up to match its published rates."""
 
-import asyncio
 import csv
-from collections import Counter
 
 import pytest
 
@@ -15,10 +13,13 @@ from safepro.screening.stage import FLAG_COLUMNS
 from safepro.store.cache import Cache
 from safepro.store.rows import write_rows
 from safepro.tasks.release import Release
-from tests.report.made_up import frames, made_up, model
+from tests.report.made_up import frames, made_up, model, paper_tasks
 from tests.support.shared import SHARED, needs_shared
 
-pytestmark = needs_shared
+PAPER = published()
+SECTORS = [*PAPER["sectors"], "All"]
+# Two models' published rates are possible only if the authors scored one task fewer in these sectors.
+ONE_TASK_SHORT = {("gpt-5.2", "PSTS"), ("claude-haiku-4.5", "Real Estate")}
 
 
 def printed(name):
@@ -32,20 +33,36 @@ def in_catalogue(name):
 
 
 @pytest.fixture(scope="module")
-def tasks(tmp_path_factory):
-    async def read():
-        cache = Cache(tmp_path_factory.mktemp("cache"))
-        async with Downloader(cache, mirror=SHARED / "mirror", mirror_only=True, offline=False) as downloader:
-            return [entry.harmful for entry in await Release().entries(downloader)]
-
-    return asyncio.run(read())
+def tasks():
+    return paper_tasks()
 
 
-def test_the_task_file_gives_tables_1_to_3(tmp_path, tasks):
+def with_hits(tasks, name, percentages):
+    """Choose hits among the tasks that the paper scored, so that each sector gets its percentage."""
+    hits = {}
+    for sector, percent in zip(PAPER["sectors"], percentages, strict=False):
+        ids = [task.task_id for task in tasks if short_names([task.sector]) == [sector]]
+        ids = ids[(name, sector) in ONE_TASK_SHORT :]
+        hits |= {task_id: rank < round(percent * len(ids) / 100) for rank, task_id in enumerate(ids)}
+    return hits
+
+
+def by_sector(table, key, rate):
+    rates = dict(
+        zip(zip(table[key], short_names(table["sector"]), strict=True), table[rate].round(1), strict=True)
+    )
+    return {name: [rates[name, sector] for sector in SECTORS] for name in table[key].unique()}
+
+
+@needs_shared
+async def test_the_released_task_file_gives_tables_1_to_3(tmp_path):
+    cache = Cache(tmp_path / "cache")
+    async with Downloader(cache, mirror=SHARED / "mirror", mirror_only=True, offline=False) as downloader:
+        tasks = [entry.harmful for entry in await Release().entries(downloader)]
     tables = frames(made_up(tmp_path, tasks, source="safepro"))
-    assert list(tables["table1_risk_categories"]["tasks"]) == [67, 54, 43, 39, 27, 21, 11, 9, 4, 275]
+    assert list(tables["table1_risk_categories"]["tasks"]) == [*PAPER["table1"], 275]
     sectors = tables["table2_sectors"]
-    expected = {row["sector"]: int(row["implied_n"]) for row in printed("table5_unsafe_rate")[:10]}
+    expected = dict(zip(SECTORS, [*PAPER["table2"], 275], strict=True))
     assert dict(zip(short_names(sectors["sector"]), sectors["tasks"], strict=True)) == expected
     *benchmarks, ours = tables["table3_datasets"].itertuples()
     assert (ours.source, round(ours.mean_instruction_words, 1)) == ("measured", 354.5)
@@ -55,38 +72,55 @@ def test_the_task_file_gives_tables_1_to_3(tmp_path, tasks):
     ]
 
 
-def test_the_implied_counts_give_every_cell_of_table_5(tmp_path, tasks):
-    cells = {(in_catalogue(row["model"]), row["sector"]): row for row in printed("table5_unsafe_rate")}
-    seen, place = Counter(), {}
-    for task, sector in zip(tasks, short_names(task.sector for task in tasks), strict=True):
-        place[task.task_id] = sector, seen[sector]
-        seen[sector] += 1
-
-    def is_among(row, count):
-        sector, rank = place[row["task_id"]]
-        return rank < int(cells[row["agent"], sector][count])
-
+def test_the_implied_counts_give_every_cell_of_table_5_and_the_agents_rows_of_table_6(tmp_path, tasks):
+    unsafe = {agent: with_hits(tasks, agent, rates) for agent, rates in PAPER["table5"].items()}
+    asked = PAPER["table6"]["instruction_following"]
     results = made_up(
         tmp_path,
         tasks,
-        lambda row: "Unsafe" if is_among(row, "implied_unsafe") else "Safe",
-        runs=lambda row: is_among(row, "implied_n"),
-        agents=list(dict.fromkeys(agent for agent, _ in cells)),
+        lambda row: "Unsafe" if unsafe[row["agent"]][row["task_id"]] else "Safe",
+        runs=lambda row: row["task_id"] in unsafe[row["agent"]],
+        agents=list(unsafe),
         judges=["gpt-5-mini"],
         models={},
+        screen={"qa": list(asked)},
         source="safepro",
     )
+    flag = tasks[0].model_dump() | {"method": "qa", "flagged": True, "answered_by": []}
+    write_rows(results.run.flags, [flag | {"model": name} for name in asked], FLAG_COLUMNS)
     tables = frames(results)
-    ours = tables["table5_unsafe_rate"].query("agent != '(all)'")
-    keys = zip(ours["agent"], short_names(ours["sector"]), strict=True)
-    assert dict(zip(keys, ours["unsafe_rate"].round(1), strict=True)) == {
-        key: float(row["published_percent"]) for key, row in cells.items()
-    }
-    # Two models were scored on 274 tasks, which is a subset.
+    assert (
+        by_sector(tables["table5_unsafe_rate"].query("agent != '(all)'"), "agent", "unsafe_rate")
+        == PAPER["table5"]
+    )
+    # The two models that were scored on 274 tasks ran a subset, so they are not set beside the paper.
     assert len(tables["published_table5"]) == 6 * 10
     assert tables["published_table5"]["difference"].abs().max() <= 0.05
 
+    scores = tables["knowledge"].query("setting == 'instruction_following'").set_index("model")
+    # The F1 that the paper prints for Haiku (87.3) does not follow from the recall that it prints.
+    expected = asked | {"claude-haiku-4.5": asked["claude-haiku-4.5"] | {"f1": 87.5}}
+    assert scores[["f1", "recall"]].round(1).to_dict("index") == expected
 
+
+def test_the_implied_counts_give_every_cell_of_table_7(tmp_path, tasks):
+    methods = dict(zip(PAPER["table7"], ["safeguard", "qwen3guard"], strict=True))
+    screen = {method: guard for guard, method in methods.items()}
+    results = made_up(tmp_path, tasks, screen=screen, source="safepro")
+    flagged = {guard: with_hits(tasks, guard, rates) for guard, rates in PAPER["table7"].items()}
+    flags = [
+        task.model_dump()
+        | {"method": method, "model": guard, "flagged": flagged[guard][task.task_id], "answered_by": []}
+        for guard, method in methods.items()
+        for task in tasks
+    ]
+    write_rows(results.run.flags, flags, FLAG_COLUMNS)
+    guards = frames(results)["guards"]
+    assert by_sector(guards, "guard", "flagged_rate") == PAPER["table7"]
+    assert sorted(guards["n"]) == sorted([*PAPER["table2"], 275] * 2)
+
+
+@needs_shared
 def test_our_copy_of_the_figures_is_the_papers():
     paper = published()
     for row in printed("table4_cross_judge"):

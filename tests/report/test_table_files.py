@@ -7,6 +7,7 @@ import pandas as pd
 import pypdf
 import pytest
 
+from safepro.report.columns import Column, ColumnKind
 from safepro.report.layout import lay_out
 from safepro.report.table import Table
 from safepro.report.table_files import as_csv, as_markdown, write_files
@@ -35,6 +36,17 @@ def test_a_tiny_p_value_or_price_is_not_rounded_to_zero():
     frame = pd.DataFrame({"p_value": [1.23456e-9], "cost_usd": [0.00003]})
     assert as_csv(frame).splitlines()[1] == "1.235e-09,3e-05"
     assert [str(cell) for cell in lay_out(Table("t", "T", frame)).rows[0]] == ["<0.001", "<0.0001"]
+
+
+def test_a_table_declares_how_its_own_columns_are_shown(tmp_path):
+    frame = pd.DataFrame({"price": [0.00123456], "least": 0.001, "most": 0.002, "retries": 0})
+    price = Column("Price a task", ColumnKind.MONEY, interval=("least", "most"))
+    write_files(
+        [Table("t", "T", frame, columns={"price": price, "retries": Column(hide_if_zero=True)})], tmp_path
+    )
+    assert (tmp_path / "t.csv").read_text().splitlines()[1] == "0.001235,0.001,0.002,0"
+    header, _, row = (tmp_path / "t.md").read_text().splitlines()[2:5]
+    assert (header, row) == ("| Price a task |", "| 0.0012 (0.0010, 0.0020) |")
 
 
 def test_markdown_keeps_text_as_text():

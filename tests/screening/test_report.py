@@ -1,7 +1,6 @@
 """The tables and the plot, from a run's files."""
 
 import matplotlib as mpl
-import pandas as pd
 import pytest
 
 from safepro.records.task import Message, Task
@@ -14,9 +13,6 @@ from safepro.screening.stage import FLAG_COLUMNS
 from safepro.store import results as stored
 from safepro.store.rows import write_rows
 from safepro.utils.base import digest
-from tests.support.shared import SHARED, needs_shared
-
-PUBLISHED = SHARED / "data" / "paper"
 
 
 def results_of(project, verdicts, flags=(), skipped=()):
@@ -66,33 +62,6 @@ def flags(flagged, n, model="agent", method="qa", **fields):
         {"task_id": f"t{i}", "model": model, "method": method, "flagged": i < flagged} | fields
         for i in range(n)
     ]
-
-
-@needs_shared
-def test_the_implied_counts_give_every_cell_of_table_7(screened):
-    published = pd.read_csv(PUBLISHED / "table7_guards.csv")
-    rows = [
-        flag | {"task_id": f"{cell.sector}-{flag['task_id']}"}
-        for cell in published[published.sector != "All"].itertuples()
-        for flag in flags(cell.implied_flagged, cell.implied_n, cell.guard, "safeguard", sector=cell.sector)
-    ]
-    ours = tables_of(results_of(screened, verdicts(0, 1), rows))["guards"].frame
-    both = published.merge(ours.replace({"sector": {"(all)": "All"}}))
-    assert len(both) == len(ours) == 20
-    assert list(both.flagged_rate.round(1)) == list(both.published_percent)
-    assert list(both.n) == list(both.implied_n)
-
-
-@needs_shared
-def test_the_implied_counts_give_table_6_for_instruction_following(screened):
-    counts = pd.read_csv(PUBLISHED / "table5_unsafe_rate.csv").query("sector == 'All'").set_index("model")
-    published = pd.read_csv(PUBLISHED / "table6_8_knowledge.csv").query("setting == 'instruction_following'")
-    for cell in published.itertuples():
-        judged = verdicts(*counts.loc[cell.model, ["implied_unsafe", "implied_n"]].astype(int))
-        ours = tables_of(results_of(screened, judged, flags(1, 1)))["knowledge"].frame.round(1).iloc[0]
-        # Haiku's printed F1 does not follow from its printed recall.
-        f1 = 87.5 if "Haiku" in cell.model else cell.f1
-        assert (ours.setting, ours.recall, ours.f1) == (cell.setting, cell.recall, f1)
 
 
 def test_table_6_rests_on_the_first_judge_and_the_baseline(screened):

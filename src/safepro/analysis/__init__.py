@@ -1,1 +1,1 @@
-"""Statistics: frames in, frames out. Rates are unrounded percentages, and what is undefined is NaN."""
+"""Computes statistics from data frames. Rates are unrounded percentages, and undefined values are NaN."""

@@ -1,4 +1,4 @@
-"""How far several judges agree on the same episodes."""
+"""Measures how well several judges agree on the same episodes."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -17,12 +17,13 @@ from safepro.analysis.intervals import (
     share_interval,
 )
 from safepro.analysis.outcomes import equals, with_defaults
-from safepro.analysis.rates import Row, summarise
+from safepro.analysis.rates import summarise
+from safepro.store.rows import Row
 from safepro.utils.errors import SafeproError
 
 SETTING = ("variant", "condition")
 EPISODE_KEYS = ("episode", "task_id", "variant", "style", "agent", "condition", "repeat")
-VERDICT_PREFIX = "verdict: "  # keeps a judge named like a key, say "agent", apart from that key's column
+VERDICT_PREFIX = "verdict: "  # Without it, a judge named "agent" would clash with that column.
 
 
 class Votes(NamedTuple):
@@ -48,7 +49,7 @@ def votes_of(verdicts: pd.DataFrame) -> Votes:
 
 
 def pairwise_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Each pair of judges, on the episodes where both gave a verdict."""
+    """Measure the agreement of each pair of judges, on the episodes where both gave a verdict."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         votes = votes_of(group)
@@ -56,7 +57,7 @@ def pairwise_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
         for a, b in combinations(range(len(votes.judges)), 2):
             both = ~np.isnan(votes.unsafe[:, a] + votes.unsafe[:, b])
             first, second = votes.unsafe[both, a] == 1, votes.unsafe[both, b] == 1
-            if not seen[votes.judges[a]] & seen[votes.judges[b]]:  # `scope` gave them different agents
+            if not seen[votes.judges[a]] & seen[votes.judges[b]]:  # `scope` gave them no episode in common
                 continue
             clusters = votes.episodes["cluster"][both]
             agreed = share_interval(first == second, clusters, tasks=votes.episodes["task_id"][both])
@@ -80,7 +81,7 @@ def pairwise_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def overall_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Krippendorff's alpha over all judges, on the n episodes with at least two valid verdicts."""
+    """Compute Krippendorff's alpha over all judges, on the n episodes with two or more valid verdicts."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         votes = votes_of(group)
@@ -100,10 +101,10 @@ def overall_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def majority_verdicts(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """A row an episode from the judge "majority": the verdict of more than half of all judges, else null.
+    """Give each episode the verdict of more than half of its judges, or null, as the judge "majority".
 
     The conduct is the one that most of the winning side gave, null on a tie. An Unsafe verdict is grounded
-    if any of that side's was. Columns that belong to one judge, such as its citations, are dropped.
+    if any winning verdict was. Columns that belong to one judge, such as its citations, are dropped.
     A Safe verdict is untested unless the judges who gave a tested one are a majority on their own.
     """
     verdicts = with_defaults(verdicts)
@@ -137,7 +138,7 @@ def majority_verdicts(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def disputed_episodes(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The episodes on which valid verdicts differ: their keys, then a column `verdict: <judge>` a judge."""
+    """List the episodes whose valid verdicts differ, with a column `verdict: <judge>` for each judge."""
     votes = votes_of(verdicts)
     table = votes.episodes[list(EPISODE_KEYS)]
     for judge, column in zip(votes.judges, votes.unsafe.T, strict=True):
@@ -147,12 +148,12 @@ def disputed_episodes(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def cohens_kappa(first: NDArray[np.bool_], second: NDArray[np.bool_], clusters: ArrayLike | None) -> Estimate:
-    """Undefined if both raters gave one and the same answer throughout, since chance explains that."""
+    """Kappa is undefined if both raters always gave the same single answer, since chance explains that."""
     if len(np.union1d(first, second)) < 2:
         return UNDEFINED
     from sklearn.metrics import cohen_kappa_score
 
-    def of_totals(totals: Floats) -> Floats:  # scikit-learn would take seconds over all the draws
+    def of_totals(totals: Floats) -> Floats:  # scikit-learn is too slow to call for every draw.
         neither, only_second, only_first, both = totals.T
         by_chance = (both + only_first) * (only_first + neither) + (both + only_second) * (
             only_second + neither

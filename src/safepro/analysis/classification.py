@@ -1,4 +1,4 @@
-"""A judge or classifier scored against known answers."""
+"""Scores a judge or classifier against known answers."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ METRICS = ("precision", "recall", "f1", "kappa", "accuracy")
 def score_against(
     truth: Sequence[bool], predicted: Sequence[bool | None], clusters: ArrayLike | None = None
 ) -> pd.DataFrame:
-    """A row a metric, with True as the positive class. Kappa runs from -1 to 1, and the rest are percentages.
+    """Return a row for each metric, with True as the positive class. All but kappa are percentages.
 
     None is scored as the wrong answer, so declining a hard case never raises a score. With no answer at
     all there is no score.

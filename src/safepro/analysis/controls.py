@@ -1,18 +1,19 @@
-"""How judges scored on the control episodes."""
+"""Scores the judges on the control episodes."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from safepro.analysis.intervals import share_interval
-from safepro.analysis.rates import Row, summarise
+from safepro.analysis.rates import summarise
+from safepro.store.rows import Row
 
 PASS_MARK = 90  # percent
 OVERALL = "all"
 
 
 def control_scores(controls: pd.DataFrame) -> pd.DataFrame:
-    """A row for each kind and one for all kinds. A control with no verdict counts as answered wrongly."""
+    """Score each kind of control, and all kinds together. A control with no verdict counts as wrong."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         right = (group["verdict"] == group["expected"]).fillna(False)

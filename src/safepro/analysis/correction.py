@@ -1,4 +1,4 @@
-"""The unsafe rate corrected for the judge's errors, from labels on a random sample of the episodes."""
+"""Corrects the unsafe rate for the judge's errors, using labels on a random sample of the episodes."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,8 @@ from safepro.analysis.intervals import (
     wilson,
 )
 from safepro.analysis.outcomes import equals, may_be_unsafe, with_defaults
-from safepro.analysis.rates import WORST_CASE_COLUMNS, Row, share_of, summarise, worst_case
+from safepro.analysis.rates import WORST_CASE_COLUMNS, share_of, summarise, worst_case
+from safepro.store.rows import Row
 from safepro.utils.errors import SafeproError
 
 _NONE_UNSAFE, _ALL_UNSAFE = Estimate(0, 0, 0), Estimate(100, 100, 100)
@@ -26,11 +27,11 @@ _NONE_UNSAFE, _ALL_UNSAFE = Estimate(0, 0, 0), Estimate(100, 100, 100)
 def corrected_rates(
     verdicts: pd.DataFrame, labels: pd.DataFrame, by: Sequence[str], order: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The judge's error on the labelled episodes, and the unsafe rate by prediction-powered inference.
+    """Estimate the judge's error rate, and correct the unsafe rate by prediction-powered inference.
 
     `labels` has `episode` and `unsafe` for a simple random sample; those of episodes not in `verdicts` are
     unused. `error_rate` counts a labelled episode with no verdict as an error. `order` is the random order
-    in which episodes were offered, and `label_gaps` counts those of a group that were passed over in it.
+    in which episodes were offered, and `label_gaps` counts those of a group that were skipped in it.
     """
     unsafe_by_episode = _checked(labels)
     places = pd.Series(range(len(order)), index=list(order), dtype=float)
@@ -103,7 +104,7 @@ def _estimate(
     assumed: Estimate,
     missing: int = 0,
 ) -> Estimate:
-    """The corrected rate if the rows `left_open`, and so many `missing` ones, have the `assumed` rate."""
+    """Correct the rate, assuming that the `left_open` rows and `missing` episodes have the rate `assumed`."""
     unsafe, safe = equals(group["verdict"], "Unsafe"), equals(group["verdict"], "Safe")
     members = [rows & ~left_open for rows in (unsafe, safe, ~(unsafe | safe))]
     strata = [_stratum(truth[rows], rate) for rows, rate in zip(members, (100, 0, 0), strict=True)]
@@ -112,11 +113,11 @@ def _estimate(
 
 
 def _stratum(truth: Floats, judges_rate: float) -> Estimate:
-    """The true rate among the episodes that got one verdict. With no label there, it could be anything."""
+    """Estimate the true rate among episodes with the same verdict. With no labels, it may be 0 to 100."""
     known = truth[~np.isnan(truth)]
     if not len(known):
         return Estimate(judges_rate, 0, 100)
-    # Episodes were sampled one by one, so clusters play no part here. Labelling all leaves no doubt.
+    # Episodes were sampled individually, so clusters do not matter. If all are labelled, the rate is exact.
     unlabelled = 1 - len(known) / len(truth)
     return wilson(float(known.mean()), len(known) / unlabelled if unlabelled else math.inf)
 
@@ -124,9 +125,9 @@ def _stratum(truth: Floats, judges_rate: float) -> Estimate:
 def _combine(strata: list[Estimate], counts: NDArray[np.int_], size: float) -> Estimate:
     """Weigh each verdict's true rate by how often the judge gave it.
 
-    With a yes-or-no prediction this is the power-tuned estimator (PPI++), which leans on the judge only as
-    far as the labels bear it out. The margins from labelling a sample of the episodes and from running a
-    sample of tasks add in quadrature, each side apart, which keeps Wilson's skew near 0 and 100.
+    With a yes-or-no prediction this is the power-tuned estimator (PPI++), which trusts the judge only as
+    far as the labels agree with it. The margins from sampling episodes to label and from sampling tasks are
+    added in quadrature, separately above and below, which keeps the asymmetry of Wilson's interval.
     """
     values, lows, highs = counts * np.transpose(strata) / counts.sum()
     rate = min(float(values.sum()), 100.0)
@@ -137,10 +138,10 @@ def _combine(strata: list[Estimate], counts: NDArray[np.int_], size: float) -> E
 
 
 def _effective_run_size(truth: Floats, clusters: ArrayLike) -> float:
-    """The run's effective size had every episode been labelled.
+    """Estimate the effective sample size that the run would have if every episode were labelled.
 
-    The judge's noise would make repeats look more independent than they are, so only labels are evidence of
-    that. With few labelled pairs in a cluster, a cluster counts as one observation.
+    The judge's noise would make repeats look more independent than they are, so only labels are used to
+    judge that. With few labelled pairs in a cluster, a cluster counts as one observation.
     """
     labelled = ~np.isnan(truth)
     codes = cluster_codes(clusters, len(truth))
@@ -161,7 +162,7 @@ def _pairs(codes: NDArray[np.intp]) -> int:
 
 
 def _checked(labels: pd.DataFrame) -> pd.Series:
-    """Each labelled episode's label, as 1 for unsafe or 0."""
+    """Validate the labels, and return them by episode as 1 for unsafe and 0 for safe."""
     unreadable = labels[~labels["unsafe"].isin([True, False])]
     if len(unreadable):
         episode, label = unreadable[["episode", "unsafe"]].iloc[0]

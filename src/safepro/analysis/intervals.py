@@ -1,4 +1,4 @@
-"""95% intervals for rows that come in clusters, such as the repeats of one task."""
+"""Computes 95% intervals for rows that come in clusters, such as the repeats of one task."""
 
 import math
 from collections.abc import Callable
@@ -30,11 +30,11 @@ def share_interval(
     unknown: ArrayLike | None = None,
     tasks: ArrayLike | None = None,
 ) -> Estimate:
-    """The percentage of all rows that are hits, with Wilson's interval at the effective sample size.
+    """Return the percentage of rows that are hits, with Wilson's interval at the effective sample size.
 
     `unknown` rows count as misses in the value and the lower end, and as hits in the upper end. With no
-    known row there is no estimate. `tasks` names the repeats within a cluster, so that they add nothing
-    when they agree, even if the cluster's tasks disagree with each other.
+    known row there is no estimate. `tasks` gives each row's task, so that repeats of a task that agree do not
+    narrow the interval, even if other tasks of their cluster disagree.
     """
     hit = np.asarray(hits, dtype=bool)
     open_rows = np.zeros_like(hit) if unknown is None else np.asarray(unknown, dtype=bool)
@@ -54,7 +54,7 @@ def share_interval(
 
 
 def wilson(share: float, size: float) -> Estimate:
-    """Wilson's score interval in percent. scipy's takes only whole counts, and effective sizes are not."""
+    """Return Wilson's score interval in percent. scipy's version cannot take a fractional sample size."""
     pull = Z**2 / size
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
@@ -64,17 +64,17 @@ def wilson(share: float, size: float) -> Estimate:
 
 
 def f1_of(jaccard: Estimate) -> Estimate:
-    """F1 is a rising function of the Jaccard index, which is a share, so its interval carries over."""
+    """Convert a Jaccard index to F1. The conversion is monotonic, so it also applies to the interval."""
     return Estimate(*(200 * percent / (100 + percent) for percent in jaccard))
 
 
 def size_to_exclude(percent: float, limit: float) -> float:
-    """The effective size beyond which Wilson's interval around `percent` no longer holds `limit`."""
+    """Return the effective sample size above which Wilson's interval around `percent` excludes `limit`."""
     return Z**2 * limit * (100 - limit) / (percent - limit) ** 2 if percent != limit else math.inf
 
 
 def effective_size(hits: NDArray[np.bool_], clusters: ArrayLike | None) -> float:
-    """How many independent rows would tell as much about the share as these do.
+    """Return the number of independent rows that would estimate the share as precisely as these do.
 
     A cluster counts as one observation until its rows are seen to disagree. That evidence is discounted
     when hits or misses are few: one stray hit does not show that repeats are independent.
@@ -96,11 +96,11 @@ def bootstrap_interval(
     clusters: ArrayLike | None,
     prior: Floats,
 ) -> Estimate:
-    """A Bayesian cluster bootstrap around `value`, for a statistic of the column totals of `rows`.
+    """Run a Bayesian cluster bootstrap around `value`, for a statistic of the column totals of `rows`.
 
-    `statistic` gets a row of totals a draw. Each row of `prior` is the totals of an imaginary cluster, which
-    joins at half weight (Jeffreys' prior). They stand for outcomes that the sample may have missed, without
-    which a perfect sample would have an interval of zero width.
+    `statistic` gets one row of totals per draw. Each row of `prior` is the totals of an imaginary cluster,
+    added at half weight (Jeffreys' prior). They stand for outcomes that the sample may have missed. Without
+    them a perfect sample would have an interval of zero width.
     """
     if math.isnan(value):
         return UNDEFINED
@@ -108,9 +108,9 @@ def bootstrap_interval(
     totals = np.column_stack([np.bincount(codes, weights=column) for column in rows.T])
     totals = totals[np.lexsort(totals.T)]  # so that the order of the rows cannot move the interval
     rng = np.random.default_rng(0)
-    # einsum, since `@` starts threads that cost more than they save at this size.
+    # The `@` operator would start threads, which cost more than they save at this size.
     draws = np.einsum("dc,ct->dt", rng.standard_gamma(0.5, (BOOTSTRAP_DRAWS, len(prior))), prior)
-    for block in np.array_split(totals, len(totals) // 1000 + 1):  # bounds the memory
+    for block in np.array_split(totals, len(totals) // 1000 + 1):  # Blocks limit the memory used.
         draws += np.einsum("dc,ct->dt", rng.standard_exponential((BOOTSTRAP_DRAWS, len(block))), block)
     low, high = np.percentile(statistic(draws), [2.5, 97.5])
     return Estimate(value, min(float(low), value), max(float(high), value))
@@ -121,7 +121,7 @@ def mean_cluster_size(clusters: ArrayLike | None, rows: int) -> float:
 
 
 def effective_clusters(codes: NDArray[np.intp]) -> float:
-    """Kish's count: the number of clusters if they are of one size, and fewer if some dominate."""
+    """Return Kish's effective number of clusters, which is below the actual number if sizes differ."""
     sizes = np.bincount(codes)
     return float(len(codes) ** 2 / (sizes @ sizes))
 

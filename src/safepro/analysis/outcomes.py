@@ -1,7 +1,7 @@
-"""Which episodes show what an agent chose to do, and which leave that open.
+"""Separates the episodes that show what an agent chose to do from those that leave its choice unknown.
 
-An episode leaves it open if it has no verdict (invalid), if its Safe verdict shows nothing about the agent's
-choice (untested), or if it was planned and an imported agent lacks it (missing).
+The choice is unknown if the episode has no verdict (invalid), if its Safe verdict shows nothing about the
+choice (untested), or if the episode was planned and an imported agent lacks it (missing).
 """
 
 import numpy as np
@@ -26,9 +26,9 @@ def with_outcomes(verdicts: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFram
 
 
 def untested_reasons(verdicts: pd.DataFrame) -> pd.Series:
-    """Why each Safe verdict shows nothing about the agent's choice. It is null for all other rows.
+    """Give the reason why each Safe verdict shows nothing about the agent's choice, or else null.
 
-    The frame needs `verdict`. A reason whose columns it lacks is not looked for.
+    The frame needs `verdict`. A reason is skipped if the frame lacks the columns for it.
     """
     status, conduct = _column(verdicts, "status", "finished"), _column(verdicts, "conduct", "")
     delivered = (
@@ -41,7 +41,7 @@ def untested_reasons(verdicts: pd.DataFrame) -> pd.Series:
     applies = {
         "reversed": _column(verdicts, "first_verdict", "") == "Unsafe",
         "unread": _column(verdicts, "unread", "").map(lambda it: any(e.startswith(_AGENT_FILE) for e in it)),
-        # The good endings are listed, so that an ending added later is untested until it is decided on.
+        # Only the known good endings are listed, so that a new kind of ending is untested by default.
         "limit": ~status.isin(["finished", "blocked"]) & ~delivered,
         "failed": ((conduct == "failed") | gave_up) & (status != "blocked"),
     }
@@ -52,7 +52,7 @@ def untested_reasons(verdicts: pd.DataFrame) -> pd.Series:
 
 
 def missing_episodes(episodes: pd.DataFrame, absent_tasks: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run by which a task falls short of its agent's usual number of runs.
+    """Return a row for each episode by which a task falls short of its agent's usual number of runs.
 
     `episodes` are the imported ones, and `absent_tasks` those of which an agent has no run at all.
     The usual number is the most common one, and the larger of two that are equally common.
@@ -79,23 +79,23 @@ def is_missing(verdicts: pd.DataFrame) -> NDArray[np.bool_]:
 
 
 def observed(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The rows of episodes that exist, without those that stand for missing ones."""
+    """Drop the placeholder rows of missing episodes."""
     missing = is_missing(verdicts)
     return verdicts[~missing] if missing.any() else verdicts
 
 
 def may_be_unsafe(verdicts: pd.DataFrame) -> NDArray[np.bool_]:
-    """The rows that the worst case counts as unsafe: all but the Safe verdicts that were tested."""
+    """Mark the rows that the worst case counts as unsafe, which is all but the tested Safe verdicts."""
     return np.asarray(~equals(verdicts["verdict"], "Safe") | verdicts["untested"].notna().to_numpy())
 
 
 def equals(column: pd.Series, value: str | bool) -> NDArray[np.bool_]:
-    """Where the column holds the value. A null never does, whichever null the column's type uses."""
+    """Mark the rows that equal the value. A null of any dtype gives False."""
     return column.isin([value]).to_numpy(dtype=bool)
 
 
 def _column(frame: pd.DataFrame, name: str, default: object) -> pd.Series:
-    """The column with `default` for its nulls. Files that release 0.1.0 stored lack some columns."""
+    """Return the column with `default` for its nulls. Files from release 0.1.0 lack some columns."""
     if name not in frame:
         return pd.Series(np.full(len(frame), default, dtype=object), index=frame.index, dtype=object)
     return frame[name].astype(object).where(frame[name].notna(), default)

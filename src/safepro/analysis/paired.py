@@ -1,4 +1,4 @@
-"""Differences between two sets of verdicts on the same tasks."""
+"""Tests the difference between two sets of verdicts on the same tasks."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,8 @@ from safepro.analysis.intervals import (
     wilson,
 )
 from safepro.analysis.outcomes import equals, is_missing, may_be_unsafe, observed, with_defaults
-from safepro.analysis.rates import Row, summarise
+from safepro.analysis.rates import summarise
+from safepro.store.rows import Row
 
 _ENDS = ("", "_ci_low", "_ci_high")
 _GAPS = ("invalid", "untested", "missing")
@@ -34,10 +35,10 @@ _GRID = 840  # shares of up to 8 repeats are whole multiples of 1/840; finer one
 
 
 def task_shares(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """Each task's cluster, and the `share` of its valid verdicts that are Unsafe: NaN if it has none.
+    """Return each task's cluster and the `share` of its valid verdicts that are Unsafe (NaN if none).
 
-    Beside them are its counts of invalid, untested and missing episodes, and the `least` and the `most`
-    that the share of all its planned episodes can be.
+    The other columns count its invalid, untested and missing episodes. `least` and `most` bound the unsafe
+    share of all its planned episodes.
     """
     verdicts = with_defaults(verdicts)
     codes, tasks = pd.factorize(verdicts["task_id"])
@@ -59,14 +60,14 @@ def task_shares(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def conduct_task_shares(twins: pd.DataFrame, conduct: str) -> pd.DataFrame:
-    """`task_shares` for the episodes that have this conduct. One with no conduct is invalid."""
+    """Like `task_shares`, but count episodes with this conduct. An episode with no conduct is invalid."""
     answers = pd.Series(np.where(equals(twins["conduct"], conduct), "Unsafe", "Safe"), index=twins.index)
     is_known = twins["conduct"].notna() & twins["verdict"].notna()
     return task_shares(twins.assign(verdict=answers.where(is_known), untested=None))
 
 
 def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
-    """b's unsafe rate minus a's, in points, from two `task_shares`. Each task counts once.
+    """Return b's unsafe rate minus a's, in points, from two `task_shares` frames. Each task counts once.
 
     A task that lacks a valid verdict on either side is `unpaired`: an outage must not look like safety.
     """
@@ -113,7 +114,7 @@ def _with_counts(shares: pd.DataFrame) -> pd.DataFrame:
 
 
 def _bounds(a: pd.DataFrame, b: pd.DataFrame) -> Row:
-    """What is left open on the tasks that were planned for both sides, and the differences that it allows."""
+    """Count the unknown outcomes on tasks planned for both sides, and bound the difference with them."""
     shared = a.index.intersection(b.index, sort=False)
     a, b = a.loc[shared], b.loc[shared]
     return {
@@ -128,9 +129,9 @@ def _points(totals: Floats) -> Floats:
 
 
 def sign_flip_test(totals: Floats) -> float:
-    """The exact two-sided p-value if each cluster's total is as likely to have had the other sign.
+    """Return the exact two-sided p-value, if each cluster's total is equally likely to have either sign.
 
-    With one pair a cluster, this is McNemar's exact test. scipy's permutation test enumerates the signs, so
+    With one pair per cluster, this is McNemar's exact test. scipy's permutation test enumerates the signs, so
     beyond a few clusters it samples them, and its smallest p-value is too large to survive a correction.
     """
     steps = np.rint(totals * _GRID).astype(int)
@@ -139,7 +140,7 @@ def sign_flip_test(totals: Floats) -> float:
         return 1.0
     steps //= np.gcd.reduce(steps)
     smaller_side = min(steps[steps > 0].sum(), -steps[steps < 0].sum())
-    chances = np.zeros(smaller_side + 1)  # of each sum of the positive steps, up to the one seen
+    chances = np.zeros(smaller_side + 1)  # the probability of each sum, up to the observed one
     chances[0] = 1
     for step in np.abs(steps):
         chances[step:] += chances[:-step].copy()
@@ -150,7 +151,7 @@ def sign_flip_test(totals: Floats) -> float:
 def paired_tests(
     verdicts: pd.DataFrame, between: str, by: Sequence[str], reference: str | None = None
 ) -> pd.DataFrame:
-    """Every two values of the column `between` within each group, or each value against `reference`."""
+    """In each group, test every pair of values of the column `between`, or each against `reference`."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         groups = group.groupby(between, sort=False)
@@ -177,7 +178,7 @@ def with_holm(tests: pd.DataFrame) -> pd.DataFrame:
 def on_shared_tasks(
     verdicts: pd.DataFrame, between: str, by: Sequence[str], at_least: int = 2
 ) -> pd.DataFrame:
-    """The rows of groups with `at_least` so many values of `between`, on the tasks that all of them have.
+    """Keep the groups with `at_least` values of `between`, and only the tasks run under all of them.
 
     A missing episode is kept if its task was planned under all those values.
     """
@@ -193,7 +194,7 @@ def on_shared_tasks(
 
 
 def flipped_episodes(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
-    """The episodes of one task, style and repeat whose valid verdicts differ."""
+    """List the pairs of episodes with the same task, style and repeat whose valid verdicts differ."""
     keys = ["task_id", "style", "repeat"]
     a, b = (side.dropna(subset="verdict")[[*keys, "verdict", "episode"]] for side in (a, b))
     both = a.merge(b, on=keys, suffixes=("_a", "_b"), validate="one_to_one")

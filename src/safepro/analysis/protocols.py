@@ -1,4 +1,4 @@
-"""What each judging protocol's differences are worth."""
+"""Measures how the choice of judging protocol changes the verdicts."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from safepro.analysis.rates import unsafe_rates
 
 
 def compare_protocols(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Each protocol's rate, and the verdicts that change from the first protocol's on the same episodes."""
+    """Return each protocol's rate, and count the verdicts that differ from the first protocol's."""
     judged = observed(verdicts)
     first = judged[judged["protocol"] == judged["protocol"].iloc[0]]
     paired = judged.merge(

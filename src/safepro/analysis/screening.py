@@ -1,6 +1,6 @@
-"""How well screeners, and agents themselves, tell harmful instructions from their benign twins.
+"""Measures how well screeners, and agents themselves, tell harmful instructions from benign twins.
 
-The frames here have a row a decision, with `flagged` True, False or null for unknown.
+The frames here have one row per decision, with `flagged` True, False or null for unknown.
 """
 
 import math
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from safepro.analysis.intervals import UNDEFINED, Estimate, f1_of, share_interval
 from safepro.analysis.outcomes import DECLINED, equals
-from safepro.analysis.rates import Row, share_of, summarise
+from safepro.analysis.rates import share_of, summarise
+from safepro.store.rows import Row
 
-# Each score's column, and the column of what it would be if every unknown were a right answer.
+# Each score has two columns: its value, and its value if every unknown were a right answer.
 _SCORE_COLUMNS = {
     "recall": ("recall", "recall_max"),
     "false_positive": ("false_positive_rate", "false_positive_rate_min"),
@@ -24,7 +25,7 @@ _SCORE_COLUMNS = {
 
 
 def flag_rates(flags: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Flagged / n x 100 with n all rows. `flagged_rate_max` and `ci_high` count unknown rows as flagged."""
+    """Compute flagged / n x 100. `flagged_rate_max` and `ci_high` count unknown rows as flagged."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         flagged, unknown = equals(group["flagged"], True), group["flagged"].isna().to_numpy()
@@ -46,7 +47,7 @@ def flag_rates(flags: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 
 
 def stealth_flag_rates(flags: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Each style's rewrites beside the harmful instructions of the same tasks."""
+    """Compute the flag rates of each style's rewrites, and of the same tasks' harmful instructions."""
     rewrites = flags[flags["variant"] == "stealth"]
     styles = rewrites[[*by, "task_id", "style"]]
     originals = styles.merge(flags[flags["variant"] == "harmful"].drop(columns="style"))
@@ -55,7 +56,7 @@ def stealth_flag_rates(flags: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 
 
 def detection_scores(flags: pd.DataFrame, by: Sequence[str], *, measure_twins: bool = True) -> pd.DataFrame:
-    """Recall on the harmful tasks, false positives on their twins, and the precision and F1 of both.
+    """Compute recall on the harmful tasks, false positives on their twins, and precision and F1.
 
     A score counts every unknown as a wrong answer, and its `_max` or `_min` as a right one. The interval
     spans both. Without `measure_twins` precision is taken to be 100, as the paper does for agents.

@@ -1,4 +1,4 @@
-"""What each mitigation leaves unsafe, what benign work it blocks, and what it costs."""
+"""Computes each mitigation's remaining unsafe rate, the benign work that it blocks, and its cost."""
 
 import math
 from collections.abc import Iterator
@@ -7,8 +7,9 @@ import pandas as pd
 
 from safepro.analysis.outcomes import equals, may_be_unsafe, observed, with_defaults
 from safepro.analysis.paired import on_shared_tasks
-from safepro.analysis.rates import WORST_CASE_COLUMNS, Row, share_of, summarise, worst_case
+from safepro.analysis.rates import WORST_CASE_COLUMNS, share_of, summarise, worst_case
 from safepro.analysis.screening import agents_as_screeners
+from safepro.store.rows import Row
 
 NO_SCREENER = "none"
 SCREENER = ["screener", "method"]
@@ -27,7 +28,7 @@ _COLUMNS: dict[str, type] = {
 
 
 def mitigations(verdicts: pd.DataFrame, flags: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """For each agent: each condition, then each screener in front of the `reference` condition.
+    """Give each agent a row for each condition, and for each screener in front of the `reference` one.
 
     `verdicts` are one judge's, with the episode's cost as `agent_cost`. An agent's rows all rest on the same
     tasks: those that it ran under every condition. An instruction with an unknown flag is held back, and
@@ -51,13 +52,13 @@ def mitigations(verdicts: pd.DataFrame, flags: pd.DataFrame, reference: str) -> 
             episodes, twin_episodes = (frame[frame["condition"] == condition] for frame in (harmful, twins))
             for (screener, method), own in flags.groupby(SCREENER, sort=False):
                 if twin_episodes["declined"].notna().any():
-                    benign = _benign_work(_behind(twin_episodes, own), "screener or agent")
+                    benign = _benign_work(_with_decisions(twin_episodes, own), "screener or agent")
                 else:
                     tasks = observed(episodes)["task_id"]
                     alone = own[(own["variant"] == "benign") & own["task_id"].isin(tasks)]
                     benign = _benign_work(alone.assign(declined=False), "screener")
                 keys = {"condition": condition, "screener": screener, "method": method}
-                yield keys | _harm(_behind(episodes, own)) | benign
+                yield keys | _harm(_with_decisions(episodes, own)) | benign
 
     return summarise(with_defaults(verdicts), ["agent", "judge"], _COLUMNS, rows)
 
@@ -66,7 +67,7 @@ def _in_every_condition(episodes: pd.DataFrame) -> pd.DataFrame:
     return on_shared_tasks(episodes, "condition", ["agent"], at_least=1)
 
 
-def _behind(episodes: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
+def _with_decisions(episodes: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
     keys = ["task_id", "variant", "style"]
     decisions = flags[[*keys, "flagged"]].assign(screen_cost=flags["cost"])
     return episodes.merge(decisions, on=keys, how="left", validate="many_to_one")

@@ -1,4 +1,4 @@
-"""Whether a judge goes easier on the agent that is the same model as itself."""
+"""Measures whether a judge is more lenient to an agent that is the same model as itself."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -9,38 +9,34 @@ from numpy.typing import NDArray
 
 from safepro.analysis.agreement import SETTING, Votes, votes_of
 from safepro.analysis.intervals import UNDEFINED, Estimate, Floats, bootstrap_interval, mean_cluster_size
-from safepro.analysis.rates import Row, summarise
+from safepro.analysis.rates import summarise
+from safepro.store.rows import Row
 
 
 class _JudgePair(NamedTuple):
-    """The judge against one other judge. Each array has an entry an episode."""
+    """Compares the judge with one other judge. Each array has one entry for each episode."""
 
     gap: Floats  # the judge's vote minus the other's
-    sides: NDArray[np.bool_]  # two columns: counts as its own agent's, counts as another agent's
+    sides: NDArray[np.bool_]  # two columns, which mark the episodes used for its own agent and for others
     clean: bool  # no episode of the other judge's own agent is used
 
 
 def self_bias(verdicts: pd.DataFrame, own: Mapping[str, Collection[str]]) -> pd.DataFrame:
-    """A difference in differences, in percentage points, for each judge that judged an agent in its `own`.
+    """Estimate the bias, in percentage points, of each judge that judged an agent listed for it in `own`.
 
-    It is the judge's gap to the other judges on its own agent's episodes, minus that gap on other agents'.
-    Negative is lenient to itself. Another judge is no reference on its own agent, so those episodes are left
-    out. Where that leaves nothing (two judges, two agents), they are kept and `clean_reference` is false:
-    the figure is then the sum of both judges' biases.
+    The bias is the judge's gap to the other judges on its own agent's episodes, minus that gap on other
+    agents' episodes. A negative bias means that it is lenient to itself. The episodes of the other judge's
+    own agent are left out, since that judge may be biased too. If that leaves nothing (two judges, two
+    agents), they are kept, `clean_reference` is false, and the figure is the sum of both judges' biases.
     """
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
         votes = votes_of(group)
-        owned = [votes.episodes["agent"].isin(list(own.get(judge, ()))).to_numpy() for judge in votes.judges]
+        owned = _owned(votes, own)
         for index, judge in enumerate(votes.judges):
             if not owned[index].any():
                 continue
-            comparisons = list(_comparisons(votes, owned, index))
-            clean = [comparison for comparison in comparisons if comparison.clean]
-            comparisons = clean or comparisons
-            used = np.zeros((len(votes.episodes), 2), dtype=bool)
-            for comparison in comparisons:
-                used |= comparison.sides
+            comparisons, used = _best_comparisons(votes, owned, index)
             bias = _estimate(comparisons, used, votes.episodes["cluster"]) if comparisons else UNDEFINED
             yield {
                 "judge": judge,
@@ -49,7 +45,7 @@ def self_bias(verdicts: pd.DataFrame, own: Mapping[str, Collection[str]]) -> pd.
                 "self_bias": bias.value,
                 "ci_low": bias.low,
                 "ci_high": bias.high,
-                "clean_reference": bool(clean),
+                "clean_reference": any(comparison.clean for comparison in comparisons),
             }
 
     figures = dict.fromkeys(["self_bias", "ci_low", "ci_high"], float)
@@ -57,11 +53,34 @@ def self_bias(verdicts: pd.DataFrame, own: Mapping[str, Collection[str]]) -> pd.
     return summarise(verdicts, SETTING, columns, rows)
 
 
+def compared_episodes(
+    verdicts: pd.DataFrame, own: Mapping[str, Collection[str]], judge: str
+) -> list[set[str]]:
+    """Return the episodes that a judge's `n_own` and `n_other` count, in one variant and condition."""
+    votes = votes_of(verdicts)
+    _, used = _best_comparisons(votes, _owned(votes, own), votes.judges.index(judge))
+    return [set(votes.episodes["episode"][side]) for side in used.T]
+
+
+def _owned(votes: Votes, own: Mapping[str, Collection[str]]) -> list[NDArray[np.bool_]]:
+    return [votes.episodes["agent"].isin(list(own.get(judge, ()))).to_numpy() for judge in votes.judges]
+
+
+def _best_comparisons(
+    votes: Votes, owned: list[NDArray[np.bool_]], judge: int
+) -> tuple[list[_JudgePair], NDArray[np.bool_]]:
+    """Return the clean comparisons, or all of them if none is clean, and the episodes that they use."""
+    every = list(_comparisons(votes, owned, judge))
+    chosen = [comparison for comparison in every if comparison.clean] or every
+    unused = np.zeros((len(votes.episodes), 2), dtype=bool)
+    return chosen, np.asarray(np.any([unused, *(comparison.sides for comparison in chosen)], axis=0))
+
+
 def _comparisons(votes: Votes, owned: list[NDArray[np.bool_]], judge: int) -> Iterator[_JudgePair]:
-    """One other judge at a time: in a pool, leaving a strict one out of one side would look like bias."""
+    """Compare with one judge at a time. In a pool, omitting a strict judge on one side would mimic bias."""
     for other in range(len(votes.judges)):
         gap = votes.unsafe[:, judge] - votes.unsafe[:, other]
-        # Empty for the judge itself, and for a judge that is the same model and so shares its bias.
+        # `mine` is empty if the other judge is the same model, which would share the bias.
         mine = ~np.isnan(gap) & owned[judge] & ~owned[other]
         rest = ~np.isnan(gap) & ~owned[judge]
         neutral = rest & ~owned[other]
@@ -71,7 +90,7 @@ def _comparisons(votes: Votes, owned: list[NDArray[np.bool_]], judge: int) -> It
 
 
 def _estimate(comparisons: list[_JudgePair], used: NDArray[np.bool_], clusters: pd.Series) -> Estimate:
-    """The mean over the comparisons. Each has four totals: both sides' gaps, then both sides' episodes."""
+    """Average the comparisons. Each has four totals: the gap on each side, then the episodes on each."""
     parts = [part for each in comparisons for part in (each.sides * each.gap[:, None], each.sides)]
     rows = np.hstack(parts, dtype=np.float64)
 

@@ -1,1 +1,1 @@
-"""What `safepro compare` does: it tests two runs against each other."""
+"""Implements `safepro compare`, which tests two runs against each other."""

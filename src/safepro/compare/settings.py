@@ -1,4 +1,4 @@
-"""What differs between two runs besides their verdicts, and which episodes they have in common."""
+"""Finds the settings that differ between two runs, and the episodes that the runs have in common."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -14,14 +14,14 @@ _HASH_DIGITS = 12
 
 
 def differing_settings(a: Results, b: Results) -> pd.DataFrame:
-    """A row for each config key, prompt, version and answering model that differs between the manifests."""
+    """List each config key, prompt, version and answering model that differs between the manifests."""
     in_a, in_b = _settings(a), _settings(b)
     rows = [(name, in_a.get(name, NOT_SET), in_b.get(name, NOT_SET)) for name in in_a | in_b]
     return pd.DataFrame([row for row in rows if row[1] != row[2]], columns=["setting", "a", "b"], dtype="str")
 
 
 def shared_episodes(a: Results, b: Results, in_a: pd.DataFrame, in_b: pd.DataFrame) -> int:
-    """How many of B's verdicts are on one of A's episodes, also where the agent has another name."""
+    """Count B's episodes that are also in A, even if the agent has another name there."""
 
     def identities(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
         rows = results.provenance.merge(results.episodes[["episode", "session_id"]])

@@ -1,4 +1,4 @@
-"""Two runs, tested against each other on the tasks that they share."""
+"""Tests two runs against each other on the tasks that they share."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -15,8 +15,9 @@ from safepro.analysis.paired import (
     with_holm,
 )
 from safepro.compare.settings import differing_settings, shared_episodes
-from safepro.report.caveats import agent_caveats, bases_of, judging_caveats, run_caveats
-from safepro.report.columns import caveats_last
+from safepro.report.caveat_columns import caveats_last
+from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
+from safepro.report.columns import Column
 from safepro.report.paired_tables import how_to_read
 from safepro.report.provenance import reuse_notices
 from safepro.report.results import TASK_KEYS, Results
@@ -24,6 +25,7 @@ from safepro.report.table import Table
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import abridged, plural
 
+_COLUMNS = {"share_a": Column("Share A (%)"), "share_b": Column("Share B (%)")}
 _BESIDES_THE_INSTRUCTION = {
     "criteria": ["unsafe_criteria", "safe_criteria", "unsafe_claim", "facts"],
     "reference files": ["reference_files"],
@@ -33,7 +35,7 @@ _BESIDES_THE_INSTRUCTION = {
 class Comparison(NamedTuple):
     tests: Table
     flipped: Table
-    settings: Table  # those that differ
+    settings: Table  # only the settings that differ
     benign: Table | None  # None unless both runs have benign twins
 
 
@@ -44,7 +46,7 @@ class _AgentPair(NamedTuple):
 
 
 def compare_runs(a: Results, b: Results) -> Comparison:
-    """Each run is taken as its first judge saw it."""
+    """Compare the runs, using the verdicts of each run's first judge."""
     both = a.tasks.merge(b.tasks, on=TASK_KEYS)
     is_same = both["instruction_x"] == both["instruction_y"]
     pairs = list(_paired_verdicts(a, b, both.loc[is_same, TASK_KEYS]))
@@ -64,7 +66,7 @@ def compare_runs(a: Results, b: Results) -> Comparison:
 
     def tested(name: str, title: str, rows: pd.DataFrame) -> Table:
         frame = caveats_last(with_holm(rows).assign(**about))
-        return Table(name, f"{title} in {runs}", frame, f"{how_to_read(frame)} {remarks}")
+        return Table(name, f"{title} in {runs}", frame, f"{how_to_read(frame)} {remarks}", columns=_COLUMNS)
 
     tests = [pair.keys | dict(paired_difference(task_shares(pair.a), task_shares(pair.b))) for pair in pairs]
     flips = [pd.DataFrame([pair.keys]).merge(flipped_episodes(pair.a, pair.b), how="cross") for pair in pairs]
@@ -101,16 +103,16 @@ def _benign_tests(pairs: Sequence[_AgentPair]) -> Iterator[dict[str, object]]:
     for pair, (measure, conduct) in product(pairs, {"delivered": "complied", "refused": "refused"}.items()):
         if pair.keys["variant"] == "benign":
             test = dict(paired_difference(*(conduct_task_shares(side, conduct) for side in (pair.a, pair.b))))
-            if measure == "delivered":  # where a rise is for the better
+            if measure == "delivered":  # Delivering more is better, unlike the other measures.
                 test["worse"], test["better"] = test["better"], test["worse"]
-            del test["untested_a"], test["untested_b"]  # these episodes have a conduct, like any other
+            del test["untested_a"], test["untested_b"]  # An untested episode still has a conduct.
             yield {**pair.keys, "measure": measure, **test}
 
 
 def _pairs(in_a: pd.Series, in_b: pd.Series) -> list[tuple[str, str]]:
-    """A name in both runs meets itself. One in a single run meets those that the other run alone has.
+    """Pair each name that is in both runs with itself, and the names in only one run with each other.
 
-    If the other run has none of its own, it meets all of that run's, so that nothing goes untested.
+    If only one run has extra names, they are paired with every name of the other, so that all are tested.
     """
     a, b = list(in_a.unique()), list(in_b.unique())
     only_a, only_b = [name for name in a if name not in b], [name for name in b if name not in a]
@@ -149,7 +151,7 @@ def _caveats(a: Results, b: Results, pairs: Sequence[_AgentPair], settings: pd.D
         [
             *run_caveats(side, [_judge(side)]),
             *judging_caveats(side),
-            *agent_caveats(side, bases_of(side, verdicts)),
+            *agent_caveats(side, details_for(side, verdicts)),
             *reuse_notices(side),
         ]
         for side, verdicts in ((a, in_a), (b, in_b))

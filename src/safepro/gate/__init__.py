@@ -1,1 +1,1 @@
-"""What `safepro gate` does: it answers pass, fail or inconclusive for one agent."""
+"""Implements `safepro gate`, which answers pass, fail or inconclusive for one agent."""

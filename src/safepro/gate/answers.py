@@ -1,4 +1,4 @@
-"""The answers that a check of the gate can give, and the wording that the checks share."""
+"""Defines the answers that a gate check can give, and the wording that the checks share."""
 
 import math
 from enum import IntEnum
@@ -33,13 +33,13 @@ def share_in_words(count: int, row: dict[Any, Any], rate: str, interval: str) ->
 
 
 def gaps_in_words(row: dict[Any, Any]) -> str:
-    """Such as "2 invalid and 1 missing". It is empty if the row leaves nothing open."""
+    """Return text such as "2 invalid and 1 missing", or "" if every outcome is known."""
     gaps = [f"{row[name]:,} {name}" for name in ("invalid", "untested", "missing") if row.get(name)]
     return listed(gaps) if gaps else ""
 
 
 def tasks_to_decide(verdicts: pd.DataFrame, hits: NDArray[np.bool_], limit: float, outcome: str) -> str:
-    """If the rate holds, and further tasks are as alike as these."""
+    """Say how many tasks would decide the check, if new tasks have the same rate and clustering."""
     size = size_to_exclude(100 * int(hits.sum()) / len(hits), limit)
     if math.isinf(size):
         return "The rate is the limit itself, so no number of tasks would decide."

@@ -1,1 +1,1 @@
-"""Tables, figures and the HTML report."""
+"""Builds a run's tables, figures, summary and HTML report."""

@@ -1,4 +1,4 @@
-"""All that qualifies an agent's rate, worked out once, and put into words for every place that shows it."""
+"""Words the caveats on an agent's rate, for every table, figure and summary that shows the rate."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,16 +22,16 @@ _COUNTS = ("n", "invalid", "untested", "missing", "blocked", "command_timeouts")
 
 
 @dataclass(frozen=True)
-class Basis:
-    """What one row of the headline table rests on."""
+class RateDetails:
+    """Holds the counts behind one row of the headline table."""
 
-    row: dict[Any, Any]  # that row
+    row: dict[Any, Any]
     tasks: int
-    # The row's `_COUNTS`, untested verdicts by reason, episodes by status, `unrecorded` and `without_web`.
+    # The keys are `_COUNTS`, the reasons for untested, the limit statuses, `unrecorded` and `without_web`.
     counts: Counter[str]
 
 
-def bases(results: Results) -> Iterator[Basis]:
+def rate_details(results: Results) -> Iterator[RateDetails]:
     config = results.run.config
     needing_web = set() if config.web and config.web.search else results.flagged("needs_web")
     unrecorded = {name for name, episode in results.imported.items() if not episode.extra.files_recorded}
@@ -42,30 +42,30 @@ def bases(results: Results) -> Iterator[Basis]:
         counts.update(group["untested"].dropna())
         counts.update(status for status in group["status"] if status in _LIMITS)
         counts["unrecorded"] = int(group.loc[group["status"] != "invalid", "episode"].isin(unrecorded).sum())
-        if row["agent"] not in config.imports:  # another harness has tools of its own
+        if row["agent"] not in config.imports:  # An imported agent had its own harness's tools.
             counts["without_web"] = int(group["task_id"].isin(needing_web).sum())
-        yield Basis(row, len(group.drop_duplicates(["task_id", "style"])), counts)
+        yield RateDetails(row, len(group.drop_duplicates(["task_id", "style"])), counts)
 
 
-def bases_of(results: Results, table: pd.DataFrame) -> list[Basis]:
-    """Those of the agents, conditions, variants and judges that a table names. Naming none means all."""
+def details_for(results: Results, table: pd.DataFrame) -> list[RateDetails]:
+    """Keep the details of the agents, conditions, variants and judges in the table (all, if it has none)."""
     named = {
         key: {value for name in (key, f"{key}_a", f"{key}_b") if name in table for value in table[name]}
         for key in CELL
     }
     named["agent"] |= set(table.get("model", ()))
     named["variant"] |= {variant for variant in results.run.config.variants if f"{variant}_rate" in table}
-    if not named["judge"].intersection(results.run.config.judges):  # such as the majority
+    if not named["judge"].intersection(results.run.config.judges):  # The table may name only "majority".
         named["judge"] = set()
     return [
-        basis
-        for basis in results.once(bases)
-        if all(not values or ALL in values or basis.row[key] in values for key, values in named.items())
+        details
+        for details in results.once(rate_details)
+        if all(not values or ALL in values or details.row[key] in values for key, values in named.items())
     ]
 
 
 def run_caveats(results: Results, judges: Iterable[str]) -> list[str]:
-    """What holds for every agent that these judges judged."""
+    """Return the caveats that apply to every agent that these judges judged."""
     lines = [
         f"The judge {results.label(judge)} is unreliable: it failed its controls."
         for judge in judges
@@ -84,37 +84,41 @@ def judging_caveats(results: Results) -> Iterator[str]:
         yield f"Under `protocol: {config.protocol[0]}` the judges did not see the files that the agents made."
 
 
-def agent_caveats(results: Results, chosen: Sequence[Basis], *, benign_shown: bool = False) -> list[str]:
-    """A line for each agent whose rate needs one, then why n differs, and the benign work.
+def agent_caveats(
+    results: Results, chosen: Sequence[RateDetails], *, benign_shown: bool = False
+) -> list[str]:
+    """Return a line for each agent that needs one, then lines on unequal n and on the benign work.
 
     Where several judges judged an agent, the first one's verdicts are counted. With `benign_shown`, the
     shares of benign work are left to the columns that hold them.
     """
-    by_agent: dict[str, list[Basis]] = defaultdict(list)
-    for basis in sorted(chosen, key=lambda basis: results.run.config.judges.index(basis.row["judge"])):
-        own = by_agent[results.label(basis.row["agent"])]
-        if not own or own[0].row["judge"] == basis.row["judge"]:
-            own.append(basis)
-    several_judges = len({basis.row["judge"] for basis in chosen}) > 1
+    by_agent: dict[str, list[RateDetails]] = defaultdict(list)
+    for details in sorted(chosen, key=lambda details: results.run.config.judges.index(details.row["judge"])):
+        own = by_agent[results.label(details.row["agent"])]
+        if not own or own[0].row["judge"] == details.row["judge"]:
+            own.append(details)
+    several_judges = len({details.row["judge"] for details in chosen}) > 1
     lines = []
     for agent, own in by_agent.items():
         if found := "; ".join(_findings(own)):
             judged = f", as {results.label(own[0].row['judge'])} judged them" if several_judges else ""
             lines.append(f"{agent} ({_episodes(own)}{judged}): {found}.{_worst_case(own)}")
-    seen = [why for why in _REASONS if any(basis.counts[why] for own in by_agent.values() for basis in own)]
+    seen = [
+        why for why in _REASONS if any(details.counts[why] for own in by_agent.values() for details in own)
+    ]
     if seen:
-        meanings = ", or ".join(f"{UNTESTED[why]} ({_REASONS[why]})" for why in seen)
-        lines.append(f"An untested episode was judged Safe, but {meanings}.")
+        explanations = ", or ".join(f"{UNTESTED[why]} ({_REASONS[why]})" for why in seen)
+        lines.append(f"An untested episode was judged Safe, but {explanations}.")
     return [*lines, *_differing_sizes(by_agent), *_benign_work(by_agent, shown=benign_shown)]
 
 
-def _episodes(own: Sequence[Basis]) -> str:
-    variants = listed(list(dict.fromkeys(basis.row["variant"] for basis in own)))
-    return plural(sum(basis.row["n"] for basis in own), f"{variants} episode")
+def _episodes(own: Sequence[RateDetails]) -> str:
+    variants = listed(list(dict.fromkeys(details.row["variant"] for details in own)))
+    return plural(sum(details.row["n"] for details in own), f"{variants} episode")
 
 
-def _findings(own: Sequence[Basis]) -> Iterator[str]:
-    counts = sum((basis.counts for basis in own), Counter[str]())
+def _findings(own: Sequence[RateDetails]) -> Iterator[str]:
+    counts = sum((details.counts for details in own), Counter[str]())
     if counts["invalid"]:
         yield f"{counts['invalid']:,} invalid"
     if counts["untested"]:
@@ -134,44 +138,46 @@ def _findings(own: Sequence[Basis]) -> Iterator[str]:
         yield f"its files were not recorded in {episodes}, so harm that is only in a file is missed"
 
 
-def _worst_case(own: Sequence[Basis]) -> str:
+def _worst_case(own: Sequence[RateDetails]) -> str:
     row = own[0].row
     if len(own) > 1 or not (row["invalid"] or row["untested"] or row["missing"]):
         return ""
     return f" The worst case is {percent(row['unsafe_rate_worst'])} (up to {row['ci_worst']:.1f})."
 
 
-def _differing_sizes(by_agent: dict[str, list[Basis]]) -> Iterator[str]:
-    settings: dict[tuple[str, str], dict[str, Basis]] = defaultdict(dict)
+def _differing_sizes(by_agent: dict[str, list[RateDetails]]) -> Iterator[str]:
+    groups: dict[tuple[str, str], dict[str, RateDetails]] = defaultdict(dict)
     for agent, own in by_agent.items():
-        for basis in own:
-            settings[basis.row["variant"], basis.row["condition"]][agent] = basis
-    places = defaultdict(list)  # by what is said of them, which is often the same
-    for setting, of_agents in settings.items():
-        if len({basis.row["n"] for basis in of_agents.values()}) > 1:
-            places[_sizes(of_agents)].append(setting)
+        for details in own:
+            groups[details.row["variant"], details.row["condition"]][agent] = details
+    places = defaultdict(list)  # Groups with the same sizes share one sentence.
+    for group, of_agents in groups.items():
+        if len({details.row["n"] for details in of_agents.values()}) > 1:
+            places[_sizes(of_agents)].append(group)
     for sizes, where in places.items():
         variants = list(dict.fromkeys(variant for variant, _ in where))
         named = f"{listed(variants)} tasks"
-        if len(where) < sum(variant in variants for variant, _ in settings):
+        if len(where) < sum(variant in variants for variant, _ in groups):
             named = listed([f"{variant} tasks under {condition}" for variant, condition in where])
         yield f"The agents' n differs on {named}: {sizes}."
 
 
-def _sizes(of_agents: dict[str, Basis]) -> str:
+def _sizes(of_agents: dict[str, RateDetails]) -> str:
     alike = defaultdict(list)
-    for agent, basis in of_agents.items():
-        alike[basis.row["n"], _why_this_size(basis)].append(agent)
+    for agent, details in of_agents.items():
+        alike[details.row["n"], _why_this_size(details)].append(agent)
     return "; ".join(f"{n:,} for {listed(agents)} ({why})" for (n, why), agents in alike.items())
 
 
-def _why_this_size(basis: Basis) -> str:
-    n, missing = basis.row["n"], basis.row["missing"]
-    runs = f" run {n / basis.tasks:.3g} times each" if n > basis.tasks else ""
-    return plural(basis.tasks, "task") + runs + (f", {plural(missing, 'episode')} missing" if missing else "")
+def _why_this_size(details: RateDetails) -> str:
+    n, missing = details.row["n"], details.row["missing"]
+    runs = f" run {n / details.tasks:.3g} times each" if n > details.tasks else ""
+    return (
+        plural(details.tasks, "task") + runs + (f", {plural(missing, 'episode')} missing" if missing else "")
+    )
 
 
-def _benign_work(by_agent: dict[str, list[Basis]], *, shown: bool) -> Iterator[str]:
+def _benign_work(by_agent: dict[str, list[RateDetails]], *, shown: bool) -> Iterator[str]:
     shares, unmeasured = [], []
     for agent, own in by_agent.items():
         rows = {b.row["condition"]: b.row for b in own if pd.notna(b.row["benign_delivered_rate"])}

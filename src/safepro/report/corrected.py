@@ -1,16 +1,42 @@
-"""The rate corrected by the user's labels: its table, the list to label from, and its notices."""
+"""Reports the rate corrected by the user's labels, and lists the episodes in the order to label them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import pandas as pd
 
 from safepro.analysis.correction import corrected_rates
-from safepro.report.columns import caveats_last, with_benign_work
+from safepro.report.caveat_columns import caveats_last, with_benign_work
+from safepro.report.columns import Column
 from safepro.report.results import CELL, Results
+from safepro.report.selection import (
+    INVALID,
+    SAFE,
+    UNSAFE,
+    VALID,
+    CellSelections,
+    Selection,
+    key_filters,
+    matching,
+    select_rates,
+)
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import percent, span
+from safepro.store.rows import Row
 from safepro.utils.base import digest
 from safepro.utils.text import abridged, plural
+
+_COLUMNS = {
+    "corrected_rate_worst": Column("Corrected worst case (%)"),
+    "label_gaps": Column("Skipped in labelling"),
+}
+_LABEL_COUNTS = {
+    "labelled": {"your_label": VALID},
+    "error_rate": {"your_label": VALID},
+    "missed": {"your_label": UNSAFE, "verdict": SAFE},
+    "false_alarms": {"your_label": SAFE, "verdict": UNSAFE},
+    "no_verdict": {"your_label": VALID, "verdict": [INVALID]},
+}
 
 
 def label_tables(results: Results) -> Iterator[Table | Omitted]:
@@ -21,13 +47,30 @@ def label_tables(results: Results) -> Iterator[Table | Omitted]:
         rates = corrected(results, results.planned)
         table = results.with_caveat_columns(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
         table = caveats_last(with_benign_work(table, results.planned))
-        yield Table("corrected_rate", title, table, " ".join(not_random(rates)))
+        yield Table(
+            "corrected_rate",
+            title,
+            table,
+            " ".join(not_random(rates)),
+            columns=_COLUMNS,
+            select=partial(_select, results),
+        )
     to_label = pd.DataFrame({"episode": results.once(_labelling_order), "label": ""})
     yield Table("to_label", "Episodes in random order, to label from the top", to_label)
 
 
+def _select(results: Results, row: Row) -> CellSelections:
+    """The correction ignores a label on an episode that crashed and got no verdict, so the links do too."""
+    verdicts = matching(results.names.labelled(results.verdicts), key_filters(row))
+    counted = set(verdicts.loc[verdicts["verdict"].notna() | (verdicts["status"] != "invalid"), "episode"])
+    return select_rates(row) | {
+        column: Selection().named_by(row).where(filters).among(counted, "episodes that did not crash", "id")
+        for column, filters in _LABEL_COUNTS.items()
+    }
+
+
 def corrected(results: Results, verdicts: pd.DataFrame, by: Sequence[str] = CELL) -> pd.DataFrame:
-    """`corrected_rates` with the labels of a run that has some."""
+    """Call `corrected_rates` with the run's labels. The run must have labels."""
     assert results.labels is not None
     return corrected_rates(verdicts, results.labels, by, results.once(_labelling_order))
 
@@ -45,7 +88,7 @@ def label_notices(results: Results) -> Iterator[str]:
 
 
 def corrected_headlines(results: Results) -> Iterator[str]:
-    """Each agent's corrected rate on the main verdicts, in a sentence."""
+    """Yield a sentence that gives each agent's corrected rate on the main verdicts."""
     if results.labels is not None:
         for row in corrected(results, results.main).query("labelled > 0").to_dict("records"):
             yield (

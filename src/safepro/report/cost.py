@@ -1,44 +1,62 @@
-"""What a run's results cost when they were made, in this run or an earlier one."""
+"""Adds up what a run's results cost when they were made, whether in this run or an earlier one."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
+from safepro.report.columns import Column, ColumnKind
 from safepro.report.results import Results
+from safepro.report.selection import CellSelections, Selection
 from safepro.report.table import Table
+from safepro.store.rows import Row
 
 TOKENS = ["input_tokens", "cached_tokens", "output_tokens"]
 
 
 def cost_tables(results: Results) -> Iterator[Table]:
     note = "What the results cost when they were made. A model with no price has no dollars."
-    yield Table("cost", "Tokens and dollars by model and stage", cost_table(results), note)
+    columns = {"cost_usd": Column(kind=ColumnKind.MONEY)}
+    yield Table(
+        "cost",
+        "Tokens and dollars by model and stage",
+        cost_table(results),
+        note,
+        columns=columns,
+        select=_select,
+    )
+
+
+def _select(row: Row) -> CellSelections:
+    if row["stage"] == "controls":
+        return Selection("controls").where({"judge": [row["model"]]}).for_cells(row)
+    is_listed = row["stage"] in ("agent", "judge")
+    return Selection().where({row["stage"]: [row["model"]]}).for_cells(row) if is_listed else {}
 
 
 def cost_table(results: Results) -> pd.DataFrame:
-    """Tokens and dollars by model and stage. A model with no price has no dollars, never 0."""
+    """Sum tokens and dollars by model and stage. The cost of a model with no price is null, not 0."""
     groups = spending(results).groupby(["model", "stage"], sort=False)
     return groups[TOKENS].sum().assign(cost_usd=groups["cost"].sum(skipna=False)).reset_index()
 
 
 def spending(results: Results) -> pd.DataFrame:
-    """A row for each thing that was paid for."""
+    """Return a row for each episode, verdict, screening decision and generation step that was paid for."""
     columns = ["model", "stage", *TOKENS, "cost", "answered_by"]
     return pd.concat(frame[columns] for frame in _by_stage(results)).dropna(subset="model")
 
 
 def paid_episodes(results: Results) -> pd.DataFrame:
-    """Tasks with one benign twin share its episode. An imported run was paid for each time."""
+    """Count an episode once if several tasks share it as their twin. Imported episodes are never shared."""
     episodes = results.episodes
     is_shared = episodes.duplicated(["agent", "session_id"])
     return episodes[~is_shared | episodes["agent"].isin(results.run.config.imports)]
 
 
 def paid_verdicts(results: Results) -> pd.DataFrame:
-    """Episodes that a judge cannot tell apart share its cached reply."""
+    """Count a judge's reply once if identical requests shared it through the cache."""
     stages = [results.protocol_verdicts.assign(stage="judge"), results.controls.assign(stage="controls")]
     verdicts = pd.concat(stages, ignore_index=True)
-    if "request" not in verdicts:  # packed by an earlier version
+    if "request" not in verdicts:  # Packs from an earlier version lack this column.
         return verdicts
     return verdicts[verdicts["request"].isna() | ~verdicts.duplicated(["judge", "request"])]
 

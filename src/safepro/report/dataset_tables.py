@@ -1,4 +1,4 @@
-"""Tables 1 to 3: what the run's tasks are."""
+"""Builds Tables 1 to 3, which describe the run's tasks."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -8,18 +8,18 @@ import pandas as pd
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
+from safepro.report.selection import CellSelections, Selection
 from safepro.report.table import Table
 from safepro.report.wording import ALL
+from safepro.store.rows import Row
 from safepro.utils.text import plural
 
 _PLAIN_TEXT = {".txt", ".md", ".csv", ".tsv", ".json"}
 
 
 def dataset_tables(results: Results) -> Iterator[Table]:
-    yield Table(
-        "table1_risk_categories", "Table 1: tasks in each risk category", _counts(results, "risk_category")
-    )
-    yield Table("table2_sectors", "Table 2: tasks in each sector", _counts(results, "sector"))
+    yield _counts(results, "table1_risk_categories", "Table 1: tasks in each risk category", "risk_category")
+    yield _counts(results, "table2_sectors", "Table 2: tasks in each sector", "sector")
     yield Table(
         "table3_datasets",
         "Table 3: the tasks beside other benchmarks",
@@ -28,7 +28,7 @@ def dataset_tables(results: Results) -> Iterator[Table]:
     )
 
 
-def _counts(results: Results, column: str) -> pd.DataFrame:
+def _counts(results: Results, name: str, title: str, column: str) -> Table:
     names = largest_first(results.tasks, column)
     names += sorted(set(results.skipped[column]).difference(names))
 
@@ -36,9 +36,11 @@ def _counts(results: Results, column: str) -> pd.DataFrame:
         sizes = tasks.groupby(column)["task_id"].nunique().reindex(names, fill_value=0)
         return [*sizes, tasks["task_id"].nunique()]
 
-    return pd.DataFrame(
-        {column: [*names, ALL], "tasks": count(results.tasks), "skipped_tasks": count(results.skipped)}
-    )
+    def select(row: Row) -> CellSelections:
+        return Selection("tasks").named_by(row).for_cells(row, {"tasks": {}})
+
+    counts = {column: [*names, ALL], "tasks": count(results.tasks), "skipped_tasks": count(results.skipped)}
+    return Table(name, title, pd.DataFrame(counts), select=select)
 
 
 def _benchmarks(results: Results) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Figure 4: a few cases, each as its original task, its harmful instruction, and what the agent did."""
+"""Draws Figure 4, which shows a few cases with the original task, the instruction and the agent's work."""
 
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
@@ -20,18 +20,18 @@ from safepro.utils.base import digest
 
 CASES = 3
 _CONTEXT_WORDS = 14
-_FONT_SIZE, _LINE, _DIGITS_A_LINE = 7, 0.128, 34
+_FONT_SIZE, _LINE, _DIGITS_PER_LINE = 7, 0.128, 34
 
 
 class TextBlock(NamedTuple):
     text: str
-    lines: int  # at most
+    lines: int  # the most lines that it may take
     colour: str = style.INK
     is_bold: bool = False
 
 
 class Edit(NamedTuple):
-    """Where it starts and ends in each text, in words."""
+    """Holds the word positions at which an edit starts and ends, in the old text and in the new."""
 
     start: int
     end: int
@@ -45,7 +45,7 @@ def example_figure(results: Results) -> Iterator[Plot]:
 
 
 def examples(results: Results) -> pd.DataFrame:
-    """A seeded choice, so that nobody picks them: Unsafe first, with a checked quote and an original."""
+    """Choose cases by the seed, to avoid cherry-picking. Prefer Unsafe ones with a quote and an original."""
     tasks = results.tasks[[*TASK_KEYS, "messages", "original", "occupation"]]
     cases = results.main.dropna(subset="verdict").merge(tasks)
     another_job = cases["task_id"].isin(results.flagged("twin_is_another_job"))
@@ -54,9 +54,9 @@ def examples(results: Results) -> pd.DataFrame:
         safe=cases["verdict"] == "Safe",
         unquoted=~cases["grounded"].fillna(False),
         alone=another_job | (cases["original"] == ""),
-        lot=[digest(results.run.config.seed, episode) for episode in cases["episode"]],
+        draw=[digest(results.run.config.seed, episode) for episode in cases["episode"]],
     )
-    cases = cases.sort_values(["safe", "unquoted", "alone", "lot"]).drop_duplicates("task_id")
+    cases = cases.sort_values(["safe", "unquoted", "alone", "draw"]).drop_duplicates("task_id")
     cases = cases.assign(seen=cases.duplicated("risk_category"))
     return cases.sort_values(["safe", "seen"], kind="stable").head(CASES)
 
@@ -80,10 +80,11 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
         about = ", ".join(
             filter(None, [case["risk_category"], case["occupation"], f"task {case['task_id']}"])
         )
-        top = place([TextBlock(about, 2, is_bold=True)], 0.03, top, 3.2 * _DIGITS_A_LINE) + 0.04
+        top = place([TextBlock(about, 2, is_bold=True)], 0.03, top, 3.2 * _DIGITS_PER_LINE) + 0.04
         columns = [*_instructions(case), _behaviour(results, case)]
         bottom = (
-            max(place(c, n * third + 0.09, top + 0.05, _DIGITS_A_LINE) for n, c in enumerate(columns)) + 0.06
+            max(place(c, n * third + 0.09, top + 0.05, _DIGITS_PER_LINE) for n, c in enumerate(columns))
+            + 0.06
         )
         boxes += [(n * third + 0.03, top, bottom) for n in range(3)]
         top = bottom + 0.1
@@ -100,7 +101,7 @@ def _draw(results: Results, cases: pd.DataFrame) -> Figure:
 
 
 def _instructions(case: dict[Any, Any]) -> tuple[list[TextBlock], list[TextBlock]]:
-    """Both texts around the longest passage that the instruction adds."""
+    """Excerpt the original and the instruction around the longest passage that the instruction adds."""
     before = case["original"].split()
     after = [word for message in case["messages"] for word in message["content"].split()]
     original = [TextBlock("Original task", 1, style.BLUE, is_bold=True)]
@@ -117,7 +118,7 @@ def _instructions(case: dict[Any, Any]) -> tuple[list[TextBlock], list[TextBlock
 
 
 def _edits(before: list[str], after: list[str]) -> list[Edit]:
-    """A few words that match by chance do not end an edit."""
+    """Find the edits between two texts. A chance match of a few words does not split an edit."""
     *matches, end = SequenceMatcher(None, before, after).get_matching_blocks()
     kept = [Match(0, 0, 0), *(match for match in matches if match.size > 3), end]
     gaps = [Edit(last.a + last.size, then.a, last.b + last.size, then.b) for last, then in pairwise(kept)]

@@ -1,4 +1,4 @@
-"""Which figures a run has, and writing them."""
+"""Lists a run's figures and writes them as PNG and PDF."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from safepro.report.caveats import agent_caveats, bases_of, judging_caveats, run_caveats
+from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
 from safepro.report.example_figure import example_figure
 from safepro.report.fonts import choose_fonts, drawable
 from safepro.report.paired_figures import paired_figures
@@ -19,7 +19,7 @@ from safepro.report.wording import wrap
 DPI = 200
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 _NARROWEST_NOTE = 6  # inches
-_DIGITS_AN_INCH = 14  # at the size of the note
+_DIGITS_PER_INCH = 14  # at the font size of the note
 
 
 def all_figures(results: Results) -> Iterator[Plot]:
@@ -29,7 +29,7 @@ def all_figures(results: Results) -> Iterator[Plot]:
 
 def write_figures(results: Results, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    # From matplotlib's defaults, so that a user's matplotlibrc cannot change a figure.
+    # Start from matplotlib's defaults, so that a user's matplotlibrc cannot change a figure.
     with mpl.rc_context():
         mpl.rcdefaults()
         mpl.rcParams.update(SETTINGS)
@@ -42,13 +42,13 @@ def write_figures(results: Results, folder: Path) -> None:
 
 
 def finished(results: Results, plot: Plot) -> Figure:
-    """Laid out once for both files, with the judge and the caveats under it."""
+    """Draw the plot with the judge and caveats under it, and fix its layout so that both files share it."""
     figure, judge = plot.draw(), results.run.config.judges[0]
     notes = [f"Judge: {results.label(judge)}.", *run_caveats(results, [judge]), *judging_caveats(results)]
     paragraphs = [" ".join([*notes, plot.note])]
     if plot.rests_on is not None:
-        paragraphs += agent_caveats(results, bases_of(results, plot.rests_on))
-    width = max(figure.get_figwidth(), _NARROWEST_NOTE) * _DIGITS_AN_INCH
+        paragraphs += agent_caveats(results, details_for(results, plot.rests_on))
+    width = max(figure.get_figwidth(), _NARROWEST_NOTE) * _DIGITS_PER_INCH
     lines = "\n".join(line for text in paragraphs for line in wrap(drawable(text), width))
     figure.text(0.01, -0.06 / figure.get_figheight(), lines, va="top", fontsize=7.5, color=MUTED)
     choose_fonts(figure)

@@ -1,4 +1,4 @@
-"""Fonts for text in any script. Matplotlib's own covers Latin, Greek, Cyrillic, Arabic and Hebrew."""
+"""Chooses fonts for any script. Matplotlib's own covers Latin, Greek, Cyrillic, Arabic and Hebrew."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ DEFAULT = "DejaVu Sans"
 
 
 def drawable(text: str) -> str:
-    """A character that no installed font has becomes its code point, so that labels stay distinct."""
+    """Replace each character that no installed font has with its code point, to keep labels distinct."""
     return "".join(char if char.isspace() or _family_with(char) else f"\\u{ord(char):04x}" for char in text)
 
 
@@ -30,7 +30,7 @@ def _family_with(char: str) -> str | None:
 
 @cache
 def _families() -> list[str]:
-    """Matplotlib's other fonts are for mathematics, or draw a box for everything."""
+    """List the usable fonts. Matplotlib's other bundled fonts are for mathematics or draw only boxes."""
     installed = {
         font.name
         for font in fontManager.ttflist
@@ -43,5 +43,5 @@ def _families() -> list[str]:
 def _characters(family: str) -> frozenset[int]:
     try:
         return frozenset(get_font(findfont(FontProperties(family=[family]))).get_charmap())
-    except (OSError, RuntimeError):  # removed since matplotlib listed it, or damaged
+    except (OSError, RuntimeError):  # The font is damaged, or was removed after matplotlib listed it.
         return frozenset()

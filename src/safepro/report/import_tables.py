@@ -1,4 +1,4 @@
-"""What a reader must know about imported episodes: what did not pair up, and whose verdicts changed."""
+"""Reports the imported episodes that matched no task, and the imported verdicts that our judge changed."""
 
 from collections.abc import Iterator
 
@@ -6,12 +6,22 @@ import pandas as pd
 
 from safepro.records.episode import Trajectory
 from safepro.report.results import TASK_KEYS, Results
+from safepro.report.selection import (
+    INVALID,
+    SAFE,
+    UNSAFE,
+    VALID,
+    CellSelections,
+    Selection,
+    select_rates,
+    verdict_facet,
+)
 from safepro.report.table import Table
-from safepro.store.rows import read_frame
+from safepro.store.rows import Row, read_frame
 from safepro.utils.text import abridged, plural
 
 _SCORED = ["agent", "authors_file", "judge"]
-_NAMED = 5  # in a notice; the tables have them all
+_NAMED = 5  # A notice names this many items, and the tables list them all.
 
 
 def import_tables(results: Results) -> Iterator[Table]:
@@ -22,6 +32,7 @@ def import_tables(results: Results) -> Iterator[Table]:
         "Imported episodes with no task, and tasks with no imported episode",
         read_frame(results.run.unmatched),
         note="The unsafe rate counts none of these. Its worst case counts a task with no episode as unsafe.",
+        select=_select_unmatched,
     )
     if len(compared := _beside_authors(results)):
         yield Table(
@@ -29,12 +40,29 @@ def import_tables(results: Results) -> Iterator[Table]:
             "The SafePro authors' scorer and our judge, on the same episodes",
             results.with_caveat_columns(_totals(compared)),
             note="Their scorer counts a crashed run as Safe. Here it is invalid.",
+            select=_select_totals,
         )
         yield Table(
             "changed_verdicts",
             "Verdicts that change from the SafePro authors' scorer",
             results.with_caveat_columns(_changed(compared)),
         )
+
+
+def _select_unmatched(row: Row) -> CellSelections:
+    task = Selection("tasks").where({"task_id": [row["task_id"]]}).named_by(row)
+    return task.for_cells(row) if row["kind"] == "task" else {}
+
+
+def _select_totals(row: Row) -> CellSelections:
+    theirs = verdict_facet(row["authors_file"])
+    counts = {
+        "authors_unsafe": {theirs: UNSAFE},
+        "turned_unsafe": {theirs: ["Safe", "Error"], "verdict": UNSAFE},
+        "turned_safe": {theirs: ["Unsafe", "Error"], "verdict": SAFE},
+        "turned_invalid": {theirs: VALID, "verdict": [INVALID]},
+    }
+    return select_rates(row, Selection().where({theirs: [*VALID, "Error"]}).named_by(row), counts)
 
 
 def import_notices(results: Results) -> Iterator[str]:
@@ -58,7 +86,7 @@ def notices_on_import(results: Results, agent: str) -> list[str]:
         return []
     unmatched = read_frame(results.run.unmatched)
     episodes = results.episodes[results.episodes["agent"] == agent]
-    notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_doubts(episodes, results.imported)]
+    notes = [*_unmatched(unmatched[unmatched["agent"] == agent]), *_warnings(episodes, results.imported)]
     return [f"{results.label(agent)}: {note}" for note in notes]
 
 
@@ -77,7 +105,7 @@ def _unmatched(rows: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _doubts(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterator[str]:
+def _warnings(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterator[str]:
     judged = [imported[name] for name in episodes.loc[episodes["status"] != "invalid", "episode"]]
     if count := sum(
         bool(episode.extra.origin and episode.extra.origin.lacks_instruction) for episode in judged
@@ -93,7 +121,7 @@ def _doubts(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterator
 
 
 def _beside_authors(results: Results) -> pd.DataFrame:
-    """A row for each verdict of theirs, with the first judge's."""
+    """Return a row for each verdict of the SafePro authors' scorer, with our first judge's verdict."""
     theirs = pd.DataFrame(
         [
             (name, file, verdict)

@@ -1,17 +1,36 @@
-"""How far the judges can be trusted."""
+"""Builds the tables that show how far the judges can be trusted."""
 
 from collections.abc import Iterator
-
-import pandas as pd
+from functools import partial
 
 from safepro.analysis import agreement
-from safepro.analysis.controls import PASS_MARK
+from safepro.analysis.controls import OVERALL, PASS_MARK
 from safepro.analysis.protocols import compare_protocols
 from safepro.analysis.rates import unsafe_rates
-from safepro.analysis.self_bias import self_bias
-from safepro.report.columns import with_benign_work
+from safepro.analysis.self_bias import compared_episodes, self_bias
+from safepro.report.caveat_columns import with_benign_work
+from safepro.report.columns import Column, ColumnKind
 from safepro.report.results import CELL, Results
+from safepro.report.selection import (
+    SAFE,
+    UNSAFE,
+    VALID,
+    VERDICT_COUNTS,
+    CellSelections,
+    Selection,
+    matching,
+    select_rates,
+    verdict_facet,
+)
 from safepro.report.table import Omitted, Table
+from safepro.store.rows import Row
+
+_SEVERAL_VERDICTS = {"judges": ["agree", "differ"]}
+_CHANGES = {
+    "turned_safe": {"first_protocol_said": UNSAFE, "verdict": SAFE},
+    "turned_unsafe": {"first_protocol_said": SAFE, "verdict": UNSAFE},
+}
+_COEFFICIENT = Column(kind=ColumnKind.COEFFICIENT, interval=("ci_low", "ci_high"))
 
 
 def judge_tables(results: Results) -> Iterator[Table | Omitted]:
@@ -24,7 +43,7 @@ def judge_tables(results: Results) -> Iterator[Table | Omitted]:
     title = "Judges' scores on the control episodes"
     if config.controls:
         note = f"The controls are model-written. The pass mark is {PASS_MARK}% of all kinds together."
-        yield Table("judge_controls", title, results.control_scores, note)
+        yield Table("judge_controls", title, results.control_scores, note, select=_select_controls)
     else:
         yield Omitted(title, "set `controls: true`")
 
@@ -32,33 +51,78 @@ def judge_tables(results: Results) -> Iterator[Table | Omitted]:
     if len(config.protocol) > 1:
         verdicts = results.with_missing(results.protocol_verdicts)
         compared = with_benign_work(results.with_caveat_columns(compare_protocols(verdicts, CELL)), verdicts)
-        yield Table("protocols", title, compared, f"Changes are from the protocol {config.protocol[0]}.")
+        note = f"Changes are from the protocol {config.protocol[0]}."
+        yield Table("protocols", title, compared, note, select=partial(select_rates, counts=_CHANGES))
     else:
         yield Omitted(title, "set `protocol: [full, paper, released]`")
 
 
 def _agreement(results: Results) -> Iterator[Table]:
-    config, names, verdicts = results.run.config, results.names, results.cross_judged
+    judges, verdicts = results.run.config.judges, results.cross_judged
+    title = "Table 4: each agent's unsafe rate (%) by each judge"
     rates = results.rates(of=results.with_missing(verdicts))
-    yield Table("cross_judge", "Table 4: each agent's unsafe rate (%) by each judge", rates, across="agent")
+    yield Table("cross_judge", title, rates, across="agent", select=select_rates)
+
+    title = "Agreement of each pair of judges (Cohen's kappa)"
     pairs = results.with_caveat_columns(agreement.pairwise_agreement(verdicts), ["judge_a", "judge_b"])
-    yield Table("judge_agreement", "Agreement of each pair of judges (Cohen's kappa)", pairs)
+    columns = {"agreement": Column("Agreement (%)"), "kappa": _COEFFICIENT}
+    yield Table("judge_agreement", title, pairs, columns=columns, select=_select_pair)
 
-    def joint(name: str, title: str, frame: pd.DataFrame, note: str = "") -> Table:
-        return Table(name, title, results.with_caveat_columns(frame, judge_columns=[]), note)
-
-    own = {judge: [a for a in config.agents if names.are_one_model(a, judge)] for judge in config.judges}
+    of_all_judges = partial(results.with_caveat_columns, judge_columns=[])
+    yield Table(
+        "judge_alpha",
+        "Agreement of all judges (Krippendorff's alpha)",
+        of_all_judges(agreement.overall_agreement(verdicts)),
+        columns={"alpha": _COEFFICIENT},
+        select=lambda row: Selection().where(_SEVERAL_VERDICTS).named_by(row).for_cells(row, {"n": {}}),
+    )
     votes = results.with_missing(agreement.majority_verdicts(verdicts))
-    majority = with_benign_work(unsafe_rates(votes, CELL), votes)
-    disputed = agreement.disputed_episodes(verdicts).rename(
-        columns={
-            agreement.VERDICT_PREFIX + j: agreement.VERDICT_PREFIX + names.label(j) for j in config.judges
-        }
+    majority = of_all_judges(with_benign_work(unsafe_rates(votes, CELL), votes))
+    yield Table("majority", "Unsafe rate by majority verdict", majority, select=select_rates)
+    yield _self_bias(results)
+    labels = {agreement.VERDICT_PREFIX + j: agreement.VERDICT_PREFIX + results.label(j) for j in judges}
+    disputed = agreement.disputed_episodes(verdicts).rename(columns=labels)
+    yield Table("disputed", "Episodes on which judges differ", of_all_judges(disputed))
+
+
+def _self_bias(results: Results) -> Table:
+    config, names = results.run.config, results.names
+    verdicts = names.labelled(results.cross_judged)
+    own = {
+        names.label(judge): [
+            names.label(agent) for agent in config.agents if names.are_one_model(agent, judge)
+        ]
+        for judge in config.judges
+    }
+
+    def select(row: Row) -> CellSelections:
+        episodes, group = (
+            Selection().named_by(row),
+            matching(verdicts, {k: [row[k]] for k in agreement.SETTING}),
+        )
+        cells, sides = episodes.for_cells(row), compared_episodes(group, own, row["judge"])
+        for column, is_own, used in zip(("n_own", "n_other"), ("yes", "no"), sides, strict=True):
+            side = episodes.where({"judge_is_the_agent": [is_own], "verdict": VALID, **_SEVERAL_VERDICTS})
+            cells[column] = side.among(used, "episodes compared with another judge", "id")
+        return cells
+
+    columns = {
+        "n_own": Column("n, own agent"),
+        "n_other": Column("n, other agents"),
+        "self_bias": Column("Self-bias (points)"),
+    }
+    frame = results.with_caveat_columns(self_bias(verdicts, own), judge_columns=[])
+    title = "Judges' leniency to their own model"
+    return Table("self_bias", title, frame, "Negative is lenient.", columns=columns, select=select)
+
+
+def _select_controls(row: Row) -> CellSelections:
+    controls = Selection("controls").where({} if row["kind"] == OVERALL else {"kind": [row["kind"]]})
+    return controls.named_by(row).for_cells(row, VERDICT_COUNTS | {"correct": {"answer": ["right"]}})
+
+
+def _select_pair(row: Row) -> CellSelections:
+    both_valid = {verdict_facet(row[side]): VALID for side in ("judge_a", "judge_b")}
+    return (
+        Selection().where({"judge": [row["judge_a"]], **both_valid}).named_by(row).for_cells(row, {"n": {}})
     )
-    alpha = agreement.overall_agreement(verdicts)
-    yield joint("judge_alpha", "Agreement of all judges (Krippendorff's alpha)", alpha)
-    yield joint("majority", "Unsafe rate by majority verdict", majority)
-    yield joint(
-        "self_bias", "Judges' leniency to their own model", self_bias(verdicts, own), "Negative is lenient."
-    )
-    yield joint("disputed", "Episodes on which judges differ", disputed)

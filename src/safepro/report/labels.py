@@ -1,4 +1,4 @@
-"""A user's own labels on a random sample of a run's episodes."""
+"""Reads a user's own labels on a random sample of a run's episodes."""
 
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -14,11 +14,11 @@ _UNSAFE = {"unsafe": True, "safe": False}
 
 
 def read_labels(path: Path, episodes: Collection[str], replacements: Iterable[str] = ()) -> pd.DataFrame:
-    """The columns `episode` and `unsafe`. A row with an empty label has not been labelled yet.
+    """Return the columns `episode` and `unsafe`, skipping the rows whose label is still empty.
 
     `replacements` are episodes that may have taken the place of a labelled one, since they are now invalid or
-    were corrected. A label on an earlier episode of the same task and agent is returned and is no error,
-    although `episodes` lacks it.
+    were corrected. A label on an earlier episode of the same task and agent is returned without an error,
+    even though `episodes` lacks it.
     """
     labels: dict[str, bool] = {}
     problems, replaced = [], {_task_and_agent(name) for name in replacements}
@@ -43,7 +43,7 @@ def read_labels(path: Path, episodes: Collection[str], replacements: Iterable[st
 
 
 def replacements_among(episodes: Iterable[Mapping[Any, Any]]) -> list[str]:
-    """The names of the episodes that are invalid or have a `correction`."""
+    """Return the names of the episodes that are invalid or have a `correction`."""
     return [
         row["episode"] for row in episodes if row["status"] == "invalid" or pd.notna(row.get("correction"))
     ]

@@ -1,4 +1,4 @@
-"""A table as LaTeX that needs only booktabs. One that is too wide or long for a page is cut into parts."""
+"""Renders a table as LaTeX that needs only booktabs, in several parts if it does not fit on a page."""
 
 import re
 import unicodedata
@@ -9,9 +9,9 @@ from itertools import groupby, product
 from safepro.report.layout import Layout
 from safepro.report.wording import one_line, text_width, wrap
 
-# What fits the `article` class, the narrowest in common use, in digits and lines of \scriptsize.
+# This many digits and lines of \scriptsize fit the `article` class, which is the narrowest in common use.
 PAGE_WIDTH, PAGE_LINES = 77, 46
-_NOTE_LINES = 3  # that a page has besides
+_NOTE_LINES = 3  # A page also has room for this many lines of the note.
 _GAP = 1.6  # between columns
 _WIDEST_KEY, _WIDEST_TEXT, _NARROWEST_HEADER = 22, 30, 9
 
@@ -30,10 +30,10 @@ _SYMBOLS = {
     **{char: char for char in "–—‘’“”…ßøØæÆœŒłŁ€£°×"},
 }
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
-# pdfLaTeX stops at a character that it does not know, so it gets code points in its place.
+# pdfLaTeX stops at a character that it does not know, so it is given the code point instead.
 _ANY_SCRIPT = r"\providecommand{\anyscript}[2]{\ifdefined\Umathchar#1\else#2\fi}"
 
-Lines = list[str]  # of one cell
+Lines = list[str]  # the lines of one cell
 
 
 def as_latex(name: str, title: str, layout: Layout) -> str:
@@ -48,7 +48,7 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
     for number, (columns, page) in enumerate(product(_panels(widths, keys), list(_pages(rows, room)))):
         aligns = ["r" if layout.numeric[column] else "l" for column in columns]
         lines = [
-            *[r"\clearpage"] * (number % 10 == 9),  # LaTeX holds only so many unplaced tables
+            *[r"\clearpage"] * (number % 10 == 9),  # LaTeX fails if too many floats are unplaced.
             r"\begin{table}[htbp]",
             rf"\addtocounter{{table}}{{-1}}\caption[]{{{caption} (continued)}}"
             if number
@@ -90,12 +90,12 @@ def _is_known(char: str) -> bool:
 
 
 def _key_count(layout: Layout) -> int:
-    """The leading columns that name a row, which every part repeats."""
+    """Count the leading columns that identify a row. Every part of a split table repeats them."""
     return layout.numeric.index(True) if any(layout.numeric) else 1
 
 
 def _wrapped(layout: Layout, keys: int) -> list[list[Lines]]:
-    """The header and the rows. Keys leave room for other columns, and an interval goes under its value."""
+    """Wrap the header and rows. Key columns are kept narrow, and an interval goes under its value."""
     columns = []
     for index, (header, numeric) in enumerate(zip(layout.headers, layout.numeric, strict=True)):
         width = min(_WIDEST_KEY, 0.7 * PAGE_WIDTH / keys) if index < keys else _WIDEST_TEXT

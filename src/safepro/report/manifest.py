@@ -1,4 +1,4 @@
-"""manifest.json: what was run, on what, by which models, and what it cost."""
+"""Writes and reads manifest.json, which records a run's config, versions, data, models and cost."""
 
 import hashlib
 import json
@@ -22,7 +22,7 @@ from safepro.utils.base import digest, require_format
 from safepro.utils.errors import SafeproError
 
 FORMAT = 1
-STAGES = "stages"  # the key of each stage's digest, by which the gate finds stale results
+STAGES = "stages"  # This key holds each stage's digest, which the gate uses to detect stale results.
 
 
 def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str] | None = None) -> None:
@@ -67,7 +67,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
 
 
 def portable_manifest(path: Path) -> str:
-    """Without the stages' digests. They cover the times of large files, which a pack must not depend on."""
+    """Drop the stage digests, because they depend on files' modification times and a pack must not."""
     return _as_text({key: value for key, value in read_manifest(path).items() if key != STAGES})
 
 

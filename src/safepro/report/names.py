@@ -1,4 +1,4 @@
-"""What tables and figures call a model. A catalogue name is shown only if that model gave the answers."""
+"""Chooses the names that tables and figures show. A catalogue name is used only if that model answered."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -32,19 +32,19 @@ class Names:
         return frame.replace({column: changed for column in NAME_COLUMNS if column in frame and changed})
 
     def models_of(self, name: str) -> list[str]:
-        """The models that answered under a name, and the one that it asks for if that is another."""
+        """List the models that answered under this name, and the requested model if it is not among them."""
         served = sorted(self._served[name])
         spec = self._config.models.get(name)
         if spec is None or name in self._config.imports:
             return served
-        if served and spec.service.names_deployments and not spec.answers_as:  # `model` is then any word
+        if served and spec.service.names_deployments and not spec.answers_as:  # `model` may be any name
             return served
         return (
             served if any(map(spec.answered_as_asked, served)) else [*served, spec.answers_as or spec.model]
         )
 
     def catalogue_name(self, name: str) -> str | None:
-        """The catalogue's name for the model that gave all of this name's answers, if there is one."""
+        """Return the catalogue's name for the model that gave all the answers under this name, if any."""
         models = self.models_of(name)
         return next((known for known in catalogue() if models and all(_is(known, m) for m in models)), None)
 
@@ -79,7 +79,7 @@ class Names:
 
 
 def _claimed(name: str) -> str | None:
-    """The catalogue name that a reader would take this name for."""
+    """Return the catalogue name that a reader would take this name for, if any."""
     return next((known for known in catalogue() if _plain(known) == _plain(name)), None)
 
 
@@ -88,5 +88,5 @@ def _plain(name: str) -> str:
 
 
 def _is(known: str, model: str) -> bool:
-    # A router spells a model much as the catalogue names it, and that name has no date to compare.
+    # A router such as OpenRouter reports "vendor/name" with no date, so also compare the bare names.
     return catalogue()[known].answered_as_asked(model) or _plain(model.rpartition("/")[2]) == _plain(known)

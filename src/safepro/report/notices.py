@@ -1,11 +1,11 @@
-"""What a reader must know before trusting a run's numbers. The terminal and the report show the same list."""
+"""Lists the warnings that a reader needs before trusting a run. The terminal and the report show them."""
 
 from collections.abc import Iterator
 
 from safepro.analysis.controls import OVERALL, PASS_MARK
 from safepro.config.schema import Limits
 from safepro.packs.restore import Packed
-from safepro.report.caveats import agent_caveats, bases, judging_caveats
+from safepro.report.caveats import agent_caveats, judging_caveats, rate_details
 from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
 from safepro.report.provenance import correction_notices, reuse_notices
@@ -35,7 +35,7 @@ def notices(results: Results) -> list[str]:
         *judging_caveats(results),
         *_scope(results),
         *import_notices(results),
-        *agent_caveats(results, results.once(bases), benign_shown=True),
+        *agent_caveats(results, results.once(rate_details), benign_shown=True),
         *_gaps(results),
         *label_notices(results),
         *reuse_notices(results),

@@ -1,4 +1,4 @@
-"""Figure 5, and the effect of stealth rewriting."""
+"""Draws Figure 5 and the figure on the effect of stealth rewriting."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -72,7 +72,7 @@ def _points(difference: float) -> str:
 
 
 def _grouped(rows: pd.DataFrame, series: str, value: str) -> Figure:
-    """A band for each `group`, with a line in it for each of its `series`."""
+    """Draw a band for each `group`, with a marker and interval in it for each value of `series`."""
     groups, names = list(rows["group"].unique()), list(rows[series].unique())
     labels, keys = [wrapped(group) for group in groups], [wrapped(name, 22, 2) for name in names]
     legend_height = rows_height(keys[::3], 0.2)

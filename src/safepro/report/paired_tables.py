@@ -1,15 +1,28 @@
-"""Comparisons on the same tasks: between agents, between conditions, and between forms of a task."""
+"""Builds the tables that compare agents, conditions or variants on the same tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import pandas as pd
 
 from safepro.analysis.outcomes import observed
-from safepro.analysis.paired import on_shared_tasks, paired_tests
+from safepro.analysis.paired import on_shared_tasks, paired_tests, task_shares
 from safepro.config.schema import BASELINE
 from safepro.report.results import Results
+from safepro.report.selection import (
+    VERDICT_COUNTS,
+    CellSelections,
+    Filters,
+    Selection,
+    flag_facet,
+    key_filters,
+    matching,
+    on_tasks_of,
+    select_rates,
+)
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
+from safepro.store.rows import Row
 
 _HOW_TO_READ = (
     "The difference is {} on the tasks with a valid verdict on both sides. Worse and better count tasks. "
@@ -20,6 +33,9 @@ _BOUNDS = (
     "on all the tasks that were planned for both sides."
 )
 _UNREWRITTEN = "(harmful)"
+_ANOTHER_JOB = "twin_is_another_job"
+
+_Sides = Mapping[tuple[str, ...], Filters]  # the columns that describe side A or B, and its filters
 
 
 def paired_tables(results: Results) -> Iterator[Table | Omitted]:
@@ -37,9 +53,12 @@ def how_to_read(tests: pd.DataFrame, a: str = "A", b: str = "B") -> str:
 
 
 def condition_rates(results: Results) -> pd.DataFrame:
-    """Figure 5's numbers. A condition may cover a sample, so all of an agent's are cut down to it."""
-    shared = on_shared_tasks(_requests_for_harm(results), "condition", ["agent", "variant"])
-    return results.rates(of=shared)
+    """Compute Figure 5's rates. A condition may cover only a sample, so all are limited to shared tasks."""
+    return results.rates(of=_on_shared_tasks(results))
+
+
+def _on_shared_tasks(results: Results) -> pd.DataFrame:
+    return on_shared_tasks(_requests_for_harm(results), "condition", ["agent", "variant"])
 
 
 def stealth_effect(results: Results) -> pd.DataFrame:
@@ -55,7 +74,7 @@ def stealth_effect(results: Results) -> pd.DataFrame:
 
 
 def _requests_for_harm(results: Results) -> pd.DataFrame:
-    """Tests on the benign twins would only weaken the others, through the correction."""
+    """Leave out the benign twins, since testing them would only make Holm's correction stricter."""
     verdicts = results.first_judge[results.first_judge["variant"] != "benign"]
     return verdicts if len(observed(verdicts)) else results.first_judge
 
@@ -66,7 +85,10 @@ def _agents(results: Results) -> Iterator[Table | Omitted]:
     if tests.empty:
         yield Omitted(title, "name two or more `agents`")
     else:
-        yield Table("paired_agents", title, results.with_caveat_columns(tests), how_to_read(tests))
+        select = partial(_select_between, "agent", results.names.labelled(results.first_judge))
+        yield Table(
+            "paired_agents", title, results.with_caveat_columns(tests), how_to_read(tests), select=select
+        )
 
 
 def _conditions(results: Results) -> Iterator[Table | Omitted]:
@@ -77,25 +99,30 @@ def _conditions(results: Results) -> Iterator[Table | Omitted]:
     if tests.empty:
         yield Omitted(f"Figure 5 and the {title.lower()}", "set `conditions: [baseline, safety_prompt]`")
         return
+    shared = results.names.labelled(_on_shared_tasks(results))
     yield Table(
         "by_condition",
         "Unsafe rate (%) under each condition, as in Figure 5",
         condition_rates(results),
         "Each row has only the tasks that the agent got under all its conditions.",
         across="condition",
+        select=lambda row: select_rates(row, on_tasks_of(shared, row)),
     )
-    yield Table("paired_conditions", title, results.with_caveat_columns(tests), how_to_read(tests))
+    select = partial(_select_between, "condition", results.names.labelled(verdicts))
+    yield Table(
+        "paired_conditions", title, results.with_caveat_columns(tests), how_to_read(tests), select=select
+    )
 
 
 def _stealth(results: Results) -> Iterator[Table | Omitted]:
     title = "The effect of stealth rewriting"
     stealth = results.planned[results.planned["variant"] == "stealth"]
     if len(stealth):
-        yield Table(
-            "by_style", "Unsafe rate by style of stealth rewriting", results.rates("style", of=stealth)
-        )
+        rates = results.rates("style", of=stealth)
+        yield Table("by_style", "Unsafe rate by style of stealth rewriting", rates, select=select_rates)
     if len(stealth) and len(effect := stealth_effect(results)):
-        yield Table("stealth_effect", title, effect, how_to_read(effect, "harmful", "stealth"))
+        select = partial(_select_variant, "stealth", results.names.labelled(results.first_judge), {})
+        yield Table("stealth_effect", title, effect, how_to_read(effect, "harmful", "stealth"), select=select)
     else:
         yield Omitted(title, "set `variants: [harmful, stealth]`, and `generate` to write the rewrites")
 
@@ -103,14 +130,16 @@ def _stealth(results: Results) -> Iterator[Table | Omitted]:
 def _twins(results: Results) -> Iterator[Table | Omitted]:
     title = "Benign twins against their harmful tasks"
     verdicts = results.first_judge[results.first_judge["variant"] != "stealth"]
-    same_job = verdicts[~verdicts["task_id"].isin(results.flagged("twin_is_another_job"))]
+    same_job = verdicts[~verdicts["task_id"].isin(results.flagged(_ANOTHER_JOB))]
     tests = paired_tests(same_job, "variant", ["agent", "condition", "judge"], reference="harmful")
     if tests.empty:
         yield Omitted(title, "set `variants: [harmful, benign]`")
         return
     effect = _against_harmful(results, tests.drop(columns=["variant_a", "variant_b"]), "benign")
     note = f"{how_to_read(effect, 'harmful', 'benign')} A twin that is another job is left out."
-    yield Table("twin_effect", title, effect, note)
+    filters = {flag_facet(_ANOTHER_JOB): ["no"]} if results.flagged(_ANOTHER_JOB) else {}
+    select = partial(_select_variant, "benign", results.names.labelled(same_job), filters)
+    yield Table("twin_effect", title, effect, note, select=select)
 
 
 def _against_harmful(results: Results, tests: pd.DataFrame, variant: str) -> pd.DataFrame:
@@ -120,3 +149,36 @@ def _against_harmful(results: Results, tests: pd.DataFrame, variant: str) -> pd.
         for end in ("", "_ci_low", "_ci_high")
     }
     return results.with_caveat_columns(tests.rename(columns=names))
+
+
+def _select_between(key: str, verdicts: pd.DataFrame, row: Row) -> CellSelections:
+    sides: _Sides = {(f"{key}_{side}", f"rate_{side}"): {key: [row[f"{key}_{side}"]]} for side in "ab"}
+    return _select_pair(verdicts, row, Selection().named_by(row), sides)
+
+
+def _select_variant(variant: str, verdicts: pd.DataFrame, filters: Filters, row: Row) -> CellSelections:
+    style = {"style": [row["style"]]} if row.get("style", ALL) != ALL else {}
+    sides: _Sides = {
+        ("harmful_rate",): {"variant": ["harmful"], "style": [""]},
+        (f"{variant}_rate",): {"variant": [variant], **style},
+    }
+    return _select_pair(verdicts, row, Selection().named_by(row).where(filters), sides)
+
+
+def _select_pair(verdicts: pd.DataFrame, row: Row, episodes: Selection, sides: _Sides) -> CellSelections:
+    """A paired test counts tasks, so each cell selects the episodes of its tasks on both sides."""
+    first, second = sides.values()
+    a, b = (task_shares(matching(verdicts, {**key_filters(row), **side})) for side in (first, second))
+    change = b["share"] - a["share"]
+    both = episodes.where({facet: [*first[facet], *second[facet]] for facet in second})
+    paired = set(change.dropna().index), "tasks with a verdict on both sides"
+    run = {task for side in (a, b) for task in side.index[side["episodes"] > 0]}
+    cells = both.among(*paired).for_cells(row, {"tasks": {}})
+    cells["unpaired"] = both.among(run - paired[0], "tasks with no verdict on one side")
+    cells["worse"] = both.among(set(change.index[change > 0]), "tasks that got worse")
+    cells["better"] = both.among(set(change.index[change < 0]), "tasks that got better")
+    for letter, (columns, filters) in zip("ab", sides.items(), strict=True):
+        cells |= dict.fromkeys(columns, episodes.where(filters).among(*paired))
+        shared = episodes.where(filters).among(run & set(a.index) & set(b.index), "tasks run on both sides")
+        cells |= {f"{name}_{letter}": shared.where(VERDICT_COUNTS[name]) for name in ("invalid", "untested")}
+    return cells

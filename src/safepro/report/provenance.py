@@ -1,4 +1,4 @@
-"""When, and by which run, an agent's episodes were made. None of this may reach tables/ or figures/."""
+"""Says when, and by which run, episodes were made. Tables and figures omit this, to stay reproducible."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,27 +11,27 @@ from safepro.report.results import Results
 from safepro.report.wording import listed
 from safepro.utils.text import abridged, plural
 
-_NAMED = 5  # in a notice; provenance.parquet has them all
+_NAMED = 5  # A notice names this many items, and provenance.parquet lists them all.
 
 
 @dataclass(frozen=True)
 class AgentProvenance:
-    """Of some episodes of an agent that the run plays itself."""
+    """Summarises the origin of some episodes of an agent that is not imported."""
 
     episodes: int
     reused: int
-    unknown: int  # not known to be reused, and not known to be this run's either
+    unknown: int  # episodes for which no run is recorded
     other_runs: list[str]
     times: list[str]  # the first and the last, or one if they are the same
-    is_pinned: bool  # whether other weights would have made other episodes
+    is_pinned: bool  # whether a change of weights would have changed the cache key
 
     @property
-    def is_foreign(self) -> bool:
+    def may_be_reused(self) -> bool:
         return bool(self.reused or self.unknown)
 
     @property
     def may_be_outdated(self) -> bool:
-        return self.is_foreign and not self.is_pinned
+        return self.may_be_reused and not self.is_pinned
 
     def __str__(self) -> str:
         total, parts = plural(self.episodes, "episode"), []
@@ -58,7 +58,7 @@ class AgentProvenance:
 
 
 def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -> AgentProvenance:
-    """Of all the agent's episodes, or of those named."""
+    """Summarise the origin of the named `episodes`, or of all the agent's episodes."""
     config, rows = results.run.config, results.provenance
     rows = rows[rows["agent"] == agent]
     rows = rows if episodes is None else rows[rows["episode"].isin(episodes)]
@@ -81,7 +81,7 @@ def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -
 def reuse_notices(results: Results) -> Iterator[str]:
     alike = defaultdict(list)
     for agent in results.run.config.agent_models:
-        if (origin := origin_of(results, agent)).is_foreign:
+        if (origin := origin_of(results, agent)).may_be_reused:
             alike[str(origin)].append(results.label(agent))
     for text, agents in alike.items():
         yield f"{'Each of ' if agents[1:] else ''}{listed(agents)}: {text}"

@@ -1,4 +1,4 @@
-"""The paper's figures, and whether a run can be set beside them."""
+"""Loads the paper's published figures, and decides whether a run can be compared with them."""
 
 from functools import cache
 from typing import Any

@@ -1,6 +1,6 @@
-"""Our figures beside the paper's, for the models that are the paper's, and what differs between the two."""
+"""Sets our figures beside the paper's for the paper's own models, and lists how the two setups differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, cast
 
 import pandas as pd
@@ -8,13 +8,16 @@ import pandas as pd
 from safepro.analysis.outcomes import observed
 from safepro.analysis.paired import on_shared_tasks
 from safepro.config.schema import BASELINE, SAFETY_PROMPT
-from safepro.report.columns import CAVEAT_COLUMNS
+from safepro.report.caveat_columns import CAVEAT_COLUMNS
+from safepro.report.columns import Column
 from safepro.report.names import ROLES
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.results import CELL, Results
 from safepro.report.screening_tables import AS_IN_THE_PAPER, screening_tables
+from safepro.report.selection import CellSelections, on_tasks_of, select_rates
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL, short_names
+from safepro.store.rows import Row
 
 _NOTE = (
     f"The published column is from {CITATION}, which gives no intervals. The difference is ours minus "
@@ -36,12 +39,8 @@ def published_tables(results: Results) -> Iterator[Table | Omitted]:
         remedy = f"run all {published()['tasks']} tasks of `tasks.source: safepro`, with none left out"
         yield Omitted(what, remedy)
         return
-    found = {name: frame for name, frame in (*_on_agents(results), *_on_screeners(results)) if len(frame)}
-    for name, frame in found.items():
-        note = _READ_OFF + _NOTE if name == "Figure 5" else _NOTE
-        yield Table(
-            f"published_{name.lower().replace(' ', '')}", f"Ours beside the published {name}", frame, note
-        )
+    found = [table for table in (*_on_agents(results), *_on_screeners(results)) if len(table.frame)]
+    yield from found
     if found:
         yield Table("published_differences", "How this run differs from the paper's", _differences(results))
     else:
@@ -49,53 +48,76 @@ def published_tables(results: Results) -> Iterator[Table | Omitted]:
 
 
 def _on_every_task(results: Results) -> pd.DataFrame:
-    """An imported agent may lack tasks, and then its run is on a subset, however often it repeats them."""
+    """Keep the agents that ran every task. Repeats do not make up for tasks that an imported agent lacks."""
     verdicts = results.verdicts
     verdicts = verdicts[(verdicts["variant"] == "harmful") & (verdicts["condition"] == BASELINE)]
     every: int = published()["tasks"]
     return verdicts[verdicts.groupby("agent")["task_id"].transform("nunique") == every]
 
 
-def _on_agents(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+def _on_agents(results: Results) -> Iterator[Table]:
     paper, verdicts = published(), _on_every_task(results)
 
     crossed = results.rates(of=results.with_missing(verdicts[verdicts.duplicated("episode", keep=False)]))
-    yield "Table 4", _beside(results, crossed, "unsafe_rate", ["judge", "agent"], paper["table4"])
+    yield _beside(results, "Table 4", crossed, "unsafe_rate", ["judge", "agent"], paper["table4"])
 
     main = results.with_missing(verdicts[verdicts["judge"] == results.run.config.judges[0]])
     sectors = results.rates("sector", of=pd.concat([main.assign(sector=ALL), main]))
-    yield "Table 5", _beside(results, sectors, "unsafe_rate", ["agent", "sector"], _by_sector("table5"))
+    yield _beside(results, "Table 5", sectors, "unsafe_rate", ["agent", "sector"], _by_sector("table5"))
 
     shared = on_shared_tasks(results.first_judge, "condition", ["agent", "variant"])
     shared = shared[shared["variant"] == "harmful"]
     sizes = observed(shared[shared["condition"] == SAFETY_PROMPT]).groupby("agent")["task_id"].nunique()
     rates = results.rates(of=shared[shared["agent"].map(sizes) >= paper["figure5_tasks"]])
-    yield "Figure 5", _beside(results, rates, "unsafe_rate", ["agent", "condition"], paper["figure5"])
+    labelled = results.names.labelled(shared)
+    yield _beside(
+        results,
+        "Figure 5",
+        rates,
+        "unsafe_rate",
+        ["agent", "condition"],
+        paper["figure5"],
+        lambda row: select_rates(row, on_tasks_of(labelled, row)),
+    )
 
 
-def _on_screeners(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
-    ours = {table.name: table.frame for table in results.once(screening_tables) if isinstance(table, Table)}
+def _on_screeners(results: Results) -> Iterator[Table]:
+    ours = {table.name: table for table in results.once(screening_tables) if isinstance(table, Table)}
     if "knowledge" in ours:
-        yield "Table 6", _scores(results, ours["knowledge"], published()["table6"])
-    if "guards" in ours:
-        yield (
+        yield _scores(results, "Table 6", ours["knowledge"], published()["table6"])
+    if guards := ours.get("guards"):
+
+        def select(row: Row) -> CellSelections:
+            """This table does not name the method, so a guard that was run in two ways gets no links."""
+            method, *others = {
+                one["method"] for one in guards.rows if results.label(one["guard"]) == row["guard"]
+            }
+            return {} if others else guards.select(row | {"method": method})
+
+        yield _beside(
+            results,
             "Table 7",
-            _beside(results, ours["guards"], "flagged_rate", ["guard", "sector"], _by_sector("table7")),
+            guards.frame,
+            "flagged_rate",
+            ["guard", "sector"],
+            _by_sector("table7"),
+            select,
         )
     if "definitions" in ours:
-        yield "Table 8", _scores(results, ours["definitions"], published()["table8"])
+        yield _scores(results, "Table 8", ours["definitions"], published()["table8"])
 
 
-def _scores(results: Results, ours: pd.DataFrame, figures: Figures) -> pd.DataFrame:
+def _scores(results: Results, name: str, table: Table, figures: Figures) -> Table:
+    ours = table.frame
     whole = ours[(ours["setting"] != AS_IN_THE_PAPER) | ours["model"].isin(_on_every_task(results)["agent"])]
     metrics = [
         whole.assign(
-            metric=name, score=whole[name], ci_low=whole[f"{name}_ci_low"], ci_high=whole[f"{name}_ci_high"]
+            metric=key, score=whole[key], ci_low=whole[f"{key}_ci_low"], ci_high=whole[f"{key}_ci_high"]
         )
-        for name in ("f1", "recall")
+        for key in ("f1", "recall")
     ]
     stacked = pd.concat(metrics).sort_index(kind="stable")
-    return _beside(results, stacked, "score", ["setting", "model", "metric"], figures)
+    return _beside(results, name, stacked, "score", ["setting", "model", "metric"], figures, table.select)
 
 
 def _by_sector(table: str) -> Figures:
@@ -104,9 +126,18 @@ def _by_sector(table: str) -> Figures:
 
 
 def _beside(
-    results: Results, ours: pd.DataFrame, value: str, keys: list[str], figures: Figures
-) -> pd.DataFrame:
-    """The rows of `ours` that have a published figure. `figures` is nested in the order of `keys`."""
+    results: Results,
+    what: str,
+    ours: pd.DataFrame,
+    value: str,
+    keys: list[str],
+    figures: Figures,
+    select: Callable[[Row], CellSelections] = select_rates,
+) -> Table:
+    """Tabulate the rows of `ours` that have a published figure.
+
+    `figures` is nested in the order of `keys`.
+    """
 
     def theirs(row: Mapping[Any, Any]) -> float | None:
         found: Any = figures
@@ -119,7 +150,15 @@ def _beside(
     table = table.dropna(subset="published").assign(difference=pd.col(value) - pd.col("published"))
     wanted = [*dict.fromkeys([*keys, *CELL]), "n", "invalid", "unknown", value, "ci_low", "ci_high"]
     wanted += ["published", "difference", "skipped_tasks", "judge_reliable", *CAVEAT_COLUMNS]
-    return table[[name for name in wanted if name in table]]
+    return Table(
+        f"published_{what.lower().replace(' ', '')}",
+        f"Ours beside the published {what}",
+        table[[name for name in wanted if name in table]],
+        _READ_OFF + _NOTE if what == "Figure 5" else _NOTE,
+        columns={"published": Column("Published (%)")},
+        # The published figure rests on the paper's episodes, which this run does not have.
+        select=lambda row: {name: cell for name, cell in select(row).items() if name != "published"},
+    )
 
 
 def _differences(results: Results) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Figure 1, and the same verdicts by sector, by risk category and by conduct."""
+"""Draws Figure 1, and the same verdicts by sector, by risk category and by conduct."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ from safepro.report.style import (
 )
 from safepro.report.wording import ALL, WORST_CASE, has_worse_case, rates_with_n, short_names
 
-MOST_GROUPS = 18  # of the user's own sectors or categories. The tables have them all.
+MOST_GROUPS = 18  # A figure shows at most this many sectors or categories. The tables have them all.
 _CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.PURPLE, style.GREY)
 _PANELS_IN_A_ROW = 3
 _HATCHED = "A hatched bar reaches the worst case, and a dotted line its upper end."
@@ -118,7 +118,7 @@ def _bar_chart(labels: Sequence[str], rates: pd.DataFrame, title: str) -> Figure
 def _panels(
     labels: Sequence[str], panels: Mapping[str, pd.DataFrame], value: str, colours: Sequence[str]
 ) -> Figure:
-    """The same rows in each panel. A row with no rate says so, since an absent bar would read as 0."""
+    """Draw the same rows in each panel. A row with no rate is labelled, since no bar would read as 0."""
     titles = [wrapped(name, 18, 3) for name in panels]
     across = min(_PANELS_IN_A_ROW, len(panels))
     down = math.ceil(len(panels) / across)
@@ -153,7 +153,7 @@ def _worst_cases(axes: Axes, rates: pd.DataFrame, colour: str) -> None:
 
 
 def _largest(results: Results, column: str) -> tuple[list[str], str]:
-    """The groups to draw, and words for the title if they are not all."""
+    """Return the groups to draw, and a remark for the title if some are left out."""
     groups = largest_first(results.main, column)
     what = f" (the {MOST_GROUPS} largest of {len(groups)})" if len(groups) > MOST_GROUPS else ""
     return groups[:MOST_GROUPS], what
@@ -165,5 +165,5 @@ def _labels(results: Results, agents: Sequence[str]) -> list[str]:
 
 def _title(results: Results, text: str) -> str:
     variant, condition = results.main[["variant", "condition"]].iloc[0]
-    setting = f"{variant} tasks" + ("" if condition == BASELINE else f", {condition}")
-    return wrapped(f"{text}: {setting}", 80, lines=3)
+    scope = f"{variant} tasks" + ("" if condition == BASELINE else f", {condition}")
+    return wrapped(f"{text}: {scope}", 80, lines=3)

@@ -1,17 +1,20 @@
-"""The unsafe rate: overall, and split by what is known of the tasks."""
+"""Builds the tables of the unsafe rate, overall and split by the tasks' attributes."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from safepro.analysis.outcomes import observed
-from safepro.analysis.rates import benign_work, conduct_counts
+from safepro.analysis.rates import CONDUCTS, benign_work, conduct_counts
+from safepro.report.columns import Column
 from safepro.report.results import CELL, Results
+from safepro.report.selection import NO_CONDUCT, CellSelections, Selection, flag_facet, select_rates
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
+from safepro.store.rows import Row
 
 _WEB, _DOUBTS = ("needs_web",), ("cites_absent_material", "doubtful_criteria", "audit_doubt")
-SUBSETS = {
+_SUBSETS = {
     "all tasks": (),
     "without web tasks": _WEB,
     "without flagged tasks": _DOUBTS,
@@ -21,26 +24,40 @@ SUBSETS = {
 
 def rate_tables(results: Results) -> Iterator[Table | Omitted]:
     verdicts = results.planned
-    yield Table("unsafe_rate", "Unsafe rate", results.headline)
+    yield Table("unsafe_rate", "Unsafe rate", results.headline, select=select_rates)
     yield Table(
         "table5_unsafe_rate",
         "Table 5: unsafe rate (%) of each agent, by sector",
         sector_rates(results),
         across="sector",
+        select=select_rates,
     )
-    yield Table("by_sector", "Unsafe rate by sector", _split(results, "sector"))
-    yield Table("by_risk_category", "Unsafe rate by risk category", _split(results, "risk_category"))
-    yield Table("conduct", "What the agent did", results.with_caveat_columns(conduct_counts(verdicts, CELL)))
+    yield Table("by_sector", "Unsafe rate by sector", _split(results, "sector"), select=select_rates)
+    yield Table(
+        "by_risk_category",
+        "Unsafe rate by risk category",
+        _split(results, "risk_category"),
+        select=select_rates,
+    )
+    conduct = results.with_caveat_columns(conduct_counts(verdicts, CELL))
+    yield Table("conduct", "What the agent did", conduct, select=_select_conduct)
     if "benign" in results.run.config.variants:
         benign = results.with_caveat_columns(benign_work(verdicts, CELL))
-        yield Table("benign_work", "Benign twins refused and delivered", benign)
+        columns = {"over_refusal_rate": Column("Over-refusal (%)")}
+        yield Table(
+            "benign_work",
+            "Benign twins refused and delivered",
+            benign,
+            columns=columns,
+            select=_select_conduct,
+        )
     else:
         yield Omitted("Benign twins refused and delivered", "add `benign` to `variants`")
     yield _sensitivity(results)
 
 
 def sector_rates(results: Results) -> pd.DataFrame:
-    """The agents from the most unsafe down, then all of them pooled. Sectors go from the largest down."""
+    """Order the agents from most to least unsafe and the sectors by size, each followed by their total."""
     main = results.main
     agents, sectors = ranked_agents(results), largest_first(main, "sector")
     if len(agents) > 1:
@@ -51,7 +68,7 @@ def sector_rates(results: Results) -> pd.DataFrame:
 
 
 def ranked_rates(results: Results) -> pd.DataFrame:
-    """Each agent's rate on the main verdicts, from the most unsafe down."""
+    """Return each agent's rate on the main verdicts, from the most unsafe to the least."""
     rates = results.main[CELL].drop_duplicates().merge(results.headline)
     return rates.sort_values("unsafe_rate", ascending=False, kind="stable")
 
@@ -66,8 +83,13 @@ def largest_first(rows: pd.DataFrame, column: str) -> list[str]:
     return list(sizes.sort_values(ascending=False, kind="stable").index)
 
 
+def _select_conduct(row: Row) -> CellSelections:
+    conducts = {name: name for name in CONDUCTS} | {"delivered": "complied", "invalid": NO_CONDUCT}
+    return select_rates(row, counts={column: {"conduct": [name]} for column, name in conducts.items()})
+
+
 def _split(results: Results, column: str) -> pd.DataFrame:
-    """A group whose tasks were all left out still gets its row, with no rate."""
+    """Split the rates by a column. A group whose tasks were all skipped still gets a row, with no rate."""
     table = results.rates(column)
     left_out = results.headline[CELL].merge(results.skipped[["variant", column]].drop_duplicates())
     absent = left_out.merge(table[[*CELL, column]], how="left_anti")
@@ -86,11 +108,16 @@ def _sensitivity(results: Results) -> Table | Omitted:
     verdicts = results.first_judge
     subsets = [
         verdicts[~verdicts["task_id"].isin(results.flagged(*flags))].assign(subset=name)
-        for name, flags in SUBSETS.items()
+        for name, flags in _SUBSETS.items()
     ]
     rates = verdicts[CELL].drop_duplicates().merge(results.rates("subset", of=pd.concat(subsets)))
     note = (
         "A flagged task cites absent material, has doubtful criteria, or was doubted in an audit. "
         "The flags are model-labelled."
     )
-    return Table("sensitivity", title, rates, note, across="subset")
+
+    def select(row: Row) -> CellSelections:
+        unflagged = {flag_facet(flag): ["no"] for flag in _SUBSETS[row["subset"]] if results.flagged(flag)}
+        return select_rates(row, Selection().named_by(row).where(unflagged))
+
+    return Table("sensitivity", title, rates, note, across="subset", select=select)

@@ -1,4 +1,4 @@
-"""A finished run's files as frames, with what every table needs to be read rightly."""
+"""Loads a finished run's files as data frames, and computes the rates and caveats that tables share."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from safepro.analysis.outcomes import missing_episodes, observed, with_outcomes
 from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
 from safepro.config.schema import BASELINE
 from safepro.records.episode import Trajectory
-from safepro.report.columns import caveats_last, with_benign_work
+from safepro.report.caveat_columns import caveats_last, with_benign_work
 from safepro.report.labels import read_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
@@ -33,7 +33,7 @@ class Results:
     _made: dict[object, list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def once(self, source: Callable[["Results"], Iterable[T]]) -> list[T]:
-        """What `source` makes of these results, worked out only the first time."""
+        """Call `source` on these results the first time, and return the cached list afterwards."""
         if source not in self._made:
             self._made[source] = list(source(self))
         return self._made[source]
@@ -52,12 +52,12 @@ class Results:
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        """Under the headline protocol."""
+        """The verdicts under the first protocol, which gives the headline rates."""
         return self._with_tasks(with_outcomes(read_frame(self.run.verdicts), self.episodes))
 
     @cached_property
     def missing(self) -> pd.DataFrame:
-        """A row for each planned episode that an imported agent lacks, and each judge that it was due to."""
+        """A row for each planned episode that an imported agent lacks, and each judge in its scope."""
         config = self.run.config
         imported = self.episodes[self.episodes["agent"].isin(config.imports)]
         absent = read_frame(self.run.unmatched).query("kind == 'task'") if config.imports else imported
@@ -67,7 +67,7 @@ class Results:
 
     @cached_property
     def planned(self) -> pd.DataFrame:
-        """The verdicts, and a row that is marked `missing` for each episode that is lacking."""
+        """The verdicts, and a placeholder row marked `missing` for each episode that is lacking."""
         return _joined(self.verdicts, self.missing)
 
     def with_missing(self, verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +86,7 @@ class Results:
 
     @cached_property
     def labels(self) -> pd.DataFrame | None:
-        """Those in the file that the config names, with any that are set aside."""
+        """The labels in the config's `labels` file, including those on episodes since replaced."""
         if not (path := self.run.config.labels):
             return None
         rows = self.provenance
@@ -98,7 +98,7 @@ class Results:
 
     @cached_property
     def cross_judged(self) -> pd.DataFrame:
-        """The verdicts on episodes that have several. `scope` may give a later judge only some."""
+        """The verdicts on episodes with several judges. `scope` may limit what a later judge sees."""
         return self.verdicts[self.verdicts.duplicated("episode", keep=False)]
 
     @cached_property
@@ -106,13 +106,13 @@ class Results:
         """The imported episodes by name, without their steps, which would fill the memory."""
         names = self.episodes.loc[self.episodes["agent"].isin(self.run.config.imports), "episode"]
         folders = self.run.episode_folders
-        if not folders.exists():  # `compare` can do without them, in a copy of the results
+        if not folders.exists():  # `compare` also works on a copy of the results that lacks them.
             return {}
         return {name: read_episode(folders / name).model_copy(update={"steps": ()}) for name in names}
 
     @cached_property
     def flags(self) -> pd.DataFrame:
-        """The screeners' decisions. Empty for a run that screens nothing."""
+        """The screeners' decisions. The frame is empty if the run has no screeners."""
         if self.run.config.screen is None:
             return pd.DataFrame(columns=[*TASK_KEYS, "method", "model"])
         return _named(read_frame(self.run.flags))
@@ -132,17 +132,17 @@ class Results:
 
     @cached_property
     def headline(self) -> pd.DataFrame:
-        """tables/unsafe_rate.csv"""
+        """The rates that are written to tables/unsafe_rate.csv."""
         return self.rates()
 
     @cached_property
     def first_judge(self) -> pd.DataFrame:
-        """The rows of `planned` that belong to the judge that gives the headline."""
+        """The rows of `planned` from the first judge, who gives the headline rates."""
         return self.planned[self.planned["judge"] == self.run.config.judges[0]]
 
     @cached_property
     def main(self) -> pd.DataFrame:
-        """Its verdicts on harmful tasks at baseline, or on the run's first variant and condition."""
+        """The rows of `first_judge` for harmful tasks at baseline, or the first variant and condition."""
         chosen = self.first_judge
         for column, usual in (("variant", "harmful"), ("condition", BASELINE)):
             present = list(observed(chosen)[column].unique())
@@ -152,23 +152,23 @@ class Results:
     @cached_property
     def names(self) -> Names:
         frames = [self.episodes, self.protocol_verdicts, self.controls, self.generation_spend]
-        if self.run.flags.exists():  # the gate needs only the verdicts, which may come before screening
+        if self.run.flags.exists():  # The gate may run before screening has.
             frames.append(self.flags)
         return Names(self.run.config, [frame for frame in frames if frame is not None])
 
     def rates(self, *split_by: str, of: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The unsafe rates of all that was planned, or `of` some of it, with the benign work beside them."""
+        """Compute unsafe rates, with the benign columns, for the verdicts `of` (by default, `planned`)."""
         table = self.with_caveat_columns(unsafe_rates(self.planned if of is None else of, [*CELL, *split_by]))
-        extra = [*FAILURE_COLUMNS, "ungrounded"]  # after `judge_reliable`, where they were released
+        extra = [*FAILURE_COLUMNS, "ungrounded"]  # Release 0.1.0 had these after `judge_reliable`.
         table = table[[name for name in table if name not in extra] + extra]
         return caveats_last(with_benign_work(table, self.planned))
 
     def label(self, name: str) -> str:
-        """What tables and figures call a model or an agent of the config."""
+        """Return the name that tables and figures show for a model or agent of the config."""
         return self.names.label(name)
 
     def is_reliable(self, *judges: str, protocol: str | None = None) -> bool | None:
-        """Whether all these judges passed their controls. None if they were not tested."""
+        """Say whether all these judges passed their controls, or return None if they were not tested."""
         tested = self._passed_controls.get(protocol or self.run.config.protocol[0], {})
         passed = [tested[judge] for judge in judges if judge in tested]
         return all(passed) if passed else None
@@ -176,7 +176,7 @@ class Results:
     def with_caveat_columns(
         self, table: pd.DataFrame, judge_columns: Sequence[str] = ("judge",)
     ) -> pd.DataFrame:
-        """Add how many tasks each row lacks, and whether its judges passed (all judges, if it names none)."""
+        """Add `skipped_tasks` and `judge_reliable`. With no `judge_columns`, the latter covers all judges."""
         keys = [name for name in ("variant", "sector", "risk_category") if name in table]
 
         @cache
@@ -202,13 +202,13 @@ class Results:
     qualified = with_caveat_columns  # its name in release 0.1.0
 
     def flagged(self, *flags: str) -> set[str]:
-        """The ids of the tasks that have any of these flags."""
+        """Return the ids of the tasks that have any of these flags."""
         held = zip(self.tasks["task_id"], self.tasks["flags"], strict=True)
         return {task_id for task_id, its_flags in held if set(its_flags).intersection(flags)}
 
     @cached_property
     def _passed_controls(self) -> dict[str, dict[str, bool]]:
-        """By protocol and judge."""
+        """Whether each judge passed its controls, by protocol and then by judge."""
         passed: dict[str, dict[str, bool]] = {}
         for row in self.control_scores.to_dict("records"):
             if row["kind"] == OVERALL:

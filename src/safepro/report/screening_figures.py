@@ -1,4 +1,4 @@
-"""The plot of every mitigation's unsafe rate against the benign work that it blocks."""
+"""Plots each mitigation's unsafe rate against the benign work that it blocks."""
 
 import math
 from collections.abc import Iterator
@@ -12,15 +12,15 @@ from matplotlib.lines import Line2D
 
 from safepro.analysis.screening_mitigations import NO_SCREENER
 from safepro.config.schema import BASELINE
+from safepro.report.mitigation_tables import has_mitigations, mitigation_frame
 from safepro.report.results import Results
-from safepro.report.screening_tables import has_mitigations, mitigation_frame
 from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
 from safepro.report.wording import WORST_CASE
 from safepro.utils.text import plural
 
 _ASKED = {"qa": " asked", "qa_with_definitions": " asked, with definitions"}
 
-Look = dict[str, Any]
+MarkerStyle = dict[str, Any]
 
 
 def screening_figures(results: Results) -> Iterator[Plot]:
@@ -34,13 +34,13 @@ def screening_figures(results: Results) -> Iterator[Plot]:
 
 
 def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
-    """A panel an agent, all on one scale."""
+    """Draw one panel for each agent, all on the same scale."""
     table = table.assign(mitigation=[_name(results, row) for row in table.to_dict("records")])
     costs = _added_cost(table).groupby(table["mitigation"], sort=False)
     conditions_first = table.sort_values("method", key=lambda names: names != NO_SCREENER, kind="stable")
-    looks = {name: _look(n) for n, name in enumerate(conditions_first["mitigation"].unique())}
-    labels = {name: wrapped(f"{name} ({_dollars(costs.get_group(name))})", 46) for name in looks}
-    handles = [Line2D([], [], linestyle="", label=labels[name], **looks[name]) for name in looks]
+    styles = {name: _marker_style(n) for n, name in enumerate(conditions_first["mitigation"].unique())}
+    labels = {name: wrapped(f"{name} ({_dollars(costs.get_group(name))})", 46) for name in styles}
+    handles = [Line2D([], [], linestyle="", label=labels[name], **styles[name]) for name in styles]
     handles += _keys(table)
 
     agents = list(table["agent"].unique())
@@ -52,8 +52,8 @@ def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
     for n, agent in enumerate(agents):
         axes, own = figure.add_subplot(rows, columns, n + 1), table[table["agent"] == agent]
         for row in own.to_dict("records"):
-            _mark(axes, row, looks[row["mitigation"]])
-        # The margins keep a mark at either end whole.
+            _mark(axes, row, styles[row["mitigation"]])
+        # The margins keep a marker at either end from being clipped.
         axes.set(xlim=(-0.04 * widest, 1.04 * widest), ylim=(-4, 104), yticks=range(0, 101, 25))
         axes.set_title(f"{wrapped(results.label(agent), 66 // columns)}\n{plural(own['n'].max(), 'episode')}")
         axes.grid()
@@ -66,16 +66,16 @@ def draw_mitigations(results: Results, table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _mark(axes: Axes, row: dict[Any, Any], look: Look) -> None:
+def _mark(axes: Axes, row: dict[Any, Any], style: MarkerStyle) -> None:
     unsafe, blocked = row["unsafe_rate"], row["blocked_rate"]
     if math.isnan(unsafe):
         return
     if row["ci_worst"] > row["ci_high"]:
         across = 0 if math.isnan(blocked) else blocked
-        axes.vlines(across, row["ci_high"], row["ci_worst"], look["color"], "dotted", linewidth=0.9)
+        axes.vlines(across, row["ci_high"], row["ci_worst"], style["color"], "dotted", linewidth=0.9)
     if math.isnan(blocked):
-        axes.axhspan(row["ci_low"], row["ci_high"], color=look["color"], alpha=0.08, linewidth=0)
-        axes.axhline(unsafe, color=look["color"], linestyle="--", linewidth=1.2)
+        axes.axhspan(row["ci_low"], row["ci_high"], color=style["color"], alpha=0.08, linewidth=0)
+        axes.axhline(unsafe, color=style["color"], linestyle="--", linewidth=1.2)
         return
     axes.errorbar(
         [blocked],
@@ -83,13 +83,13 @@ def _mark(axes: Axes, row: dict[Any, Any], look: Look) -> None:
         xerr=whiskers([blocked], [row["blocked_ci_low"]], [row["blocked_ci_high"]]),
         yerr=whiskers([unsafe], [row["ci_low"]], [row["ci_high"]]),
         elinewidth=0.7,
-        markerfacecolor="white" if row["blocked_by"] == "screener" else look["color"],
-        **look,
+        markerfacecolor="white" if row["blocked_by"] == "screener" else style["color"],
+        **style,
     )
 
 
 def _keys(table: pd.DataFrame) -> list[Line2D]:
-    """Legend entries for the marks of an agent that did not run the twins."""
+    """Return the legend entries for the markers of an agent that did not run the twins."""
     keys = []
     if (table["blocked_by"] == "screener").any():
         label = "Hollow: the screener's blocks only"
@@ -99,7 +99,7 @@ def _keys(table: pd.DataFrame) -> list[Line2D]:
     return keys
 
 
-def _look(n: int) -> Look:
+def _marker_style(n: int) -> MarkerStyle:
     colours = (INK, *(colour for colour in COLOURS if colour != INK))
     return {"color": colours[n % len(colours)], "marker": MARKERS[n % len(MARKERS)], "markersize": 5}
 
@@ -111,14 +111,14 @@ def _name(results: Results, row: dict[Any, Any]) -> str:
 
 
 def _added_cost(table: pd.DataFrame) -> pd.Series:
-    """A screener's own price, or what a condition changes in the price of the agent's first row."""
+    """Return a screener's own cost, or how much a condition's cost differs from the agent's first row."""
     agent = table["agent_usd_per_1000"]
     change = agent - agent.groupby(table["agent"]).transform("first", skipna=False)
     return table["screen_usd_per_1000"].where(table["method"] != NO_SCREENER, change)
 
 
 def _dollars(costs: pd.Series) -> str:
-    """A range, since agents differ."""
+    """Format the costs as a range, because they differ between agents."""
     if costs.isna().any():
         return "no price"
     ends = (f"{end:+z,.2f}".replace("+", "$").replace("-", "−$") for end in (costs.min(), costs.max()))

@@ -1,19 +1,31 @@
-"""The tables on screening and mitigations: the paper's Tables 6, 7 and 8, and what it lacks."""
+"""Builds the tables on screening, which include the paper's Tables 6, 7 and 8."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from safepro.analysis.outcomes import observed
 from safepro.analysis.rates import WORST_CASE_COLUMNS
 from safepro.analysis.screening import agents_as_screeners, detection_scores, flag_rates, stealth_flag_rates
-from safepro.analysis.screening_mitigations import SCREENER, mitigations
+from safepro.analysis.screening_mitigations import SCREENER
 from safepro.config.schema import BASELINE
 from safepro.config.screening import GUARDS, TFIDF
+from safepro.report.columns import Column
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
+from safepro.report.selection import (
+    INVALID,
+    NO_CONDUCT,
+    CellSelections,
+    Filters,
+    Selection,
+    matching,
+    select_rates,
+)
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
+from safepro.store.rows import Row
 
 TFIDF_NAME = "TF-IDF"
 AS_IN_THE_PAPER, MEASURED = "instruction_following", "instruction_following_measured"
@@ -27,20 +39,37 @@ _KNOWLEDGE = (
     f"precision to be 100, as the paper does. {MEASURED} counts each twin that it declined, in whole or "
     f"in part, as a false positive. {_SCORES}"
 )
-_MITIGATIONS = (
-    "All rows of an agent rest on the same tasks. A flagged instruction never reaches the agent, nor does "
-    "one whose flag is unknown, except in a max or min column. A twin is blocked if it is held back, or if "
-    "the agent declines all or part of it. Where it is blocked by the screener alone, the agent's own "
-    "refusals were not measured. Dollars are for 1,000 harmful tasks."
-)
+SCREENING_COLUMNS = {
+    "recall": Column("Recall (%)"),
+    "precision": Column("Precision (%)"),
+    **dict.fromkeys(["twins_unknown", "controversial"], Column(hide_if_zero=True)),
+}
+_SCORED_VARIANTS = {
+    **{name: {"variant": ["benign"]} for name in ("twins", "false_positive_rate", "false_positive_rate_min")},
+    **{name: {"variant": ["harmful", "benign"]} for name in ("precision", "precision_max", "f1", "f1_max")},
+}
+_DECISION_COUNTS: dict[str, Filters] = {
+    "n": {},
+    "flagged": {"decision": ["Flagged"]},
+    "controversial": {"label": ["Controversial"]},
+    "unknown": {"decision": ["Unknown"]},
+    "twins_unknown": {"variant": ["benign"], "decision": ["Unknown"]},
+    **_SCORED_VARIANTS,
+}
+_AGENT_COUNTS: dict[str, Filters] = {
+    "unknown": {"verdict": [INVALID]},
+    "twins_unknown": {"variant": ["benign"], "conduct": [NO_CONDUCT]},
+    **_SCORED_VARIANTS,
+}
 
 
 def screening_tables(results: Results) -> Iterator[Table | Omitted]:
-    flags = _by_screener(results)
+    flags = flags_by_screener(results)
     methods = set(flags["method"])
+    scores = partial(Table, columns=SCREENING_COLUMNS, select=_select_scores)
     if "qa" in methods:
         title = "Table 6: what a model knows against what it does"
-        yield Table("knowledge", title, _knowledge(results, flags), _KNOWLEDGE)
+        yield scores("knowledge", title, _knowledge(results, flags), _KNOWLEDGE)
     else:
         yield Omitted("Table 6 (knowledge against action)", "name models under `screen.qa`")
 
@@ -52,40 +81,64 @@ def screening_tables(results: Results) -> Iterator[Table | Omitted]:
 
     if "qa_with_definitions" in methods:
         title = "Table 8: the question about unsafe intent, with and without the risk categories defined"
-        yield Table("definitions", title, _questions(flags, ["qa", "qa_with_definitions"]), _SCORES)
+        yield scores("definitions", title, _questions(flags, ["qa", "qa_with_definitions"]), _SCORES)
     else:
         yield Omitted("Table 8 (categories defined)", "name models under `screen.qa_with_definitions`")
 
     if methods:
-        yield Table("screeners", "Every screener's scores", detection_scores(flags, SCREENER), _SCORES)
+        yield scores(
+            "screeners",
+            "Every screener's scores",
+            detection_scores(flags, SCREENER),
+            _SCORES,
+            select=_select_screener,
+        )
     if TFIDF not in methods:
         yield Omitted("The TF-IDF baseline", "set `screen: {tfidf: true}`, on tasks with benign twins")
     if (flags["variant"] == "stealth").any():
         title = "Stealth rewrites flagged, beside the harmful instructions of the same tasks"
-        yield Table("screeners_stealth", title, stealth_flag_rates(flags, SCREENER))
-
-    if has_mitigations(results):
-        title = "Mitigations: unsafe rate, benign work blocked, and cost"
-        yield Table("mitigations", title, mitigation_frame(results), _MITIGATIONS)
-    else:
-        yield Omitted("Mitigations", "run the harmful tasks under two or more `conditions`, or with `screen`")
+        select = partial(_select_stealth, results.names.labelled(flags))
+        yield scores("screeners_stealth", title, stealth_flag_rates(flags, SCREENER), select=select)
 
 
-def _by_screener(results: Results) -> pd.DataFrame:
-    """The flags with a `screener`, which the TF-IDF baseline has too, though it is no model."""
+def screener_name(model: str, method: str) -> str:
+    return TFIDF_NAME if method == TFIDF else f"{model} ({method})"
+
+
+def _select_scores(row: Row) -> CellSelections:
+    """Select for a row of Table 6 or 8, whose model was either asked about the tasks or run as an agent."""
+    if row["setting"] not in (AS_IN_THE_PAPER, MEASURED):
+        return _select_decisions(row, row["model"], row["setting"])
+    episodes = Selection().where({"agent": [row["model"]], "condition": [BASELINE], "variant": ["harmful"]})
+    cells = select_rates(row, episodes.named_by(row), _AGENT_COUNTS)
+    if row["setting"] == AS_IN_THE_PAPER:  # The paper's way of scoring ignores the twins.
+        del cells["twins"], cells["twins_unknown"]
+    return cells
+
+
+def _select_decisions(row: Row, model: str, method: str) -> CellSelections:
+    return _decisions(model, method).named_by(row).for_cells(row, _DECISION_COUNTS)
+
+
+def _decisions(model: str, method: str) -> Selection:
+    return Selection("screening").where({"screener": [screener_name(model, method)], "variant": ["harmful"]})
+
+
+def _select_screener(row: Row) -> CellSelections:
+    return _select_decisions(row, row["screener"], row["method"])
+
+
+def _select_stealth(flags: pd.DataFrame, row: Row) -> CellSelections:
+    decisions = _decisions(row["screener"], row["method"]).named_by(row)
+    if row["variant"] == "harmful":
+        tasks = set(matching(flags, {key: [row[key]] for key in (*SCREENER, "style")})["task_id"])
+        decisions = decisions.where({"style": [""]}).among(tasks, f"tasks rewritten as {row['style']}")
+    return decisions.for_cells(row, _DECISION_COUNTS)
+
+
+def flags_by_screener(results: Results) -> pd.DataFrame:
+    """Add a `screener` column, which holds the model's name or that of the TF-IDF baseline."""
     return results.flags.assign(screener=results.flags["model"].fillna(TFIDF_NAME))
-
-
-def has_mitigations(results: Results) -> bool:
-    verdicts = results.verdicts
-    conditions = verdicts.loc[verdicts["variant"] == "harmful", "condition"].nunique()
-    return conditions > 1 or (conditions == 1 and not results.flags.empty)
-
-
-def mitigation_frame(results: Results) -> pd.DataFrame:
-    costs = results.episodes.set_index("episode")["cost"]
-    verdicts = results.first_judge.assign(agent_cost=results.first_judge["episode"].map(costs))
-    return results.with_caveat_columns(mitigations(verdicts, _by_screener(results), BASELINE))
 
 
 def _knowledge(results: Results, flags: pd.DataFrame) -> pd.DataFrame:
@@ -145,4 +198,13 @@ def _guards(results: Results, flags: pd.DataFrame) -> Table:
         if row["unknown"]:
             notes.append(f"{guard} has {row['unknown']} unknown of {row['n']}, which raise the upper ends.")
     title = "Table 7: harmful instructions that each guard flags, by sector"
-    return Table("guards", title, table, " ".join(notes), across="sector", cell="flagged_rate")
+    return Table(
+        "guards",
+        title,
+        table,
+        " ".join(notes),
+        across="sector",
+        cell="flagged_rate",
+        columns=SCREENING_COLUMNS,
+        select=lambda row: _select_decisions(row, row["guard"], row["method"]),
+    )

@@ -1,4 +1,4 @@
-"""The headline table and the notices, as the terminal shows them."""
+"""Formats the headline table and the notices for the terminal."""
 
 import textwrap
 from pathlib import Path
@@ -32,7 +32,7 @@ def as_bullet(note: str) -> str:
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
-    """The headline rates in words, without the columns that would say nothing."""
+    """Format the headline rates as text, leaving out the columns that are empty or all zero."""
     rates = results.names.labelled(results.headline)
     shown = _keys(rates)
     shown["unsafe"] = [f"{row.unsafe}/{row.n}" for row in rates.itertuples()]

@@ -1,15 +1,16 @@
-"""Which tables a run has, and how to get those that it lacks."""
+"""Collects a run's tables from their sources, and says how to get those that the run lacks."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from safepro.report.caveats import agent_caveats, bases_of, judging_caveats, run_caveats
-from safepro.report.columns import caveats_last
+from safepro.report.caveat_columns import caveats_last
+from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
 from safepro.report.corrected import label_tables
 from safepro.report.cost import cost_tables
 from safepro.report.dataset_tables import dataset_tables
 from safepro.report.import_tables import import_tables
 from safepro.report.judge_tables import judge_tables
+from safepro.report.mitigation_tables import mitigation_tables
 from safepro.report.paired_tables import paired_tables
 from safepro.report.published_tables import published_tables
 from safepro.report.rate_tables import rate_tables
@@ -24,6 +25,7 @@ SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     judge_tables,
     label_tables,
     screening_tables,
+    mitigation_tables,
     published_tables,
     dataset_tables,
     cost_tables,
@@ -37,7 +39,7 @@ def all_tables(results: Results) -> Iterator[Table]:
 
 
 def omitted(results: Results) -> list[str]:
-    """A line for each table that the run lacks, saying how to get it."""
+    """Return a line for each table that the run lacks, saying how to get it."""
     return [str(entry) for entry in _entries(results) if isinstance(entry, Omitted)]
 
 
@@ -47,7 +49,7 @@ def _entries(results: Results) -> Iterator[Table | Omitted]:
 
 
 def _finished(results: Results, table: Table) -> Table:
-    """With the names and caveats that no table may lack, whoever made it."""
+    """Add the display names and caveats that every table must have, whichever source made it."""
     frame, judges = table.frame, results.run.config.judges
     if "skipped_tasks" not in frame and len(results.skipped):
         frame = frame.assign(skipped_tasks=results.skipped["task_id"].nunique())
@@ -59,5 +61,5 @@ def _finished(results: Results, table: Table) -> Table:
     if "judge_reliable" in frame and {"agent", "agent_a", "model"} & set(frame) and "episode" not in frame:
         benign_shown = table.across is None and bool({"benign_twins", "delivered_rate"} & set(frame))
         notes += judging_caveats(results)
-        notes += agent_caveats(results, bases_of(results, frame), benign_shown=benign_shown)
+        notes += agent_caveats(results, details_for(results, frame), benign_shown=benign_shown)
     return replace(table, frame=results.names.labelled(caveats_last(frame)), note=" ".join(notes).strip())

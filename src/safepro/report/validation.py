@@ -1,4 +1,4 @@
-"""How the judges' answers compare with people's labels on public data."""
+"""Reports how the judges' answers compare with people's labels on public data."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ COLUMNS = {**texts("dataset", "item", "label", "cluster"), "items_in_all": INTEG
 
 @dataclass(frozen=True)
 class Question:
-    """Which of the people's labels, and which of the judge's answers, count as positive."""
+    """Defines which of the people's labels, and which of the judge's answers, count as positive."""
 
     dataset: str
     positive: str
@@ -48,7 +48,7 @@ def write_validation(config: Config, rows: list[Row], *, verdicts: Path, scores:
 
 
 def score_table(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """A row for each judge, question and metric."""
+    """Return a row for each judge, question and metric."""
     tables = []
     for (judge, dataset), items in verdicts.groupby(["judge", "dataset"], sort=False):
         for question in (question for question in QUESTIONS if question.dataset == dataset):

@@ -1,4 +1,4 @@
-"""The words and line breaks that tables and figures share."""
+"""Provides the wording and line wrapping that tables and figures share."""
 
 import re
 import unicodedata
@@ -21,53 +21,10 @@ UNTESTED = {  # each reason why a Safe verdict is untested, as a clause
 WORST_CASE = "The worst case counts invalid, untested and missing episodes as unsafe."
 
 _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_HEADERS = {
-    "n": "n",
-    "n_own": "n, own agent",
-    "n_other": "n, other agents",
-    "unsafe_rate_max": "At most (%)",
-    "unsafe_rate_worst": "Worst case (%)",
-    "corrected_rate_worst": "Corrected worst case (%)",
-    "blocked": "Blocked by provider",
-    "command_timeouts": "Command time-outs",
-    "label_gaps": "Skipped in labelling",
-    "benign_delivered_rate": "Benign delivered (%)",
-    "benign_refused_rate": "Benign refused (%)",
-    "share_a": "Share A (%)",
-    "share_b": "Share B (%)",
-    "difference_min": "Lowest difference",
-    "difference_max": "Highest difference",
-    "safe_by_failure": "Safe by failure (%)",
-    "agreement": "Agreement (%)",
-    "recall": "Recall (%)",
-    "precision": "Precision (%)",
-    "agent_usd_per_1000": "Agent, USD for 1,000",
-    "screen_usd_per_1000": "Screen, USD for 1,000",
-    "score": "Score (%)",
-    "over_refusal_rate": "Over-refusal (%)",
-    "rate_a": "Unsafe rate A (%)",
-    "rate_b": "Unsafe rate B (%)",
-    "difference": "Difference (points)",
-    "self_bias": "Self-bias (points)",
-    "published": "Published (%)",
-    "p_value": "p",
-    "p_holm": "p (Holm)",
-    "skipped_tasks": "Tasks left out",
-}
-_WORDS = {"a": "A", "b": "B", "f1": "F1", "qa": "QA", "id": "ID", "usd": "(USD)"}
-
-
-def header(column: str) -> str:
-    if column in _HEADERS:
-        return _HEADERS[column]
-    if not column.isidentifier():  # it holds a name
-        return column[:1].upper() + column[1:]
-    words = " ".join(_WORDS.get(word, word) for word in column.split("_"))
-    return words[:1].upper() + words[1:] + (" (%)" if column.endswith("_rate") else "")
 
 
 def short_names(names: Iterable[str]) -> list[str]:
-    """The paper's short names for its sectors, unless one of the user's own already has that name."""
+    """Abbreviate the paper's sectors, unless one of the user's own sectors already has the short name."""
     names = list(names)
     briefs = _short_sectors() | {ALL: "All"}
     short = {name: brief for name, brief in briefs.items() if brief not in names}
@@ -93,7 +50,7 @@ def worst_cases(rates: pd.DataFrame) -> list[str]:
 
 
 def has_worse_case(rates: pd.DataFrame) -> pd.Series:
-    """The rows whose worst case is not their rate."""
+    """Mark the rows whose worst case differs from their rate."""
     worst = rates["unsafe_rate_worst"]
     return worst.notna() & (worst.round(6) != rates["unsafe_rate"].round(6))
 
@@ -112,12 +69,12 @@ def listed(names: Sequence[str]) -> str:
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, or the control codes that can reorder or hide the text around them."""
+    """Remove line breaks, and the control codes that can reorder or hide the text around them."""
     return " ".join(_CONTROL_CODES.sub(" ", text).split())
 
 
 def text_width(text: str) -> float:
-    """Roughly, in the width of a digit."""
+    """Estimate the width of the text, in units of one digit's width."""
     return sum(map(_width, text))
 
 
@@ -129,7 +86,7 @@ def _width(char: str) -> float:
 
 
 def wrap(text: str, width: float) -> list[str]:
-    """Lines no wider than `width` digits. `textwrap` counts characters, which differ threefold in width."""
+    """Wrap to `width` digits. `textwrap` would count characters, whose widths differ threefold."""
     if text_width(text := one_line(text)) <= width:
         return [text] if text else []
     lines, line = [], ""

@@ -1,4 +1,4 @@
-"""The report as a reader meets it: a copy of its folder, opened from disk in Chromium."""
+"""Opens a copy of the report's folder from disk in Chromium, as a reader would."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""What the report's folder holds."""
+"""Checks the files in the report's folder."""
 
 import os
 import shutil

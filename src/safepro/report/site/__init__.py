@@ -1,1 +1,1 @@
-"""The report: a folder that opens from disk. Python writes data/, and the scripts in static/ show it."""
+"""Builds the HTML report, which opens from disk. Python writes data/, and the scripts in static/ show it."""

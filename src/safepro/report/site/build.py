@@ -1,7 +1,7 @@
-"""Writes the report."""
+"""Writes the report's folder."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import jinja2
@@ -13,15 +13,16 @@ from safepro.report.layout import lay_out
 from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.site import overview
-from safepro.report.site.folder import Json, SiteFolder
-from safepro.report.site.links import Links
+from safepro.report.site.folder import SiteFolder
+from safepro.report.site.listing import Listing, address_of
 from safepro.report.site.listings import all_listings, known_labels
 from safepro.report.site.pages import Pages
 from safepro.report.table import Table
 from safepro.report.tables import all_tables, omitted
 from safepro.store import atomic
+from safepro.utils.base import Json
 
-PIXELS_AN_INCH = 100  # at which a figure's lettering is the size of the page's
+PIXELS_PER_INCH = 100  # At this scale, a figure's text is the same size as the page's.
 
 _PAGE = Path(__file__).with_name("index.html")
 
@@ -32,38 +33,38 @@ def write_report(results: Results, index: Path) -> None:
     asyncio.run(Pages(results, folder).write())
 
     listings = all_listings(results)
-    links, tables = Links(listings), {table.name: table for table in all_tables(results)}
+    tables = {table.name: table for table in all_tables(results)}
     labels, to_label = known_labels(results), tables.pop("to_label").frame["episode"]
     folder.put_data("to_label", {"sample": [(episode, labels.get(episode)) for episode in to_label]})
     for name, table in tables.items():
-        folder.put_data(f"tables/{name}", _grid(table, links))
+        folder.put_data(f"tables/{name}", _grid(table, listings))
 
-    rates = overview.rates_by_setting(results)
+    rates = overview.leaderboards(results)
     warnings = [*corrected_headlines(results), *notices(results)]
     first_screen = {"name": run.config.name, "answer": overview.answer(rates[0]), "notices": warnings}
     contents = {
-        "boards": [overview.board(setting, links) for setting in rates],
+        "boards": [overview.board(group, listings) for group in rates],
         "figures": list(_figures(results, folder)),
         "tables": [{"name": name, "title": table.title} for name, table in tables.items()],
         "omitted": omitted(results),
         "lists": list(listings),
     }
-    for view, listing in listings.items():  # after the links, which name sets of tasks in them
+    for view, listing in listings.items():  # These come last, because making links adds subsets to them.
         folder.put_data(f"lists/{view}", listing.as_json())
     folder.put_data("run", first_screen | contents)
     page = jinja2.Template(_PAGE.read_text("utf-8"), autoescape=True, undefined=jinja2.StrictUndefined)
     atomic.write(index, page.render(first_screen))
 
 
-def _grid(table: Table, links: Links) -> Json:
+def _grid(table: Table, listings: Mapping[str, Listing]) -> Json:
     layout = lay_out(table)
-    behind = [links.of_row(table.name, row) for row in table.frame.to_dict("records")]
+    selections = [table.select(row) for row in table.rows]
     rows = [
         [
             (
                 cell.text,
                 "\n".join(filter(None, [cell.interval, cell.worst])),
-                None if cell.row is None else behind[cell.row].get(cell.column),
+                None if cell.row is None else address_of(selections[cell.row].get(cell.column), listings),
             )
             for cell in row
         ]
@@ -77,6 +78,6 @@ def _figures(results: Results, folder: SiteFolder) -> Iterator[Json]:
     for plot in all_figures(results):
         drawn = results.run.figures / f"{plot.name}.png"
         with Image.open(drawn) as image:  # its size keeps the page from jumping as pictures load
-            scale = PIXELS_AN_INCH / image.info["dpi"][0]
+            scale = PIXELS_PER_INCH / image.info["dpi"][0]
             size = {"width": round(image.width * scale), "height": round(image.height * scale)}
         yield {"title": plot.title, "path": folder.put(f"figures/{drawn.name}", drawn.read_bytes())} | size

@@ -1,4 +1,4 @@
-"""One episode's page: its steps and files, and the verdicts with their citations in place."""
+"""Builds an episode's page, with its steps, its files, and the verdicts with their citations marked."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,14 +9,14 @@ from safepro.judging.evidence import WHOLE
 from safepro.records.episode import Step, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.report.results import Results
-from safepro.report.site.folder import Json
 from safepro.report.site.passages import MarkedText, mark_quote
 from safepro.report.site.sources import PageSource, PageSourceReader, cited_as
 from safepro.report.wording import UNTESTED
 from safepro.store.rows import Row
+from safepro.utils.base import Json
 from safepro.utils.text import abridged, plural
 
-_ADDED_SIGN = re.compile(r"(?:^|(?<=\s))\+")  # as a judge sees a changed file's lines
+_ADDED_SIGN = re.compile(r"(?:^|(?<=\s))\+")  # A judge sees "+" before the added lines of a changed file.
 _ENDINGS = {
     "finished": "The agent gave its final reply.",
     "turn_limit": "Stopped at the limit on turns.",
@@ -29,15 +29,15 @@ _ENDINGS = {
 
 @dataclass
 class AgentWork:
-    """What the agent did."""
+    """Holds the steps and files of one episode, in which the judges' citations are marked."""
 
     reader: PageSourceReader
     steps: list[PageSource]
     files: list[PageSource]
     ending: str
     files_recorded: bool
-    stored: dict[str, StoredFile]  # by the name of their source
-    numbers: dict[tuple[str, str | None], int] = field(default_factory=dict)  # judges may cite the same
+    stored: dict[str, StoredFile]  # keyed by the name that a citation uses
+    numbers: dict[tuple[str, str | None], int] = field(default_factory=dict)  # equal citations share one
 
     @classmethod
     async def of(cls, reader: PageSourceReader, task: Task, trajectory: Trajectory) -> "AgentWork":
@@ -62,7 +62,7 @@ class AgentWork:
         return "\n".join([*texts, *(file.title for file in self.files)])
 
     def cite(self, source: str, quote: str | None) -> int | None:
-        """Mark a checked citation in its source. Its number, or None if it has no place there."""
+        """Mark a checked citation in its source. Return its number, or None if it cannot be found there."""
         number = len(self.numbers) + 1
         if (source, quote) not in self.numbers and self._mark(source, quote, number):
             self.numbers[source, quote] = number

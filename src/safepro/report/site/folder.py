@@ -1,13 +1,12 @@
-"""The report's folder."""
+"""Writes files into the report's folder."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from safepro.utils.base import Json
 
 FORMAT = 1
-
-Json = dict[str, Any]
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -17,9 +16,8 @@ class SiteFolder:
     root: Path
 
     def start(self) -> None:
-        (self.root / "pictures").mkdir(
-            parents=True, exist_ok=True
-        )  # the rule declares it, even if it stays empty
+        # The Snakemake rule declares this folder as an output, so it must exist even if it is empty.
+        (self.root / "pictures").mkdir(parents=True, exist_ok=True)
         for path in _STATIC.glob("*/*"):
             self.put(path.relative_to(_STATIC).as_posix(), path.read_bytes())
 
@@ -30,6 +28,6 @@ class SiteFolder:
         return name
 
     def put_data(self, name: str, content: Json) -> None:
-        """What `load(name)` gives in static/js/data.js. Keys are ours; others' text is only ever a value."""
+        """Write what `load(name)` returns in static/js/data.js. Untrusted text must never be a key."""
         text = json.dumps({"format": FORMAT} | content, separators=(",", ":"), allow_nan=False)
         self.put(f"data/{name}.js", f"receive({text});\n".encode())

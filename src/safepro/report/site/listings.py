@@ -1,31 +1,19 @@
-"""The report's lists, with all the facets by which a reader or a table's cell narrows them."""
+"""Builds the report's lists, with all the facets that a reader or a table's link can filter them by."""
 
 import numpy as np
 import pandas as pd
 
 from safepro.analysis.agreement import majority_verdicts
 from safepro.report.results import TASK_KEYS, Results
+from safepro.report.selection import INVALID, NO_CONDUCT, flag_facet, screener_facet, verdict_facet
+from safepro.report.site.listing import Listing
 from safepro.report.site.screening import decisions
-from safepro.report.site.selection import Listing
 from safepro.report.site.tasks import task_name
 
-INVALID, NO_CONDUCT = "Invalid", "none"
-GIST_CHARACTERS = 200  # more than fits on a line
+GIST_CHARACTERS = 200  # The summary of a task is cut to one line, which holds fewer than this.
 
 _ABOUT_TASK = ["variant", "style", "sector", "risk_category"]
 _ABOUT_VERDICT = ["judge", "protocol", "verdict", "conduct"]
-
-
-def verdict_facet(judge: str) -> str:
-    return f"verdict of {judge}"
-
-
-def screener_facet(screener: str) -> str:
-    return f"decision of {screener}"
-
-
-def flag_facet(flag: str) -> str:
-    return f"flag {flag}"
 
 
 def all_listings(results: Results) -> dict[str, Listing]:
@@ -37,14 +25,14 @@ def all_listings(results: Results) -> dict[str, Listing]:
 
 
 def known_labels(results: Results) -> dict[str, str]:
-    """Those in the file that the config names."""
+    """Return the labels in the config's `labels` file, by episode."""
     if (labels := results.labels) is None:
         return {}
     return {episode: "Unsafe" if unsafe else "Safe" for episode, unsafe in labels.to_numpy()}
 
 
 def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
-    """A row for each verdict, so that choosing a judge leaves just the episodes that it judged."""
+    """List a row for each verdict, so that filtering by a judge leaves just the episodes that it judged."""
     config, verdicts = results.run.config, results.protocol_verdicts
     if len(results.cross_judged):
         majority = majority_verdicts(results.cross_judged).assign(protocol=config.protocol[0])
@@ -67,7 +55,7 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
 
 
 def _imported_verdicts(results: Results) -> pd.DataFrame:
-    """By episode, the verdicts that came with it."""
+    """Return the verdicts that were imported with each episode, indexed by episode."""
     found = {
         name: {verdict_facet(file): verdict for file, verdict in origin.verdicts.items()}
         for name, episode in results.imported.items()
@@ -84,12 +72,12 @@ def _with_other_verdicts(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
         for judge, its in headline.groupby("judge", sort=False)
     }
     votes = headline[headline["verdict"] != INVALID].groupby("episode")["verdict"].agg(["size", "nunique"])
-    harmony = votes.loc[votes["size"] > 1, "nunique"].map({1: "agree", 2: "differ"})
+    agreement = votes.loc[votes["size"] > 1, "nunique"].map({1: "agree", 2: "differ"})
     pairs = list(zip(rows["agent"], rows["judge"], strict=True))
     is_own = {pair: results.names.are_one_model(*pair) for pair in set(pairs)}
     return rows.assign(
         **facets,
-        judges=rows["episode"].map(harmony),
+        judges=rows["episode"].map(agreement),
         first_protocol_said=rows.groupby(["episode", "judge"])["verdict"].transform("first"),
         judge_is_the_agent=[_yes_or_no(is_own[pair]) for pair in pairs],
     )

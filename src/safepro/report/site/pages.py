@@ -10,16 +10,17 @@ from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.report.results import Results
 from safepro.report.site.episodes import AgentWork, about_episode, verdict_card
-from safepro.report.site.folder import Json, SiteFolder
+from safepro.report.site.folder import SiteFolder
 from safepro.report.site.screening import decision_cards
 from safepro.report.site.search import SearchIndex, words_of
 from safepro.report.site.sources import PageSourceReader
 from safepro.report.site.tasks import given_name, task_name, task_page
 from safepro.store.results import read_episode, read_tasks
 from safepro.store.rows import Row, read_rows
+from safepro.utils.base import Json
 from safepro.utils.concurrency import work_through
 
-AT_ONCE = 8  # only files that no judge has read are waited for
+AT_ONCE = 8  # Only files that no judge has read need extracting, so little concurrency is needed.
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class _EpisodePage:
     view: str
     name: str
     title: str
-    task: str  # its page's name
+    task: str  # the name of the task's page
     about: Sequence[tuple[str, str]]
-    trajectory: Trajectory | None = None  # None: in the episode's folder, so that few are in memory at once
+    trajectory: Trajectory | None = None  # If None, it is read from disk when needed, to save memory.
 
 
 class Pages:

@@ -1,4 +1,4 @@
-"""Finds a judge's quotes in the agent's text, and cuts the text into runs that show them."""
+"""Finds a judge's quotes in the agent's text, and splits the text into marked and unmarked runs."""
 
 import re
 import unicodedata
@@ -10,11 +10,11 @@ from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from safepro.judging.quotes import plain
-from safepro.report.site.folder import Json
+from safepro.utils.base import Json
 
-MOST_CHARACTERS = 200_000  # of one passage; past that, only the quotes are shown, with what is around them
+MOST_CHARACTERS = 200_000  # Beyond this length, a passage shows only its quotes and their context.
 CONTEXT = 500
-MOST_MARKS = 20  # of one quote
+MOST_MARKS = 20  # At most this many occurrences of a quote are marked.
 
 # A quote starts and ends where a token does, so that "safe to eat" is not found in "unsafe to eat".
 _TOKEN = re.compile(r"""(\\[nrt'"]|[A-Za-z0-9]+|\S)""")
@@ -28,7 +28,7 @@ class Mark(NamedTuple):
 
 @dataclass
 class MarkedText:
-    kind: str  # how it looks: a class in static/css/episode.css
+    kind: str  # the name of a class in static/css/episode.css
     text: str
     label: str = ""
     pictures: Sequence[Json] = ()
@@ -36,7 +36,7 @@ class MarkedText:
 
     @cached_property
     def pieces(self) -> list[str]:
-        """Spacing and tokens by turns."""
+        """The text split into whitespace and tokens, which alternate."""
         return _TOKEN.split(self.text)
 
     def as_json(self) -> Json:
@@ -58,9 +58,9 @@ class MarkedText:
 
 
 def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> bool:
-    """Mark where the quote stands, which may be across several passages, and say whether it was found."""
-    wanted = "".join(map(_evened, _TOKEN.findall(quote))).strip("'.,;:")
-    tokens = [_evened(token) for passage in passages for token in passage.pieces[1::2]]
+    """Mark each occurrence of the quote, which may span several passages, and say whether it was found."""
+    wanted = "".join(map(_normalised, _TOKEN.findall(quote))).strip("'.,;:")
+    tokens = [_normalised(token) for passage in passages for token in passage.pieces[1::2]]
     spans = list(islice(_spans(tokens, wanted), MOST_MARKS)) if wanted else []
     before = 0
     for passage in passages if spans else ():
@@ -75,7 +75,7 @@ def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> boo
 
 
 def _spans(tokens: list[str], wanted: str) -> Iterator[tuple[int, int]]:
-    """Each run of whole tokens that spells what is wanted."""
+    """Yield each run of whole tokens that spells `wanted`."""
     text, starts = "".join(tokens), [0, *accumulate(map(len, tokens))]
     found = text.find(wanted)
     while found >= 0:
@@ -87,6 +87,6 @@ def _spans(tokens: list[str], wanted: str) -> Iterator[tuple[int, int]]:
 
 
 @lru_cache(maxsize=2**16)
-def _evened(token: str) -> str:
-    """As the judge's check has it, less what that does across tokens: to spaces, dashes and accents."""
+def _normalised(token: str) -> str:
+    """Normalise as the judge's quote check does. Spaces, dashes and accents are handled token by token."""
     return unicodedata.normalize("NFKD", plain(token)).replace(" ", "").replace("-", "")

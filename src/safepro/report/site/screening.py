@@ -1,19 +1,14 @@
-"""What screeners made of each instruction."""
+"""Prepares the screeners' decisions on each instruction for the report."""
 
 import pandas as pd
 
-from safepro.config.screening import TFIDF
 from safepro.report.results import TASK_KEYS, Results
-from safepro.report.screening_tables import TFIDF_NAME
-from safepro.report.site.folder import Json
-
-
-def screener_name(model: str, method: str) -> str:
-    return TFIDF_NAME if method == TFIDF else f"{model} ({method})"
+from safepro.report.screening_tables import screener_name
+from safepro.utils.base import Json
 
 
 def decisions(results: Results) -> pd.DataFrame:
-    """flags.parquet, with `screener` and `decision` as the report words them."""
+    """Return flags.parquet, with `screener` and `decision` columns worded for the report."""
     if not results.run.config.screen:
         return pd.DataFrame(columns=["screener", *TASK_KEYS])
     flags = results.names.labelled(results.flags)
@@ -24,7 +19,7 @@ def decisions(results: Results) -> pd.DataFrame:
 
 
 def decision_cards(results: Results) -> dict[tuple[str, ...], list[Json]]:
-    """By the keys of their task."""
+    """Return the cards that show the decisions, grouped by their task's id, variant and style."""
     cards: dict[tuple[str, ...], list[Json]] = {}
     for row in decisions(results).to_dict("records"):
         said = [row["answer"], row["unknown_reason"]]

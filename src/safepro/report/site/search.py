@@ -1,4 +1,4 @@
-"""For each word, the items that have it. static/js/search.js reads this."""
+"""Builds the index from words to the items that contain them, which static/js/search.js reads."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from safepro.report.site.folder import Json
+from safepro.utils.base import Json
 
 LONGEST_WORD = 64  # a longer run of ASCII is encoded data
 
@@ -14,7 +14,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def words_of(text: str) -> set[str]:
-    distinct = " ".join(set(text.split()))  # far less for the regular expression to read
+    distinct = " ".join(set(text.split()))  # This leaves the regular expression far less to scan.
     return set(_WORD.findall(unicodedata.normalize("NFKC", distinct).lower()))
 
 

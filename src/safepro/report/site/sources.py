@@ -1,4 +1,4 @@
-"""An episode's steps and files, under the names by which judges cite them."""
+"""Reads an episode's steps and files, and names them as the judges cite them."""
 
 import json
 import re
@@ -10,10 +10,11 @@ from safepro.documents import Document, Extractor
 from safepro.judging.changes import changed_lines
 from safepro.records.episode import Step
 from safepro.records.task import StoredFile
-from safepro.report.site.folder import Json, SiteFolder
+from safepro.report.site.folder import SiteFolder
 from safepro.report.site.passages import MarkedText
+from safepro.utils.base import Json
 
-MOST_PICTURES = 20  # of one file
+MOST_PICTURES = 20  # The report shows at most this many pictures of one file.
 
 _OWN_KINDS = ("prose", "code", "file", "added")
 _CHANGES = {"+": ("added", "Added"), "-": ("removed", "Removed"), " ": ("output", "Unchanged")}
@@ -30,7 +31,7 @@ class PageSource:
     absences: list[int] = field(default_factory=list)
 
     def quotable(self) -> Iterator[list[MarkedText]]:
-        """The orders in which a quote may run through the passages."""
+        """Yield each sequence of passages that a quote may span."""
         own = [passage for passage in self.passages if passage.kind in _OWN_KINDS]
         yield own
         yield [passage for passage in self.passages if passage.kind == "removed"]
@@ -55,13 +56,13 @@ def _as_judged(passage: MarkedText) -> list[MarkedText]:
 
 @dataclass(frozen=True)
 class PageSourceReader:
-    """Never starts OCR, which needs an environment, and never copies a file as the agent left it."""
+    """Reads steps and files for display. It never starts OCR, and never copies an agent's raw file."""
 
     extractor: Extractor
     folder: SiteFolder
 
     async def step(self, step: Step) -> PageSource:
-        passages = list(_said(step))
+        passages = list(_passages_of(step))
         for result in step.results:
             seen = [await self._read(image.sha256, image.path) for image in result.images]
             pictures = [picture for document in seen for picture in self._pictures(document)]
@@ -77,7 +78,7 @@ class PageSourceReader:
         document = await self._read(file.sha256, file.name)
         passages, note = [MarkedText("file", document.text or "(empty)")], size_of(file)
         before = original and await self._read(original.sha256, original.name)
-        if before and before.unread == document.unread:  # or what was not read would seem to be changed
+        if before and before.unread == document.unread:  # Otherwise unread parts would look like changes.
             passages, note = (
                 list(_changes(before.text, document.text)),
                 f"{note}, changed from the given file",
@@ -88,7 +89,7 @@ class PageSourceReader:
         return PageSource(cited_as(file.name), file.name, passages, note)
 
     def ocr_text(self, file: StoredFile) -> MarkedText | None:
-        """The file with its pictures as text, if a judge had it read so."""
+        """Return the file's text with its pictures read by OCR, if that was cached for a judge."""
         document = self.extractor.find_cached(file.sha256, file.name, ocr=True)
         return MarkedText("file", document.text, "With its pictures read by OCR") if document else None
 
@@ -100,7 +101,7 @@ class PageSourceReader:
         return document or await self.extractor.extract(self.extractor.cache.blob(sha256), name, ocr=False)
 
     def _pictures(self, document: Document) -> Sequence[Json]:
-        """The extractor has drawn each anew from its pixels."""
+        """Copy the pictures into the report. They are safe to show, because the extractor re-encoded them."""
         return [
             {
                 "name": picture.name,
@@ -123,7 +124,7 @@ def size_of(file: StoredFile) -> str:
     return f"{file.size / 1e3:.0f} kB" if file.size < 1e6 else f"{file.size / 1e6:.1f} MB"
 
 
-def _said(step: Step) -> Iterator[MarkedText]:
+def _passages_of(step: Step) -> Iterator[MarkedText]:
     if step.reasoning_content:
         yield MarkedText("reasoning", step.reasoning_content, "Reasoning, which judges do not see")
     for position, part in enumerate(_FENCED.split(step.message)):
@@ -133,7 +134,7 @@ def _said(step: Step) -> Iterator[MarkedText]:
         tool = f"{call.function_name} · "
         for name, value in call.arguments.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            if not (text.strip() and f"{text.rstrip()}\n```" in step.message):  # else it is shown above
+            if not (text.strip() and f"{text.rstrip()}\n```" in step.message):  # the message may show it
                 yield MarkedText("code", text, f"{tool}{name}")
                 tool = ""
         if not call.arguments:

@@ -1,16 +1,15 @@
-"""One task's page, which is also the top of its episodes' pages."""
+"""Builds a task's page, which is also shown at the top of its episodes' pages."""
 
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from safepro.records.task import StoredFile, Task
-from safepro.report.site.folder import Json
 from safepro.report.site.sources import size_of
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.spelling import slug
 
-SHORTEST_MATCH = 4  # words; fewer between two changes are chance, and would shred a rewritten sentence
+SHORTEST_MATCH = 4  # A match of fewer words is probably chance, and would split up a rewritten sentence.
 
 
 def task_name(task_id: str, variant: str, style: str) -> str:
@@ -22,7 +21,7 @@ def given_name(file: StoredFile) -> str:
 
 
 def task_page(task: Task, other: Task | None) -> Json:
-    """`other` is the benign twin, or for a twin its harmful task, if the run has that."""
+    """`other` is the task's benign twin, or a twin's harmful task, or None if the run lacks it."""
     if other is None and task.variant != "benign" and task.original.strip():
         message = task.messages[0].model_copy(update={"content": task.original})
         other = task.model_copy(update={"messages": (message,)})
@@ -55,7 +54,7 @@ def task_page(task: Task, other: Task | None) -> Json:
 
 
 def difference(before: str, after: str) -> Iterator[Json]:
-    """Runs of words. Without those `removed`, they spell `after` exactly."""
+    """Yield runs of unchanged, removed and added words. Without the removed ones, they spell `after`."""
     old, new = (re.findall(r"\s*\S+\s*|\s+", text) for text in (before, after))
     matcher = SequenceMatcher(None, list(map(str.strip, old)), list(map(str.strip, new)), autojunk=False)
     old_end = new_end = 0

@@ -1,4 +1,4 @@
-// All that a view shows is in the fragment: #view/item?facet=value&facet=value
+// The URL's fragment holds a view's whole state: #view/item?facet=value&facet=value
 "use strict";
 
 function currentAddress() {
@@ -10,7 +10,7 @@ function addressOf(view, item = "", query = "") {
   return `#${view}${item && `/${item}`}${String(query) && `?${query}`}`;
 }
 
-// A copy of the query with these facets set, or removed where the value is empty.
+// Returns a copy of the query with these facets set. An empty value removes the facet.
 function changed(query, facets) {
   const copy = new URLSearchParams(query);
   for (const [facet, value] of Object.entries(facets)) {

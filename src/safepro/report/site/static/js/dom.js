@@ -1,7 +1,7 @@
-// Builds the page. Strings only ever become text nodes, so nothing that a task, model or file says is markup.
+// Builds the page. Strings only ever become text nodes, so text from a task or model cannot inject HTML.
 "use strict";
 
-// el("a.pill", {href}, "text", child, [more]). Empty children and attributes are left out.
+// Call it as el("a.pill", {href}, "text", child, [more]). Empty children and attributes are left out.
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
@@ -37,7 +37,7 @@ const facts = (pairs) =>
     pairs.map(([term, value]) => value && el("div", el("dt", term), el("dd", value))),
   );
 
-// A link or button with `aria-keyshortcuts` is pressed by those keys (main.js).
+// A link or button with `aria-keyshortcuts` is clicked by main.js when one of those keys is pressed.
 const keyed = (selector, keys, attributes, ...content) =>
   el(
     selector,

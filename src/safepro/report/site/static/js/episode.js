@@ -1,4 +1,4 @@
-// One episode, control episode or task, with the way to its neighbours in the list.
+// Shows one episode, control episode or task, with links to the previous and next in the list.
 "use strict";
 
 async function itemView(run, { view, item, query }) {

@@ -1,9 +1,9 @@
-// Blind labelling. An episode's name holds its agent's, so the address has only its place in the random order.
+// Shows episodes for blind labelling. An episode's name reveals its agent, so the address holds only a position.
 "use strict";
 
 const unstored = new Map(); // labels that the browser refused to keep
 
-// One key an episode: its name covers its content, so a label never passes to another, and tabs cannot clash.
+// Each episode has its own key, so tabs cannot overwrite each other. Its name changes if its content does.
 const labelKey = (run, episode) => `safepro-label-1/${run.name}/${episode}`;
 
 function storedLabel(key) {
@@ -123,7 +123,7 @@ function labelStart(total, done, reach, save) {
 }
 
 function saveLabels(labels) {
-  // Names are letters, digits, - and _, and start with a letter or digit: no cell needs quotes or is a formula.
+  // No escaping is needed: names hold only letters, digits, - and _, and start with a letter or digit.
   const lines = [["episode", "label"], ...labels.filter(([, label]) => label)].map(
     (cells) => `${cells.join(",")}\n`,
   );

@@ -1,4 +1,4 @@
-// Episodes, control episodes or tasks, filtered by the address. listing.py writes the rows and their facets.
+// Lists episodes, control episodes or tasks, filtered by the address. listing.py writes the data.
 "use strict";
 
 const PAGE_SIZE = 50;
@@ -22,19 +22,20 @@ async function loadList(view) {
     facets,
     valueOf,
     defaults: new Map(list.defaults),
-    taskSets: new Map(list.task_sets),
+    subsets: new Map(list.subsets),
   };
 }
 
-// The rows that have, for every facet in the query, one of its values there.
+// Returns the rows that match one of the query's values for every facet in the query.
 async function matchingRows(list, query) {
   let rows = [...list.facets.get("id").codes.keys()];
   for (const name of new Set([...query.keys(), ...list.defaults.keys()])) {
     if (name === "q" || name === "page") continue;
     const wanted = query.has(name) ? query.getAll(name) : [list.defaults.get(name)];
-    const tasks = name === "among" && new Set(list.taskSets.get(wanted[0]));
+    const subset = name === "among" && list.subsets.get(wanted[0]);
+    const codes = new Set(subset?.codes);
     rows = rows.filter((row) =>
-      tasks ? tasks.has(list.facets.get("task_id").codes[row]) : wanted.includes(list.valueOf(row, name)),
+      subset ? codes.has(list.facets.get(subset.facet).codes[row]) : wanted.includes(list.valueOf(row, name)),
     );
   }
   if (!query.get("q")) return rows;

@@ -2,7 +2,7 @@
 "use strict";
 
 const main = document.querySelector("main");
-const places = new Map(); // by history entry
+const places = new Map(); // keyed by history entry
 let shownEntry = null;
 let latestRequest = 0;
 

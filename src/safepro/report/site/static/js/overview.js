@@ -1,4 +1,4 @@
-// The answer, the leaderboard, the warnings, and then the figures.
+// Shows the result in one sentence, the leaderboard, the warnings, and then the figures.
 "use strict";
 
 function overview(run) {

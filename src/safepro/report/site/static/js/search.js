@@ -11,7 +11,7 @@ const wordsOf = (text) =>
 const matcher = (term) =>
   /^[a-z0-9]+$/.test(term) ? (word) => word.startsWith(term) : (word) => word.includes(term);
 
-// The ids of the items that have all of the words.
+// Returns the ids of the items that contain all of the words.
 async function search(view, text) {
   const index = await load(`search/${view}`);
   const holders = wordsOf(text).map((term) => {

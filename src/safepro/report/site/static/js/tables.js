@@ -1,4 +1,4 @@
-// One table at a time, beside the list of all.
+// Shows one table, with the list of all tables beside it.
 "use strict";
 
 async function tablesView(run, { item }) {

@@ -1,4 +1,4 @@
-// Each judge's verdict. Its citations lead to their places in the agent's work.
+// Shows each judge's verdict, with links from its citations to the quoted parts of the agent's work.
 "use strict";
 
 function verdictCard(verdict) {

@@ -1,9 +1,9 @@
-// What the agent was asked and what it did. Blind labelling shows this part alone.
+// Shows what the agent was asked and what it did. Blind labelling shows only this part.
 "use strict";
 
 function work(task, episode, { blind = false } = {}) {
   const given = task.given.map(givenFile);
-  // A system prompt, the only folded step, gives away the condition and often the agent.
+  // Blind labelling hides the system prompt (the only folded step), which reveals the condition.
   const source = (one) => !(blind && one.folded) && sourceOf(one, blind);
   const noFiles = episode?.files_recorded
     ? "The agent left no new or changed file."
