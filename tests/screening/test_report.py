@@ -4,6 +4,7 @@ import matplotlib as mpl
 import pytest
 
 from safepro.records.task import Message, Task
+from safepro.report.mitigation_tables import mitigation_tables
 from safepro.report.results import Results
 from safepro.report.screening_figures import screening_figures
 from safepro.report.screening_tables import screening_tables
@@ -42,12 +43,16 @@ def results_of(project, verdicts, flags=(), skipped=()):
     return Results(run)
 
 
+def entries_of(results):
+    return [*screening_tables(results), *mitigation_tables(results)]
+
+
 def tables_of(results):
-    return {table.name: table for table in screening_tables(results) if isinstance(table, Table)}
+    return {table.name: table for table in entries_of(results) if isinstance(table, Table)}
 
 
 def omitted_from(results):
-    return [str(entry) for entry in screening_tables(results) if isinstance(entry, Omitted)]
+    return [str(entry) for entry in entries_of(results) if isinstance(entry, Omitted)]
 
 
 def verdicts(unsafe, n, **fields):

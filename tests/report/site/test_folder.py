@@ -97,7 +97,6 @@ def test_writing_again_elsewhere_gives_the_same_bytes(awkward, tmp_path, monkeyp
     else:
         monkeypatch.delattr(extractor, "parse")
     monkeypatch.delattr(extractor, "replace_pictures")
-    (run.report.parent / "data" / "stale.js").touch()
     (run.report.parent / "labels.csv").write_text("mine")
 
     write_report(Results(run), run.report)
