@@ -9,7 +9,7 @@ _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
 _SAMPLE = 65_536
 _COMMON_ENCODINGS = [
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r"),
-    *("cp932", "euc-jp", "iso-2022-jp", "gb18030", "big5", "cp949", "utf-16-le"),
+    *("cp932", "euc-jp", "iso-2022-jp", "gb18030", "big5", "cp949"),
 ]
 # Web pages and emails often declare one of these encodings and use its Windows superset.
 _SUPERSETS = {"iso8859-1": "cp1252", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
