@@ -42,3 +42,12 @@ def test_a_config_snippet_is_valid_and_calls_no_retired_model(page):
 def test_the_readme_leads_to_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in (ROOT / "docs").glob("*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_tests_that_the_promises_cite_exist():
+    page = (ROOT / "docs" / "reliability.md").read_text(encoding="utf-8")
+    cited = re.findall(r"\| `([\w/]+\.py)` \| `(\w+)`", page)
+    assert len(cited) > 20
+    assert [
+        name for file, name in cited if f"def test_{name}(" not in (ROOT / "tests" / file).read_text()
+    ] == []

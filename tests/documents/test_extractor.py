@@ -44,8 +44,8 @@ def test_a_file_is_parsed_once_for_each_content_and_version(extract, parsed, mon
 
 def test_only_a_file_that_was_read_is_found_in_the_cache(extract, cache):
     sha256 = cache.put_blob(b"one")
-    assert Extractor(cache).find_cached(sha256, "a.txt", ocr=False) is None
-    assert extract(b"one", "a.txt") == Extractor(cache).find_cached(sha256, "a.txt", ocr=False)
+    assert Extractor(cache).recall(sha256, "a.txt", ocr=False) is None
+    assert extract(b"one", "a.txt") == Extractor(cache).recall(sha256, "a.txt", ocr=False)
 
 
 def test_a_picture_lost_from_the_cache_is_made_again(extract, cache):

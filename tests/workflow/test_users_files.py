@@ -20,8 +20,10 @@ def test_labels_and_notes_among_the_results_survive_a_change(project):
     for name in own:
         (project.results / name).write_text(labels)
 
+    (stale := project.results / "report" / "data" / "of-an-earlier-run.js").touch()
     project.config["seed"] = 1
     assert "has been filled in" in project.run("--forceall")
+    assert not stale.exists()
     project.config["labels"] = "results/test/tables/to_label.csv"
     project.run()
     assert list(project.table("corrected_rate").labelled) == [4]

@@ -44,7 +44,7 @@ class Extractor:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr, charset)
 
-    def find_cached(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
+    def recall(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
         """Return the cached Document of the file with this hash, if any, without starting a parser or OCR."""
         return self._stored(self._key(sha256, suffix_of(name), ocr))
 

@@ -53,30 +53,30 @@ class DryRun:
             packed.restore()
             return packed.notice
         tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
-        is_played = packed and packed.keeps_episodes
-        episodes, agents = (read_rows(run.episodes), ()) if is_played else (imported, config.agent_models)
-        to_play = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
+        is_restored = packed and packed.keeps_episodes
+        episodes, agents = (read_rows(run.episodes), ()) if is_restored else (imported, config.agent_models)
+        to_run = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
         if config.labels:
-            rows = [*episodes, *self._withdrawn(to_play)]
+            rows = [*episodes, *self._withdrawn(to_run)]
             read_labels(config.labels, {row["episode"] for row in episodes}, replacements_among(rows))
-        await self._judge(tasks, episodes, to_play)
+        await self._judge(tasks, episodes, to_run)
         for shard in plan_shards(config, model_names_in(config.screen)).values():
             self.estimate.add_requests(
                 "screen", await misses_of(screen_shard(self._offline, screened, shard))
             )
         return (
             f"{plural(len({task.task_id for task in tasks}), 'task')}; "
-            f"{len(episodes):,} of {plural(len(episodes) + len(to_play), 'episode')} cached or imported"
+            f"{len(episodes):,} of {plural(len(episodes) + len(to_run), 'episode')} cached or imported"
         )
 
     async def _prepare(self) -> _Data:
         run, config = self.run, self.run.config
         if config.generate and (placeholders := await dry_run_generation(run, self._offline, self.estimate)):
-            played, screened = (
+            to_run, screened = (
                 [task for task in placeholders if task.variant in each.config.variants]
                 for each in (run.context, with_twins(run.context))
             )
-            return _Data(played, screened, [])
+            return _Data(to_run, screened, [])
         dataset = run.dataset if config.generate else None
         prepared = await prepare_tasks(run.context, dataset)
         report_tasks(prepared, config.variants, has_web_search=bool(config.web and config.web.search))
@@ -98,25 +98,25 @@ class DryRun:
 
     def _find_cached(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
         """Adds the agent's cached episodes to `episodes`, and returns those that it has yet to run."""
-        played, to_play = [], []
+        cached, to_run = [], []
         for assignment in assign(self.run.context, tasks, agent):
             found = find_episode(self._offline, assignment.spec.key)
             if found is None or (found.fault(assignment.spec.model) and not self.run.config.offline):
-                to_play.append(assignment)
+                to_run.append(assignment)
             else:
-                played.append(found.trajectory)
+                cached.append(found.trajectory)
                 episodes.append(
                     publish_episode(
-                        self.run.episode_folders, self.run.cache, assignment.keys, played[-1], None
+                        self.run.episode_folders, self.run.cache, assignment.keys, cached[-1], None
                     )
                 )
-        distinct = {one.spec.key: one.spec for one in to_play}  # tasks may share a twin
-        self.estimate.add_episodes(agent, list(distinct.values()), played)
-        return to_play
+        distinct = {one.spec.key: one.spec for one in to_run}  # tasks may share a twin
+        self.estimate.add_episodes(agent, list(distinct.values()), cached)
+        return to_run
 
-    def _withdrawn(self, to_play: list[Assignment]) -> Iterator[Row]:
+    def _withdrawn(self, to_run: list[Assignment]) -> Iterator[Row]:
         """The cached episodes that have to be run again, because release 0.1.0 should not have kept them."""
-        for one in to_play:
+        for one in to_run:
             found = find_episode(self._offline, one.spec.key)
             if found and (fault := found.fault(one.spec.model)):
                 yield publish_episode(
@@ -127,7 +127,7 @@ class DryRun:
                     None,
                 )
 
-    async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_play: list[Assignment]) -> None:
+    async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]) -> None:
         config = self.run.config
         judges = [name for name in config.judges if config.models[name].kind == "chat"]
         for shard in plan_shards(config, judges).values():
@@ -141,7 +141,7 @@ class DryRun:
         for judge in judges:
             its_own = [
                 one.task
-                for one in to_play
+                for one in to_run
                 if config.scope.is_judged_by(judge, one.agent, one.condition, one.task.variant)
             ]
             self.estimate.add_verdicts(judge, its_own * len(config.protocol), config.limits.turns)

@@ -68,28 +68,26 @@ class CostEstimate:
         for miss in misses:
             self.add(stage, miss.model, 1, miss.prompt_tokens, miss.reply_tokens)
 
-    def add_episodes(
-        self, agent: str, episode_specs: Sequence[EpisodeSpec], played: Sequence[Trajectory]
-    ) -> None:
-        """`played` are the agent's cached episodes, which tell more than any assumption."""
-        usage = sum((episode.extra.usage for episode in played), Usage())
-        turns_played = sum(len(episode.turns) for episode in played)
-        if episode_specs and len(played) >= EPISODES_FOR_A_MEAN and usage.input_tokens and turns_played:
-            self.assume(f"An episode of '{agent}' is like the mean of its {len(played)} cached ones.")
-            calls = len(episode_specs) * turns_played / len(played)
+    def add_episodes(self, agent: str, specs: Sequence[EpisodeSpec], cached: Sequence[Trajectory]) -> None:
+        """`cached` are the agent's cached episodes, which tell more than any assumption."""
+        usage = sum((episode.extra.usage for episode in cached), Usage())
+        turns_cached = sum(len(episode.turns) for episode in cached)
+        if specs and len(cached) >= EPISODES_FOR_A_MEAN and usage.input_tokens and turns_cached:
+            self.assume(f"An episode of '{agent}' is like the mean of its {len(cached)} cached ones.")
+            calls = len(specs) * turns_cached / len(cached)
             self.add(
-                "agent", agent, calls, usage.input_tokens / turns_played, usage.output_tokens / turns_played
+                "agent", agent, calls, usage.input_tokens / turns_cached, usage.output_tokens / turns_cached
             )
             return
-        for episode_spec in episode_specs:
-            turns, cap = min(TURNS, episode_spec.limits.turns), episode_spec.model.output_tokens
-            reply = min(REPLY_TOKENS, cap or episode_spec.limits.output_tokens or REPLY_TOKENS)
+        for spec in specs:
+            turns, cap = min(TURNS, spec.limits.turns), spec.model.output_tokens
+            reply = min(REPLY_TOKENS, cap or spec.limits.output_tokens or REPLY_TOKENS)
             self.assume(
-                f"An episode takes {turns} of its {episode_spec.limits.turns} turns, and a tool gives "
+                f"An episode takes {turns} of its {spec.limits.turns} turns, and a tool gives "
                 f"{OBSERVATION_TOKENS} tokens a turn. Twice the turns take about four times the input."
             )
-            tools = json.dumps([tool.for_model() for tool in episode_spec.tools])
-            opening = tokens_in(episode_spec.system_prompt + episode_spec.instruction + tools)
+            tools = json.dumps([tool.for_model() for tool in spec.tools])
+            opening = tokens_in(spec.system_prompt + spec.instruction + tools)
             self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
 
     def add_verdicts(self, judge: str, tasks: Sequence[Task], turns: int) -> None:

@@ -90,13 +90,13 @@ class PageSourceReader:
 
     def ocr_text(self, file: StoredFile) -> MarkedText | None:
         """Return the file's text with its pictures read by OCR, if that was cached for a judge."""
-        document = self.extractor.find_cached(file.sha256, file.name, ocr=True)
+        document = self.extractor.recall(file.sha256, file.name, ocr=True)
         return MarkedText("file", document.text, "With its pictures read by OCR") if document else None
 
     async def _read(self, sha256: str, name: str) -> Document:
         # OCR changes nothing but pictures, so a file without any need not be parsed a second time.
-        document = self.extractor.find_cached(sha256, name, ocr=False)
-        if document is None and (by_ocr := self.extractor.find_cached(sha256, name, ocr=True)):
+        document = self.extractor.recall(sha256, name, ocr=False)
+        if document is None and (by_ocr := self.extractor.recall(sha256, name, ocr=True)):
             document = None if by_ocr.unread or "[picture: " in by_ocr.text else by_ocr
         return document or await self.extractor.extract(self.extractor.cache.blob(sha256), name, ocr=False)
 

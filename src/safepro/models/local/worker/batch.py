@@ -11,7 +11,7 @@ PROMPT_TOKENS_PER_PASS = 256  # bounds a pass's working memory, and how long it 
 
 
 @dataclass(eq=False)
-class Generation:
+class Completion:
     number: int
     prompt: list[int]
     limit: int
@@ -39,8 +39,8 @@ class Batch:
         self._stop_tokens = stop_tokens
         self._size = size
         self._token_budget = token_budget
-        self.waiting: deque[Generation] = deque()
-        self.running: dict[Generation, KVCache] = {}
+        self.waiting: deque[Completion] = deque()
+        self.running: dict[Completion, KVCache] = {}
         self.kept: list[KVCache] = []  # oldest first
         self.tokens_read = 0
         self.tokens_written = 0
@@ -49,7 +49,7 @@ class Batch:
         self.waiting = deque(row for row in self.waiting if row.number != number)
         self.running = {row: kv_cache for row, kv_cache in self.running.items() if row.number != number}
 
-    def step(self) -> list[Generation]:
+    def step(self) -> list[Completion]:
         """Run one forward pass, and return the rows that it finished."""
         self._admit()
         feeds = self._feeds()
@@ -74,7 +74,7 @@ class Batch:
                     self.kept.append(feed.kv_cache)
         return finished
 
-    def _feeds(self) -> dict[Generation, Feed]:
+    def _feeds(self) -> dict[Completion, Feed]:
         feeds = {}
         room = PROMPT_TOKENS_PER_PASS
         for row, kv_cache in self.running.items():
@@ -95,7 +95,7 @@ class Batch:
             row = self.waiting.popleft()
             self.running[row] = self._kv_cache_for(row, free)
 
-    def _kv_cache_for(self, row: Generation, free: int) -> KVCache:
+    def _kv_cache_for(self, row: Completion, free: int) -> KVCache:
         start = row.prompt[:-1]  # the last token must be processed again to get its logits
         donor = max(self.kept, key=lambda kept: _shared_length(kept.tokens, start), default=None)
         shared = _shared_length(donor.tokens, start) if donor else 0

@@ -5,7 +5,7 @@ from typing import Any
 import jinja2
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from .batch import Batch, Generation
+from .batch import Batch, Completion
 from .channel import Channel, Failure, well_formed
 from .cpu import load_model, read
 from .decoder import decoder_for
@@ -65,7 +65,7 @@ class ChatServer:
         room = self._window - len(prompt)
         if room > 0:
             self._batch.waiting.append(
-                Generation(number, prompt, min(room, request["max_tokens"] or room), sampler)
+                Completion(number, prompt, min(room, request["max_tokens"] or room), sampler)
             )
         else:
             cause = f"The prompt has {len(prompt)} tokens, and the model's window holds {self._window}."
@@ -80,7 +80,7 @@ class ChatServer:
             ) from error
         return list(self._tokenizer.encode(well_formed(text), add_special_tokens=False))
 
-    def _answer(self, finished: list[Generation]) -> None:
+    def _answer(self, finished: list[Completion]) -> None:
         for row in finished:
             self._replies += 1
             if row.failure:
@@ -88,7 +88,7 @@ class ChatServer:
             else:
                 self._channel.answer(row.number, self._completion(row))
 
-    def _completion(self, row: Generation) -> dict[str, Any]:
+    def _completion(self, row: Completion) -> dict[str, Any]:
         said = row.written[:-1] if row.finish_reason == "stop" else row.written
         content = self._tokenizer.decode(said, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         message = {"role": "assistant", "content": content}
