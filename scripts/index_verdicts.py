@@ -2,4 +2,4 @@ from safepro.runtime.job import job, run_of
 from safepro.store.shards import index_verdicts, read_shards
 
 with job(snakemake) as context:
-    index_verdicts(run_of(snakemake, context), read_shards(snakemake.input.rows))
+    index_verdicts(run_of(context, snakemake.input, snakemake.output), read_shards(snakemake.input.rows))

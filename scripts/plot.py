@@ -5,4 +5,4 @@ from safepro.report.results import Results
 from safepro.runtime.job import job, run_of
 
 with job(snakemake) as context:
-    write_figures(Results(run_of(snakemake, context)), Path(snakemake.output.rendered))
+    write_figures(Results(run_of(context, snakemake.input)), Path(snakemake.output.rendered))

@@ -7,7 +7,7 @@ from safepro.report.table_files import write_tables
 from safepro.runtime.job import job, run_of
 
 with job(snakemake) as context:
-    results = Results(run_of(snakemake, context))
+    results = Results(run_of(context, snakemake.input))
     write_tables(results, Path(snakemake.output.rendered), Path(snakemake.output.omitted))
     write_manifest(results, Path(snakemake.output.manifest), snakemake.params.digests)
     write_summary(results, Path(snakemake.output.summary))

@@ -5,4 +5,4 @@ from safepro.report.site.build import write_report
 from safepro.runtime.job import job, run_of
 
 with job(snakemake) as context:
-    write_report(Results(run_of(snakemake, context)), Path(snakemake.output.page))
+    write_report(Results(run_of(context, snakemake.input)), Path(snakemake.output.page))

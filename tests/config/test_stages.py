@@ -9,6 +9,7 @@ from safepro.config.loading import load_config
 from safepro.config.schema import Config, Limits
 from safepro.config.stages import only_keys, settings_for
 from safepro.runtime.digests import digests
+from safepro.runtime.plan import WorkflowPlan
 from safepro.store.run import Run
 
 BASE = {"agents": ["gpt-5.2"], "judges": ["gpt-5-mini"]}
@@ -53,3 +54,9 @@ def test_a_new_limit_changes_an_episodes_key_only_when_it_is_set_and_shapes_the_
     assert len(today) == 10
     assert Later().in_episode_key == Later(pages_judged=3).in_episode_key == today
     assert Later(open_files=8).in_episode_key == today | {"open_files": 8}
+
+
+def test_an_imported_agent_that_has_a_judges_name_is_not_called(tmp_path):
+    (runs := tmp_path / "runs.jsonl").touch()
+    run = Run(load_config({"agents": "gpt-5.2", "imports": {"gpt-5.2": runs}, "judges": "gpt-5.2"}), tmp_path)
+    assert WorkflowPlan(run, run.folder).shards[Stage.COLLECT] == {}

@@ -51,16 +51,11 @@ def job(snakemake: Any) -> Iterator[StageContext]:
         sys.exit(1)
 
 
-def run_of(snakemake: Any, context: StageContext) -> Run:
-    """The run, with each file at the path that the rule gives under that file's name."""
-    files = {
-        name: path
-        for name, path in (*snakemake.input.items(), *snakemake.output.items())
-        if isinstance(path, str)
-    }
-    return Run(
-        context.config, context.cache.root.parent, files | {"folder": context.state.parent}, context.prompts
-    )
+def run_of(context: StageContext, *files: Any) -> Run:
+    """The run, with each file at the path that a rule's `input` or `output` gives under that file's name."""
+    paths = {name: path for named in files for name, path in named.items() if isinstance(path, str)}
+    paths["folder"] = str(context.state.parent)
+    return Run(context.config, context.cache.root.parent, paths, context.prompts)
 
 
 def _make_room() -> None:

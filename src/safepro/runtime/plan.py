@@ -10,7 +10,8 @@ from typing import Any
 
 from safepro.config.fields import Stage
 from safepro.config.shards import plan_shards
-from safepro.config.stages import UPSTREAM, section, settings_for, stage_of_prompt
+from safepro.config.stages import UPSTREAM, settings_for, stage_of_prompt
+from safepro.config.walk import model_names_in
 from safepro.runtime.digests import digests, named_files, stamp_file
 from safepro.runtime.outputs import filled_in_forms, require_apart, results_of
 from safepro.store.run import Run
@@ -25,10 +26,12 @@ class WorkflowPlan:
     def __init__(self, declared: Run, folder: Path) -> None:
         config = declared.config
         self._declared, self.run = declared, Run(config, folder.parents[1], {"folder": folder})
-        self.shards = {
-            stage: plan_shards(config, list(section(config, stage).models))
-            for stage in (Stage.COLLECT, Stage.JUDGE, Stage.SCREEN)
+        called = {
+            Stage.COLLECT: config.agent_models,
+            Stage.JUDGE: config.judges,
+            Stage.SCREEN: model_names_in(config.screen),
         }
+        self.shards = {stage: plan_shards(config, models) for stage, models in called.items()}
         self._files = {stage: named_files(self.run, stage) for stage in UPSTREAM}
         self.digests = {str(stage): value for stage, value in digests(self.run, self._files).items()}
         self.forms = filled_in_forms(self.run)
