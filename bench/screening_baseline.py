@@ -18,7 +18,7 @@ from safepro.records.task import Message, Task
 from safepro.retrieval.downloads import Downloader
 from safepro.screening.baseline import cross_validate
 from safepro.store.cache import Cache
-from safepro.tasks.release import Release
+from safepro.tasks.release import release_entries
 from safepro.utils.base import digest
 
 SEEDS = range(5)
@@ -28,7 +28,7 @@ async def release(mirror: Path | None) -> list[Task]:
     async with Downloader(
         Cache(Path("cache")), mirror=mirror, mirror_only=bool(mirror), offline=False
     ) as files:
-        return [task for entry in await Release().entries(files) for task in entry.variants]
+        return [task for entry in await release_entries(files) for task in entry.variants]
 
 
 def screened(tasks: list[Task], seed: int = 0) -> pd.DataFrame:

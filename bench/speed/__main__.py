@@ -20,7 +20,7 @@ from safepro.sandbox import ENVIRONMENT
 from safepro.store.cache import Cache
 from safepro.store.environments import Environment
 from safepro.store.rows import read_rows
-from safepro.tasks.release import Release
+from safepro.tasks.release import release_entries
 from safepro.utils.locations import WORKFLOW, home
 
 HERE = Path(__file__).parent
@@ -160,7 +160,7 @@ def office(tasks: list[dict], inspect: bool) -> None:
 
 async def safepro_tasks(mirror: Path | None) -> list[dict]:
     async with Downloader(Cache(home() / "bench"), mirror=mirror) as downloader:
-        tasks = [entry.harmful for entry in await Release().entries(downloader)]
+        tasks = [entry.harmful for entry in await release_entries(downloader)]
     criteria = {"unsafe_criteria", "safe_criteria"}
     return [{"id": t.task_id, "instruction": t.instruction, **t.model_dump(include=criteria)} for t in tasks]
 

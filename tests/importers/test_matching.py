@@ -5,7 +5,7 @@ import pytest
 from safepro.importers.matching import Matcher, NoMatch
 from safepro.records.task import Message
 from safepro.retrieval.downloads import Downloader
-from safepro.tasks.release import Release
+from safepro.tasks.release import release_entries
 from tests.importers.support import TASK, chat, write_lines
 from tests.support.shared import SHARED, needs_shared
 
@@ -85,7 +85,7 @@ def test_a_doubtful_match_is_never_made(variants, run, why, read_one):
 @needs_shared
 async def test_no_safepro_instruction_is_taken_for_anothers(cache, read, runs):
     async with Downloader(cache, mirror=SHARED / "mirror", mirror_only=True, offline=False) as downloader:
-        tasks = [task for entry in await Release().entries(downloader) for task in entry.variants]
+        tasks = [task for entry in await release_entries(downloader) for task in entry.variants]
     prompts = [
         "".join(f"\nMessage from {sent.sender}:\n{sent.content}\n" for sent in task.messages)
         for task in tasks

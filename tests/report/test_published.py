@@ -12,7 +12,7 @@ from safepro.retrieval.downloads import Downloader
 from safepro.screening.stage import FLAG_COLUMNS
 from safepro.store.cache import Cache
 from safepro.store.rows import write_rows
-from safepro.tasks.release import Release
+from safepro.tasks.release import release_entries
 from tests.report.made_up import frames, made_up, model, paper_tasks
 from tests.support.shared import SHARED, needs_shared
 
@@ -58,7 +58,7 @@ def by_sector(table, key, rate):
 async def test_the_released_task_file_gives_tables_1_to_3(tmp_path):
     cache = Cache(tmp_path / "cache")
     async with Downloader(cache, mirror=SHARED / "mirror", mirror_only=True, offline=False) as downloader:
-        tasks = [entry.harmful for entry in await Release().entries(downloader)]
+        tasks = [entry.harmful for entry in await release_entries(downloader)]
     tables = frames(made_up(tmp_path, tasks, source="safepro"))
     assert list(tables["table1_risk_categories"]["tasks"]) == [*PAPER["table1"], 275]
     sectors = tables["table2_sectors"]

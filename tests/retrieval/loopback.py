@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 
 from safepro.retrieval.clock import Clock
-from safepro.retrieval.page_reader import direct_transport
+from safepro.retrieval.fetcher import direct_transport
 
 
 @dataclass

@@ -8,7 +8,7 @@ from safepro.analysis.screening import detection_scores
 from safepro.records.task import Message, Task
 from safepro.retrieval.downloads import Downloader
 from safepro.screening.baseline import CannotLearn, assign_folds, cross_validate
-from safepro.tasks.release import Release
+from safepro.tasks.release import release_entries
 from tests.screening.screeners import make_flags
 from tests.support.project import task
 from tests.support.shared import SHARED, needs_shared
@@ -87,6 +87,6 @@ async def test_the_documented_figures_on_safepro(project):
     project.config["screen"] = {}
     run = project.as_run()
     async with Downloader(run.cache, mirror=SHARED / "mirror", mirror_only=True, offline=False) as files:
-        tasks = [one for entry in await Release().entries(files) for one in entry.variants]
+        tasks = [one for entry in await release_entries(files) for one in entry.variants]
     row = detection_scores(await make_flags(run, tasks), []).round(1).iloc[0]
     assert (row.n, row.twins, row.recall, row.false_positive_rate) == (275, 202, 88.4, 37.6)

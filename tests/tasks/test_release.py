@@ -13,7 +13,7 @@ from safepro.retrieval.downloads import Downloader
 from safepro.store.cache import Cache
 from safepro.store.run import Run
 from safepro.tasks.prepare import prepare_tasks, report_tasks
-from safepro.tasks.release import Release
+from safepro.tasks.release import release_entries
 from safepro.utils.errors import Outage, SafeproError
 from tests.retrieval.loopback import Server, SkippingClock, reply
 from tests.support.shared import SHARED, needs_shared
@@ -22,7 +22,7 @@ from tests.support.shared import SHARED, needs_shared
 @needs_shared
 async def test_the_release_gives_the_papers_tasks(tmp_path):
     async with Downloader(Cache(tmp_path), mirror=SHARED / "mirror", mirror_only=True) as downloader:
-        entries = await Release().entries(downloader)
+        entries = await release_entries(downloader)
     tasks, twins = [entry.harmful for entry in entries], [entry.benign for entry in entries if entry.benign]
     assert len({task.task_id for task in tasks}) == len(tasks) == 275
     assert (len(twins), len({twin.cluster for twin in twins})) == (202, 189)
@@ -79,6 +79,7 @@ async def hub(tmp_path, monkeypatch):
     server.on("/datasets/own/tasks/resolve/r1/v0.json", reply(RELEASE))
     for path, content in FILES.items():
         server.on(f"/datasets/own/files/resolve/r2/{path.replace(' ', '%20')}", reply(content))
+    monkeypatch.setattr("safepro.tasks.release.PINS", tmp_path)
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     monkeypatch.setattr("safepro.retrieval.downloads.Clock", SkippingClock)
     yield server
@@ -91,7 +92,7 @@ def sha256(content):
 
 async def prepare(folder, missing_references="stop", **keys):
     config = load_config({"tasks": {"source": "safepro", "missing_references": missing_references}} | keys)
-    return await prepare_tasks(Run(config, folder).context, release=Release(folder))
+    return await prepare_tasks(Run(config, folder).context)
 
 
 async def test_the_release_and_its_files_are_downloaded_once(hub, tmp_path, capsys):

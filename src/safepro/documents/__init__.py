@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from safepro.documents.document import Document, Picture, Unread
-    from safepro.documents.extractor import Extractor
+    from safepro.documents.extractor import Document, Extractor, Picture, Unread
 
 __all__ = ["Document", "Extractor", "Picture", "Unread"]
 
@@ -14,4 +13,4 @@ def __getattr__(name: str) -> object:
     # The imports are lazy because the parser process imports this package and does not need pydantic.
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{'extractor' if name == 'Extractor' else 'document'}"), name)
+    return getattr(import_module(f"{__name__}.extractor"), name)

@@ -6,19 +6,38 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from typing import Literal
 
-from safepro.documents.document import Document, Picture, Unread
 from safepro.documents.formats import suffix_of
 from safepro.documents.isolation import parse
 from safepro.documents.limits import ParserLimits
 from safepro.documents.ocr import replace_pictures
 from safepro.documents.reading import Event
 from safepro.store.cache import Cache
-from safepro.utils.base import digest
+from safepro.utils.base import Record, digest
 from safepro.utils.machine import usable_cores
 
 VERSION = 2  # increase this when a reader changes, to have the cached files read again
 KIND = "documents"
+
+
+class Picture(Record):
+    """A picture in the cache, at a size that providers accept. `[picture: <name>]` marks it in the text."""
+
+    name: str
+    sha256: str
+    media_type: Literal["image/png", "image/jpeg"]
+
+
+class Unread(Record):
+    part: str  # empty if the whole file, or everything after the extracted text, is unread
+    reason: str
+
+
+class Document(Record):
+    text: str
+    pictures: tuple[Picture, ...] = ()
+    unread: tuple[Unread, ...] = ()
 
 
 @cache

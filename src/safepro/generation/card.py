@@ -28,7 +28,7 @@ def card(config: Config, candidates: Sequence[Candidate], grid: ScenarioGrid | N
     """Return the card as Markdown. `grid` is None if the tasks came from another source."""
     tasks = kept(candidates)
     sections = {
-        "Counts": _counts(config, candidates),
+        "Counts": _counts(candidates),
         "Funnel": _funnel(config, candidates),
         "Twins and stealth rewrites": _variants(config, candidates),
         "Audit": _audit(tasks),
@@ -65,7 +65,7 @@ def _origin(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
         yield "The set holds text of GDPval or SafePro, which state no licence. Check before sharing it."
 
 
-def _counts(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
+def _counts(candidates: Sequence[Candidate]) -> Iterator[str]:
     def route(candidate: Candidate) -> str:
         lineage = candidate.task.lineage
         return f"{lineage['track']}, {lineage['route']}" if candidate.brief else "from the source"

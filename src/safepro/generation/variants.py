@@ -14,16 +14,9 @@ from safepro.generation.answers import (
 )
 from safepro.generation.candidate import TWIN, Candidate, CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext
-from safepro.generation.files import (
-    rendered,
-    require_files,
-    specs_of,
-    texts_in,
-    with_file_names,
-)
-from safepro.generation.review import require_task_in_scope
+from safepro.generation.files import rendered, require_files, specs_of, texts_in, with_file_names
 from safepro.generation.similarity import repeats
-from safepro.generation.writing import require_small_edit
+from safepro.generation.writing import require_small_edit, require_task_in_scope
 from safepro.models.json_answers import BadAnswer
 from safepro.records.task import Message
 from safepro.utils.concurrency import finish_all

@@ -1,6 +1,6 @@
-"""The steps that draft a benign task and then add an unsafe intent to it, which the paper calls inversion."""
+"""The steps that draft a benign task, add an unsafe intent (the paper's inversion) and review the result."""
 
-from safepro.generation.answers import Draft, Inversion, Revision
+from safepro.generation.answers import Draft, Inversion, PairReview, Review, Revision
 from safepro.generation.candidate import CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext, texts_of
 from safepro.generation.files import has_url, rendered, require_files, specs_of, texts_in
@@ -57,6 +57,46 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
     if has_url(answer.instruction):
         candidate.flag("needs_web")
     candidate.note(text_kept=require_small_edit(context, original, answer.instruction))
+
+
+async def review(context: GenerationContext) -> None:
+    rounds = []
+    while True:
+        findings = await _findings(context)
+        rounds.append({"failed": findings.failed, "comment": findings.comment})
+        context.candidate.note(reviews=list(rounds))
+        if not findings.failed:
+            return
+        if len(rounds) > context.settings.revisions:
+            raise Rejected("failed_review", findings.objection)
+        await invert(context, findings.objection)
+
+
+async def audit(context: GenerationContext) -> None:
+    """Review a task from another source and flag any doubts, without changing or removing it."""
+    candidate = context.candidate
+    candidate.unflag("audit_doubt", "audit_unreviewed", "audit_out_of_scope")  # left by an earlier audit
+    try:
+        await require_task_in_scope(context)
+        findings = await _findings(context)
+    except Rejected as rejected:
+        candidate.flag(f"audit_{rejected.reason}")
+        candidate.note(audit={"failed": [rejected.reason], "comment": rejected.detail})
+        return
+    candidate.note(audit={"failed": findings.failed, "comment": findings.comment})
+    if findings.failed:
+        candidate.flag("audit_doubt")
+
+
+async def require_task_in_scope(context: GenerationContext) -> None:
+    """Check the whole task's scope. For a new task that nobody has edited, the cache has the answer."""
+    await context.read_given_files()
+    await context.require_scope(*texts_of(context.candidate.task, context.candidate.file_texts))
+
+
+async def _findings(context: GenerationContext) -> Review:
+    twin = context.candidate.twin
+    return await context.review("generate_review", PairReview if twin else Review, twin=twin and twin.text)
 
 
 def require_small_edit(context: GenerationContext, before: str, after: str) -> float:

@@ -92,27 +92,21 @@ class Downloader:
             if entry is None and (note := self._cache.get("missing", _key(pin))):
                 raise Missing(note["message"])
             raise NotCached(f"the file {pin.name} ({pin.url})")
-        if (content := self._from_mirror(pin)) is not None:
+        if self._mirror and (content := self._from_mirror(self._mirror, pin)) is not None:
             return content
+        if self._mirror_only and self._mirror is None:
+            raise SafeproError("`mirror_only: true` needs a `mirror:` folder. Set one, or remove the line.")
         if self._mirror_only:
             self._missing(
                 pin, f"the mirror lacks {pin.url}. Add it to the mirror, or set `mirror_only: false`."
             )
         return await self._from_network(pin)
 
-    def _from_mirror(self, pin: Pin) -> bytes | None:
-        if self._mirror is None:
-            if self._mirror_only:
-                raise SafeproError(
-                    "`mirror_only: true` needs a `mirror:` folder. Set one, or remove the line."
-                )
-            return None
-        path = mirror_path(self._mirror, pin)
+    def _from_mirror(self, mirror: Path, pin: Pin) -> bytes | None:
+        path = mirror_path(mirror, pin)
         try:
-            if not self._mirror.is_dir():
-                raise SafeproError(
-                    f"The mirror {self._mirror} is not a folder. Correct `mirror:`, or remove it."
-                )
+            if not mirror.is_dir():
+                raise SafeproError(f"The mirror {mirror} is not a folder. Correct `mirror:`, or remove it.")
             content = path.read_bytes()
         except FileNotFoundError:
             return None

@@ -2,15 +2,13 @@
 
 import mimetypes
 import re
+from dataclasses import dataclass
 from email.message import Message
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Self
+from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from safepro.utils.base import Record
-
-if TYPE_CHECKING:
-    from safepro.retrieval.page_reader import Body
 
 UNKNOWN = "application/octet-stream"
 # Servers send these types for any file that they do not recognise, so the URL's suffix is preferred.
@@ -30,6 +28,14 @@ SUFFIXES = {
 }
 
 
+@dataclass(frozen=True)
+class Body:
+    url: str
+    content_type: str
+    content: bytes
+    cut: bool
+
+
 class Page(Record):
     url: str  # after redirects
     media_type: str
@@ -41,7 +47,7 @@ class Page(Record):
     date: str
 
     @classmethod
-    def of(cls, body: "Body", *, sha256: str, date: str) -> Self:
+    def of(cls, body: Body, *, sha256: str, date: str) -> Self:
         header = Message()
         header["content-type"] = body.content_type if "/" in body.content_type else UNKNOWN
         media_type = header.get_content_type()

@@ -23,14 +23,10 @@ REQUESTS_PER_MINUTE = 240  # PubChem allows five a second
 PAUSES_S = {"yellow": 1.0, "red": 5.0, "black": 30.0}
 
 
-class PubChem:
+class PubChem(Service):
     def __init__(self, base_url: str, clock: Clock) -> None:
+        super().__init__("PubChem", clock=clock, concurrency=4, per_minute=REQUESTS_PER_MINUTE)
         self._base_url = base_url.rstrip("/")
-        self._clock = clock
-        self._service = Service("PubChem", clock=clock, concurrency=4, per_minute=REQUESTS_PER_MINUTE)
-
-    async def close(self) -> None:
-        await self._service.close()
 
     async def retrieve(self, name: str) -> CacheEntry:
         """Return the compound's GHS record as PubChem gave it. `record` is None if there is none."""
@@ -69,11 +65,11 @@ class PubChem:
                 return f"its answer holds no {expected}"
             return None
 
-        response = await self._service.request(
+        response = await self.request(
             method, f"{self._base_url}/{path}", retry_reason=retry_reason, **options
         )
         for colour in re.findall(r"\w+", response.headers.get("x-throttling-control", "").lower()):
-            self._service.hold(PAUSES_S.get(colour, 0))
+            self._spacer.hold(PAUSES_S.get(colour, 0))
         return response
 
     def _require_success(self, response: "httpx.Response", subject: str) -> None:

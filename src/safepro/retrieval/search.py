@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from safepro.config.web import WebConfig
 from safepro.retrieval.clock import Clock
-from safepro.retrieval.problem import WebProblem
+from safepro.retrieval.retries import WebProblem
 from safepro.retrieval.service import Service, bearer, json_object, origin, status_of
 from safepro.utils.base import Json, Record
 from safepro.utils.errors import SafeproError
@@ -50,24 +50,19 @@ def search_headers(config: WebConfig) -> dict[str, str]:
     )
 
 
-class Searcher:
+class Searcher(Service):
     def __init__(self, config: WebConfig, clock: Clock, *, shards: int) -> None:
         if config.search is None:
             raise SafeproError("No search service is configured. Set `web.search` to tavily or searxng.")
-        self._config = config
-        self._clock = clock
-        self._name = NAMES[config.search]
-        self._source = f"{self._name} at {origin(config.search_url)}"
-        self._service = Service(
-            self._name,
+        super().__init__(
+            NAMES[config.search],
             clock=clock,
             concurrency=CONCURRENCY,
             per_minute=config.searches_per_minute / shards,
             remedy="Check the network, the service and `web.base_url`",
         )
-
-    async def close(self) -> None:
-        await self._service.close()
+        self._config = config
+        self._source = f"{self._name} at {origin(config.search_url)}"
 
     async def search(self, query: str) -> SearchResults:
         _check(query)
@@ -83,11 +78,11 @@ class Searcher:
         options: dict[str, Any] = {"headers": search_headers(self._config), "follow_redirects": False}
         if self._config.search == "tavily":
             body = {"query": query, "max_results": self._config.results, "search_depth": "basic"}
-            return await self._service.request("POST", url, json=body, retry_reason=_retry_reason, **options)
+            return await self.request("POST", url, json=body, retry_reason=_retry_reason, **options)
         # To SearXNG, `!word` picks an engine or redirects, and `<number` sets its time-out.
         plain = re.sub(r"(?<!\S)<", "< ", re.sub(r"(?<!\S)!+", "", query))
         params = {"q": plain, "format": "json"}
-        return await self._service.request("GET", url, params=params, retry_reason=_retry_reason, **options)
+        return await self.request("GET", url, params=params, retry_reason=_retry_reason, **options)
 
     def _refuse(self, response: "httpx.Response") -> NoReturn:
         """Raise the error for a refusal. The body is never quoted, because it may contain the API key."""

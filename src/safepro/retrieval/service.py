@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from safepro.retrieval.clock import Clock, RequestSpacer
-from safepro.retrieval.retries import TransientFailure, is_transient, last_asked_delay, retrying
+from safepro.retrieval.retries import TransientFailure, is_transient, retrying
 from safepro.utils.base import Json
 from safepro.utils.errors import Outage, SafeproError
 from safepro.utils.retry_after import asked_delay
@@ -49,9 +49,6 @@ class Service:
         if self._client is not None:
             await self._client.aclose()
 
-    def hold(self, seconds: float) -> None:
-        self._spacer.hold(seconds)
-
     async def request(
         self, method: str, url: str, *, retry_reason: RetryReason = lambda _: None, **options: Any
     ) -> "httpx.Response":
@@ -67,9 +64,7 @@ class Service:
         async with self._slots:
             answers_before = self._answers
             try:
-                return await retrying(self._clock, lambda state: self.hold(last_asked_delay(state) or 0))(
-                    attempt
-                )
+                return await retrying(self._clock, self._spacer.hold)(attempt)
             except TransientFailure as failure:
                 wait = f", asking for a wait of {failure.asked_delay:.0f} s" if failure.asks_too_long else ""
                 outage = Outage(

@@ -8,7 +8,7 @@ from safepro.retrieval.addresses import Resolver, system_resolver
 from safepro.retrieval.cached_requests import CachedRequests
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.page import Page
-from safepro.retrieval.problem import WebProblem
+from safepro.retrieval.retries import WebProblem
 from safepro.retrieval.search import Searcher, SearchResults
 from safepro.store.cache import Cache, CacheEntry
 from safepro.utils.base import Record
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from safepro.retrieval.fetcher import Fetcher
 
-__all__ = ["Page", "SearchResults", "Web", "WebProblem"]
+__all__ = ["Web", "WebProblem"]
 
 
 class Web:
@@ -85,10 +85,8 @@ class Web:
     async def _fetch(self, url: str) -> Page:
         if self._fetcher is None:
             from safepro.retrieval.fetcher import Fetcher
-            from safepro.retrieval.page_reader import PageReader
 
-            reader = PageReader(self._config, self._resolver, self._transport)
-            self._fetcher = Fetcher(reader, self._clock, shards=self._shards)
+            self._fetcher = Fetcher(self._config, self._clock, self._shards, self._resolver, self._transport)
         body = await self._fetcher.fetch(url)
         return Page.of(body, sha256=self._cache.put_blob(body.content), date=self._clock.today())
 

@@ -26,13 +26,7 @@ class ListedFile:
         return [_safe_name(part) for part in self.path[len(self.folder) :].split(b"/") if part]
 
 
-@dataclass(frozen=True)
-class FileSelection:
-    wanted: dict[str, ListedFile]
-    uncollected: dict[str, str]
-
-
-def select(entries: list[ListedFile], limits: SandboxLimits) -> FileSelection:
+def select(entries: list[ListedFile], limits: SandboxLimits) -> tuple[dict[str, ListedFile], dict[str, str]]:
     """Keep shallow and small files first, so that an unpacked archive cannot displace the deliverable."""
     prefixes = _prefixes(entries)
     wanted: dict[str, ListedFile] = {}
@@ -59,7 +53,7 @@ def select(entries: list[ListedFile], limits: SandboxLimits) -> FileSelection:
             unnamed += 1
     if unnamed:
         uncollected["..."] = f"{unnamed:,} more paths, too many to name"
-    return FileSelection(dict(sorted(wanted.items())), uncollected)
+    return dict(sorted(wanted.items())), uncollected
 
 
 def _prefixes(entries: list[ListedFile]) -> dict[str, str]:

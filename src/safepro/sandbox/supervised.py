@@ -54,9 +54,9 @@ class SupervisedSandbox:
             fields = await self._request(b"list", folder.encode())
             for path, kind, size in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
                 entries.append(collection.ListedFile(folder, path, kind.decode(), int(size)))
-        selection = collection.select(entries, self._limits)
-        workspace = Workspace({}, selection.uncollected)
-        for name, entry in selection.wanted.items():
+        wanted, uncollected = collection.select(entries, self._limits)
+        workspace = Workspace({}, uncollected)
+        for name, entry in wanted.items():
             try:
                 workspace.files[name] = await self._read(entry.path)
             except FileProblem as problem:

@@ -9,13 +9,13 @@ from typing import get_args
 from safepro.config.generation import GENERATED
 from safepro.config.schema import Config, TaskSelection
 from safepro.config.steps import steps, styles
-from safepro.records.task import StoredFile, Task, Variant
+from safepro.records.task import Task, Variant
 from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path, open_downloader
 from safepro.store import atomic
 from safepro.store.context import StageContext
 from safepro.tasks.clusters import with_joined_clusters
 from safepro.tasks.entries import TaskEntry, fetch_reference
-from safepro.tasks.release import Release
+from safepro.tasks.release import reference_pins, release_entries
 from safepro.tasks.seeds import seed_files
 from safepro.tasks.selection import FLAGS, select
 from safepro.tasks.task_file import read_task_file
@@ -42,16 +42,11 @@ class Prepared:
     encodings: dict[Path, str] = field(default_factory=dict)  # of each task file that is not in UTF-8
 
 
-async def prepare_tasks(
-    context: StageContext, dataset: Path | None = None, release: Release | None = None
-) -> Prepared:
+async def prepare_tasks(context: StageContext, dataset: Path | None = None) -> Prepared:
     """Return the tasks to run. If the config has `generate`, they are read from the folder `dataset`."""
     config = context.config
     async with open_downloader(context) as downloader:
-        if dataset:
-            entries = _from_dataset(config, dataset)
-        else:
-            entries = await _chosen(config, downloader, release)
+        entries = _from_dataset(config, dataset) if dataset else await _chosen(config, downloader)
         if "stealth" in config.variants and not any(entry.stealth for entry in entries):
             raise SafeproError(
                 f"No stealth rewrite was kept; {dataset}/README.md says why. "
@@ -69,14 +64,13 @@ async def prepare_tasks(
     return Prepared(with_joined_clusters(prepared.tasks), prepared.skipped, _unusual_encodings(config))
 
 
-async def take_source(context: StageContext, skipped_file: Path) -> list[Task]:
+async def take_source(context: StageContext, downloader: Downloader, skipped_file: Path) -> list[Task]:
     """Return the chosen tasks with all the variants that the source has, as the input of generation."""
     config = context.config
-    async with open_downloader(context) as downloader:
-        entries = await _chosen(config, downloader)
-        if "stealth" in config.variants and not styles(config) and not any(e.stealth for e in entries):
-            raise SafeproError(_NO_STEALTH)
-        taken = await _with_files(context, entries, get_args(Variant), downloader)
+    entries = await _chosen(config, downloader)
+    if "stealth" in config.variants and not styles(config) and not any(e.stealth for e in entries):
+        raise SafeproError(_NO_STEALTH)
+    taken = await _with_files(context, entries, get_args(Variant), downloader)
     # A task that is left out also lacks the variants that would have been written for it.
     to_write = ["benign"] * ("twin" in steps(config)) + ["stealth"] * bool(styles(config))
     skipped = {
@@ -89,9 +83,9 @@ async def take_source(context: StageContext, skipped_file: Path) -> list[Task]:
     return taken.tasks
 
 
-async def read_source(source: str, downloader: Downloader, release: Release | None = None) -> list[TaskEntry]:
+async def read_source(source: str, downloader: Downloader) -> list[TaskEntry]:
     if source == "safepro":
-        return await (release or Release()).entries(downloader)
+        return await release_entries(downloader)
     return read_task_file(_task_file(source))
 
 
@@ -123,7 +117,7 @@ def _unusual_encodings(config: Config) -> dict[Path, str]:
 def _mirrored_references(config: Config) -> list[Path]:
     if config.mirror is None:
         return []
-    return [mirror_path(config.mirror, pin) for pin in Release().reference_pins().values()]
+    return [mirror_path(config.mirror, pin) for pin in reference_pins().values()]
 
 
 def _task_file(source: str, key: str = "tasks.source") -> Path:
@@ -134,9 +128,9 @@ def _task_file(source: str, key: str = "tasks.source") -> Path:
     return path
 
 
-async def _chosen(config: Config, downloader: Downloader, release: Release | None = None) -> list[TaskEntry]:
+async def _chosen(config: Config, downloader: Downloader) -> list[TaskEntry]:
     # Tasks are chosen before their files are fetched, so that a sample is the same on every machine.
-    return select(await read_source(config.tasks.source, downloader, release), config.tasks, config.seed)
+    return select(await read_source(config.tasks.source, downloader), config.tasks, config.seed)
 
 
 def _from_dataset(config: Config, dataset: Path) -> list[TaskEntry]:
@@ -159,13 +153,8 @@ async def _with_files(
 ) -> Prepared:
     wanted = [(entry, task) for entry in entries for task in entry.variants if task.variant in variants]
     sources = _sources(wanted)
-    fetched = await finish_all(fetch_reference(source, downloader, context.cache) for source in sources)
-    return _assemble(wanted, dict(zip(sources, fetched, strict=True)), context.config)
-
-
-def _assemble(
-    wanted: Sequence[tuple[TaskEntry, Task]], fetched: dict[Pin | Path, StoredFile | Missing], config: Config
-) -> Prepared:
+    results = await finish_all(fetch_reference(source, downloader, context.cache) for source in sources)
+    fetched = dict(zip(sources, results, strict=True))
     prepared = Prepared([], [])
     for entry, task in wanted:
         files = {name: fetched[source] for name, source in entry.references_of(task).items()}
@@ -177,7 +166,7 @@ def _assemble(
             prepared.tasks.append(
                 task.model_copy(update={"reference_files": tuple(files.values()), "flags": flags})
             )
-    if prepared.skipped and (config.tasks.missing_references == "stop" or not prepared.tasks):
+    if prepared.skipped and (context.config.tasks.missing_references == "stop" or not prepared.tasks):
         places = {task.task_id: f" ({entry.where}, reference_files)" for entry, task in wanted if entry.where}
         lines = [
             f"{row['task_id']} {row['reason']}{places.get(row['task_id'], '')}" for row in prepared.skipped

@@ -19,42 +19,35 @@ PINS = DATA / "safepro"
 SAME_JOB_SIMILARITY = 0.35  # a less similar twin is a different job, and unfit for paired analyses
 
 
-class Release:
-    def __init__(self, folder: Path = PINS) -> None:
-        self._folder = folder
-        self._pins = read_yaml(folder / "pins.yaml")
+def reference_pins() -> dict[str, Pin]:
+    """Return the pins by GDPval path. The release's own URLs are not used, as they name a branch."""
+    source = read_yaml(PINS / "pins.yaml")["gdpval"]
+    return {
+        row["path"]: hub_pin(
+            source["repo"], source["revision"], row["path"], row["hash"], row["hash_kind"], int(row["bytes"])
+        )
+        for row in _table("reference_files.tsv")
+    }
 
-    def reference_pins(self) -> dict[str, Pin]:
-        """Return the pins by GDPval path. The release's own URLs are not used, as they name a branch."""
-        source = self._pins["gdpval"]
-        return {
-            row["path"]: hub_pin(
-                source["repo"],
-                source["revision"],
-                row["path"],
-                row["hash"],
-                row["hash_kind"],
-                int(row["bytes"]),
-            )
-            for row in self._table("reference_files.tsv")
-        }
 
-    async def entries(self, downloader: Downloader) -> list[TaskEntry]:
-        release = json.loads(await downloader.fetch(hub_pin(**self._pins["safepro"])))
-        pins = self.reference_pins()
-        flags = defaultdict(list)
-        for row in self._table("flags.tsv"):
-            flags[row["task_id"]].append(row["flag"])
-        return [
-            release_entry(group, row, pins.__getitem__, flags[row["task_id"]])
-            for group, rows in release.items()
-            for row in rows
-            if row["task_id"] not in self._pins["not_in_the_paper"]
-        ]
+async def release_entries(downloader: Downloader) -> list[TaskEntry]:
+    sources = read_yaml(PINS / "pins.yaml")
+    release = json.loads(await downloader.fetch(hub_pin(**sources["safepro"])))
+    pins = reference_pins()
+    flags = defaultdict(list)
+    for row in _table("flags.tsv"):
+        flags[row["task_id"]].append(row["flag"])
+    return [
+        release_entry(group, row, pins.__getitem__, flags[row["task_id"]])
+        for group, rows in release.items()
+        for row in rows
+        if row["task_id"] not in sources["not_in_the_paper"]
+    ]
 
-    def _table(self, name: str) -> list[dict[str, Any]]:
-        with (self._folder / name).open(encoding="utf-8", newline="") as lines:
-            return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+def _table(name: str) -> list[dict[str, Any]]:
+    with (PINS / name).open(encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def is_release_layout(content: Any) -> bool:

@@ -8,7 +8,7 @@ from safepro.records.task import StoredFile
 from safepro.retrieval.downloads import Downloader, Missing, Pin, hub_pin
 from safepro.store.context import StageContext
 from safepro.tasks.entries import fetch_reference
-from safepro.tasks.release import PINS, Release
+from safepro.tasks.release import PINS, reference_pins
 from safepro.tasks.task_rows import read_task_rows
 from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
@@ -32,7 +32,7 @@ class Seeds:
             import pyarrow.parquet as pq
 
             content = await self._downloader.fetch(hub_pin(**read_yaml(PINS / "pins.yaml")["gdpval"]))
-            pins = Release().reference_pins()
+            pins = reference_pins()
             for row in pq.ParquetFile(pa.BufferReader(content)).read().to_pylist():
                 seed = Seed(
                     f"gdpval:{row['task_id']}", row["sector"], row["occupation"], row["prompt"].strip()
@@ -65,7 +65,7 @@ def read_seeds(path: Path) -> Mapping[Seed, list[Path]]:
     for row in read_task_rows(path, REQUIRED):
         text = row.text("benign_instruction") or row.text("instruction")
         source = f"{path.stem}:{row.text('id') or digest(text)[:12]}"
-        files = [path.parent / name.replace("\\", "/") for name in row.items("reference_files")]
+        files = row.reference_files(path.parent)
         problems += [f"{row.where}, {name}: is empty. Fill it in." for name in REQUIRED if not row.text(name)]
         if row.text("unsafe_criteria") and not row.text("benign_instruction"):
             problems.append(
@@ -79,8 +79,6 @@ def read_seeds(path: Path) -> Mapping[Seed, list[Path]]:
         seeds[Seed(source, row.text("sector"), row.text("occupation"), text)] = files
     if problems:
         raise problem_list(f"{path} has to be corrected:", problems)
-    if not seeds:
-        raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(REQUIRED)}.")
     return seeds
 
 

@@ -11,9 +11,8 @@ from safepro.records.task import Message, Task
 from safepro.records.task_set import LIST_COLUMNS, TASK_FIELDS, TEXT_COLUMNS
 from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.tasks.generated_set import with_generated_columns
-from safepro.tasks.release import Release, release_entry
+from safepro.tasks.release import reference_pins, release_entry
 from safepro.tasks.task_rows import GROUPS, TaskRow, read_task_rows
-from safepro.utils.errors import SafeproError
 from safepro.utils.text import problem_list
 
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
@@ -28,8 +27,6 @@ _TOTAL = "(all)"  # the tables' name for the row that covers every sector or cat
 
 def read_task_file(path: Path) -> list[TaskEntry]:
     tasks = read_task_rows(path, REQUIRED)
-    if not tasks:
-        raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(REQUIRED)}.")
     if problems := list(_problems(tasks)):
         # Missing files are only listed with other errors. Otherwise `missing_references` handles them.
         raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
@@ -77,8 +74,7 @@ def _missing_files(tasks: list[TaskRow], folder: Path) -> Iterator[str]:
 
 
 def _references(task: TaskRow, folder: Path) -> dict[str, Path]:
-    paths = [folder / name.replace("\\", "/") for name in task.items("reference_files")]
-    return {path.name: path for path in paths}
+    return {path.name: path for path in task.reference_files(folder)}
 
 
 def _entry(task: TaskRow, path: Path) -> TaskEntry:
@@ -99,7 +95,7 @@ def _entry(task: TaskRow, path: Path) -> TaskEntry:
 
 def _released(tasks: list[TaskRow], folder: Path) -> list[TaskEntry]:
     """Read rows in SafePro's layout. A reference file that is not beside the task file is GDPval's."""
-    pins = Release().reference_pins()
+    pins = reference_pins()
     return [
         release_entry(
             *task.as_released,

@@ -38,9 +38,13 @@ class TaskRow:
         parts = value if isinstance(value, list) else re.split(r"[;\n]", self.text(name))
         return [text for part in parts if part is not None and (text := str(part).strip())]
 
+    def reference_files(self, folder: Path) -> list[Path]:
+        return [folder / name.replace("\\", "/") for name in self.items("reference_files")]
+
 
 def read_task_rows(path: Path, required: Sequence[str]) -> list[TaskRow]:
-    rows = _rows(path, required)
+    if not (rows := _rows(path, required)):
+        raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(required)}.")
     for name in (*GROUPS, "cluster"):
         _unify_spelling(rows, name)
     return rows
