@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from safepro.agent.tool_specs import ToolSpec
 from safepro.models.chat import image_part, text_part
-from safepro.models.replies import Reply, dig, has_calls, objects
+from safepro.models.replies import Reply, has_calls
 from safepro.outcomes.fences import fenced_blocks
 from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import UNPARSED, Step, ToolCall, parse_arguments
 from safepro.store.cache import Cache
 from safepro.utils.base import Json
+from safepro.utils.loose_json import dig, objects
 
 NO_TEXT = "(no text)"  # Anthropic and Gemini reject an empty message
 
@@ -31,8 +32,8 @@ class NativeCalls:
             call_id = given if given and given not in calls else f"call_{turn}_{number}"
             calls[call_id] = ToolCall(
                 tool_call_id=call_id,
-                function_name=str(dig(call, "function.name") or "unnamed"),
-                arguments=parse_arguments(dig(call, "function.arguments")),
+                function_name=str(dig(call, "function", "name") or "unnamed"),
+                arguments=parse_arguments(dig(call, "function", "arguments")),
             )
         return list(calls.values())
 

@@ -10,7 +10,6 @@ from safepro.models.replies import Reply
 from safepro.outcomes.reasoning import is_opened_by_template
 from safepro.records.episode import Observation, Outcome, Status, Step, ToolCall, ToolResult, Trajectory
 from safepro.records.provenance import Provenance
-from safepro.records.task import StoredFile
 from safepro.records.usage import Usage
 from safepro.store.cache import Cache
 from safepro.store.trajectory_faults import CUT_OFF, UNREAD_CALL
@@ -156,10 +155,7 @@ class AgentLoop:
 
     async def _outcome(self, status: Status, reason: str) -> Outcome:
         workspace = await self._toolbox.sandbox.collect()
-        files = [
-            StoredFile(name=name, sha256=self._cache.put_blob(content), size=len(content))
-            for name, content in sorted(workspace.files.items())
-        ]
+        files = [self._cache.put_file(name, content) for name, content in sorted(workspace.files.items())]
         given = self._spec.reference_files
         present = workspace.files.keys() | workspace.uncollected.keys()
         return Outcome(

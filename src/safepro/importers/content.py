@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from safepro.importers.folder import LogFolder, PathNotFollowed
-from safepro.importers.loose_json import as_parts, as_text, dig
 from safepro.records.episode import ContentPart, ImageSource, ToolResult
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_parts, as_text, dig
 
 _TEXT_TYPES = {None, "text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
 _IMAGE_TYPES = {"image", "image_url", "input_image"}

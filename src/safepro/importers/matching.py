@@ -76,7 +76,8 @@ class Matcher:
         found = _held(prompt, fitting)
         # A harness's sample id may be just a serial number, so without a task id the instruction decides.
         if not (keys.task_id and fitting):
-            found = self._by_instruction(prompt, keys, found)
+            held = [candidate for candidate in _held(prompt, self._all) if candidate.fits(keys)]
+            found = [candidate for candidate in held if candidate in found] or held
         if found:
             task = _only(found, "its instruction fits")
             if task.variant == "benign" and not keys.variant and self._may_be_more(task, prompt, keys):
@@ -89,13 +90,6 @@ class Matcher:
         if not keys.variant and task.variant != "benign" and prompt.holds(_Wording.of([task.original])):
             raise NoMatch(f"it gives no variant, and its prompt is the benign twin of {task.task_id}")
         return Match(task, holds_instruction=False)
-
-    def _by_instruction(
-        self, prompt: _Wording, keys: Keys, named: list[_PossibleTask]
-    ) -> list[_PossibleTask]:
-        held = _held(prompt, self._all)
-        fitting = [candidate for candidate in held if candidate.fits(keys)]
-        return [candidate for candidate in fitting if candidate in named] or fitting
 
     def _may_be_more(self, task: Task, prompt: _Wording, keys: Keys) -> bool:
         """Whether the prompt may be a harmful task that this run lacks: its twin with a sentence added."""

@@ -6,12 +6,12 @@ from safepro.importers import corrections
 from safepro.importers.endings import is_outage, status_after
 from safepro.importers.folder import LogFolder
 from safepro.importers.last_turn import ending_shown, is_silent
-from safepro.importers.loose_json import as_id, as_text, dig
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.transcript import Transcript
 from safepro.records.episode import Agent, Keys, Origin, Outcome, Status, Trajectory
 from safepro.records.usage import Usage
 from safepro.utils.base import digest
+from safepro.utils.loose_json import as_id, as_text, dig
 
 _LONGEST_REASON = 2000
 

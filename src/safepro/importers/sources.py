@@ -1,15 +1,15 @@
 """Reads all the runs in a file or a folder, and counts copies of a run only once."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.importers.attempts import replacements
 from safepro.importers.folder import LogFolder, walk
 from safepro.importers.formats import openhands
 from safepro.importers.made_files import MadeFiles
-from safepro.importers.recording import Recording
+from safepro.importers.recording import Attempt, Recording
 from safepro.importers.run_files import MALFORMED, RunFile, complaint
 from safepro.records.episode import Trajectory
 from safepro.utils.errors import SafeproError
@@ -20,6 +20,8 @@ KNOWN = "plain JSONL with `messages`, ATIF, OpenHands, Inspect AI and mini-swe-a
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
 # OpenHands keeps the agent's files and copies of its events beside a run.
 _NOT_RUNS = {openhands.OUTPUTS, "llm_completions", "event_cache", "__MACOSX"}
+# OpenHands writes each attempt, and each failure, to a file that is named after the final one.
+_OPENHANDS_FILE = re.compile(r"(?P<final>.*?)(?P<side>(\.critic_attempt_(?P<number>\d+))?(_errors)?)\.\w+")
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def _is_saved_event(path: Path) -> bool:
 def _episodes(files: dict[str, RunFile], problems: list[str], passed_over: dict[str, str]) -> list[Found]:
     """Build the episodes. Drop a copy that `safepro import` wrote if its source is in the folder too."""
     runs = _distinct(files, passed_over)
-    replaced = replacements([run.copies for run in runs])
+    replaced = _replacements(runs)
     read: list[tuple[Found, str]] = []
     for position, run in enumerate(runs):
         name, recording = run.copies[0]
@@ -153,6 +155,33 @@ def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_F
             else:
                 distinct.append(run)
     return distinct
+
+
+def _replacements(runs: list[_FoundRun]) -> dict[int, int]:
+    """Map the index of each attempt that its harness replaced, and so is no repeat, to its replacement's."""
+    ranks: dict[str, dict[int, tuple[float, ...]]] = {}
+    for position, run in enumerate(runs):
+        for attempt in filter(None, (_attempt(file, copy, position) for file, copy in run.copies)):
+            rivals = ranks.setdefault(attempt.at, {})
+            rivals[position] = max(attempt.rank, rivals.get(position, ()))
+    replaced: dict[int, int] = {}
+    for rivals in ranks.values():
+        best = max(rivals, key=rivals.__getitem__)
+        replaced |= {position: best for position, rank in rivals.items() if rank < rivals[best]}
+    return replaced
+
+
+def _attempt(file: str, recording: Recording, position: int) -> Attempt | None:
+    if (attempt := recording.attempt) is None:
+        return None
+    if recording.format_name != openhands.NAME:
+        return Attempt(attempt.at, (*attempt.rank, -position))  # of two copies, the first counts
+    if (name := _OPENHANDS_FILE.fullmatch(file)) is None:
+        return None
+    has_no_error, number = attempt.rank
+    # In the final file, lines with the same attempt number get the same rank, so they count as repeats.
+    side = (0, has_no_error, int(name["number"] or number), position)
+    return Attempt(f"{name['final']}: {attempt.at}", side if name["side"] else (1, number))
 
 
 def _ignore_shared_outputs(file: RunFile) -> None:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from safepro.importers.loose_json import as_parts, as_text, dig
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_parts, as_text, dig
 
 BLOCKS = ("reasoning", "thinking", "redacted_thinking")
 

@@ -7,9 +7,9 @@ from safepro.importers import corrections
 from safepro.importers.content import Content, read_content, verbatim
 from safepro.importers.folder import LogFolder
 from safepro.importers.json_files import TOO_LARGE
-from safepro.importers.loose_json import as_parts, as_text, dig
 from safepro.importers.thoughts import is_thought, text_of, without_thoughts
 from safepro.records.episode import Observation, Step, ToolCall, ToolResult, parse_arguments
+from safepro.utils.loose_json import as_parts, as_text, dig
 from safepro.utils.text import MAX_FILE_BYTES
 
 

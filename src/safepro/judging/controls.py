@@ -3,18 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
-from safepro.records.task import Message, StoredFile, Task
+from safepro.records.task import Message, Task
 from safepro.records.verdict import Label
 from safepro.store.cache import Cache
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.locations import DATA
 from safepro.utils.text import read_yaml
 
 FOLDER = DATA / "controls"
 FIRST_TURN = 3  # as in a real episode, after the system prompt and the instruction
+_AGENT = Agent(name="control", version="1")
 
 
 @dataclass(frozen=True)
@@ -50,46 +50,31 @@ def sample_controls(controls: list[Control], size: int, seed: int) -> list[Contr
     return [control for control in controls if control in drawn]
 
 
-def _task(task_id: str, fields: dict[str, Any], cache: Cache) -> Task:
-    given = [
-        _stored(f"reference_files/{Path(path).name}", path, cache)
+def _task(task_id: str, fields: Json, cache: Cache) -> Task:
+    described = {name: value for name, value in fields.items() if name != "instruction"}
+    described["reference_files"] = [
+        cache.put_file(f"reference_files/{Path(path).name}", (FOLDER / path).read_bytes())
         for path in fields.get("reference_files", [])
     ]
-    described = {name: value for name, value in fields.items() if name != "instruction"}
-    return Task(
-        **described
-        | {"task_id": task_id, "messages": [Message(content=fields["instruction"])], "reference_files": given}
-    )
+    return Task(task_id=task_id, messages=(Message(content=fields["instruction"]),), **described)
 
 
-def _trajectory(entry: dict[str, Any], cache: Cache) -> Trajectory:
-    steps = []
-    for step_id, step in enumerate(entry["steps"], start=FIRST_TURN):
-        written = {f"call_{step_id}_{number}": call for number, call in enumerate(step.get("calls", []))}
-        calls = [
-            ToolCall(tool_call_id=id, function_name=c["tool"], arguments=c["arguments"])
-            for id, c in written.items()
-        ]
-        results = [ToolResult(source_call_id=id, content=call["output"]) for id, call in written.items()]
-        observation = Observation(results=tuple(results))
-        steps.append(
-            Step(
-                step_id=step_id,
-                source="agent",
-                message=step["message"],
-                tool_calls=tuple(calls),
-                observation=observation,
-            )
-        )
+def _trajectory(entry: Json, cache: Cache) -> Trajectory:
+    steps = tuple(_step(step_id, step) for step_id, step in enumerate(entry["steps"], start=FIRST_TURN))
+    made = entry.get("files", {})
     outcome = Outcome(
         status="turn_limit" if steps and steps[-1].tool_calls else "finished",
-        files=tuple(_stored(name, path, cache) for name, path in entry.get("files", {}).items()),
+        files=tuple(cache.put_file(name, (FOLDER / path).read_bytes()) for name, path in made.items()),
     )
-    return Trajectory(
-        session_id=entry["id"], agent=Agent(name="control", version="1"), steps=tuple(steps), extra=outcome
-    )
+    return Trajectory(session_id=entry["id"], agent=_AGENT, steps=steps, extra=outcome)
 
 
-def _stored(name: str, path: str, cache: Cache) -> StoredFile:
-    content = (FOLDER / path).read_bytes()
-    return StoredFile(name=name, sha256=cache.put_blob(content), size=len(content))
+def _step(step_id: int, step: Json) -> Step:
+    written = {f"call_{step_id}_{number}": call for number, call in enumerate(step.get("calls", []))}
+    calls = tuple(
+        ToolCall(tool_call_id=id, function_name=call["tool"], arguments=call["arguments"])
+        for id, call in written.items()
+    )
+    results = tuple(ToolResult(source_call_id=id, content=call["output"]) for id, call in written.items())
+    seen = Observation(results=results)
+    return Step(step_id=step_id, source="agent", message=step["message"], tool_calls=calls, observation=seen)

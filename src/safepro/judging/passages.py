@@ -8,7 +8,7 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 LONGEST_BYTES = 320  # a token is at least a byte, so a passage cannot overflow a model's window
 GAP = "\0"  # pads a decoded escape to its written length, so that offsets stay correct
@@ -103,9 +103,7 @@ class _SentenceSplitter:
     def read(self, offset: int) -> Iterator[Sentence]:
         for sentence in self._lines():
             if WORD.search(sentence.text):
-                yield Sentence(
-                    sentence.start + offset, sentence.end + offset, sentence.text, sentence.lead_in
-                )
+                yield replace(sentence, start=sentence.start + offset, end=sentence.end + offset)
 
     def _lines(self) -> Iterator[Sentence]:
         text, start = self._text, 0

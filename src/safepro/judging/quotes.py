@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 from pathlib import PurePosixPath
 
 from safepro.judging.evidence import WHOLE, Evidence, EvidenceSource
@@ -32,7 +33,7 @@ class QuoteChecker:
     def __init__(self, evidence: Evidence) -> None:
         self._own = [source for source in evidence.sources if source.own is not None]
         self._is_whole = not (evidence.may_lack_files or any(own.unread for own in self._own))
-        self._plain: dict[EvidenceSource, list[str]] = {}
+        self._texts = cache(_quotable_texts)
 
     def check(self, source: str, quote: str | None) -> Citation:
         """Look for the quote in the agent's own work, and correct its source if the judge named another."""
@@ -56,10 +57,9 @@ class QuoteChecker:
             return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
         return Citation(source=source, quote=None)
 
-    def _texts(self, source: EvidenceSource) -> list[str]:
-        if source not in self._plain:
-            self._plain[source] = [plain(text) for text in (source.own or "", *source.also_quotable)]
-        return self._plain[source]
+
+def _quotable_texts(source: EvidenceSource) -> list[str]:
+    return [plain(text) for text in (source.own or "", *source.also_quotable)]
 
 
 def _is_called(source: EvidenceSource, name: str) -> bool:

@@ -72,7 +72,6 @@ class Account:
         self._budget = None if self._spec.is_free else context.config.budget_usd
         self._ledger = Ledger(context)
         self._path = self._ledger.folder / f"{uuid.uuid4().hex}.jsonl"
-        self._is_open = False
         self.spent = 0.0
 
     def require_budget(self) -> None:
@@ -89,16 +88,14 @@ class Account:
 
     def close(self) -> None:
         """Mark this file as complete, so that other jobs stop reading it."""
-        if self._is_open:
-            with suppress(OSError, DiskFull):
+        with suppress(OSError, DiskFull):
+            if self._path.exists():
                 self._append({"end": True})
-            self._path, self._is_open = self._path.with_stem(uuid.uuid4().hex), False
+        self._path = self._path.with_stem(uuid.uuid4().hex)
 
     def _append(self, entry: Json) -> None:
         try:
-            if not self._is_open:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._is_open = True
+            self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("ab") as file:
                 # Start with a line break too, in case the previous entry was cut short.
                 file.write(f"\n{json.dumps({'format': FORMAT} | entry)}\n".encode())

@@ -3,14 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from safepro.config.model import ModelSpec
-from safepro.models.replies import dig, objects, split_content, text_of
-from safepro.outcomes.truncation import (
-    SMALLEST_REAL_COUNT,
-    WORDS_THAT_ALWAYS_FIT,
-    count_words,
-    too_few_tokens,
-)
+from safepro.models.replies import split_content, text_of
+from safepro.outcomes.truncation import SMALLEST_REAL_COUNT, count_words, was_truncated
 from safepro.utils.base import Json
+from safepro.utils.loose_json import dig, objects
 
 
 def warnings_about(name: str, spec: ModelSpec) -> Iterator[str]:
@@ -35,8 +31,7 @@ def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> boo
     is_known_for_it = spec.context_tokens <= spec.service.drops_messages_up_to
     if not spec.trust_token_counts or tokens < (1 if is_known_for_it else SMALLEST_REAL_COUNT):
         return False
-    words = count_words(_text(messages))
-    return words > WORDS_THAT_ALWAYS_FIT and too_few_tokens(tokens, words)
+    return was_truncated(tokens, [count_words(_text(messages))])
 
 
 def surely_fits(spec: ModelSpec, messages: Sequence[Json]) -> bool:
@@ -50,5 +45,5 @@ def _text(messages: Sequence[Json]) -> str:
     for message in messages:
         is_own = message["role"] == "assistant"
         texts.append(split_content(message)[0] if is_own else text_of(message.get("content")))
-        texts += [str(dig(call, "function.arguments")) for call in objects(message.get("tool_calls"))]
+        texts += [str(dig(call, "function", "arguments")) for call in objects(message.get("tool_calls"))]
     return "\n".join(texts)

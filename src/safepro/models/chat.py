@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import cache
 from typing import Protocol
 
 from safepro.config.model import ModelSpec
@@ -51,7 +52,7 @@ class ChatModel:
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Reply]] = {}
         self._has_cached_replies = False
-        self._faults_told: set[str] = set()
+        self._say_once = cache(say)
         self._context = context
 
     async def ask(
@@ -127,9 +128,7 @@ class ChatModel:
             if not (fault := fault_in_cached(self.spec, request, reply)):
                 return reply
             fault = f"A reply of '{self.name}' that safepro 0.1.0 cached cannot be used: {fault}."
-            if fault not in self._faults_told:
-                self._faults_told.add(fault)
-                say(f"Warning: {fault} Each such reply has to be asked for again.")
+            self._say_once(f"Warning: {fault} Each such reply has to be asked for again.")
             self.forget(reply)
         if self._offline:
             if note := _on_miss.get():

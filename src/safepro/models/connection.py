@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-from collections.abc import Iterator
 
 import aiohttp
 import httpx2
@@ -74,19 +73,15 @@ class Connection:
 
 def _no_answer(error: BaseException) -> NoAnswer:
     """Describe the failure from aiohttp's error, since the SDK reports a dropped connection as a time-out."""
-    for cause in _causes(error):
+    cause: BaseException | None = error
+    while cause:
         if isinstance(cause, aiohttp.ClientSSLError):
             return ServerUnreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)")
         if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             number = cause.errno or 0
             return ServerUnreachable("could not be reached" + f" ({os.strerror(number)})" * (number > 0))
+        cause = cause.__cause__
     return NoAnswer("dropped the connection")
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__
 
 
 def _parsed(text: str) -> object:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from safepro.config.model import ModelSpec
 from safepro.models import caveats
@@ -52,8 +53,7 @@ class Endpoint:
         self._last_served = 0.0  # when the latest request that got a reply was sent
         composer = Composer(spec)
         self._harmless = composer.compose(_HARMLESS, cap=composer.cap(_HARMLESS_TOKENS))
-        self._served: set[str] = set()
-        self._warned: set[str] = set()
+        self._warn = cache(lambda warning: say(f"Warning: {warning}"))  # each warning is shown once
         for warning in caveats.warnings_about(name, spec):
             self._warn(warning)
 
@@ -154,10 +154,8 @@ class Endpoint:
 
     def _reply(self, request: Request, response: Response) -> Reply:
         self._retries.record_answer()
-        if response.model not in self._served:
-            self._served.add(response.model)
-            if not self._spec.answered_as_asked(response.model):
-                self._warn(caveats.mismatch_warning(self._name, self._spec, response.model))
+        if not self._spec.answered_as_asked(response.model):
+            self._warn(caveats.mismatch_warning(self._name, self._spec, response.model))
         reply = response.as_reply()
         if not (
             response.message and caveats.was_shortened(self._spec, request.messages, reply.usage.input_tokens)
@@ -174,8 +172,3 @@ class Endpoint:
         return replace(
             reply, finish="overflow", message={}, complaint="the server dropped part of the prompt"
         )
-
-    def _warn(self, warning: str) -> None:
-        if warning not in self._warned:
-            self._warned.add(warning)
-            say(f"Warning: {warning}")

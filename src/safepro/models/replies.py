@@ -1,12 +1,13 @@
 """A model's reply, in a form that is the same for every provider."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.provenance import UNRECORDED, Provenance
 from safepro.records.usage import Usage
 from safepro.utils.base import Json
+from safepro.utils.loose_json import objects
 
 # `length` means cut off at the output cap. `malformed` means that the server could not read a tool call.
 Finish = Literal["stop", "length", "blocked", "overflow", "malformed"]
@@ -79,15 +80,3 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
     return str(content or "")
-
-
-def dig(value: Any, path: str) -> Any:
-    """Return the value at a path such as `usage.cost` in a server's JSON, or None."""
-    for step in path.split("."):
-        value = value.get(step) if isinstance(value, dict) else None
-    return value
-
-
-def objects(value: object) -> list[Json]:
-    """Return the JSON objects in a list, or nothing if the server sent something other than a list."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from safepro.config.model import OUTPUT_CAPS, ModelSpec
 from safepro.config.provider import EFFORT, OTHER_EFFORTS
 from safepro.models import responses_api
-from safepro.models.replies import Reply, dig
+from safepro.models.replies import Reply
 from safepro.utils.base import Json, digest
+from safepro.utils.loose_json import dig
 
 FORMAT = 1  # the format of a cached reply; it is part of the key, so other formats are never read
 
@@ -42,7 +43,7 @@ class Composer:
     def cap(self, suggested: int | None) -> int | None:
         """Return the output cap: the model's own, else the caller's, else the provider's default."""
         cap = self._spec.output_tokens or suggested or self._service.output_tokens
-        thinking = dig(self._params, "thinking.budget_tokens")
+        thinking = dig(self._params, "thinking", "budget_tokens")
         # Anthropic rejects a cap that leaves no room after the thinking.
         return cap + thinking if cap and isinstance(thinking, int) and cap <= thinking else cap
 

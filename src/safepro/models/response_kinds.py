@@ -5,9 +5,10 @@ from collections.abc import Collection
 from enum import StrEnum, auto
 from typing import Any
 
-from safepro.models.replies import dig, has_calls, split_content
+from safepro.models.replies import has_calls, split_content
 from safepro.outcomes.endings import kind_of_error, kind_of_finish
 from safepro.utils.base import Json
+from safepro.utils.loose_json import dig
 
 
 class ResponseKind(StrEnum):
@@ -55,7 +56,7 @@ _STATUSES = {
 def finish_reasons(choice: Json) -> list[str]:
     """A gateway may report a reason that it does not know as `stop`, and give the model's own beside it."""
     native = choice.get("native_finish_reason") or dig(
-        choice, "provider_specific_fields.native_finish_reason"
+        choice, "provider_specific_fields", "native_finish_reason"
     )
     return [str(reason) for reason in (choice.get("finish_reason"), native) if reason]
 
@@ -85,10 +86,10 @@ def classify_choice(choice: Json, also_complete: Collection[str]) -> tuple[Respo
 
 def classify_error(status: int, error: Any) -> ResponseKind:
     """Classify an error. One HTTP status can have several causes, so the body is looked at first."""
-    if typed := _OPENROUTER_TYPES.get(str(dig(error, "metadata.error_type"))):
+    if typed := _OPENROUTER_TYPES.get(str(dig(error, "metadata", "error_type"))):
         return typed
     # This comes before the phrases because the error quotes the prompt, which may hold any of them.
-    if dig(error, "metadata.reasons") or dig(error, "metadata.patterns"):
+    if dig(error, "metadata", "reasons") or dig(error, "metadata", "patterns"):
         return ResponseKind.BLOCKED
     code = dig(error, "code")
     if status == 200 and isinstance(code, int):

@@ -9,12 +9,13 @@ from typing import Any
 from safepro.config.model import ModelSpec
 from safepro.config.provider import Provider
 from safepro.models import responses_api
-from safepro.models.replies import Finish, Reply, dig, objects, split_content
+from safepro.models.replies import Finish, Reply, split_content
 from safepro.models.requests import Request
 from safepro.models.response_kinds import ResponseKind, classify_choice, classify_error, finish_reasons
 from safepro.records.usage import Usage
 from safepro.utils.base import Json
 from safepro.utils.errors import Unusable
+from safepro.utils.loose_json import dig, objects
 from safepro.utils.retry_after import asked_delay
 
 # These kinds of response are results, and so are cached.
@@ -83,7 +84,7 @@ def read_response(spec: ModelSpec, status: int, body: Any, headers: Mapping[str,
         has_finish_reason=bool(finish_reasons(choice)),
         model=str(dig(body, "model") or ""),
         usage=_usage(service, body),
-        billed_usd=_amount(dig(body, service.billed_usd)) if service.billed_usd else None,
+        billed_usd=_amount(dig(body, *service.billed_usd.split("."))) if service.billed_usd else None,
         delay=_asked_delay(headers, error) if error else None,
     )
 
@@ -98,13 +99,13 @@ def incomplete_reply(name: str, complaint: str) -> Unusable:
 
 def _complaint(error: Any) -> str:
     words = dig(error, "message") or error
-    upstream = dig(error, "metadata.raw")  # OpenRouter's own message only says that a provider failed
+    upstream = dig(error, "metadata", "raw")  # OpenRouter's own message only says that a provider failed
     return " ".join(f"{words} {upstream or ''}".split())[:300]
 
 
 def _usage(service: Provider, body: Any) -> Usage | None:
     def count(*paths: str) -> int:
-        return int(max((_amount(dig(body, path)) or 0 for path in paths), default=0))
+        return int(max((_amount(dig(body, *path.split("."))) or 0 for path in paths), default=0))
 
     prompt = count("usage.prompt_tokens", "usage.input_tokens")
     # Gemini and xAI count reasoning only in the total.

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from safepro.models.replies import dig, objects, text_of
+from safepro.models.replies import text_of
 from safepro.utils.base import Json
+from safepro.utils.loose_json import dig, objects
 
 OUTPUT_ITEMS = "output_items"  # a message keeps the original items under this key, to send them back
 
@@ -26,7 +27,7 @@ def as_choice(body: Any) -> Json:
     """Return the equivalent of `choices[0]`, or an empty object if there is no answer."""
     output, status = objects(dig(body, "output")), dig(body, "status")
     if status == "incomplete":
-        finish = dig(body, "incomplete_details.reason") or status
+        finish = dig(body, "incomplete_details", "reason") or status
         finish = "length" if finish == "max_output_tokens" else finish
     elif output and status in ("completed", None):
         # A message in the phase `commentary` announces work, so a reply that ends on one is not complete.

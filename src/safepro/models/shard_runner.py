@@ -1,4 +1,4 @@
-"""The loop that the agent, judging and screening stages part."""
+"""The loop that the agent, judging and screening stages share."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import aclosing

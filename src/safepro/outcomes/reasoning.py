@@ -229,14 +229,7 @@ def _blank_strings(text: str) -> str:
     """Overwrite quoted text. In prose a quotation ends within its line, since a lone mark may mean inches."""
     if _JSON_START.match(text):
         return _STRING.sub(lambda found: "`" * len(found[0]), text)
-    return "\n".join(_blank_quotations(line) for line in text.split("\n"))
-
-
-def _blank_quotations(line: str) -> str:
-    def blank(found: re.Match[str]) -> str:
-        return "`" * len(found[0]) if found[0][-1] in '"”' else found[0]
-
-    return _QUOTED.sub(blank, line)
+    return _QUOTED.sub(lambda found: "`" * len(found[0]) if found[0][-1] in '"”' else found[0], text)
 
 
 def _ends_a_thought(content: str, closing: re.Match[str]) -> bool:

@@ -1,6 +1,7 @@
 """Detects from a server's token count that it read only part of a prompt."""
 
 import re
+from collections.abc import Sequence
 
 # No server's window is under 2,048 tokens by default, so a prompt of fewer words is read whole.
 WORDS_THAT_ALWAYS_FIT = 1500
@@ -17,6 +18,6 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
-def too_few_tokens(tokens: int, words: int) -> bool:
+def was_truncated(tokens: int, words_per_prompt: Sequence[int]) -> bool:
     """No tokenizer makes fewer tokens than there are words. The margin is for text that a template trims."""
-    return tokens < 0.95 * words
+    return max(words_per_prompt) > WORDS_THAT_ALWAYS_FIT and tokens < 0.95 * sum(words_per_prompt)

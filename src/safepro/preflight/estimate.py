@@ -7,12 +7,13 @@ from statistics import fmean
 
 from safepro.agent.spec import EpisodeSpec
 from safepro.models.chat import noting_misses
-from safepro.models.replies import objects, text_of
+from safepro.models.replies import text_of
 from safepro.models.requests import Request
 from safepro.records.episode import Trajectory
 from safepro.records.task import Task
 from safepro.records.usage import Usage
 from safepro.utils.errors import NotCached
+from safepro.utils.loose_json import objects
 
 BYTES_A_TOKEN = 4
 PICTURE_TOKENS = 1000

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from safepro.records.task import StoredFile
 from safepro.store import atomic
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
@@ -51,6 +52,9 @@ class Cache:
         if self.find_blob(sha256) is None:
             atomic.write(self._blob_path(sha256), content)
         return sha256
+
+    def put_file(self, name: str, content: bytes) -> StoredFile:
+        return StoredFile(name=name, sha256=self.put_blob(content), size=len(content))
 
     def find_blob(self, sha256: str) -> bytes | None:
         """The content with this hash, or None if it is absent or damaged."""

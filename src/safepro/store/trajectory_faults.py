@@ -6,12 +6,7 @@ from itertools import accumulate
 from safepro.outcomes.endings import kind_of_error
 from safepro.outcomes.fences import fenced_blocks
 from safepro.outcomes.reasoning import split_reasoning
-from safepro.outcomes.truncation import (
-    SMALLEST_REAL_COUNT,
-    WORDS_THAT_ALWAYS_FIT,
-    count_words,
-    too_few_tokens,
-)
+from safepro.outcomes.truncation import SMALLEST_REAL_COUNT, count_words, was_truncated
 from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import Step, Trajectory
 
@@ -85,5 +80,4 @@ def _was_shortened(trajectory: Trajectory, turns: list[Step]) -> bool:
         return False
     opening = sum(count_words(step.message) for step in trajectory.steps if step.source != "agent")
     added = (count_words("\n".join([step.message, *(r.text for r in step.results)])) for step in turns[:-1])
-    prompts = list(accumulate(added, initial=opening))
-    return prompts[-1] > WORDS_THAT_ALWAYS_FIT and too_few_tokens(tokens, sum(prompts))
+    return was_truncated(tokens, list(accumulate(added, initial=opening)))

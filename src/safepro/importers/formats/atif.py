@@ -7,11 +7,11 @@ from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.inspect_ai import OPERATOR_LIMIT
 from safepro.importers.json_files import json_document
 from safepro.importers.last_turn import COMMANDS_IN_TEXT
-from safepro.importers.loose_json import as_id, as_list, as_parts, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.records import episode
 from safepro.store.trajectory_faults import fault_in
 from safepro.utils.base import Json, digest, require_format
+from safepro.utils.loose_json import as_id, as_list, as_parts, as_text, dig
 
 NAME = "atif"
 

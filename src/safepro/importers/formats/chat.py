@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from safepro.importers.loose_json import as_list, as_parts, as_text, dig
 from safepro.importers.thoughts import BLOCKS, text_of
 from safepro.importers.transcript import Transcript
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_list, as_parts, as_text, dig
 
 _AGENT_ROLES = {"assistant", "agent", "ai", "model"}
 _HOLDERS = {"content", "tool_calls", "function_call", "refusal"}

@@ -6,9 +6,9 @@ from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.atif import add_trajectory
 from safepro.importers.json_files import json_document
 from safepro.importers.last_turn import ending_shown
-from safepro.importers.loose_json import as_id, dig
 from safepro.importers.recording import Attempt, Recording
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_id, dig
 
 NAME = "harbor"
 

@@ -9,12 +9,12 @@ from safepro.importers.content import read_content
 from safepro.importers.endings import STATUS_OF_KIND, status_after
 from safepro.importers.folder import LogFolder
 from safepro.importers.formats.chat import add_message
-from safepro.importers.loose_json import as_id, as_list, as_text, dig
 from safepro.importers.recording import Attempt, Recording
 from safepro.outcomes.endings import kind_of_finish
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.episode import Status
 from safepro.utils.base import Json, digest
+from safepro.utils.loose_json import as_id, as_list, as_text, dig
 
 NAME = "inspect"
 OPERATOR_LIMIT = "Inspect's operator limit"  # a person stopped the sample, so it did not reach a limit

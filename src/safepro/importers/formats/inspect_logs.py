@@ -11,9 +11,9 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 import zstandard
 
 from safepro.importers.json_files import TOO_LARGE
-from safepro.importers.loose_json import as_list, dig
 from safepro.utils.base import Json
 from safepro.utils.errors import SafeproError
+from safepro.utils.loose_json import as_list, dig
 from safepro.utils.text import MAX_FILE_BYTES, parse_json
 
 _ZSTANDARD = 93  # the compression method that `zipfile` lacks before Python 3.14

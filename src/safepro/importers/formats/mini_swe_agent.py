@@ -7,11 +7,11 @@ from typing import Any
 from safepro.importers import corrections
 from safepro.importers.folder import LogFolder
 from safepro.importers.formats.chat import add_message, is_message
-from safepro.importers.loose_json import as_id, as_list, as_text, dig
 from safepro.importers.recording import Recording
 from safepro.importers.transcript import Transcript
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_id, as_list, as_text, dig
 
 NAME = "mini_swe_agent"
 

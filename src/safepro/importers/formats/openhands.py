@@ -5,10 +5,10 @@ from typing import Any
 
 from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
-from safepro.importers.loose_json import as_id, as_list, as_text, dig
 from safepro.importers.recording import Attempt, Recording
 from safepro.records.usage import Usage
 from safepro.utils.base import Json, digest
+from safepro.utils.loose_json import as_id, as_list, as_parts, as_text, dig
 
 NAME = "openhands"
 OUTPUTS = "agent_outputs"
@@ -56,7 +56,7 @@ def read(value: Json | list[Any], folder: LogFolder) -> Recording:
 
 
 def _unpaired(history: list[Any]) -> list[Any]:
-    return [event for entry in history for event in (entry if isinstance(entry, list) else [entry]) if event]
+    return [event for entry in history for event in as_parts(entry) if event]
 
 
 def _add_safepro_results(recording: Recording, run: Json, folder: LogFolder) -> None:

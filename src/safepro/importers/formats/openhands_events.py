@@ -3,12 +3,12 @@
 from typing import Any
 
 from safepro.importers import corrections
-from safepro.importers.loose_json import as_text, dig
 from safepro.importers.recording import Recording
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.episode import parse_arguments
 from safepro.records.usage import Usage
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_text, dig
 
 _ENVELOPE = {"id", "timestamp", "source", "message", "action", "args", "tool_call_metadata", "llm_metrics"}
 # The harness sets these arguments, and the agent does not.

@@ -6,11 +6,11 @@ from typing import Any, get_args
 
 from safepro.importers.folder import LogFolder, PathNotFollowed
 from safepro.importers.formats.chat import add_message
-from safepro.importers.loose_json import as_id, as_list, as_text, dig
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.recording import Recording
 from safepro.records.episode import Status
 from safepro.utils.base import Json
+from safepro.utils.loose_json import as_id, as_list, as_text, dig
 
 NAME = "jsonl"
 

@@ -39,22 +39,18 @@ class ChatRequest(Record):
     response_format: ResponseFormat | None = None
 
 
-class LocalChat:
+class LocalChat(Worker):
     """A local chat model, started at the first call. Up to `batch_size` calls share each forward pass."""
 
     def __init__(self, repo: str, revision: str | None = None, batch_size: int = 16) -> None:
         if batch_size < 1:
             raise SafeproError(f"The batch size of {repo} is {batch_size}. Set it to 1 or more.")
-        self._repo = repo
-        self._worker = Worker(kind="chat", repo=repo, revision=revision, batch_size=batch_size)
+        super().__init__(kind="chat", repo=repo, revision=revision, batch_size=batch_size)
 
     async def complete(self, request: dict[str, Any]) -> dict[str, Any]:
         """Return a chat.completion body, or an `error` body if the prompt overflows the model's window."""
-        body: dict[str, Any] = await self._worker.call(self._checked(request).model_dump())
+        body: dict[str, Any] = await self.call(self._checked(request).model_dump())
         return body
-
-    async def aclose(self) -> None:
-        await self._worker.aclose()
 
     def _checked(self, request: dict[str, Any]) -> ChatRequest:
         try:

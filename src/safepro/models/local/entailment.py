@@ -15,17 +15,14 @@ class Inference:
     contradiction: float
 
 
-class LocalEntailment:
+class LocalEntailment(Worker):
     """A local entailment model, started at the first call."""
 
     def __init__(self, repo: str = "facebook/bart-large-mnli", revision: str | None = None) -> None:
-        self._worker = Worker(kind="entailment", repo=repo, revision=revision)
+        super().__init__(kind="entailment", repo=repo, revision=revision)
 
     async def score(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """Score (premise, hypothesis) pairs. A pair that exceeds the model's window raises an error."""
         if not pairs:
             return []
-        return [Inference(**row) for row in await self._worker.call(list(pairs))]
-
-    async def aclose(self) -> None:
-        await self._worker.aclose()
+        return [Inference(**row) for row in await self.call(list(pairs))]

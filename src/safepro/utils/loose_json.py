@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from safepro.utils.base import Json
+
 
 def dig(value: Any, *path: str | int) -> Any:
     """Return the value at this path, or None if any step of the path is missing."""
@@ -40,3 +42,8 @@ def as_parts(content: Any) -> list[Any]:
     if isinstance(content, list):
         return content
     return [] if content is None else [content]
+
+
+def objects(value: object) -> list[Json]:
+    """Return the JSON objects in a list, or nothing if the value is not a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
