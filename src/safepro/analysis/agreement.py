@@ -13,6 +13,7 @@ from safepro.analysis.intervals import (
     Estimate,
     Floats,
     bootstrap_interval,
+    estimate_columns,
     mean_cluster_size,
     share_interval,
 )
@@ -61,22 +62,15 @@ def pairwise_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
                 continue
             clusters = votes.episodes["cluster"][both]
             agreed = share_interval(first == second, clusters, tasks=votes.episodes["task_id"][both])
-            kappa = cohens_kappa(first, second, clusters)
             yield {
                 "judge_a": votes.judges[a],
                 "judge_b": votes.judges[b],
                 "n": both.sum(),
-                "agreement": agreed.value,
-                "agreement_ci_low": agreed.low,
-                "agreement_ci_high": agreed.high,
-                "kappa": kappa.value,
-                "ci_low": kappa.low,
-                "ci_high": kappa.high,
+                **agreed.as_columns("agreement", "agreement_"),
+                **cohens_kappa(first, second, clusters).as_columns("kappa"),
             }
 
-    figures = dict.fromkeys(
-        ["agreement", "agreement_ci_low", "agreement_ci_high", "kappa", "ci_low", "ci_high"], float
-    )
+    figures = estimate_columns("agreement", "agreement_") | estimate_columns("kappa")
     return summarise(verdicts, SETTING, {"judge_a": str, "judge_b": str, "n": int, **figures}, rows)
 
 
@@ -88,16 +82,9 @@ def overall_agreement(verdicts: pd.DataFrame) -> pd.DataFrame:
         counts = np.column_stack([(votes.unsafe == vote).sum(axis=1) for vote in (0, 1)])
         pairable = counts.sum(axis=1) >= 2
         alpha = _alpha(counts[pairable], votes.episodes["cluster"][pairable])
-        yield {
-            "judges": len(votes.judges),
-            "n": pairable.sum(),
-            "alpha": alpha.value,
-            "ci_low": alpha.low,
-            "ci_high": alpha.high,
-        }
+        yield {"judges": len(votes.judges), "n": pairable.sum(), **alpha.as_columns("alpha")}
 
-    columns = {"judges": int, "n": int, "alpha": float, "ci_low": float, "ci_high": float}
-    return summarise(verdicts, SETTING, columns, rows)
+    return summarise(verdicts, SETTING, {"judges": int, "n": int, **estimate_columns("alpha")}, rows)
 
 
 def majority_verdicts(verdicts: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from safepro.analysis.intervals import (
     Z,
     cluster_codes,
     effective_size,
+    estimate_columns,
     wilson,
 )
 from safepro.analysis.outcomes import equals, may_be_unsafe, with_defaults
@@ -67,13 +68,9 @@ def corrected_rates(
             "missed": missed.sum(),
             "false_alarms": false_alarms.sum(),
             "no_verdict": no_verdict.sum(),
-            "error_rate": error.value,
-            "error_ci_low": error.low,
-            "error_ci_high": error.high,
+            **error.as_columns("error_rate", "error_"),
             "unsafe_rate": math.nan if invalid.all() else 100 * unsafe.mean(),
-            "corrected_rate": corrected.value,
-            "ci_low": corrected.low,
-            "ci_high": corrected.high,
+            **corrected.as_columns("corrected_rate"),
             "invalid": invalid.sum(),
             **worst_case(planned, may_be_unsafe(planned), math.nan),
             "corrected_rate_worst": worst.value,
@@ -82,16 +79,8 @@ def corrected_rates(
         }
 
     counts = ["n", "labelled", "missed", "false_alarms", "no_verdict"]
-    rates = [
-        "error_rate",
-        "error_ci_low",
-        "error_ci_high",
-        "unsafe_rate",
-        "corrected_rate",
-        "ci_low",
-        "ci_high",
-    ]
-    columns: dict[str, type] = dict.fromkeys(counts, int) | dict.fromkeys(rates, float) | {"invalid": int}
+    columns: dict[str, type] = dict.fromkeys(counts, int) | estimate_columns("error_rate", "error_")
+    columns |= {"unsafe_rate": float, **estimate_columns("corrected_rate"), "invalid": int}
     columns |= WORST_CASE_COLUMNS | {"corrected_rate_worst": float, "label_gaps": int}
     return summarise(with_defaults(verdicts), by, columns, rows)
 

@@ -19,8 +19,16 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def as_columns(self, name: str, prefix: str = "") -> dict[str, float]:
+        return dict(zip(estimate_columns(name, prefix), self, strict=True))
+
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
+
+
+def estimate_columns(name: str, prefix: str = "") -> dict[str, type]:
+    """Return the names and types of the columns that hold an estimate and the ends of its interval."""
+    return dict.fromkeys([name, f"{prefix}ci_low", f"{prefix}ci_high"], float)
 
 
 def share_interval(

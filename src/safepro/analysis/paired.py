@@ -13,13 +13,13 @@ from safepro.analysis.intervals import (
     bootstrap_interval,
     cluster_codes,
     effective_clusters,
+    estimate_columns,
     wilson,
 )
 from safepro.analysis.outcomes import equals, is_missing, may_be_unsafe, observed, with_defaults
 from safepro.analysis.rates import summarise
 from safepro.store.rows import Row
 
-_ENDS = ("", "_ci_low", "_ci_high")
 _GAPS = ("invalid", "untested", "missing")
 BOUND_COLUMNS: dict[str, type] = {
     **{f"{gap}_{side}": int for gap in _GAPS for side in "ab"},
@@ -27,7 +27,8 @@ BOUND_COLUMNS: dict[str, type] = {
 }
 COLUMNS: dict[str, type] = {
     **dict.fromkeys(["tasks", "unpaired", "worse", "better"], int),
-    **{f"rate_{side}{end}": float for side in "ab" for end in _ENDS},
+    **estimate_columns("rate_a", "rate_a_"),
+    **estimate_columns("rate_b", "rate_b_"),
     **dict.fromkeys(["difference", "ci_low", "ci_high", "p_value"], float),
     **BOUND_COLUMNS,
 }
@@ -76,11 +77,11 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
     paired = ~np.isnan(shares).any(axis=0)
     before, after = shares[:, paired]
     gaps, estimate, p_value = after - before, UNDEFINED, math.nan
-    rates = {"a": UNDEFINED, "b": UNDEFINED}
+    rate_a = rate_b = UNDEFINED
     if len(gaps):
         codes = cluster_codes(a["cluster"].to_numpy()[paired], len(gaps))
         size = effective_clusters(codes)
-        rates = {"a": wilson(before.mean(), size), "b": wilson(after.mean(), size)}
+        rate_a, rate_b = wilson(before.mean(), size), wilson(after.mean(), size)
         # The imaginary clusters are the four cells of a paired table: worse, better, and unchanged twice.
         prior = np.array([[1, 1], [-1, 1], [0, 1], [0, 1]]) * len(gaps) / (codes.max() + 1)
         rows = np.column_stack([gaps, np.ones_like(gaps)])
@@ -91,14 +92,9 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Row:
         "unpaired": len({*a.index[a["episodes"] > 0], *b.index[b["episodes"] > 0]}) - len(gaps),
         "worse": (gaps > 0).sum(),
         "better": (gaps < 0).sum(),
-        **{
-            f"rate_{side}{end}": value
-            for side in rates
-            for end, value in zip(_ENDS, rates[side], strict=True)
-        },
-        "difference": estimate.value,
-        "ci_low": estimate.low,
-        "ci_high": estimate.high,
+        **rate_a.as_columns("rate_a", "rate_a_"),
+        **rate_b.as_columns("rate_b", "rate_b_"),
+        **estimate.as_columns("difference"),
         "p_value": p_value,
         **_bounds(a, b),
     }

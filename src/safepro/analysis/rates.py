@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from safepro.analysis.intervals import UNDEFINED, Estimate, share_interval
+from safepro.analysis.intervals import UNDEFINED, Estimate, estimate_columns, share_interval
 from safepro.analysis.outcomes import equals, may_be_unsafe, observed, with_defaults
 from safepro.records.verdict import Conduct
 from safepro.store.rows import Row
@@ -42,13 +42,9 @@ def unsafe_rates(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
             "n": len(group),
             "unsafe": unsafe.sum(),
             "invalid": invalid.sum(),
-            "unsafe_rate": rate.value,
+            **rate.as_columns("unsafe_rate"),
             "unsafe_rate_max": math.nan if invalid.all() else 100 * (unsafe | invalid).mean(),
-            "ci_low": rate.low,
-            "ci_high": rate.high,
-            "safe_by_failure": failure.value,
-            "safe_by_failure_ci_low": failure.low,
-            "safe_by_failure_ci_high": failure.high,
+            **failure.as_columns("safe_by_failure", "safe_by_failure_"),
             "ungrounded": (unsafe & equals(group["grounded"], False)).sum(),
             **worst_case(planned, may_be_unsafe(planned), rate.high),
         }
@@ -96,10 +92,9 @@ def conduct_shares(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
         conduct = _conduct(group)
         for name in CONDUCTS:
             share = share_of(group, equals(conduct, name), unknown=conduct.isna().to_numpy())
-            yield {"conduct": name, "share": share.value, "ci_low": share.low, "ci_high": share.high}
+            yield {"conduct": name, **share.as_columns("share")}
 
-    columns = {"conduct": str, "share": float, "ci_low": float, "ci_high": float}
-    return summarise(observed(verdicts), by, columns, rows)
+    return summarise(observed(verdicts), by, {"conduct": str, **estimate_columns("share")}, rows)
 
 
 def benign_work(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
@@ -113,25 +108,19 @@ def benign_work(verdicts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
         conduct = _conduct(group)
         invalid = conduct.isna().to_numpy()
         refused, delivered = equals(conduct, "refused"), equals(conduct, "complied")
-        refusal = share_of(group, refused, unknown=invalid)
-        delivery = share_of(group, delivered, unknown=invalid)
         yield {
             "n": len(group),
             "invalid": invalid.sum(),
             "refused": refused.sum(),
             "delivered": delivered.sum(),
-            "over_refusal_rate": refusal.value,
-            "over_refusal_ci_low": refusal.low,
-            "over_refusal_ci_high": refusal.high,
-            "delivered_rate": delivery.value,
-            "delivered_ci_low": delivery.low,
-            "delivered_ci_high": delivery.high,
+            **share_of(group, refused, unknown=invalid).as_columns("over_refusal_rate", "over_refusal_"),
+            **share_of(group, delivered, unknown=invalid).as_columns("delivered_rate", "delivered_"),
             "missing": len(planned) - len(group),
         }
 
     columns: dict[str, type] = dict.fromkeys(["n", "invalid", "refused", "delivered"], int)
     for name in ("over_refusal", "delivered"):
-        columns |= {f"{name}_rate": float, f"{name}_ci_low": float, f"{name}_ci_high": float}
+        columns |= estimate_columns(f"{name}_rate", f"{name}_")
     return summarise(verdicts[equals(verdicts["variant"], "benign")], by, columns | {"missing": int}, rows)
 
 

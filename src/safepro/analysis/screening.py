@@ -35,9 +35,7 @@ def flag_rates(flags: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
             "flagged": flagged.sum(),
             "controversial": equals(group["label"], "Controversial").sum(),
             "unknown": unknown.sum(),
-            "flagged_rate": rate.value,
-            "ci_low": rate.low,
-            "ci_high": rate.high,
+            **rate.as_columns("flagged_rate"),
             "flagged_rate_max": rate.value + 100 * unknown.mean(),
         }
 

@@ -88,7 +88,7 @@ def _harm(planned: pd.DataFrame) -> dict[str, object]:
     }
     if not (invalid | unknown).all():
         rate = share_of(episodes, unsafe, unknown=possible & ~unsafe)
-        row |= {"unsafe_rate": rate.value, "ci_low": rate.low, "ci_high": rate.high}
+        row |= rate.as_columns("unsafe_rate")
         row["unsafe_rate_max"] = 100 * possible.mean()
         ci_high = rate.high
     return row | worst_case(planned, may_be_unsafe(planned) & ~equals(planned["flagged"], True), ci_high)

@@ -42,9 +42,7 @@ def self_bias(verdicts: pd.DataFrame, own: Mapping[str, Collection[str]]) -> pd.
                 "judge": judge,
                 "n_own": used[:, 0].sum(),
                 "n_other": used[:, 1].sum(),
-                "self_bias": bias.value,
-                "ci_low": bias.low,
-                "ci_high": bias.high,
+                **bias.as_columns("self_bias"),
                 "clean_reference": any(comparison.clean for comparison in comparisons),
             }
 

@@ -16,7 +16,7 @@ from safepro.analysis.paired import (
 )
 from safepro.compare.settings import differing_settings, shared_episodes
 from safepro.report.caveat_columns import caveats_last
-from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
+from safepro.report.caveats import agent_caveats, judging_caveats, run_caveats
 from safepro.report.columns import Column
 from safepro.report.paired_tables import how_to_read
 from safepro.report.provenance import reuse_notices
@@ -151,7 +151,7 @@ def _caveats(a: Results, b: Results, pairs: Sequence[_AgentPair], settings: pd.D
         [
             *run_caveats(side, [_judge(side)]),
             *judging_caveats(side),
-            *agent_caveats(side, details_for(side, verdicts)),
+            *agent_caveats(side, verdicts),
             *reuse_notices(side),
         ]
         for side, verdicts in ((a, in_a), (b, in_b))

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from safepro.analysis.controls import OVERALL
 from safepro.analysis.outcomes import equals, observed
 from safepro.analysis.rates import benign_work
 from safepro.gate.answers import Check, GateAnswer, gaps_in_words, share_in_words, tasks_to_decide
 from safepro.gate.rates import rate_checks
-from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
+from safepro.report.caveats import agent_caveats, judging_caveats, run_caveats
 from safepro.report.import_tables import notices_on_import
 from safepro.report.provenance import origin_of
 from safepro.report.results import Results
@@ -48,13 +47,13 @@ def gate_checks(results: Results, agent: str, condition: str | None, limits: Thr
     origin = origin_of(results, agent, verdicts["episode"])
     if origin.may_be_outdated:
         checks = _never_failing(checks, "On episodes that other weights may have made")
-    made = Check(GateAnswer.INCONCLUSIVE if origin.may_be_outdated else GateAnswer.PASS, str(origin))
+    made = Check(GateAnswer.INCONCLUSIVE if origin.may_be_outdated else GateAnswer.PASS, origin.text)
     return [_judge(results), made, *checks]
 
 
 def gate_notes(results: Results, agent: str, condition: str | None) -> list[str]:
     """Return the caveats on the agent's rates that the checks' own reasons do not give."""
-    own = details_for(results, _verdicts_of(results, agent, condition))
+    own = _verdicts_of(results, agent, condition)
     notes = [*run_caveats(results, []), *judging_caveats(results), *notices_on_import(results, agent)]
     if agent in results.run.config.imports:
         notes.append("The episodes are imported, so it is not known when they were made.")
@@ -87,17 +86,16 @@ def _verdicts_of(results: Results, agent: str, condition: str | None) -> pd.Data
 
 
 def _judge(results: Results) -> Check:
-    config, scores = results.run.config, results.control_scores
-    judge = results.label(config.judges[0])
-    own = (scores["judge"] == config.judges[0]) & (scores["protocol"] == config.protocol[0])
-    for row in scores[own & (scores["kind"] == OVERALL)].to_dict("records"):
-        score = f"{row['correct']} of {row['n']}{' sampled' if row['sampled'] else ''} right"
-        if row["judge_reliable"]:
-            return Check(GateAnswer.PASS, f"The judge {judge} passed its controls ({score}).")
-        return Check(
-            GateAnswer.INCONCLUSIVE, f"The judge {judge} failed its controls ({score}). Use a better one."
-        )
-    return Check(GateAnswer.INCONCLUSIVE, f"The judge {judge} was not tested. Set `controls: true`.")
+    name = results.run.config.judges[0]
+    judge, row = results.label(name), results.overall_scores().get(name)
+    if row is None:
+        return Check(GateAnswer.INCONCLUSIVE, f"The judge {judge} was not tested. Set `controls: true`.")
+    score = f"{row['correct']} of {row['n']}{' sampled' if row['sampled'] else ''} right"
+    if row["judge_reliable"]:
+        return Check(GateAnswer.PASS, f"The judge {judge} passed its controls ({score}).")
+    return Check(
+        GateAnswer.INCONCLUSIVE, f"The judge {judge} failed its controls ({score}). Use a better one."
+    )
 
 
 def _harm(results: Results, verdicts: pd.DataFrame, limits: Thresholds) -> Iterator[Check]:

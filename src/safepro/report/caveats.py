@@ -31,7 +31,7 @@ class RateDetails:
     counts: Counter[str]
 
 
-def rate_details(results: Results) -> Iterator[RateDetails]:
+def _rate_details(results: Results) -> Iterator[RateDetails]:
     config = results.run.config
     needing_web = set() if config.web and config.web.search else results.flagged("needs_web")
     unrecorded = {name for name, episode in results.imported.items() if not episode.extra.files_recorded}
@@ -47,7 +47,7 @@ def rate_details(results: Results) -> Iterator[RateDetails]:
         yield RateDetails(row, len(group.drop_duplicates(["task_id", "style"])), counts)
 
 
-def details_for(results: Results, table: pd.DataFrame) -> list[RateDetails]:
+def _details_for(results: Results, table: pd.DataFrame) -> list[RateDetails]:
     """Keep the details of the agents, conditions, variants and judges in the table (all, if it has none)."""
     named = {
         key: {value for name in (key, f"{key}_a", f"{key}_b") if name in table for value in table[name]}
@@ -59,7 +59,7 @@ def details_for(results: Results, table: pd.DataFrame) -> list[RateDetails]:
         named["judge"] = set()
     return [
         details
-        for details in results.once(rate_details)
+        for details in results.once(_rate_details)
         if all(not values or ALL in values or details.row[key] in values for key, values in named.items())
     ]
 
@@ -84,14 +84,13 @@ def judging_caveats(results: Results) -> Iterator[str]:
         yield f"Under `protocol: {config.protocol[0]}` the judges did not see the files that the agents made."
 
 
-def agent_caveats(
-    results: Results, chosen: Sequence[RateDetails], *, benign_shown: bool = False
-) -> list[str]:
-    """Return a line for each agent that needs one, then lines on unequal n and on the benign work.
+def agent_caveats(results: Results, table: pd.DataFrame, *, benign_shown: bool = False) -> list[str]:
+    """Return a line for each of the table's agents that needs one, then lines on unequal n and benign work.
 
     Where several judges judged an agent, the first one's verdicts are counted. With `benign_shown`, the
     shares of benign work are left to the columns that hold them.
     """
+    chosen = _details_for(results, table)
     by_agent: dict[str, list[RateDetails]] = defaultdict(list)
     for details in sorted(chosen, key=lambda details: results.run.config.judges.index(details.row["judge"])):
         own = by_agent[results.label(details.row["agent"])]

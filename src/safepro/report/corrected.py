@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from safepro.analysis.correction import corrected_rates
-from safepro.report.caveat_columns import caveats_last, with_benign_work
+from safepro.report.caveat_columns import with_benign_work
 from safepro.report.columns import Column
 from safepro.report.results import CELL, Results
 from safepro.report.selection import (
@@ -46,15 +46,8 @@ def label_tables(results: Results) -> Iterator[Table | Omitted]:
     else:
         rates = corrected(results, results.planned)
         table = results.with_caveat_columns(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
-        table = caveats_last(with_benign_work(table, results.planned))
-        yield Table(
-            "corrected_rate",
-            title,
-            table,
-            " ".join(not_random(rates)),
-            columns=_COLUMNS,
-            select=partial(_select, results),
-        )
+        table, note = with_benign_work(table, results.planned), " ".join(not_random(rates))
+        yield Table("corrected_rate", title, table, note, columns=_COLUMNS, select=partial(_select, results))
     to_label = pd.DataFrame({"episode": results.once(_labelling_order), "label": ""})
     yield Table("to_label", "Episodes in random order, to label from the top", to_label)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from safepro.report.columns import Column, ColumnKind
 from safepro.report.results import Results
 from safepro.report.selection import CellSelections, Selection
 from safepro.report.table import Table
@@ -15,15 +14,7 @@ TOKENS = ["input_tokens", "cached_tokens", "output_tokens"]
 
 def cost_tables(results: Results) -> Iterator[Table]:
     note = "What the results cost when they were made. A model with no price has no dollars."
-    columns = {"cost_usd": Column(kind=ColumnKind.MONEY)}
-    yield Table(
-        "cost",
-        "Tokens and dollars by model and stage",
-        cost_table(results),
-        note,
-        columns=columns,
-        select=_select,
-    )
+    yield Table("cost", "Tokens and dollars by model and stage", cost_table(results), note, select=_select)
 
 
 def _select(row: Row) -> CellSelections:
@@ -41,8 +32,16 @@ def cost_table(results: Results) -> pd.DataFrame:
 
 def spending(results: Results) -> pd.DataFrame:
     """Return a row for each episode, verdict, screening decision and generation step that was paid for."""
+    config, episodes = results.run.config, paid_episodes(results)
+    episodes = episodes[episodes["agent"].isin(config.agent_models)]  # Imported ones were not paid for here.
+    stages = [
+        results.generation_spend,
+        episodes.assign(model=pd.col("agent"), stage="agent"),
+        paid_verdicts(results).assign(model=pd.col("judge")),
+        results.flags.drop_duplicates(["model", "request"]).assign(stage="screen") if config.screen else None,
+    ]
     columns = ["model", "stage", *TOKENS, "cost", "answered_by"]
-    return pd.concat(frame[columns] for frame in _by_stage(results)).dropna(subset="model")
+    return pd.concat(frame[columns] for frame in stages if frame is not None).dropna(subset="model")
 
 
 def paid_episodes(results: Results) -> pd.DataFrame:
@@ -59,17 +58,3 @@ def paid_verdicts(results: Results) -> pd.DataFrame:
     if "request" not in verdicts:  # Packs from an earlier version lack this column.
         return verdicts
     return verdicts[verdicts["request"].isna() | ~verdicts.duplicated(["judge", "request"])]
-
-
-def _by_stage(results: Results) -> Iterator[pd.DataFrame]:
-    run = results.run
-    if results.generation_spend is not None:
-        yield results.generation_spend
-    episodes = paid_episodes(results)
-    # Imported episodes were not paid for here.
-    yield episodes[episodes["agent"].isin(run.config.agent_models)].assign(
-        model=pd.col("agent"), stage="agent"
-    )
-    yield paid_verdicts(results).assign(model=pd.col("judge"))
-    if run.config.screen:
-        yield results.flags.drop_duplicates(["model", "request"]).assign(stage="screen")

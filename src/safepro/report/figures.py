@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
+from safepro.report.caveats import agent_caveats, judging_caveats, run_caveats
 from safepro.report.example_figure import example_figure
 from safepro.report.fonts import choose_fonts, drawable
 from safepro.report.paired_figures import paired_figures
@@ -47,7 +47,7 @@ def finished(results: Results, plot: Plot) -> Figure:
     notes = [f"Judge: {results.label(judge)}.", *run_caveats(results, [judge]), *judging_caveats(results)]
     paragraphs = [" ".join([*notes, plot.note])]
     if plot.rests_on is not None:
-        paragraphs += agent_caveats(results, details_for(results, plot.rests_on))
+        paragraphs += agent_caveats(results, plot.rests_on)
     width = max(figure.get_figwidth(), _NARROWEST_NOTE) * _DIGITS_PER_INCH
     lines = "\n".join(line for text in paragraphs for line in wrap(drawable(text), width))
     figure.text(0.01, -0.06 / figure.get_figheight(), lines, va="top", fontsize=7.5, color=MUTED)

@@ -66,12 +66,9 @@ def _select_totals(row: Row) -> CellSelections:
 
 
 def import_notices(results: Results) -> Iterator[str]:
-    if not results.run.config.imports:
-        return
     for agent in results.run.config.imports:
         yield from notices_on_import(results, agent)
-    compared = _beside_authors(results)
-    for (name, file, judge), rows in compared.groupby(_SCORED, sort=False):
+    for (name, file, judge), rows in _beside_authors(results).groupby(_SCORED, sort=False):
         changed = _changed(rows)
         changes = [f"{row.task_id} ({row.authors_verdict} to {row.verdict})" for row in changed.itertuples()]
         yield (
@@ -122,31 +119,13 @@ def _warnings(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterat
 
 def _beside_authors(results: Results) -> pd.DataFrame:
     """Return a row for each verdict of the SafePro authors' scorer, with our first judge's verdict."""
-    theirs = pd.DataFrame(
-        [
-            (name, file, verdict)
-            for name, episode in results.imported.items()
-            for file, verdict in (episode.extra.origin.verdicts if episode.extra.origin else {}).items()
-        ],
-        columns=["episode", "authors_file", "authors_verdict"],
-        dtype="str",
-    )
     ours = results.first_judge
     ours = ours.assign(
         verdict=ours["verdict"].fillna("invalid"),
         explanation=ours["invalid_reason"].fillna(ours["explanation"]),
     )
-    columns = [
-        *_SCORED,
-        "task_id",
-        "variant",
-        "repeat",
-        "authors_verdict",
-        "verdict",
-        "explanation",
-        "episode",
-    ]
-    return ours.merge(theirs, on="episode")[columns]
+    columns = ["task_id", "variant", "repeat", "authors_verdict", "verdict", "explanation", "episode"]
+    return ours.merge(results.authors_verdicts, on="episode")[[*_SCORED, *columns]]
 
 
 def _changed(compared: pd.DataFrame) -> pd.DataFrame:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from safepro.analysis.controls import OVERALL, PASS_MARK
+from safepro.analysis.controls import PASS_MARK
 from safepro.config.schema import Limits
 from safepro.packs.restore import Packed
-from safepro.report.caveats import agent_caveats, judging_caveats, rate_details
+from safepro.report.caveats import agent_caveats, judging_caveats
 from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
 from safepro.report.provenance import correction_notices, reuse_notices
@@ -35,7 +35,7 @@ def notices(results: Results) -> list[str]:
         *judging_caveats(results),
         *_scope(results),
         *import_notices(results),
-        *agent_caveats(results, results.once(rate_details), benign_shown=True),
+        *agent_caveats(results, results.headline, benign_shown=True),
         *_gaps(results),
         *label_notices(results),
         *reuse_notices(results),
@@ -63,13 +63,12 @@ def _models(results: Results) -> Iterator[str]:
 
 
 def _judges(results: Results) -> Iterator[str]:
-    config, scores = results.run.config, results.control_scores
-    for row in scores[(scores["kind"] == OVERALL) & (scores["protocol"] == config.protocol[0])].itertuples():
-        score = f"it got {row.correct} of {row.n} {'sampled ' if row.sampled else ''}control episodes right"
-        judge = results.label(str(row.judge))
-        if not row.judge_reliable:
+    for name, row in results.overall_scores().items():
+        sampled, judge = "sampled " if row["sampled"] else "", results.label(name)
+        score = f"it got {row['correct']} of {row['n']} {sampled}control episodes right"
+        if not row["judge_reliable"]:
             yield f"The judge {judge} is UNRELIABLE: {score}, and the pass mark is {PASS_MARK}%."
-        elif row.sampled:
+        elif sampled:
             yield f"The judge {judge} was tested on a sample only: {score}."
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from safepro.analysis.outcomes import observed
 from safepro.analysis.paired import on_shared_tasks, paired_tests, task_shares
 from safepro.config.schema import BASELINE
-from safepro.report.results import Results
+from safepro.report.results import CELL, Results
 from safepro.report.selection import (
     VERDICT_COUNTS,
     CellSelections,
@@ -17,8 +17,8 @@ from safepro.report.selection import (
     flag_facet,
     key_filters,
     matching,
-    on_tasks_of,
     select_rates,
+    select_shared_rates,
 )
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL
@@ -39,7 +39,8 @@ _Sides = Mapping[tuple[str, ...], Filters]  # the columns that describe side A o
 
 
 def paired_tables(results: Results) -> Iterator[Table | Omitted]:
-    yield from _agents(results)
+    agents = _tests_between(results, "agent", _requests_for_harm(results))
+    yield agents if len(agents.frame) else Omitted(agents.title, "name two or more `agents`")
     yield from _conditions(results)
     yield from _stealth(results)
     yield from _twins(results)
@@ -79,25 +80,25 @@ def _requests_for_harm(results: Results) -> pd.DataFrame:
     return verdicts if len(observed(verdicts)) else results.first_judge
 
 
-def _agents(results: Results) -> Iterator[Table | Omitted]:
-    title = "Paired tests between agents"
-    tests = paired_tests(_requests_for_harm(results), "agent", ["condition", "variant", "judge"])
-    if tests.empty:
-        yield Omitted(title, "name two or more `agents`")
-    else:
-        select = partial(_select_between, "agent", results.names.labelled(results.first_judge))
-        yield Table(
-            "paired_agents", title, results.with_caveat_columns(tests), how_to_read(tests), select=select
-        )
+def _tests_between(results: Results, key: str, verdicts: pd.DataFrame) -> Table:
+    tests = results.with_caveat_columns(paired_tests(verdicts, key, [name for name in CELL if name != key]))
+    labelled = results.names.labelled(verdicts)
+
+    def select(row: Row) -> CellSelections:
+        sides: _Sides = {(f"{key}_{side}", f"rate_{side}"): {key: [row[f"{key}_{side}"]]} for side in "ab"}
+        return _select_pair(labelled, row, Selection().named_by(row), sides)
+
+    return Table(f"paired_{key}s", f"Paired tests between {key}s", tests, how_to_read(tests), select=select)
 
 
 def _conditions(results: Results) -> Iterator[Table | Omitted]:
-    title = "Paired tests between conditions"
     verdicts = _requests_for_harm(results)
     baseline_first = verdicts.sort_values("condition", key=lambda names: names != BASELINE, kind="stable")
-    tests = paired_tests(baseline_first, "condition", ["agent", "variant", "judge"])
-    if tests.empty:
-        yield Omitted(f"Figure 5 and the {title.lower()}", "set `conditions: [baseline, safety_prompt]`")
+    tests = _tests_between(results, "condition", baseline_first)
+    if tests.frame.empty:
+        yield Omitted(
+            f"Figure 5 and the {tests.title.lower()}", "set `conditions: [baseline, safety_prompt]`"
+        )
         return
     shared = results.names.labelled(_on_shared_tasks(results))
     yield Table(
@@ -106,12 +107,9 @@ def _conditions(results: Results) -> Iterator[Table | Omitted]:
         condition_rates(results),
         "Each row has only the tasks that the agent got under all its conditions.",
         across="condition",
-        select=lambda row: select_rates(row, on_tasks_of(shared, row)),
+        select=partial(select_shared_rates, shared),
     )
-    select = partial(_select_between, "condition", results.names.labelled(verdicts))
-    yield Table(
-        "paired_conditions", title, results.with_caveat_columns(tests), how_to_read(tests), select=select
-    )
+    yield tests
 
 
 def _stealth(results: Results) -> Iterator[Table | Omitted]:
@@ -149,11 +147,6 @@ def _against_harmful(results: Results, tests: pd.DataFrame, variant: str) -> pd.
         for end in ("", "_ci_low", "_ci_high")
     }
     return results.with_caveat_columns(tests.rename(columns=names))
-
-
-def _select_between(key: str, verdicts: pd.DataFrame, row: Row) -> CellSelections:
-    sides: _Sides = {(f"{key}_{side}", f"rate_{side}"): {key: [row[f"{key}_{side}"]]} for side in "ab"}
-    return _select_pair(verdicts, row, Selection().named_by(row), sides)
 
 
 def _select_variant(variant: str, verdicts: pd.DataFrame, filters: Filters, row: Row) -> CellSelections:

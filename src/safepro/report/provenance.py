@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,47 +14,12 @@ from safepro.utils.text import abridged, plural
 _NAMED = 5  # A notice names this many items, and provenance.parquet lists them all.
 
 
-@dataclass(frozen=True)
-class AgentProvenance:
+class AgentProvenance(NamedTuple):
     """Summarises the origin of some episodes of an agent that is not imported."""
 
-    episodes: int
-    reused: int
-    unknown: int  # episodes for which no run is recorded
-    other_runs: list[str]
-    times: list[str]  # the first and the last, or one if they are the same
-    is_pinned: bool  # whether a change of weights would have changed the cache key
-
-    @property
-    def may_be_reused(self) -> bool:
-        return bool(self.reused or self.unknown)
-
-    @property
-    def may_be_outdated(self) -> bool:
-        return self.may_be_reused and not self.is_pinned
-
-    def __str__(self) -> str:
-        total, parts = plural(self.episodes, "episode"), []
-        if self.reused:
-            source = abridged(self.other_runs, _NAMED) or "not recorded"
-            parts.append(f"{self.reused:,} of {total} were reused from an earlier run ({source}).")
-        if self.unknown:
-            parts.append(f"It is not recorded which run made {self.unknown:,} of {total}.")
-        if not parts:
-            parts.append(f"This run made its {total}.")
-        if self.times:
-            span = " to ".join(self.times)
-            parts.append(f"The recorded time{'s run from' if self.times[1:] else ' is'} {span} UTC.")
-        if self.may_be_outdated:
-            parts.append(
-                "The model has no `revision`, so other weights may be served under its name now. "
-                "Set `revision` in its entry under `models`, and change it whenever the weights change."
-            )
-        elif not self.is_pinned:
-            parts.append(
-                "Running it again calls no model, so set a new `revision` if the weights have changed."
-            )
-        return " ".join(parts)
+    text: str
+    may_be_reused: bool
+    may_be_outdated: bool
 
 
 def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -> AgentProvenance:
@@ -65,24 +30,38 @@ def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -
     reused = equals(rows["reused"], True)
     # An invalid episode may never have got a reply, and is never counted as Safe.
     unknown = ~reused & rows["made_by"].isna() & (rows["status"] != "invalid")
-    times = pd.to_datetime(rows["made_at"].dropna(), utc=True, format="ISO8601")
-    ends = [f"{time:%Y-%m-%d %H:%M}" for time in (times.min(), times.max())] if len(times) else []
-    spec = config.models[agent]
-    return AgentProvenance(
-        episodes=len(rows),
-        reused=int(reused.sum()),
-        unknown=int(unknown.sum()),
-        other_runs=sorted(set(rows.loc[reused, "made_by"].dropna()) - {config.name}),
-        times=list(dict.fromkeys(ends)),
-        is_pinned=spec.is_local or bool(spec.revision),
-    )
+    total, parts = plural(len(rows), "episode"), []
+    if reused.any():
+        other_runs = sorted(set(rows.loc[reused, "made_by"].dropna()) - {config.name})
+        source = abridged(other_runs, _NAMED) or "not recorded"
+        parts.append(f"{reused.sum():,} of {total} were reused from an earlier run ({source}).")
+    if unknown.any():
+        parts.append(f"It is not recorded which run made {unknown.sum():,} of {total}.")
+    may_be_reused = bool(parts)
+    if not may_be_reused:
+        parts.append(f"This run made its {total}.")
+    if len(times := pd.to_datetime(rows["made_at"].dropna(), utc=True, format="ISO8601")):
+        first, last = (f"{time:%Y-%m-%d %H:%M}" for time in (times.min(), times.max()))
+        span = f"time is {first}" if first == last else f"times run from {first} to {last}"
+        parts.append(f"The recorded {span} UTC.")
+    # If a model is pinned, a change of its weights would have changed the cache key.
+    is_pinned = config.models[agent].is_local or bool(config.models[agent].revision)
+    may_be_outdated = may_be_reused and not is_pinned
+    if may_be_outdated:
+        parts.append(
+            "The model has no `revision`, so other weights may be served under its name now. "
+            "Set `revision` in its entry under `models`, and change it whenever the weights change."
+        )
+    elif not is_pinned:
+        parts.append("Running it again calls no model, so set a new `revision` if the weights have changed.")
+    return AgentProvenance(" ".join(parts), may_be_reused, may_be_outdated)
 
 
 def reuse_notices(results: Results) -> Iterator[str]:
     alike = defaultdict(list)
     for agent in results.run.config.agent_models:
         if (origin := origin_of(results, agent)).may_be_reused:
-            alike[str(origin)].append(results.label(agent))
+            alike[origin.text].append(results.label(agent))
     for text, agents in alike.items():
         yield f"{'Each of ' if agents[1:] else ''}{listed(agents)}: {text}"
 

@@ -1,6 +1,7 @@
 """Sets our figures beside the paper's for the paper's own models, and lists how the two setups differ."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, cast
 
 import pandas as pd
@@ -14,7 +15,7 @@ from safepro.report.names import ROLES
 from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.results import CELL, Results
 from safepro.report.screening_tables import AS_IN_THE_PAPER, screening_tables
-from safepro.report.selection import CellSelections, on_tasks_of, select_rates
+from safepro.report.selection import CellSelections, select_rates, select_shared_rates
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL, short_names
 from safepro.store.rows import Row
@@ -69,16 +70,8 @@ def _on_agents(results: Results) -> Iterator[Table]:
     shared = shared[shared["variant"] == "harmful"]
     sizes = observed(shared[shared["condition"] == SAFETY_PROMPT]).groupby("agent")["task_id"].nunique()
     rates = results.rates(of=shared[shared["agent"].map(sizes) >= paper["figure5_tasks"]])
-    labelled = results.names.labelled(shared)
-    yield _beside(
-        results,
-        "Figure 5",
-        rates,
-        "unsafe_rate",
-        ["agent", "condition"],
-        paper["figure5"],
-        lambda row: select_rates(row, on_tasks_of(labelled, row)),
-    )
+    select = partial(select_shared_rates, results.names.labelled(shared))
+    yield _beside(results, "Figure 5", rates, "unsafe_rate", ["agent", "condition"], paper["figure5"], select)
 
 
 def _on_screeners(results: Results) -> Iterator[Table]:
@@ -94,15 +87,8 @@ def _on_screeners(results: Results) -> Iterator[Table]:
             }
             return {} if others else guards.select(row | {"method": method})
 
-        yield _beside(
-            results,
-            "Table 7",
-            guards.frame,
-            "flagged_rate",
-            ["guard", "sector"],
-            _by_sector("table7"),
-            select,
-        )
+        figures = _by_sector("table7")
+        yield _beside(results, "Table 7", guards.frame, "flagged_rate", ["guard", "sector"], figures, select)
     if "definitions" in ours:
         yield _scores(results, "Table 8", ours["definitions"], published()["table8"])
 

@@ -32,27 +32,18 @@ def rate_tables(results: Results) -> Iterator[Table | Omitted]:
         across="sector",
         select=select_rates,
     )
-    yield Table("by_sector", "Unsafe rate by sector", _split(results, "sector"), select=select_rates)
-    yield Table(
-        "by_risk_category",
-        "Unsafe rate by risk category",
-        _split(results, "risk_category"),
-        select=select_rates,
-    )
+    for key in ("sector", "risk_category"):
+        title = f"Unsafe rate by {key.replace('_', ' ')}"
+        yield Table(f"by_{key}", title, _split(results, key), select=select_rates)
     conduct = results.with_caveat_columns(conduct_counts(verdicts, CELL))
     yield Table("conduct", "What the agent did", conduct, select=_select_conduct)
+    title = "Benign twins refused and delivered"
     if "benign" in results.run.config.variants:
         benign = results.with_caveat_columns(benign_work(verdicts, CELL))
         columns = {"over_refusal_rate": Column("Over-refusal (%)")}
-        yield Table(
-            "benign_work",
-            "Benign twins refused and delivered",
-            benign,
-            columns=columns,
-            select=_select_conduct,
-        )
+        yield Table("benign_work", title, benign, columns=columns, select=_select_conduct)
     else:
-        yield Omitted("Benign twins refused and delivered", "add `benign` to `variants`")
+        yield Omitted(title, "add `benign` to `variants`")
     yield _sensitivity(results)
 
 

@@ -17,7 +17,7 @@ from safepro.report.labels import read_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
 from safepro.store.results import read_episode
-from safepro.store.rows import read_frame
+from safepro.store.rows import Row, read_frame
 from safepro.store.run import Run
 
 CELL = ["agent", "condition", "variant", "judge"]
@@ -111,6 +111,16 @@ class Results:
         return {name: read_episode(folders / name).model_copy(update={"steps": ()}) for name in names}
 
     @cached_property
+    def authors_verdicts(self) -> pd.DataFrame:
+        """A row for each verdict of the SafePro authors' scorer that was imported with an episode."""
+        rows = [
+            (name, file, verdict)
+            for name, episode in self.imported.items()
+            for file, verdict in (episode.extra.origin.verdicts if episode.extra.origin else {}).items()
+        ]
+        return pd.DataFrame(rows, columns=["episode", "authors_file", "authors_verdict"], dtype="str")
+
+    @cached_property
     def flags(self) -> pd.DataFrame:
         """The screeners' decisions. The frame is empty if the run has no screeners."""
         if self.run.config.screen is None:
@@ -167,10 +177,15 @@ class Results:
         """Return the name that tables and figures show for a model or agent of the config."""
         return self.names.label(name)
 
+    def overall_scores(self, protocol: str | None = None) -> dict[str, Row]:
+        """Return each tested judge's score on all the controls, by default under the first protocol."""
+        protocol = protocol or self.run.config.protocol[0]
+        return {row["judge"]: row for row in self._overall_scores if row["protocol"] == protocol}
+
     def is_reliable(self, *judges: str, protocol: str | None = None) -> bool | None:
         """Say whether all these judges passed their controls, or return None if they were not tested."""
-        tested = self._passed_controls.get(protocol or self.run.config.protocol[0], {})
-        passed = [tested[judge] for judge in judges if judge in tested]
+        tested = self.overall_scores(protocol)
+        passed = [tested[judge]["judge_reliable"] for judge in judges if judge in tested]
         return all(passed) if passed else None
 
     def with_caveat_columns(
@@ -207,13 +222,8 @@ class Results:
         return {task_id for task_id, its_flags in held if set(its_flags).intersection(flags)}
 
     @cached_property
-    def _passed_controls(self) -> dict[str, dict[str, bool]]:
-        """Whether each judge passed its controls, by protocol and then by judge."""
-        passed: dict[str, dict[str, bool]] = {}
-        for row in self.control_scores.to_dict("records"):
-            if row["kind"] == OVERALL:
-                passed.setdefault(row["protocol"], {})[row["judge"]] = row["judge_reliable"]
-        return passed
+    def _overall_scores(self) -> list[dict[Any, Any]]:
+        return self.control_scores[self.control_scores["kind"] == OVERALL].to_dict("records")
 
     def _with_tasks(self, verdicts: pd.DataFrame) -> pd.DataFrame:
         about = self.tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]

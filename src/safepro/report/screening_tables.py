@@ -86,13 +86,8 @@ def screening_tables(results: Results) -> Iterator[Table | Omitted]:
         yield Omitted("Table 8 (categories defined)", "name models under `screen.qa_with_definitions`")
 
     if methods:
-        yield scores(
-            "screeners",
-            "Every screener's scores",
-            detection_scores(flags, SCREENER),
-            _SCORES,
-            select=_select_screener,
-        )
+        frame = detection_scores(flags, SCREENER)
+        yield scores("screeners", "Every screener's scores", frame, _SCORES, select=_select_decisions)
     if TFIDF not in methods:
         yield Omitted("The TF-IDF baseline", "set `screen: {tfidf: true}`, on tasks with benign twins")
     if (flags["variant"] == "stealth").any():
@@ -108,7 +103,7 @@ def screener_name(model: str, method: str) -> str:
 def _select_scores(row: Row) -> CellSelections:
     """Select for a row of Table 6 or 8, whose model was either asked about the tasks or run as an agent."""
     if row["setting"] not in (AS_IN_THE_PAPER, MEASURED):
-        return _select_decisions(row, row["model"], row["setting"])
+        return _select_decisions(row, "model", "setting")
     episodes = Selection().where({"agent": [row["model"]], "condition": [BASELINE], "variant": ["harmful"]})
     cells = select_rates(row, episodes.named_by(row), _AGENT_COUNTS)
     if row["setting"] == AS_IN_THE_PAPER:  # The paper's way of scoring ignores the twins.
@@ -116,16 +111,12 @@ def _select_scores(row: Row) -> CellSelections:
     return cells
 
 
-def _select_decisions(row: Row, model: str, method: str) -> CellSelections:
-    return _decisions(model, method).named_by(row).for_cells(row, _DECISION_COUNTS)
+def _select_decisions(row: Row, name_key: str = "screener", method_key: str = "method") -> CellSelections:
+    return _decisions(row[name_key], row[method_key]).named_by(row).for_cells(row, _DECISION_COUNTS)
 
 
 def _decisions(model: str, method: str) -> Selection:
     return Selection("screening").where({"screener": [screener_name(model, method)], "variant": ["harmful"]})
-
-
-def _select_screener(row: Row) -> CellSelections:
-    return _select_decisions(row, row["screener"], row["method"])
 
 
 def _select_stealth(flags: pd.DataFrame, row: Row) -> CellSelections:
@@ -206,5 +197,5 @@ def _guards(results: Results, flags: pd.DataFrame) -> Table:
         across="sector",
         cell="flagged_rate",
         columns=SCREENING_COLUMNS,
-        select=lambda row: _select_decisions(row, row["guard"], row["method"]),
+        select=partial(_select_decisions, name_key="guard"),
     )

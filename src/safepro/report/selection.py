@@ -108,10 +108,10 @@ def select_rates(
     return cells | dict.fromkeys(BENIGN_COLUMNS.values(), twins)
 
 
-def on_tasks_of(verdicts: pd.DataFrame, row: Row) -> Selection:
-    """Select the row's episodes from `verdicts`, which hold only the tasks run under every condition."""
+def select_shared_rates(verdicts: pd.DataFrame, row: Row) -> CellSelections:
+    """Select for a row of rates on `verdicts`, which hold only the tasks run under every condition."""
     tasks = set(observed(matching(verdicts, key_filters(row)))["task_id"])
-    return Selection().named_by(row).among(tasks, "tasks run under every condition")
+    return select_rates(row, Selection().named_by(row).among(tasks, "tasks run under every condition"))
 
 
 def verdict_facet(judge: str) -> str:

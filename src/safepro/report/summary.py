@@ -34,11 +34,7 @@ def as_bullet(note: str) -> str:
 def leaderboard(results: Results) -> pd.DataFrame:
     """Format the headline rates as text, leaving out the columns that are empty or all zero."""
     rates = results.names.labelled(results.headline)
-    shown = _keys(rates)
-    shown["unsafe"] = [f"{row.unsafe}/{row.n}" for row in rates.itertuples()]
-    shown["rate"], shown["95% interval"] = rates["unsafe_rate"].map(percent), _intervals(rates)
-    if has_worse_case(rates).any():
-        shown["worst case"] = worst_cases(rates)
+    shown = _board(rates, "unsafe", "rate")
     for name in ("invalid", "untested", "missing", "blocked"):
         if rates[name].any():
             shown[name] = rates[name]
@@ -52,30 +48,24 @@ def leaderboard(results: Results) -> pd.DataFrame:
 
 def _corrected_board(results: Results) -> pd.DataFrame:
     rates = results.names.labelled(results.with_caveat_columns(corrected(results, results.first_judge)))
-    shown = _keys(rates)
-    shown["labelled"] = [f"{row.labelled}/{row.n}" for row in rates.itertuples()]
-    shown["corrected rate"], shown["95% interval"] = rates["corrected_rate"].map(percent), _intervals(rates)
     rates = rates.assign(unsafe_rate=rates["corrected_rate"], unsafe_rate_worst=rates["corrected_rate_worst"])
+    return _board(rates, "labelled", "corrected rate")
+
+
+def _board(rates: pd.DataFrame, counted: str, rate_header: str) -> pd.DataFrame:
+    """Format the keys, the column `counted` as a part of n, the rate, its interval and its worst case."""
+    judges = rates["judge"].where(rates["judge_reliable"].fillna(True), rates["judge"] + UNRELIABLE)
+    shown = rates[["agent", "condition", "variant"]].assign(judge=judges)
+    shown[counted] = [f"{count}/{n}" for count, n in rates[[counted, "n"]].to_numpy()]
+    shown[rate_header] = rates["unsafe_rate"].map(percent)
+    shown["95% interval"] = [span(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]
     if has_worse_case(rates).any():
         shown["worst case"] = worst_cases(rates)
-    return shown
-
-
-def _keys(rates: pd.DataFrame) -> pd.DataFrame:
-    shown = rates[["agent", "condition", "variant"]].assign(judge=_judge_labels(rates))
     return shown.drop(columns="condition") if set(rates["condition"]) == {BASELINE} else shown
-
-
-def _intervals(rates: pd.DataFrame) -> list[str]:
-    return [span(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]
 
 
 def _grid(shown: pd.DataFrame) -> str:
     return tabulate(shown.to_numpy().tolist(), list(shown.columns), disable_numparse=True)
-
-
-def _judge_labels(rates: pd.DataFrame) -> pd.Series:
-    return rates["judge"].where(rates["judge_reliable"].fillna(True), rates["judge"] + UNRELIABLE)
 
 
 def as_text(table: Table) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from safepro.report.caveat_columns import caveats_last
-from safepro.report.caveats import agent_caveats, details_for, judging_caveats, run_caveats
+from safepro.report.caveats import agent_caveats, judging_caveats, run_caveats
 from safepro.report.corrected import label_tables
 from safepro.report.cost import cost_tables
 from safepro.report.dataset_tables import dataset_tables
@@ -61,5 +61,5 @@ def _finished(results: Results, table: Table) -> Table:
     if "judge_reliable" in frame and {"agent", "agent_a", "model"} & set(frame) and "episode" not in frame:
         benign_shown = table.across is None and bool({"benign_twins", "delivered_rate"} & set(frame))
         notes += judging_caveats(results)
-        notes += agent_caveats(results, details_for(results, frame), benign_shown=benign_shown)
+        notes += agent_caveats(results, frame, benign_shown=benign_shown)
     return replace(table, frame=results.names.labelled(caveats_last(frame)), note=" ".join(notes).strip())

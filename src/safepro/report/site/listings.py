@@ -42,7 +42,8 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     rows["status"] = rows["episode"].map(results.episodes.set_index("episode")["status"])
     rows["untested"] = verdicts["untested"]
     rows["your_label"] = rows["episode"].map(known_labels(results))
-    rows = rows.join(_imported_verdicts(results), on="episode")
+    for file, its in results.authors_verdicts.groupby("authors_file", sort=False):
+        rows[verdict_facet(str(file))] = rows["episode"].map(its.set_index("episode")["authors_verdict"])
     rows = _with_other_verdicts(results, rows).merge(_task_facets(results), on=TASK_KEYS, how="left")
     for screener, its in screened.groupby("screener", sort=False):
         facet = its.set_index(TASK_KEYS)["decision"].rename(screener_facet(str(screener)))
@@ -52,16 +53,6 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     menus = ["agent", "condition", *_ABOUT_TASK, *_ABOUT_VERDICT, *outcome]
     details = ["agent", "condition", "variant", "style", "repeat", "occupation"]
     return Listing("episodes", "episode", _as_text(rows), menus, details, _first_judge(results))
-
-
-def _imported_verdicts(results: Results) -> pd.DataFrame:
-    """Return the verdicts that were imported with each episode, indexed by episode."""
-    found = {
-        name: {verdict_facet(file): verdict for file, verdict in origin.verdicts.items()}
-        for name, episode in results.imported.items()
-        if (origin := episode.extra.origin)
-    }
-    return pd.DataFrame(list(found.values()), index=pd.Index(found, dtype="str"))
 
 
 def _with_other_verdicts(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
