@@ -36,7 +36,7 @@ with exit_on_error():
     PLAN = WorkflowPlan(RUN, Path(rules.report.log[0]).parents[1])
 
 # Every target asks for all the stamps, so that none leaves a later stage's outdated results behind.
-ALL_STAMPS = PLAN.stamps(*PLAN.digests)
+ALL_STAMPS = PLAN.stamps(*PLAN.digests) + PLAN.retry_stamps
 
 
 include: "rules/common.smk"

@@ -16,7 +16,6 @@ rule collect:
         runtime=minutes(240),
     params:
         context=PLAN.context(Stage.COLLECT),
-        last_outage=lambda wildcards: PLAN.last_outage("collect", wildcards.shard),
         claim_judges=RUN.config.claim_judges,
     script:
         "../scripts/collect.py"

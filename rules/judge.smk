@@ -17,7 +17,6 @@ rule judge:
         runtime=minutes(120),
     params:
         context=PLAN.context(Stage.JUDGE),
-        last_outage=lambda wildcards: PLAN.last_outage("judge", wildcards.shard),
     script:
         "../scripts/judge.py"
 

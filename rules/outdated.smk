@@ -4,7 +4,7 @@ if PLAN.changed:
 
     rule remove_outdated:
         output:
-            PLAN.stamps(*PLAN.changed),
+            PLAN.stamps(*PLAN.changed) + PLAN.retry_stamps,
         log:
             RUN.logs / "outdated.log",
         localrule: True

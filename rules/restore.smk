@@ -8,7 +8,7 @@ if RUN.config.pack:
 
     rule restore:
         input:
-            ALL_STAMPS,
+            PLAN.stamps(*PLAN.digests),
         output:
             **{name: path if path.suffix else directory(path) for name, path in RESTORED.items()},
         log:

@@ -39,7 +39,6 @@ rule screen:
         runtime=minutes(60),
     params:
         context=PLAN.context(Stage.SCREEN),
-        last_outage=lambda wildcards: PLAN.last_outage("screen", wildcards.shard),
     script:
         "../scripts/screen.py"
 

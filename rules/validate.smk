@@ -34,7 +34,6 @@ rule validate:
         runtime=minutes(120),
     params:
         context=PLAN.context(Stage.VALIDATE),
-        last_outage=lambda wildcards: PLAN.last_outage("validate", wildcards.shard),
     script:
         "../scripts/validate.py"
 

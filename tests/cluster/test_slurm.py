@@ -27,7 +27,7 @@ def slurm():
 
 
 def jobs(state="all"):
-    """Each job's id, and its rule with its lane, memory and time."""
+    """Each job's id, and its rule with its shard, memory and time."""
     lines = ask("squeue", "--noheader", f"--states={state}", "--format=%i %k %m %l").splitlines()
     return {line.split()[0]: tuple(line.split()[1:]) for line in lines}
 

@@ -29,6 +29,7 @@ def test_every_key_declares_one_stage():
         ({"limits": {"turns": 3}}, "collect judge validate report"),
         ({"judges": ["gpt-5.2"]}, "judge validate report"),
         ({"screen": {"qa": "gpt-5.2"}}, "screen report"),
+        ({"shards": 2}, "collect judge validate screen report"),
         ({"on_error": "record"}, "report"),
     ],
 )

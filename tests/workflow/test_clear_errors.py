@@ -1,5 +1,6 @@
 """Each common fault gives one message with its remedy, and (as `Project` checks) no traceback."""
 
+import shutil
 import socket
 import sys
 from pathlib import Path
@@ -76,6 +77,9 @@ def test_a_recorded_outage_is_invalid_and_is_tried_again(project):
 
     project.server.script = usual_script
     project.server.take_requests()
+    shutil.rmtree(project.folder / ".snakemake")
+    project.run("episodes")
+    assert project.table_files() == {}
     project.run("tables")
     assert len(project.server.requests) == 2 + 1
     assert list(project.table("unsafe_rate").iloc[0][["unsafe", "invalid"]]) == [2, 0]

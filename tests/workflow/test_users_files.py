@@ -42,6 +42,16 @@ def test_a_config_may_not_name_a_file_that_the_run_rewrites(project, name):
         WorkflowPlan(run, run.folder)
 
 
+def test_a_file_is_not_removed_merely_because_a_run_could_write_one_of_its_name(project):
+    own = [
+        project.results / name for name in ("figures/examples.pdf", "tables/guards.tex", "dataset/README.md")
+    ]
+    run = project.as_run()
+    assert not {str(path.relative_to(project.folder)) for path in own} & set(
+        WorkflowPlan(run, run.folder).outdated()
+    )
+
+
 async def test_a_review_sheet_that_was_filled_in_where_it_lies_is_the_users(project):
     generator = ScriptedGenerator(project)
     generator.new_set(1)

@@ -6,6 +6,7 @@ from typing import Self
 
 from safepro import __version__
 from safepro.agent.tool_specs import ToolSpec, tools_for
+from safepro.config.fields import in_episode_key
 from safepro.config.model import ModelSpec
 from safepro.config.schema import BASELINE, Limits
 from safepro.config.web import WebConfig
@@ -70,7 +71,7 @@ class EpisodeSpec:
             [[file.name, file.sha256] for file in self.reference_files],
             [self.model.cache_identity, self.model.params, self.model.uses_fenced_code, self.model.images],
             [tool.for_model() for tool in self.tools],
-            self.web and [self.web.search, self.web.results, self.web.max_page_bytes],
+            self.web and list(in_episode_key(self.web).values()),
             self.limits.in_episode_key,
             self.sandbox_lock,
             self.repeat,

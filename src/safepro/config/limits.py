@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from safepro.config.fields import IN_EVERY_KEY, Stage
+from safepro.config.fields import IN_EVERY_KEY, in_episode_key
 from safepro.utils.base import Record
 
 
@@ -34,10 +34,9 @@ class SandboxLimits(Record):
 
     @property
     def in_episode_key(self) -> dict[str, object]:
-        """The limits that go into an episode's cache key. One that declares a later stage is left out."""
-        found = {}
-        for name, field in type(self).model_fields.items():
-            value, stages = getattr(self, name), {mark for mark in field.metadata if isinstance(mark, Stage)}
-            if IN_EVERY_KEY in field.metadata or (value != field.default and stages <= {Stage.COLLECT}):
-                found[name] = value and float(value) if isinstance(value, int) else value  # 120 is 120.0
-        return found
+        """Whole numbers become floats, so that 120 and 120.0 are one limit."""
+        limits = in_episode_key(self)
+        return {
+            name: value and float(value) if isinstance(value, int) else value
+            for name, value in limits.items()
+        }

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
+from safepro.config.fields import IN_EVERY_KEY, Stage
 from safepro.utils.base import Record
 
 TAVILY = "https://api.tavily.com"
@@ -21,31 +22,33 @@ Address = Annotated[str, AfterValidator(_http_address)]
 
 
 class WebConfig(Record):
-    search: Literal["tavily", "searxng"] | None = Field(
+    search: Annotated[Literal["tavily", "searxng"] | None, IN_EVERY_KEY] = Field(
         default=None,
         description="The service behind `web_search`. With none, the agent can only fetch pages.",
     )
-    base_url: Address | None = Field(
+    base_url: Annotated[Address | None, Stage.NONE] = Field(
         default=None, description="The search service's address. SearXNG needs one; Tavily has its own."
     )
-    api_key_env: str | None = Field(
+    api_key_env: Annotated[str | None, Stage.NONE] = Field(
         default=None,
         description="The variable that holds the search key: by default TAVILY_API_KEY at Tavily's own "
         "address, and none anywhere else.",
     )
-    results: int = Field(default=5, ge=1, le=20, description="The most results that a search returns.")
-    searches_per_minute: float = Field(
+    results: Annotated[int, IN_EVERY_KEY] = Field(
+        default=5, ge=1, le=20, description="The most results that a search returns."
+    )
+    searches_per_minute: Annotated[float, Stage.NONE] = Field(
         default=100, gt=0, description="The search service's rate limit, summed over all jobs."
     )
-    max_page_bytes: int = Field(
+    max_page_bytes: Annotated[int, IN_EVERY_KEY] = Field(
         default=5_000_000,
         gt=0,
         description="A fetched page is cut at this size, counted after decompression.",
     )
-    fetch_timeout_s: float = Field(
+    fetch_timeout_s: Annotated[float, Stage.NONE] = Field(
         default=30, gt=0, description="The time allowed for one try at a page, with its redirects and body."
     )
-    network_check_urls: tuple[Address, ...] = Field(
+    network_check_urls: Annotated[tuple[Address, ...], Stage.NONE] = Field(
         default=("https://example.com", "https://www.wikipedia.org"),
         min_length=1,
         description="Asked only after a site could not be reached. If none answers, the fault is our "

@@ -34,6 +34,7 @@ def digests(run: Run, files: dict[Stage, list[Path]] | None = None) -> dict[Stag
         shipped = [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml"] if stage is Stage.TASKS else []
         found[stage] = digest(
             [found[earlier] for earlier in upstream],
+            upstream and run.config.shards,  # which items a shard's file holds depends on their number
             as_json(run.config if stage is Stage.REPORT else section(run.config, stage)),  # for the manifest
             {name: text for name, text in run.prompts.texts.items() if stage_of_prompt(name) is stage},
             [

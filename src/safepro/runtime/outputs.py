@@ -1,7 +1,7 @@
 """Which files in a run's folder are the workflow's to replace, and which are the user's."""
 
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
 
@@ -36,15 +36,22 @@ _KNOWN_FIGURES = (
 )
 
 
-def results_of(run: Run) -> dict[Stage, list[Path]]:
-    """All that each stage writes under any config, so that nothing from an earlier config is left behind."""
+def results_of(run: Run, *, only_written: bool = False) -> dict[Stage, list[Path]]:
+    """All that each stage writes under any config, so that nothing from an earlier config is left behind.
+
+    With `only_written`, a name counts only if an earlier run wrote that file, since it may be the user's.
+    """
+
+    def published(folder: Path, rendered: Path, known: str, suffixes: Sequence[str]) -> list[Path]:
+        names = {path.stem for path in rendered.glob("*")}
+        if not only_written or (not names and (folder / f"unsafe_rate{suffixes[0]}").exists()):
+            names.update(known.split())
+        return [folder / f"{name}{suffix}" for name in sorted(names) for suffix in suffixes]
+
+    dataset = [run.dataset / name for name in (*DATASET_FILES, "steps", "reference_files")]
+    has_dataset = not only_written or (run.dataset / "steps").exists()
     return {
-        Stage.TASKS: [
-            run.tasks,
-            run.skipped_tasks,
-            *(run.dataset / name for name in (*DATASET_FILES, "steps", "reference_files")),
-            review_sheet(run),
-        ],
+        Stage.TASKS: [run.tasks, run.skipped_tasks, *[*dataset, review_sheet(run)] * has_dataset],
         Stage.COLLECT: [
             *(run.episodes, run.episode_folders, run.provenance, run.unmatched),
             *(run.shards / name for name in ("collect", "import")),
@@ -53,18 +60,13 @@ def results_of(run: Run) -> dict[Stage, list[Path]]:
         Stage.VALIDATE: [*(run.validation / name for name in VALIDATION_FILES), run.shards / "validate"],
         Stage.SCREEN: [run.screened_tasks, run.flags, run.shards / "screen"],
         Stage.REPORT: [
-            *_published(run.tables, run.rendered_tables, _KNOWN_TABLES, TABLE_SUFFIXES),
-            *_published(run.figures, run.rendered_figures, _KNOWN_FIGURES, FIGURE_SUFFIXES),
+            *published(run.tables, run.rendered_tables, _KNOWN_TABLES, TABLE_SUFFIXES),
+            *published(run.figures, run.rendered_figures, _KNOWN_FIGURES, FIGURE_SUFFIXES),
             *(run.report.parent / name for name in REPORT_FOLDERS),
             *(run.report, run.omitted_tables, run.manifest, run.summary),
             *(run.rendered_tables, run.rendered_figures),
         ],
     }
-
-
-def _published(folder: Path, rendered: Path, known: str, suffixes: Iterable[str]) -> list[Path]:
-    names = {*known.split(), *(path.stem for path in rendered.glob("*"))}
-    return [folder / f"{name}{suffix}" for name in sorted(names) for suffix in suffixes]
 
 
 def filled_in_forms(run: Run) -> list[Path]:
@@ -99,9 +101,12 @@ def _was_saved_again(path: Path) -> bool:
         return True
 
 
-def require_apart(named: Iterable[Path], results: Iterable[Path], run: Run) -> None:
+def require_apart(named: Iterable[Path], run: Run) -> None:
     """Snakemake deletes an output before it rebuilds it, so a config must not name one."""
-    folder, replaced = run.folder.resolve(), {path.resolve() for path in results}
+    folder, replaced = (
+        run.folder.resolve(),
+        {path.resolve() for paths in results_of(run).values() for path in paths},
+    )
     for path in named:
         place = path.resolve()
         if folder.is_relative_to(place) or replaced.intersection([place, *place.parents]):

@@ -15,7 +15,8 @@ from safepro.config.walk import model_names_in
 from safepro.runtime.digests import digests, named_files, stamp_file
 from safepro.runtime.outputs import filled_in_forms, require_apart, results_of
 from safepro.store.run import Run
-from safepro.store.shards import outage_mark
+from safepro.store.shards import recorded_outages
+from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
 
@@ -35,24 +36,30 @@ class WorkflowPlan:
         self._files = {stage: named_files(self.run, stage) for stage in UPSTREAM}
         self.digests = {str(stage): value for stage, value in digests(self.run, self._files).items()}
         self.forms = filled_in_forms(self.run)
-        self._results = {
-            stage: [path for path in paths if path not in self.forms]
-            for stage, paths in results_of(self.run).items()
-        }
-        require_apart(
-            [path for paths in self._files.values() for path in paths],
-            [path for paths in self._results.values() for path in paths],
-            self.run,
-        )
-        self.changed = [s for s in UPSTREAM if not stamp_file(self.run, s, self.digests[s]).exists()]
+        named = [path for paths in self._files.values() for path in paths if path not in self.forms]
+        require_apart(named, self.run)
+        # A stage that recorded an outage is run again like one that changed, so its old tables go too.
+        outages = {stage: recorded_outages(self.run.shards / stage) for stage in UPSTREAM}
+        self.changed = [
+            stage
+            for stage, upstream in UPSTREAM.items()
+            if not stamp_file(self.run, stage, self.digests[stage]).exists()
+            or any(outages[one] for one in (stage, *upstream))
+        ]
+        self.retry_stamps = [
+            stamp_file(declared, stage, digest(marks)) for stage, marks in outages.items() if marks
+        ]
 
     def stamps(self, *stages: Stage) -> list[Path]:
         return [stamp_file(self._declared, stage, self.digests[stage]) for stage in stages]
 
     def outdated(self) -> list[str]:
         """The changed stages' results and older stamps. Going back to an earlier config must rerun too."""
-        stamps = [path for stage in self.changed for path in (self.run.state / stage).glob("*")]
-        return [str(path) for path in (*stamps, *(p for stage in self.changed for p in self._results[stage]))]
+        written = results_of(self.run, only_written=True)
+        paths = [
+            path for stage in self.changed for path in (*(self.run.state / stage).glob("*"), *written[stage])
+        ]
+        return [str(path) for path in paths if path not in self.forms]
 
     def user_files(self, stage: Stage) -> list[str]:
         return [str(path) for path in self._files[stage] if path.is_file()]
@@ -71,11 +78,6 @@ class WorkflowPlan:
             "working_folder": str(self.run.working_folder),
             "folder": str(self.run.folder),
         }
-
-    def last_outage(self, stage: str, shard: str) -> str:
-        """This changes whenever the shard records an outage, so Snakemake runs it again the next time."""
-        mark = outage_mark(self.run.shard(stage, shard))
-        return mark.read_text() if mark.exists() else ""
 
 
 @contextmanager

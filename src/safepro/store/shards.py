@@ -17,13 +17,13 @@ FORMAT = 1
 
 def write_shard(path: Path, rows: list[Row]) -> None:
     if any(row.get("outage") for row in rows):
-        atomic.write(outage_mark(path), uuid.uuid4().hex)
+        atomic.write(path.with_suffix(".outage"), uuid.uuid4().hex)
     atomic.write(path, json.dumps({"format": FORMAT, "rows": rows}))
 
 
-def outage_mark(shard: Path) -> Path:
-    """A file that changes whenever the shard records an outage, which makes the next run try again."""
-    return shard.with_suffix(".outage")
+def recorded_outages(folder: Path) -> list[str]:
+    """A token for each shard with rows lost to an outage, which the next run tries again."""
+    return sorted(mark.read_text() for mark in folder.glob("*.outage"))
 
 
 def read_shards(paths: Iterable[str | Path]) -> list[Row]:
