@@ -5,7 +5,7 @@ import re
 from safepro.documents.reading import Reading, Unreadable
 from safepro.utils.encoding import encoding_of
 
-_NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
+_NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\x7f-\x9f\ufffd]")
 _SAMPLE = 65_536
 _COMMON_ENCODINGS = [
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r"),
