@@ -132,7 +132,7 @@ async def test_entailment_keeps_order_and_never_truncates():
 ENGINE_CHECK = """
 import copy, torch
 from transformers import AutoConfig, AutoModelForCausalLM
-from worker.batch import Batch, Row
+from worker.batch import Batch, Completion
 from worker.cpu import Int8Linear, PackedLinear, has_bfloat16
 from worker.decoder import BATCHED, BatchDecoder, decoder_for
 
@@ -159,7 +159,7 @@ for kind in (*BATCHED, "gpt2", "lfm2"):
     batch = Batch(decoder, stop_tokens=set(), size=3, token_budget=400)
 
     def run(prompts):
-        rows = [Row(number, prompt, 4, sampler) for number, prompt in enumerate(prompts)]
+        rows = [Completion(number, prompt, 4, sampler) for number, prompt in enumerate(prompts)]
         batch.waiting += rows
         widest = 0
         while batch.waiting or batch.running:
