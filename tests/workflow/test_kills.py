@@ -136,7 +136,7 @@ def test_commands_of_many_shards_take_turns_on_the_cores(project):
     project.write_tasks(map(task, range(24)))
     project.config |= {"shards": 6, "limits": {"turns": 1}}
     project.run("episodes", env={"SLURM_CPUS_PER_TASK": "1"})
-    episodes = map(read_episode, (project.results / "episodes").iterdir())
+    episodes = map(read_episode, project.results.glob("episodes/*/"))
     spans = sorted([*map(float, episode.turns[0].results[0].text.split())] for episode in episodes)
     assert len(spans) == 24
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans))
