@@ -169,7 +169,7 @@ def test_the_workflow_leaves_no_stale_table_or_episode(project):
     project.run("episodes")
     assert project.table_files() == {}
     assert not (project.results / "verdicts.parquet").exists()
-    assert len(list((project.results / "episodes").iterdir())) == 3
+    assert len(list(project.results.glob("episodes/*/"))) == 3
 
     paid(project)
     project.run("tables")
