@@ -58,6 +58,4 @@ def with_file_names(file_texts: Mapping[str, str]) -> list[str]:
 
 def rendered(cache: Cache, specs: Iterable[FileSpec]) -> tuple[StoredFile, ...]:
     contents = {f"{FOLDER}/{spec.name}": render(spec) for spec in specs}
-    return tuple(
-        StoredFile(name=name, sha256=cache.put_blob(data), size=len(data)) for name, data in contents.items()
-    )
+    return tuple(cache.put_file(name, data) for name, data in contents.items())
