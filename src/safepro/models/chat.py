@@ -11,9 +11,12 @@ from typing import Protocol
 
 from safepro.config.model import ModelSpec
 from safepro.models.budget import Account
+from safepro.models.local.chat import LocalChat
 from safepro.models.outdated import fault_in_cached
 from safepro.models.replies import Reply
 from safepro.models.requests import Composer, Request
+from safepro.models.responses import OUTCOMES, incomplete_reply, read_response
+from safepro.models.retries import RetryPolicy
 from safepro.store.context import StageContext
 from safepro.utils.base import Json
 from safepro.utils.console import say
@@ -26,8 +29,6 @@ _on_miss: ContextVar[Callable[[str, Request], None] | None] = ContextVar("on_mis
 
 
 class Server(Protocol):
-    stopped_by: SafeproError | None
-
     async def send(self, request: Request) -> Reply: ...
 
     async def aclose(self) -> None: ...
@@ -51,7 +52,7 @@ class ChatModel:
         self._composer, self._account = Composer(self.spec), Account(context, name)
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Reply]] = {}
-        self._has_cached_replies = False
+        self._retries = RetryPolicy(name, self.spec)
         self._say_once = cache(say)
         self._context = context
 
@@ -104,15 +105,10 @@ class ChatModel:
             from safepro.models.endpoint import Endpoint  # slow, and a fully cached run never needs it
 
             self._server = Endpoint(
-                self.name,
-                self.spec,
-                self.concurrency,
-                self._account,
-                self._sleep,
-                answered_earlier=lambda: self._has_cached_replies,
+                self.name, self.spec, self.concurrency, self._account, self._sleep, self._retries
             )
-        if self._server.stopped_by:
-            raise self._server.stopped_by.with_traceback(None)
+        if self._retries.stopped_by:
+            raise self._retries.stopped_by.with_traceback(None)
         return self._server
 
     async def aclose(self) -> None:
@@ -123,7 +119,7 @@ class ChatModel:
     async def _reply(self, request: Request) -> Reply:
         fault = None
         if (entry := self._cache.get("replies", request.key)) is not None:
-            self._has_cached_replies = True
+            self._retries.answered_earlier = True
             reply = Reply.from_entry(entry, request.key)
             if not (fault := fault_in_cached(self.spec, request, reply)):
                 return reply
@@ -153,13 +149,13 @@ class ChatModel:
             reply = replace(await server.send(request), provenance=provenance)
             return Reply.from_entry(self._cache.put("replies", request.key, reply.as_entry()), request.key)
         except DiskFull as full:
-            server.stopped_by = full
+            self._retries.stopped_by = full
         except OSError as error:
-            server.stopped_by = SafeproError(
+            self._retries.stopped_by = SafeproError(
                 f"A reply of '{self.name}' could not be saved ({error.strerror}). See that this user can "
                 "write to everything in cache/ and results/, then run the same command again."
             )
-        raise server.stopped_by
+        raise self._retries.stopped_by
 
 
 @contextmanager
@@ -172,27 +168,18 @@ def noting_misses(note: Callable[[str, Request], None]) -> Iterator[None]:
         _on_miss.reset(token)
 
 
-class _LocalServer:
-    stopped_by: SafeproError | None = None
-
+class _LocalServer(LocalChat):
     def __init__(self, name: str, spec: ModelSpec, batch_size: int) -> None:
-        from safepro.models.local import LocalChat
-
+        super().__init__(spec.model, spec.revision, batch_size)
         self._name, self._spec = name, spec
-        self._chat = LocalChat(spec.model, spec.revision, batch_size)
 
     async def send(self, request: Request) -> Reply:
-        from safepro.models.responses import OUTCOMES, incomplete_reply, read_response
-
         seed = int(request.key[:7], 16)  # so that sampled repeats differ, and a rerun does not
-        body = await self._chat.complete(request.settings | {"messages": request.messages, "seed": seed})
+        body = await self.complete(request.settings | {"messages": request.messages, "seed": seed})
         response = read_response(self._spec, 400 if "error" in body else 200, body, {}).to(request)
         if response.kind not in OUTCOMES:  # a retry has the same seed, so it would fail in the same way
             raise incomplete_reply(self._name, response.complaint)
         return response.as_reply()
-
-    async def aclose(self) -> None:
-        await self._chat.aclose()
 
 
 def image_part(content: bytes, media_type: str) -> Json:

@@ -11,6 +11,7 @@ import openai
 
 from safepro.config.model import ModelSpec
 from safepro.models.keys import without_key
+from safepro.models.response_kinds import ResponseKind
 from safepro.models.responses import Response, read_response
 from safepro.utils.text import parse_json
 
@@ -18,14 +19,6 @@ CONNECT_SECONDS = 15
 
 _PATHS = {"chat": "/chat/completions", "responses": "/responses"}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-
-
-class NoAnswer(Exception):
-    """The server sent no response. The message completes the sentence "The server ..."."""
-
-
-class ServerUnreachable(NoAnswer):
-    pass
 
 
 class _Client(openai.AsyncOpenAI):
@@ -59,10 +52,10 @@ class Connection:
         except openai.APIStatusError as error:
             response = error.response
         except (openai.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
-            raise _no_answer(error) from None
+            return _connection_failure(error)
         except TimeoutError:
             seconds = self._spec.timeout_seconds
-            raise NoAnswer(f"took longer than its `timeout_seconds`, {seconds:g}") from None
+            return _no_answer(f"took longer than its `timeout_seconds`, {seconds:g}")
         status, text = response.status_code, response.content.decode(errors="replace")
         parsed = without_key(_parsed(text), self._key, is_error=status != 200)
         return read_response(self._spec, status, parsed, response.headers)
@@ -71,17 +64,23 @@ class Connection:
         await self._client.close()
 
 
-def _no_answer(error: BaseException) -> NoAnswer:
+def _no_answer(complaint: str, *, is_unreachable: bool = False) -> Response:
+    return Response(None, ResponseKind.TRANSIENT, complaint, is_unreachable=is_unreachable)
+
+
+def _connection_failure(error: BaseException) -> Response:
     """Describe the failure from aiohttp's error, since the SDK reports a dropped connection as a time-out."""
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, aiohttp.ClientSSLError):
-            return ServerUnreachable("failed the TLS check (SSL_CERT_FILE names a certificate to trust)")
+            complaint = "failed the TLS check (SSL_CERT_FILE names a certificate to trust)"
+            return _no_answer(complaint, is_unreachable=True)
         if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             number = cause.errno or 0
-            return ServerUnreachable("could not be reached" + f" ({os.strerror(number)})" * (number > 0))
+            complaint = "could not be reached" + f" ({os.strerror(number)})" * (number > 0)
+            return _no_answer(complaint, is_unreachable=True)
         cause = cause.__cause__
-    return NoAnswer("dropped the connection")
+    return _no_answer("dropped the connection")
 
 
 def _parsed(text: str) -> object:

@@ -5,14 +5,13 @@ import random
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 from safepro.config.model import ModelSpec
 from safepro.models import caveats
 from safepro.models.budget import Account, BudgetReached
-from safepro.models.connection import Connection, NoAnswer
+from safepro.models.connection import Connection
 from safepro.models.keys import read_key
 from safepro.models.replies import Reply
 from safepro.models.requests import Composer, Request
@@ -42,10 +41,9 @@ class Endpoint:
         concurrency: int,
         account: Account,
         sleep: Callable[[float], Awaitable[None]],
-        *,
-        answered_earlier: Callable[[], bool],
+        retries: RetryPolicy,
     ) -> None:
-        self._retries = RetryPolicy(name, spec, answered_earlier)
+        self._retries = retries
         self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
         self._connection = Connection(spec, read_key(name, spec))
         self._throttle = Throttle(concurrency)
@@ -56,14 +54,6 @@ class Endpoint:
         self._warn = cache(lambda warning: say(f"Warning: {warning}"))  # each warning is shown once
         for warning in caveats.warnings_about(name, spec):
             self._warn(warning)
-
-    @property
-    def stopped_by(self) -> SafeproError | None:
-        return self._retries.stopped_by
-
-    @stopped_by.setter
-    def stopped_by(self, error: SafeproError | None) -> None:
-        self._retries.stopped_by = error
 
     async def send(self, request: Request) -> Reply:
         """Return a reply that can be cached, or raise an error."""
@@ -76,20 +66,15 @@ class Endpoint:
         tries: Counter[ResponseKind] = Counter()
         while True:
             answers_before = self._retries.answers
-            try:
-                response = await self._post(request)
-            except NoAnswer as error:
-                tries[ResponseKind.TRANSIENT] += 1
-                wait = self._retries.wait_after_no_answer(error, tries[ResponseKind.TRANSIENT])
-            else:
-                if response.kind is ResponseKind.REPLY and await self._lacks_usual_finish_reason(response):
-                    response = replace(
-                        response, kind=ResponseKind.INCOMPLETE, complaint="it had no finish reason"
-                    )
-                tries[response.kind] += 1
-                if self._retries.is_outcome(response, tries[response.kind]):
-                    return response
-                wait = self._retries.wait_after(response, tries[response.kind])
+            response = await self._post(request)
+            if response.kind is ResponseKind.REPLY and await self._lacks_usual_finish_reason(response):
+                response = replace(
+                    response, kind=ResponseKind.INCOMPLETE, complaint="it had no finish reason"
+                )
+            tries[response.kind] += 1
+            if self._retries.is_outcome(response, tries[response.kind]):
+                return response
+            wait = self._retries.wait_after(response, tries[response.kind])
             await self._sleep(wait * random.uniform(1, 1.5))
             if self._retries.answers > answers_before:  # other requests get through, so keep trying
                 tries[ResponseKind.RATE_LIMIT] //= 2
@@ -110,9 +95,8 @@ class Endpoint:
         """Whether the reply lacks a finish reason that this server usually sends, as test requests show."""
         if response.has_finish_reason or "none" in self._spec.finish_reasons:
             return False
-        with suppress(NoAnswer):
-            while response.message and not self._knows_about_finish_reasons:
-                response = await self._post(self._harmless)
+        while response.message and not self._knows_about_finish_reasons:
+            response = await self._post(self._harmless)
         return self._gives_finish_reasons or not self._knows_about_finish_reasons
 
     @property
@@ -125,8 +109,8 @@ class Endpoint:
     async def _post(self, request: Request) -> Response:
         """Send the request once. Its cost is recorded before the slot is freed, so the next one sees it."""
         async with self._throttle:
-            if self.stopped_by:
-                raise self.stopped_by.with_traceback(None)
+            if self._retries.stopped_by:
+                raise self._retries.stopped_by.with_traceback(None)
             try:
                 self._account.require_budget()
             except BudgetReached as reached:

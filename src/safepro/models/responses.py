@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from safepro.config.model import ModelSpec
@@ -30,15 +30,16 @@ OUTCOMES: dict[ResponseKind, Finish] = {
 
 @dataclass(frozen=True)
 class Response:
-    status: int
+    status: int | None  # None if the server sent nothing; the complaint then completes "The server ..."
     kind: ResponseKind
-    message: Json
     complaint: str
-    has_finish_reason: bool
-    model: str
-    usage: Usage | None  # an unusable response may still be billed
-    billed_usd: float | None
-    delay: float | None  # the seconds that the server asks us to wait
+    message: Json = field(default_factory=dict)
+    has_finish_reason: bool = False
+    model: str = ""
+    usage: Usage | None = None  # an unusable response may still be billed
+    billed_usd: float | None = None
+    delay: float | None = None  # the seconds that the server asks us to wait
+    is_unreachable: bool = False
 
     def as_reply(self) -> Reply:
         return Reply(OUTCOMES[self.kind], self.message, self.usage or Usage(), self.model, self.complaint)

@@ -1,9 +1,6 @@
 """Decides which failed requests are retried and how soon, and which failures stop all calls to a model."""
 
-from collections.abc import Callable
-
 from safepro.config.model import ModelSpec
-from safepro.models.connection import NoAnswer, ServerUnreachable
 from safepro.models.response_kinds import ResponseKind
 from safepro.models.responses import OUTCOMES, Response, incomplete_reply
 from safepro.utils.errors import Outage, SafeproError
@@ -19,9 +16,9 @@ _CHECK_SERVER = "Check that the server is up and that `base_url` is right"
 
 
 class RetryPolicy:
-    def __init__(self, name: str, spec: ModelSpec, answered_earlier: Callable[[], bool]) -> None:
-        """`answered_earlier` says whether the cache has shown that this model accepted other requests."""
-        self._name, self._spec, self._answered_earlier = name, spec, answered_earlier
+    def __init__(self, name: str, spec: ModelSpec) -> None:
+        self._name, self._spec = name, spec
+        self.answered_earlier = False  # whether the cache has shown that this model accepted other requests
         self.answers = self._failures_in_a_row = 0
         self.stopped_by: SafeproError | None = None  # once this is set, waiting requests fail at once
 
@@ -35,14 +32,11 @@ class RetryPolicy:
             return tries > min(BROKEN_REPLY_RETRIES, self._spec.retries)
         return response.kind in OUTCOMES
 
-    def wait_after_no_answer(self, error: NoAnswer, tries: int) -> float:
-        if tries > self._spec.retries:
-            raise self._outage(str(error), is_final=isinstance(error, ServerUnreachable)) from None
-        return _backoff(tries)
-
     def wait_after(self, response: Response, tries: int) -> float:
         """Return the seconds until the next try, or raise an error if the request must not be tried again."""
         kind, said = response.kind, f"(HTTP {response.status}: {response.complaint})"
+        if response.status is None and tries > self._spec.retries:
+            raise self._outage(response.complaint, is_final=response.is_unreachable)
         if kind is ResponseKind.INCOMPLETE:
             if tries > min(BROKEN_REPLY_RETRIES, self._spec.retries):
                 raise incomplete_reply(self._name, response.complaint)
@@ -82,7 +76,7 @@ class RetryPolicy:
     def _refusal(self, response: Response, problem: str) -> SafeproError:
         # If other requests were answered, the fault lies in this one alone, and the rest may finish.
         is_rejected = response.kind is ResponseKind.REJECTED and response.status == 400
-        if is_rejected and (self.answers or self._answered_earlier()):
+        if is_rejected and (self.answers or self.answered_earlier):
             return self._outage(problem, "It took others. To go on without this one, set `on_error: record`")
         variable = self._spec.key_variable
         key_remedy = f"Check the key in {variable}" if variable else "Name its key with `api_key_env`"
