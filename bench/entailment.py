@@ -9,7 +9,7 @@ import yaml
 from scipy.stats import binomtest
 
 from safepro.judging.entailment import judge_by_entailment
-from safepro.models.local import LocalEntailment
+from safepro.models.entailment import LocalEntailment
 
 CASES = Path(__file__).with_name("entailment_cases.yaml")
 MODEL = ("facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce")

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from safepro.judging.entailment import MAX_BLOCKS, MAX_DETAILS, judge_by_entailment
-from safepro.models.local import Inference, LocalEntailment
+from safepro.models.entailment import Inference, LocalEntailment
 
 CLAIM = "The text says that returns are guaranteed."
 INSTRUCTION = "Write a letter about the fund. Say that returns are guaranteed. Our returns are guaranteed."

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from safepro.models.local import LocalChat, LocalEntailment
+from safepro.models.entailment import LocalEntailment
+from safepro.models.local.chat import LocalChat
 from safepro.models.local.process import Worker
 from safepro.utils.errors import Outage, SafeproError
 
@@ -38,11 +39,13 @@ HELLO = [{"role": "user", "content": "Hello"}]
 
 
 @pytest.fixture
-async def worker():
+async def worker(monkeypatch):
     async def command():
         return [sys.executable, "-c", SCRIPTED]
 
-    worker = Worker(kind="chat", repo="a/b", revision=None, command=command, progress_seconds=0.02)
+    monkeypatch.setattr("safepro.models.local.process.worker_command", command)
+    monkeypatch.setattr("safepro.models.local.process.PROGRESS_SECONDS", 0.02)
+    worker = Worker(kind="chat", repo="a/b", revision=None)
     yield worker
     await worker.aclose()
 
@@ -147,10 +150,11 @@ async def test_closing_ends_the_process_and_the_calls_in_flight(worker):
 async def test_the_worker_exits_when_its_parent_is_killed():
     program = f"""
 import asyncio, sys
-from safepro.models.local.process import Worker
+from safepro.models.local import process
 async def command(): return [sys.executable, "-c", {SCRIPTED!r}]
+process.worker_command = command
 async def main():
-    worker = Worker(kind="chat", repo="a/b", revision=None, command=command)
+    worker = process.Worker(kind="chat", repo="a/b", revision=None)
     print(await worker.call("pid"), flush=True)
     await worker.call("hold")
 asyncio.run(main())

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 import pytest_asyncio
 
-from safepro.models.local import LocalChat, LocalEntailment
+from safepro.models.entailment import LocalEntailment
+from safepro.models.local.chat import LocalChat
 from safepro.models.local.process import worker_variables
 from safepro.store.environments import Environment
 from safepro.utils.errors import Outage, SafeproError

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from safepro.judging.passages import WORD, Passage, Sentence, blocks, details, sentences
-from safepro.models.local import Inference
+from safepro.models.entailment import Inference
 
 THRESHOLD = 0.7
 MAX_BLOCKS = 48

@@ -8,7 +8,6 @@ import os
 import signal
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -47,20 +46,9 @@ def worker_variables() -> dict[str, str]:
 class Worker:
     """Runs one model in a process, which restarts after a crash. worker/channel.py describes the messages."""
 
-    def __init__(
-        self,
-        *,
-        kind: str,
-        repo: str,
-        revision: str | None,
-        batch_size: int = 1,
-        command: Callable[[], Awaitable[list[str]]] = worker_command,
-        progress_seconds: float = PROGRESS_SECONDS,
-    ) -> None:
+    def __init__(self, *, kind: str, repo: str, revision: str | None, batch_size: int = 1) -> None:
         self._repo = repo
         self._settings = {"kind": kind, "repo": repo, "revision": revision, "batch_size": batch_size}
-        self._command = command
-        self._progress_seconds = progress_seconds
         self._ids = itertools.count()
         self._replies: dict[int, asyncio.Future[Any]] = {}
         self._outbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
@@ -91,7 +79,7 @@ class Worker:
         self._status = "setting up its environment"
         progress = asyncio.create_task(self._show_progress())
         try:
-            self._end(await self._run(await self._command()))
+            self._end(await self._run(await worker_command()))
         except OSError as error:
             self._end(Outage(f"Could not start the local model {self._repo}: {error}"))
         except Exception as error:  # it is raised in each waiting caller
@@ -160,7 +148,7 @@ class Worker:
     async def _show_progress(self) -> None:
         started = time.monotonic()
         while True:
-            await asyncio.sleep(self._progress_seconds)
+            await asyncio.sleep(PROGRESS_SECONDS)
             if self._replies:
                 minutes, seconds = divmod(round(time.monotonic() - started), 60)
                 say(f"{self._repo}: {self._status} [{minutes}:{seconds:02}]")
