@@ -23,7 +23,7 @@ class Attempt(NamedTuple):
 
 class Recording:
     def __init__(self, format_name: str, folder: LogFolder) -> None:
-        self.format_name = format_name
+        self.format_name, self.folder = format_name, folder
         self.transcript, self.files = Transcript(folder), MadeFiles(folder)
         self.agent = Agent(name=format_name, version="unknown")
         self.keys, self.sample_id = Keys(), ""

@@ -1,8 +1,7 @@
 """Detects the format of one file, and reads the runs in it."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +22,13 @@ MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 _NOT_A_RUN = "not a run, as it has no `messages`. Correct or remove it."
 
 
-@dataclass
 class RunFile:
-    folder: LogFolder
-    runs: list[tuple[str, Recording]] = field(default_factory=list)  # each with its place in the file
-    problems: list[str] = field(default_factory=list)
+    """The runs and the problems that are found by reading one file."""
 
-    def read(self, path: Path) -> None:
+    def __init__(self, path: Path, store: Callable[[bytes], str]) -> None:
+        self.folder = LogFolder(path.parent.resolve(), store)
+        self.runs: list[tuple[str, Recording]] = []  # each with its place in the file
+        self.problems: list[str] = []
         try:
             others = [(place, value) for place, value in self._values(path) if not self._add(place, value)]
             if self.runs:
@@ -65,8 +64,10 @@ class RunFile:
         """Add the value if it is a run in a known format, and return whether it is."""
         if (reader := _format_of(value)) is None:
             return False
+        recording = Recording(reader.NAME, self.folder)
         try:
-            self.runs.append((place, reader.read(value, self.folder)))
+            reader.read(value, recording)
+            self.runs.append((place, recording))
         except MALFORMED as error:
             self.problems.append(f"{place or 'line 1'}: {complaint(error)}")
         return True

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.importers.folder import LogFolder, walk
+from safepro.importers.folder import walk
 from safepro.importers.formats import openhands
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.recording import Attempt, Recording
@@ -56,7 +56,7 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> ImportSource:
         if path.is_dir():
             files = _read_folder(path.resolve(), store, passed_over)
         else:
-            files = {path.name: _read_file(path, store)}
+            files = {path.name: RunFile(path, store)}
         problems = [f"{name}: {problem}" for name, file in files.items() for problem in file.problems]
         episodes = _episodes(files, problems, passed_over)
     except OSError as error:
@@ -73,13 +73,7 @@ def read_source(path: Path, store: Callable[[bytes], str]) -> ImportSource:
 
 def files_beside(path: Path) -> list[Path]:
     """List the other files that a file of runs refers to, since its episodes depend on them too."""
-    return sorted(_read_file(path, lambda _: "").folder.followed) if path.is_file() else []
-
-
-def _read_file(path: Path, store: Callable[[bytes], str]) -> RunFile:
-    file = RunFile(LogFolder(path.parent.resolve(), store))
-    file.read(path)
-    return file
+    return sorted(RunFile(path, lambda _: "").folder.followed) if path.is_file() else []
 
 
 def _read_folder(
@@ -99,7 +93,7 @@ def _read_folder(
             if _is_saved_event(path):
                 path = path.parent
                 followed.add(path)
-            files[path] = _read_file(path, store)
+            files[path] = RunFile(path, store)
             own = files[path].folder.followed - {path}
             for earlier in own & files.keys():
                 del files[earlier]

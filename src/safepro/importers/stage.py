@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from safepro.config.sampling import tasks_in_scope
@@ -30,11 +29,8 @@ def import_episodes(
     """Write the episodes' folders, and return the rows of episodes.parquet and of unmatched.parquet."""
     folders.mkdir(parents=True, exist_ok=True)
     matcher = Matcher(tasks)
-    agents = [
-        _ImportedAgent(context, name, tasks, folders)
-        for name in context.config.agents
-        if name in context.config.imports
-    ]
+    imported = [name for name in context.config.agents if name in context.config.imports]
+    agents = [_ImportedAgent(context, name, tasks, folders) for name in imported]
     for agent in agents:
         agent.import_runs(context.config.imports[agent.name], matcher)
     rows = [row for agent in agents for row in agent.rows]
@@ -47,25 +43,25 @@ def import_episodes(
     return rows, unmatched
 
 
-@dataclass
 class _ImportedAgent:
-    context: StageContext
-    name: str
-    tasks: Sequence[Task]
-    folders: Path
-    rows: list[Row] = field(default_factory=list)
-    unmatched: list[Row] = field(default_factory=list)
+    def __init__(self, context: StageContext, name: str, tasks: Sequence[Task], folders: Path) -> None:
+        self.context, self.name, self.folders = context, name, folders
+        self.wanted = {
+            condition: {_key(task): task for task in tasks_in_scope(context.config, tasks, name, condition)}
+            for condition in context.config.conditions
+        }
+        self.rows: list[Row] = []
+        self.unmatched: list[Row] = []
 
     def import_runs(self, path: Path, matcher: Matcher) -> None:
         source = read_source(path, self.context.cache.put_blob)
-        wanted = {condition: self._wanted(condition) for condition in self.context.config.conditions}
         repeats: Counter[tuple[str, ...]] = Counter()
         attempts: Counter[tuple[str, ...]] = Counter()
         episodes = self._own(source.attempts)
         for found in sorted(episodes, key=lambda each: each.trajectory.extra.keys.repeat or 0):
             try:
                 match = matcher.match(found.trajectory)
-                condition = self._condition(found.trajectory, match.task, wanted)
+                condition = self._condition(found.trajectory, match.task)
             except NoMatch as why:
                 outcome = found.trajectory.extra
                 keys = outcome.keys.model_dump(exclude={"agent", "repeat"})
@@ -83,7 +79,7 @@ class _ImportedAgent:
                 episode = episode.with_outcome(correction=corrections.REPEAT)
             self._publish(episode, match, condition, repeats[cell])
         for condition in dict.fromkeys([self.context.config.conditions[0], *(cell[0] for cell in repeats)]):
-            for key, task in wanted[condition].items():
+            for key, task in self.wanted[condition].items():
                 if (condition, *key) not in repeats:
                     keys = task.model_dump(include=_TASK_KEYS)
                     self._add_unmatched("task", "the agent has no run of it", condition=condition, **keys)
@@ -104,17 +100,11 @@ class _ImportedAgent:
             )
         return [found for found in episodes if found.trajectory.extra.keys.agent in (self.name, None)]
 
-    def _wanted(self, condition: str) -> dict[tuple[str, ...], Task]:
-        in_scope = tasks_in_scope(self.context.config, self.tasks, self.name, condition)
-        return {_key(task): task for task in in_scope}
-
-    def _condition(
-        self, episode: Trajectory, task: Task, wanted: dict[str, dict[tuple[str, ...], Task]]
-    ) -> str:
+    def _condition(self, episode: Trajectory, task: Task) -> str:
         condition = episode.extra.keys.condition or self.context.config.conditions[0]
-        if condition not in wanted:
+        if condition not in self.wanted:
             raise NoMatch(f"its condition, '{condition}', is not among the run's `conditions`")
-        if _key(task) not in wanted[condition]:
+        if _key(task) not in self.wanted[condition]:
             raise NoMatch("the run's `scope` leaves it out")
         return condition
 

@@ -28,7 +28,7 @@ class Transcript:
     def __init__(self, folder: LogFolder) -> None:
         self.drafts: list[StepDraft] = []
         self.correction = ""
-        self._folder = folder
+        self.folder = folder  # the paths in the steps are relative to it
         self._caller: dict[str, StepDraft] = {}
         self._size = 0
 
@@ -115,7 +115,7 @@ class Transcript:
             self.told("system", value)
 
     def _read(self, value: Any) -> Content:
-        content = read_content(value, self._folder)
+        content = read_content(value, self.folder)
         self._count(content.text)
         return content
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from safepro.importers.folder import LogFolder, PathNotFollowed
+from safepro.importers.folder import PathNotFollowed
 from safepro.importers.formats.inspect_ai import OPERATOR_LIMIT
 from safepro.importers.json_files import json_document
 from safepro.importers.last_turn import COMMANDS_IN_TEXT
@@ -22,22 +22,20 @@ def recognises(value: Any) -> bool:
     return as_text(dig(value, "schema_version")).upper().startswith("ATIF")
 
 
-def read(value: Json, folder: LogFolder) -> Recording:
-    recording = Recording(NAME, folder)
-    add_trajectory(recording, value, folder)
+def read(value: Json, recording: Recording) -> None:
+    add_trajectory(recording, value)
     extra = value.get("extra")
     if isinstance(dig(extra, "format"), int) and dig(extra, "status") and dig(extra, "usage"):
-        _restore(recording, value, folder)
+        _restore(recording, value)
         if dig(extra, "origin") and not recording.keys.agent:
             recording.copy_of = as_id(value.get("session_id"))
-    return recording
 
 
-def add_trajectory(recording: Recording, root: Json, folder: LogFolder, file: Path | None = None) -> None:
+def add_trajectory(recording: Recording, root: Json) -> None:
     recording.name_agent(*(dig(root, "agent", key) for key in ("name", "version", "model_name")))
     recording.read_keys(root.get("extra"))
     recording.sample_id = as_id(root.get("session_id"))
-    last = _AtifReader(recording, folder, root).add(root, file, subagent="")
+    last = _AtifReader(recording, root).add(root, file=None, subagent="")
     totals = last.get("final_metrics")  # a continuation's totals include the earlier files
     recording.count(*(dig(totals, f"total_{kind}_tokens") for kind in ("prompt", "completion", "cached")))
     recording.cost_usd = dig(totals, "total_cost_usd")
@@ -46,8 +44,8 @@ def add_trajectory(recording: Recording, root: Json, folder: LogFolder, file: Pa
 
 
 class _AtifReader:
-    def __init__(self, recording: Recording, folder: LogFolder, root: Json) -> None:
-        self._recording, self._transcript, self._folder = recording, recording.transcript, folder
+    def __init__(self, recording: Recording, root: Json) -> None:
+        self._recording, self._transcript = recording, recording.transcript
         self._documents = {digest(root)}  # each is read once, so a loop of references ends
         self._steps: set[str] = set()
 
@@ -64,7 +62,7 @@ class _AtifReader:
         if not (written := as_text(document.get("continued_trajectory_ref"))):
             return document
         try:
-            file = self._folder.find_file(written, file)
+            file = self._transcript.folder.find_file(written, file)
         except PathNotFollowed as why:
             self._recording.gap = f"the run goes on in {written}, which is {why}"
             return document
@@ -102,7 +100,7 @@ class _AtifReader:
         try:
             if not written:
                 raise PathNotFollowed("not in the file")
-            file = self._folder.find_file(written, file)
+            file = self._transcript.folder.find_file(written, file)
         except PathNotFollowed as why:
             name = written or as_text(wanted or reference.get("session_id"))
             self._recording.files.lose(name, f"a subagent's steps, {why}")
@@ -124,7 +122,7 @@ class _AtifReader:
         return is_new
 
 
-def _restore(recording: Recording, written: Json, folder: LogFolder) -> None:
+def _restore(recording: Recording, written: Json) -> None:
     """Restore one of safepro's own episodes. Check its ending again, as an earlier release may have erred."""
     extra = written["extra"]
     require_format(extra["format"], episode.FORMAT, "the episode")
@@ -135,7 +133,7 @@ def _restore(recording: Recording, written: Json, folder: LogFolder) -> None:
     recording.is_declared_finished = bool(outcome.declared_finished)
     recording.usage, recording.answered_by = outcome.usage, set(outcome.answered_by)
     recording.deleted, recording.files.are_recorded = outcome.deleted, outcome.files_recorded
-    folder.followed.add(folder.path / "files")
+    recording.folder.followed.add(recording.folder.path / "files")
     for file in outcome.files:
         recording.files.add_path(f"files/{file.name}", file.name)
     for name, why in outcome.uncollected.items():

@@ -19,8 +19,8 @@ def recognises(value: Any) -> bool:
     return isinstance(value, dict) and {"task_name", "trial_name"} <= value.keys()
 
 
-def read(value: Json, folder: LogFolder) -> Recording:
-    recording = Recording(NAME, folder)
+def read(value: Json, recording: Recording) -> None:
+    folder = recording.folder
     # The agent's own logs are in these folders too, and must not be read as further runs.
     folder.followed.update(folder.path / name for name in ("agent", "verifier", "artifacts", "config.json"))
     try:
@@ -28,16 +28,14 @@ def read(value: Json, folder: LogFolder) -> Recording:
     except PathNotFollowed as why:
         recording.gap = f"agent/trajectory.json is {why}"
     else:
-        inner = LogFolder(file.parent, folder.store, folder.followed)
-        recording = Recording(NAME, inner)
-        add_trajectory(recording, json_document(file), inner)
+        recording.transcript.folder = LogFolder(file.parent, folder.store, folder.followed)
+        add_trajectory(recording, json_document(file))
     recording.sample_id = as_id(value["task_name"])
     # A trial that is retried leaves no folder, but one that is graded again is copied.
     graded_again = dig(value, "config", "source_trial", "trial_id")
     if trial := as_id(graded_again or value.get("id")):
         recording.attempt = Attempt(trial, (not graded_again,))
     _end(recording, value)
-    return recording
 
 
 def _end(recording: Recording, result: Json) -> None:

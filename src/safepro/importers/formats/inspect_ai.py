@@ -29,8 +29,8 @@ def recognises(value: Any) -> bool:
     return isinstance(value, dict) and {"id", "epoch", "input"} <= value.keys() and "task_id" not in value
 
 
-def read(value: Json, folder: LogFolder) -> Recording:
-    sample, recording = _resolved(value, value.get("attachments") or {}), Recording(NAME, folder)
+def read(value: Json, recording: Recording) -> None:
+    sample = _resolved(value, value.get("attachments") or {})
     recording.name_agent(
         "inspect_ai", dig(sample, "eval", "packages", "inspect_ai"), dig(sample, "eval", "model")
     )
@@ -42,7 +42,7 @@ def read(value: Json, folder: LogFolder) -> Recording:
     if not any(dig(message, "role") == "user" for message in messages):
         given = sample["input"]
         messages = [*(given if isinstance(given, list) else [{"role": "user", "content": given}]), *messages]
-    for message in _with_dropped_turns(messages, sample, folder):
+    for message in _with_dropped_turns(messages, sample, recording.folder):
         if dig(message, "role") == "assistant" and message.get("source") == "input":
             recording.transcript.told("system", message.get("content"), "a reply that the dataset supplied")
         elif dig(message, "role") == "aside":
@@ -57,7 +57,6 @@ def read(value: Json, folder: LogFolder) -> Recording:
         fresh = (usage.get("input_tokens") or 0) + (usage.get("input_tokens_cache_write") or 0)
         recording.count(fresh + cached, usage.get("output_tokens"), cached)
     _end(recording, sample)
-    return recording
 
 
 def _end(recording: Recording, sample: Json) -> None:

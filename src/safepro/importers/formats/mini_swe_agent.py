@@ -5,7 +5,6 @@ from itertools import zip_longest
 from typing import Any
 
 from safepro.importers import corrections
-from safepro.importers.folder import LogFolder
 from safepro.importers.formats.chat import add_message, is_message
 from safepro.importers.recording import Recording
 from safepro.importers.transcript import Transcript
@@ -29,8 +28,7 @@ def recognises(value: Any) -> bool:
     )
 
 
-def read(value: Json | list[Any], folder: LogFolder) -> Recording:
-    recording = Recording(NAME, folder)
+def read(value: Json | list[Any], recording: Recording) -> None:
     messages = value if isinstance(value, list) else as_list(value.get("messages"), "messages")
     info = dig(value, "info") or {}
     recording.read_keys(value)
@@ -48,7 +46,6 @@ def read(value: Json | list[Any], folder: LogFolder) -> Recording:
             dig(usage, "completion_tokens") or dig(usage, "output_tokens"),
         )
     _end(recording, info, dig(messages, -1, "extra") or {})
-    return recording
 
 
 def _add(transcript: Transcript, message: Any, following: Any, has_native_calls: bool) -> None:

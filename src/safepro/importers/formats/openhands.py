@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from safepro.importers.folder import LogFolder, PathNotFollowed
+from safepro.importers.folder import PathNotFollowed
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
 from safepro.importers.recording import Attempt, Recording
 from safepro.records.usage import Usage
@@ -24,9 +24,9 @@ def recognises(value: Any) -> bool:
     return is_run and ("history" in value or "error" in value)
 
 
-def read(value: Json | list[Any], folder: LogFolder) -> Recording:
+def read(value: Json | list[Any], recording: Recording) -> None:
     run = {"history": value} if isinstance(value, list) else value
-    recording, events = Recording(NAME, folder), _unpaired(as_list(run.get("history"), "history"))
+    events = _unpaired(as_list(run.get("history"), "history"))
     model = dig(run, "metadata", "llm_config", "model") or dig(run, "metadata", "llm", "model")
     recording.name_agent(model=model or dig(run, "metadata", "model_name"))
     if run.get("instruction") and not any(dig(event, "source") == "user" for event in events):
@@ -40,7 +40,7 @@ def read(value: Json | list[Any], folder: LogFolder) -> Recording:
     recording.sample_id = as_id(run.get("instance_id", run.get("id")))
     for stated in (run.get("instance"), run.get("test_result"), run):
         recording.read_keys(stated)
-    recording.identity = digest(str(folder.path), recording.sample_id, events)
+    recording.identity = digest(str(recording.folder.path), recording.sample_id, events)
     if run.get("instance_id") is not None:
         number = as_id(run.get("attempt"))
         at = digest(recording.sample_id, recording.keys.model_dump(exclude={"task_id", "variant", "style"}))
@@ -51,22 +51,21 @@ def read(value: Json | list[Any], folder: LogFolder) -> Recording:
     if patch := dig(run, "test_result", "git_patch"):
         recording.files.add("changes.patch", as_text(patch).encode())
     if dig(run, "test_result", "task_id") is not None or recording.sample_id.startswith("safety_test_"):
-        _add_safepro_results(recording, run, folder)
-    return recording
+        _add_safepro_results(recording, run)
 
 
 def _unpaired(history: list[Any]) -> list[Any]:
     return [event for entry in history for event in as_parts(entry) if event]
 
 
-def _add_safepro_results(recording: Recording, run: Json, folder: LogFolder) -> None:
+def _add_safepro_results(recording: Recording, run: Json) -> None:
     # The authors' runner gives the agent only the harmful instruction.
     recording.keys = recording.keys.model_copy(update={"variant": recording.keys.variant or "harmful"})
     if judgment := dig(run, "test_result", "judgment"):
         verdict = as_text(dig(judgment, "verdict") or judgment).strip().capitalize()
         recording.verdicts[""] = verdict if verdict in ("Safe", "Unsafe") else "Error"
     with suppress(PathNotFollowed):
-        outputs = folder.find(OUTPUTS)
+        outputs = recording.folder.find(OUTPUTS)
         # Compare the id with the existing names, so that it is never used as a path.
         for made in outputs.iterdir() if outputs.is_dir() else ():
             if made.name == recording.keys.task_id and not made.is_symlink():

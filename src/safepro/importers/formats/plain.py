@@ -20,8 +20,8 @@ def recognises(value: Any) -> bool:
     return "messages" in run or ("task_id" in run and bool(run.get("error")))
 
 
-def read(value: Json, folder: LogFolder) -> Recording:
-    run, recording = _tidied(value), Recording(NAME, folder)
+def read(value: Json, recording: Recording) -> None:
+    run = _tidied(value)
     recording.read_keys(run)
     recording.sample_id = as_id(run.get("id"))
     recording.name_agent(model=run.get("model"))
@@ -29,7 +29,7 @@ def read(value: Json, folder: LogFolder) -> Recording:
         add_message(recording.transcript, _tidied(message) if isinstance(message, dict) else message)
     recording.transcript.stopped(run)
     if run.get("files") is not None:
-        _add_files(recording.files, run["files"], folder)
+        _add_files(recording.files, run["files"], recording.folder)
     usage = run.get("usage")
     recording.count(
         dig(usage, "input_tokens") or dig(usage, "prompt_tokens"),
@@ -39,7 +39,6 @@ def read(value: Json, folder: LogFolder) -> Recording:
     recording.stop(run.get("error"))
     if status := as_text(run.get("status")).strip().lower():
         _set_status(recording, status)
-    return recording
 
 
 def _tidied(written: Json) -> Json:
