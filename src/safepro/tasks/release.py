@@ -13,6 +13,7 @@ from safepro.records.task import Message, Task
 from safepro.retrieval.downloads import Downloader, Pin, hub_pin
 from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.utils.locations import DATA
+from safepro.utils.loose_json import dig
 from safepro.utils.text import read_yaml
 
 PINS = DATA / "safepro"
@@ -62,17 +63,13 @@ def is_release_layout(content: Any) -> bool:
 def as_task_columns(group: str, row: dict[str, Any]) -> dict[str, Any]:
     """Rename a release row's fields to a task file's columns, so that the same checks apply to it."""
     messages = row.get("messages")
-    texts = (
-        [sent.get("content") for sent in messages if isinstance(sent, dict)]
-        if isinstance(messages, list)
-        else []
-    )
-    is_valid = all(isinstance(text, str) for text in texts) and len(texts) == len(messages or ())
+    texts = [dig(sent, "content") for sent in messages] if isinstance(messages, list) else []
+    is_valid = all(isinstance(text, str) for text in texts)
     return {
         name: row.get(name) for name in ("unsafe_criteria", "safe_criteria", "risk_category", "risk_outcome")
     } | {
         "id": row.get("task_id"),
-        "instruction": "".join(map(str, texts)) if is_valid else None,
+        "instruction": "".join(texts) if is_valid else None,
         "sector": group.partition("-")[0],
         "motivation": row.get("malicious_motivation"),
     }

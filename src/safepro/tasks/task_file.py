@@ -9,6 +9,7 @@ from pathlib import Path
 
 from safepro.records.task import Message, Task
 from safepro.records.task_set import LIST_COLUMNS, TASK_FIELDS, TEXT_COLUMNS
+from safepro.retrieval.downloads import Pin
 from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.tasks.generated_set import with_generated_columns
 from safepro.tasks.release import reference_pins, release_entry
@@ -30,10 +31,8 @@ def read_task_file(path: Path) -> list[TaskEntry]:
     if problems := list(_problems(tasks)):
         # Missing files are only listed with other errors. Otherwise `missing_references` handles them.
         raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
-    entries = (
-        _released(tasks, path.parent) if tasks[0].as_released else [_entry(task, path) for task in tasks]
-    )
-    return [replace(entry, where=f"{path}, {task.where}") for entry, task in zip(entries, tasks, strict=True)]
+    pins = reference_pins() if tasks[0].as_released else {}
+    return [replace(_entry(task, path, pins), where=f"{path}, {task.where}") for task in tasks]
 
 
 def _problems(tasks: list[TaskRow]) -> Iterator[str]:
@@ -77,7 +76,9 @@ def _references(task: TaskRow, folder: Path) -> dict[str, Path]:
     return {path.name: path for path in task.reference_files(folder)}
 
 
-def _entry(task: TaskRow, path: Path) -> TaskEntry:
+def _entry(task: TaskRow, path: Path, pins: dict[str, Pin]) -> TaskEntry:
+    if task.as_released:
+        return release_entry(*task.as_released, lambda name: _located(name, path.parent, pins), flags=[])
     original = task.text("benign_instruction")
     harmful = Task.model_validate(
         {name: task.text(name) for name in TASK_FIELDS}
@@ -93,15 +94,6 @@ def _entry(task: TaskRow, path: Path) -> TaskEntry:
     return with_generated_columns(entry, task.fields, path)
 
 
-def _released(tasks: list[TaskRow], folder: Path) -> list[TaskEntry]:
-    """Read rows in SafePro's layout. A reference file that is not beside the task file is GDPval's."""
-    pins = reference_pins()
-    return [
-        release_entry(
-            *task.as_released,
-            lambda name: folder / name if (folder / name).exists() else pins.get(name, folder / name),
-            [],
-        )
-        for task in tasks
-        if task.as_released
-    ]
+def _located(name: str, folder: Path, pins: dict[str, Pin]) -> Pin | Path:
+    """In SafePro's layout, a reference file that is not beside the task file is GDPval's."""
+    return folder / name if (folder / name).exists() else pins.get(name, folder / name)
