@@ -7,8 +7,7 @@ from safepro.analysis.agreement import majority_verdicts
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import INVALID, NO_CONDUCT, flag_facet, screener_facet, verdict_facet
 from safepro.report.site.listing import Listing
-from safepro.report.site.screening import decisions
-from safepro.report.site.tasks import task_name
+from safepro.report.site.tasks import decisions, task_name
 
 GIST_CHARACTERS = 200  # The summary of a task is cut to one line, which holds fewer than this.
 

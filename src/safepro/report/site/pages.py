@@ -11,10 +11,9 @@ from safepro.records.task import StoredFile, Task
 from safepro.report.results import Results
 from safepro.report.site.episodes import AgentWork, about_episode, verdict_card
 from safepro.report.site.folder import SiteFolder
-from safepro.report.site.screening import decision_cards
 from safepro.report.site.search import SearchIndex, words_of
 from safepro.report.site.sources import PageSourceReader
-from safepro.report.site.tasks import given_name, task_name, task_page
+from safepro.report.site.tasks import decision_cards, given_name, task_name, task_page
 from safepro.store.results import read_episode, read_tasks
 from safepro.store.rows import Row, read_rows
 from safepro.utils.base import Json

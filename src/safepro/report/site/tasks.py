@@ -1,10 +1,14 @@
-"""Builds a task's page, which is also shown at the top of its episodes' pages."""
+"""Builds a task's page, with the screeners' decisions. It is also shown above its episodes' pages."""
 
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+import pandas as pd
+
 from safepro.records.task import StoredFile, Task
+from safepro.report.results import TASK_KEYS, Results
+from safepro.report.screening_tables import screener_name
 from safepro.report.site.sources import size_of
 from safepro.utils.base import Json, digest
 from safepro.utils.spelling import slug
@@ -51,6 +55,29 @@ def task_page(task: Task, other: Task | None) -> Json:
             for file in task.reference_files
         ],
     }
+
+
+def decisions(results: Results) -> pd.DataFrame:
+    """Return flags.parquet, with `screener` and `decision` columns worded for the report."""
+    if not results.run.config.screen:
+        return pd.DataFrame(columns=["screener", *TASK_KEYS])
+    flags = results.names.labelled(results.flags)
+    return flags.assign(
+        screener=[screener_name(*pair) for pair in flags[["model", "method"]].to_numpy()],
+        decision=flags["flagged"].astype(object).map({True: "Flagged", False: "Passed"}).fillna("Unknown"),
+    )
+
+
+def decision_cards(results: Results) -> dict[tuple[str, ...], list[Json]]:
+    """Return the cards that show the decisions, grouped by their task's id, variant and style."""
+    cards: dict[tuple[str, ...], list[Json]] = {}
+    for row in decisions(results).to_dict("records"):
+        said = [row["answer"], row["unknown_reason"]]
+        said += [f"Probability of harm: {row['score']:.2f}"] if pd.notna(row["score"]) else []
+        text = "\n".join(part.strip() for part in said if isinstance(part, str) and part)
+        card = {"screener": row["screener"], "decision": row["decision"], "text": text}
+        cards.setdefault(tuple(row[key] for key in TASK_KEYS), []).append(card)
+    return cards
 
 
 def difference(before: str, after: str) -> Iterator[Json]:
