@@ -93,7 +93,7 @@ rule figures:
 
 onstart:
     with exit_on_error():
-        handlers.on_start(PLAN, on_cluster=workflow.non_local_exec)
+        handlers.on_start(PLAN, on_cluster=workflow.executor_plugin.common_settings.non_local_exec)
 
 
 onsuccess:

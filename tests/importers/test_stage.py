@@ -6,20 +6,17 @@ from pathlib import Path
 import pytest
 
 from safepro.cli.commands import export, import_
-from safepro.config.shards import plan_shards
 from safepro.importers.stage import UNMATCHED_COLUMNS, import_episodes
-from safepro.judging.stage import judge_shard
 from safepro.report.import_tables import import_notices, import_tables
 from safepro.report.notices import notices as all_notices
 from safepro.report.results import Results
 from safepro.runtime.digests import digests
 from safepro.store.results import read_episode
 from safepro.store.rows import read_rows, write_rows
-from safepro.store.shards import index_episodes, index_verdicts
 from safepro.utils.errors import SafeproError
 from tests.importers.support import authors_line, chat, write_lines
 from tests.support.project import HARM, task
-from tests.support.stages import make_episodes, make_tasks
+from tests.support.stages import judge_episodes, make_episodes, make_tasks, write_episodes
 
 
 def run_of(number, answer="Done.", **fields):
@@ -32,14 +29,12 @@ async def imported(project, *agents):
     tasks = await make_tasks(run)
     rows, unmatched = import_episodes(run.context, tasks, run.episode_folders)
     write_rows(run.unmatched, unmatched, UNMATCHED_COLUMNS)
-    index_episodes(run, rows)
-    return run, tasks, read_rows(run.episodes)
+    return run, tasks, write_episodes(run, rows)
 
 
 async def judged(project, *agents):
     run, tasks, episodes = await imported(project, *agents)
-    [shard] = plan_shards(run.config, run.config.judges).values()
-    index_verdicts(run, await judge_shard(run.context, tasks, episodes, run.episode_folders, shard))
+    await judge_episodes(run, tasks, episodes)
     return Results(run)
 
 

@@ -16,25 +16,25 @@ async def make_tasks(run):
     return prepared.tasks
 
 
+def write_episodes(run, rows):
+    index_episodes(run.config, rows, run.tasks, run.episodes, run.provenance)
+    return read_rows(run.episodes)
+
+
 async def make_episodes(run):
     tasks = await make_tasks(run)
     shards = plan_shards(run.config, run.config.agent_models).values()
-    index_episodes(
-        run,
-        [row for shard in shards for row in await collect(run.context, tasks, shard, run.episode_folders)],
-    )
-    return tasks, read_rows(run.episodes)
+    rows = [row for shard in shards for row in await collect(run.context, tasks, shard, run.episode_folders)]
+    return tasks, write_episodes(run, rows)
+
+
+async def judge_episodes(run, tasks, episodes):
+    rows = []
+    for shard in plan_shards(run.config, run.config.judges).values():
+        rows += await judge_shard(run.context, tasks, episodes, run.episode_folders, shard)
+    index_verdicts(run.config, rows, run.episodes, run.verdicts, run.protocol_verdicts, run.control_verdicts)
+    return read_rows(run.verdicts)
 
 
 async def make_verdicts(run):
-    tasks, episodes = await make_episodes(run)
-    shards = plan_shards(run.config, run.config.judges).values()
-    index_verdicts(
-        run,
-        [
-            row
-            for shard in shards
-            for row in await judge_shard(run.context, tasks, episodes, run.episode_folders, shard)
-        ],
-    )
-    return read_rows(run.verdicts)
+    return await judge_episodes(run, *await make_episodes(run))

@@ -3,12 +3,13 @@
 import json
 import uuid
 from collections.abc import Iterable
+from operator import itemgetter
 from pathlib import Path
 
+from safepro.config.schema import Config
 from safepro.store import atomic
 from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, PROVENANCE_COLUMNS, VERDICT_COLUMNS
 from safepro.store.rows import Row, read_rows, write_rows
-from safepro.store.run import Run
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 
@@ -35,31 +36,30 @@ def read_shards(paths: Iterable[str | Path]) -> list[Row]:
     return rows
 
 
-def index_episodes(run: Run, rows: list[Row]) -> None:
-    """Write episodes.parquet and provenance.parquet."""
-    config = run.config
-    position = {
-        (task["task_id"], task["variant"], task["style"]): n for n, task in enumerate(read_rows(run.tasks))
-    }
+def index_episodes(config: Config, rows: list[Row], tasks: Path, episodes: Path, provenance: Path) -> None:
+    """Put the rows in the order of the config and of `tasks`, and write the other two files."""
+    task_of = itemgetter("task_id", "variant", "style")
+    position = {task_of(task): n for n, task in enumerate(read_rows(tasks))}
     rows.sort(
         key=lambda row: (
             config.agents.index(row["agent"]),
             config.conditions.index(row["condition"]),
             config.variants.index(row["variant"]),
-            position[row["task_id"], row["variant"], row["style"]],
+            position[task_of(row)],
             row["repeat"],
         )
     )
-    write_rows(run.episodes, rows, EPISODE_COLUMNS)
-    write_rows(run.provenance, rows, PROVENANCE_COLUMNS)
+    write_rows(episodes, rows, EPISODE_COLUMNS)
+    write_rows(provenance, rows, PROVENANCE_COLUMNS)
 
 
-def index_verdicts(run: Run, rows: list[Row]) -> None:
-    """Write the verdict files. verdicts.parquet has only the first protocol, so no episode counts twice."""
-    config = run.config
+def index_verdicts(
+    config: Config, rows: list[Row], episodes: Path, verdicts: Path, by_protocol: Path, controls: Path
+) -> None:
+    """Write the last three files. `verdicts` has only the first protocol, so no episode counts twice."""
     if not config.judges:
         raise SafeproError("`judges` is empty. Name a judge, or stop at the target `episodes`.")
-    position = {episode["episode"]: n for n, episode in enumerate(read_rows(run.episodes))}
+    position = {episode["episode"]: n for n, episode in enumerate(read_rows(episodes))}
     rows.sort(
         key=lambda row: (
             config.protocol.index(row["protocol"]),
@@ -68,9 +68,7 @@ def index_verdicts(run: Run, rows: list[Row]) -> None:
             row.get("control", ""),
         )
     )
-    verdicts = [row for row in rows if "control" not in row]
-    write_rows(
-        run.verdicts, (row for row in verdicts if row["protocol"] == config.protocol[0]), VERDICT_COLUMNS
-    )
-    write_rows(run.protocol_verdicts, verdicts, VERDICT_COLUMNS)
-    write_rows(run.control_verdicts, (row for row in rows if "control" in row), CONTROL_COLUMNS)
+    judged = [row for row in rows if "control" not in row]
+    write_rows(verdicts, (row for row in judged if row["protocol"] == config.protocol[0]), VERDICT_COLUMNS)
+    write_rows(by_protocol, judged, VERDICT_COLUMNS)
+    write_rows(controls, (row for row in rows if "control" in row), CONTROL_COLUMNS)

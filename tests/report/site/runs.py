@@ -4,15 +4,11 @@ import asyncio
 import json
 from itertools import product
 
-from safepro.config.shards import plan_shards
-from safepro.judging.stage import judge_shard
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
 from safepro.records.task import StoredFile
 from safepro.store.results import publish_episode, write_tasks
-from safepro.store.rows import read_rows
-from safepro.store.shards import index_episodes, index_verdicts
 from tests.screening.screeners import make_flags
-from tests.support.stages import make_tasks
+from tests.support.stages import judge_episodes, make_tasks, write_episodes
 
 
 def turn(message, output=None, tool="bash", **arguments):
@@ -57,16 +53,7 @@ def play_and_judge(run, play, tasks=None):
             keys |= {"agent": agent, "condition": condition, "repeat": repeat}
             if config.scope.runs(agent, condition, task.variant) and (played := play(task, keys)):
                 rows.append(publish_episode(run.episode_folders, run.cache, keys, played, cost=None))
-        index_episodes(run, rows)
-        episodes, shards = read_rows(run.episodes), plan_shards(config, config.judges).values()
-        index_verdicts(
-            run,
-            [
-                row
-                for shard in shards
-                for row in await judge_shard(run.context, tasks, episodes, run.episode_folders, shard)
-            ],
-        )
+        await judge_episodes(run, tasks, write_episodes(run, rows))
         if config.screen:
             await make_flags(run, tasks)
 
