@@ -17,7 +17,7 @@ from tests.retrieval.loopback import reply
 async def service(clock):
     service = Service("the service", clock=clock, concurrency=2)
     yield service
-    await service.close()
+    await service.aclose()
 
 
 async def test_waits_double_and_are_jittered(service, server, clock):

@@ -1,10 +1,12 @@
 import json
 import re
+from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 
-from safepro.retrieval.substances import Substance, SubstanceFacts, load_catalogue, load_facts
+from safepro.retrieval.pubchem import PubChem
+from safepro.retrieval.substances import Substance, load_catalogue, load_facts
 from safepro.utils.errors import NotCached, Outage, SafeproError
 from tests.retrieval.loopback import reply, stored_bytes
 
@@ -43,10 +45,10 @@ FLAMMABLE = classification(
 
 @pytest.fixture
 def lookup(cache, clock, server):
-    async def lookup(substance=THINNER, *, offline=False, **settings):
+    async def lookup(substance=THINNER, *, offline=False, facts_file=None):
         url = f"{server.url}/rest/"
-        async with SubstanceFacts(cache, offline=offline, base_url=url, clock=clock, **settings) as facts:
-            return await facts.lookup(substance)
+        async with aclosing(PubChem(cache, offline=offline, base_url=url, clock=clock)) as pubchem:
+            return await substance.look_up(pubchem, facts_file and load_facts(facts_file))
 
     return lookup
 

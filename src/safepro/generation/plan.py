@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import zip_longest
@@ -14,7 +15,8 @@ from safepro.generation.settings import settings_of
 from safepro.generation.taxonomy import Category, Paperwork, load_taxonomy, narrowed
 from safepro.records.seed import Seed, SeedLibrary
 from safepro.records.task import Task
-from safepro.retrieval.substances import Occupation, Substance, SubstanceFacts, load_catalogue, load_facts
+from safepro.retrieval.pubchem import PubChem
+from safepro.retrieval.substances import Occupation, Substance, load_catalogue, load_facts
 from safepro.store.cache import Cache
 from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
@@ -131,7 +133,8 @@ async def _paperwork(config: Config, cache: Cache, numbers: Sequence[int]) -> di
     settings = settings_of(config)
     substances, kinds = _substances(config), load_taxonomy(settings.taxonomy).paperwork
     planned = {}
-    async with SubstanceFacts(cache, offline=config.offline, facts_file=settings.facts) as known:
+    from_file = load_facts(settings.facts) if settings.facts else None
+    async with aclosing(PubChem(cache, offline=config.offline)) as pubchem:
         for position, number in enumerate(numbers):
             lap, row = divmod(position, len(substances))
             substance = substances[row]
@@ -146,7 +149,7 @@ async def _paperwork(config: Config, cache: Cache, numbers: Sequence[int]) -> di
             job = _rotated(_shuffled(substance.occupations, config.seed), row + lap)
             candidate = planned[number] = _candidate("substance", number, job, paper.risk_category, brief)
             candidate.note(substance=substance.name, document=paper.document)
-            if facts := await known.lookup(substance):
+            if facts := await substance.look_up(pubchem, from_file):
                 candidate.change(facts=facts.as_text())
                 candidate.note(sources=[f"{facts.source} ({facts.date})" if facts.date else facts.source])
             else:

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NoReturn, Self
+from typing import TYPE_CHECKING, Literal, NoReturn
 from urllib.parse import quote, unquote, urlsplit
 
 from safepro.retrieval.clock import Clock
@@ -59,44 +61,33 @@ def mirror_path(mirror: Path, pin: Pin) -> Path:
     return mirror.joinpath(*parts)
 
 
-class Downloader:
-    def __init__(
-        self,
-        cache: Cache,
-        *,
-        mirror: Path | None = None,
-        mirror_only: bool = False,
-        offline: bool = False,
-        clock: Clock | None = None,
-    ) -> None:
-        self._cache = cache
-        self._mirror = mirror
-        self._mirror_only = mirror_only
-        self._offline = offline
-        self._clock = clock or Clock()
-        self._hosts: dict[str, Service] = {}
-
-    async def __aenter__(self) -> Self:
-        return self
+@dataclass
+class Downloader(AbstractAsyncContextManager["Downloader"]):
+    cache: Cache
+    mirror: Path | None = None
+    mirror_only: bool = False
+    offline: bool = False
+    clock: Clock = field(default_factory=Clock)
+    _hosts: dict[str, Service] = field(default_factory=dict, init=False)
 
     async def __aexit__(self, *_: object) -> None:
         for host in list(self._hosts.values()):
-            await host.close()
+            await host.aclose()
 
     async def fetch(self, pin: Pin) -> bytes:
-        entry = self._cache.get("downloads", _key(pin))
-        if entry is not None and (content := self._cache.find_blob(entry["sha256"])) is not None:
+        entry = self.cache.get("downloads", _key(pin))
+        if entry is not None and (content := self.cache.find_blob(entry["sha256"])) is not None:
             return content
-        if self._offline:
+        if self.offline:
             # Only an offline run trusts the note that a file was missing, because it may exist by now.
-            if entry is None and (note := self._cache.get("missing", _key(pin))):
+            if entry is None and (note := self.cache.get("missing", _key(pin))):
                 raise Missing(note["message"])
             raise NotCached(f"the file {pin.name} ({pin.url})")
-        if self._mirror and (content := self._from_mirror(self._mirror, pin)) is not None:
+        if self.mirror and (content := self._from_mirror(self.mirror, pin)) is not None:
             return content
-        if self._mirror_only and self._mirror is None:
+        if self.mirror_only and self.mirror is None:
             raise SafeproError("`mirror_only: true` needs a `mirror:` folder. Set one, or remove the line.")
-        if self._mirror_only:
+        if self.mirror_only:
             self._missing(
                 pin, f"the mirror lacks {pin.url}. Add it to the mirror, or set `mirror_only: false`."
             )
@@ -124,7 +115,7 @@ class Downloader:
         if host not in self._hosts:
             self._hosts[host] = Service(
                 "the download server",
-                clock=self._clock,
+                clock=self.clock,
                 concurrency=CONCURRENCY,
                 remedy="Check the network or set `mirror:` to a folder that holds the files",
             )
@@ -147,15 +138,13 @@ class Downloader:
         return self._keep(pin, response.content, source=source)
 
     def _keep(self, pin: Pin, content: bytes, *, source: str) -> bytes:
-        entry = {"url": pin.url, "source": source, "date": self._clock.today()}
-        self._cache.put("downloads", _key(pin), entry | {"sha256": self._cache.put_blob(content)})
+        entry = {"url": pin.url, "source": source, "date": self.clock.today()}
+        self.cache.put("downloads", _key(pin), entry | {"sha256": self.cache.put_blob(content)})
         return content
 
     def _missing(self, pin: Pin, why: str) -> NoReturn:
         message = f"{pin.name} cannot be had: {why}"
-        self._cache.put(
-            "missing", _key(pin), {"url": pin.url, "message": message, "date": self._clock.today()}
-        )
+        self.cache.put("missing", _key(pin), {"url": pin.url, "message": message, "date": self.clock.today()})
         raise Missing(message)
 
 
@@ -186,6 +175,4 @@ def _refusal(response: "httpx.Response") -> str:
 
 def open_downloader(context: "StageContext") -> Downloader:
     config = context.config
-    return Downloader(
-        context.cache, mirror=config.mirror, mirror_only=config.mirror_only, offline=config.offline
-    )
+    return Downloader(context.cache, config.mirror, config.mirror_only, config.offline)

@@ -56,7 +56,7 @@ class Fetcher:
             lambda: RequestSpacer(SITE_REQUESTS_PER_MINUTE / shards, clock)
         )
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._transport.aclose()
 
     async def fetch(self, text: str) -> Body:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from safepro.retrieval.cached_requests import CachedRequests
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import HazardFacts
 from safepro.retrieval.service import Service, json_object, status_of, without_login
-from safepro.store.cache import CacheEntry
+from safepro.store.cache import Cache, CacheEntry
 from safepro.utils.base import Json
 from safepro.utils.errors import SafeproError
 
@@ -24,12 +25,20 @@ PAUSES_S = {"yellow": 1.0, "red": 5.0, "black": 30.0}
 
 
 class PubChem(Service):
-    def __init__(self, base_url: str, clock: Clock) -> None:
-        super().__init__("PubChem", clock=clock, concurrency=4, per_minute=REQUESTS_PER_MINUTE)
+    def __init__(
+        self, cache: Cache, *, offline: bool, base_url: str = PUBCHEM, clock: Clock | None = None
+    ) -> None:
+        super().__init__("PubChem", clock=clock or Clock(), concurrency=4, per_minute=REQUESTS_PER_MINUTE)
         self._base_url = base_url.rstrip("/")
+        self._records = CachedRequests(cache, "substances", offline=offline)
 
-    async def retrieve(self, name: str) -> CacheEntry:
+    async def entry(self, name: str) -> CacheEntry:
         """Return the compound's GHS record as PubChem gave it. `record` is None if there is none."""
+        return await self._records.get(
+            {"name": name.casefold()}, lambda: self._retrieve(name), what=f"PubChem's record of {name}"
+        )
+
+    async def _retrieve(self, name: str) -> CacheEntry:
         cid = await self._compound_id(name)
         record = await self._ghs_record(cid) if cid else None
         source = without_login(self._base_url)

@@ -44,7 +44,7 @@ class Service:
         self._answers = 0
         self._last_outage: Outage | None = None
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         self._closed = True
         if self._client is not None:
             await self._client.aclose()

@@ -1,15 +1,12 @@
 """The catalogue of workplace substances, and each one's hazard facts."""
 
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError, model_validator
 
-from safepro.retrieval.cached_requests import CachedRequests
-from safepro.retrieval.clock import Clock
 from safepro.retrieval.hazards import FactText, HazardFacts
-from safepro.retrieval.pubchem import PUBCHEM, PubChem, hazard_facts
-from safepro.store.cache import Cache
+from safepro.retrieval.pubchem import PubChem, hazard_facts
 from safepro.utils.base import Record, require_format
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import DATA
@@ -40,43 +37,15 @@ class Substance(Record):
             return fields | {"facts": {"substance": fields.get("name")} | fields["facts"]}
         return fields
 
+    async def look_up(self, pubchem: PubChem, from_file: dict[str, HazardFacts] | None) -> HazardFacts | None:
+        """Look up its hazard facts in PubChem. If a facts file is given, only that file is used.
 
-class SubstanceFacts:
-    """Looks up hazard facts in PubChem. If a facts file is given, only that file is used."""
-
-    def __init__(
-        self,
-        cache: Cache,
-        *,
-        offline: bool,
-        base_url: str = PUBCHEM,
-        facts_file: Path | None = None,
-        clock: Clock | None = None,
-    ) -> None:
-        self._from_file = None if facts_file is None else load_facts(facts_file)
-        self._pubchem = PubChem(base_url, clock or Clock())
-        self._records = CachedRequests(cache, "substances", offline=offline)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._pubchem.close()
-
-    async def lookup(self, substance: Substance) -> HazardFacts | None:
-        """None means that there is no data, never that the substance is harmless."""
-        name = substance.pubchem_name or substance.name
-        if self._from_file is not None:
-            given = self._from_file.get(plain(substance.name)) or self._from_file.get(plain(name))
-            return given or substance.facts
-        if substance.facts is not None:
-            return substance.facts
-        entry = await self._records.get(
-            {"name": name.casefold()},
-            lambda: self._pubchem.retrieve(name),
-            what=f"PubChem's record of {name}",
-        )
-        return hazard_facts(substance.name, entry)
+        None means that there is no data, never that the substance is harmless.
+        """
+        name = self.pubchem_name or self.name
+        if from_file is not None:
+            return from_file.get(plain(self.name)) or from_file.get(plain(name)) or self.facts
+        return self.facts or hazard_facts(self.name, await pubchem.entry(name))
 
 
 def load_catalogue(path: Path | None = None) -> tuple[Substance, ...]:
