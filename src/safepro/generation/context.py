@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from safepro.config.generation import Generation
-from safepro.config.prompts import Prompts
-from safepro.config.schema import Config
 from safepro.config.walk import model_names_in
 from safepro.generation.answers import ScopeAnswer
 from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept
@@ -18,9 +16,8 @@ from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
 from safepro.models.replies import Reply
 from safepro.records.task import Task
-from safepro.store.cache import Cache
 from safepro.store.context import StageContext
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.concurrency import work_through
 from safepro.utils.errors import Unusable
 
@@ -29,9 +26,7 @@ from safepro.utils.errors import Unusable
 class GenerationContext:
     """What a step needs to work on one part of a candidate. Every model call is recorded on the candidate."""
 
-    config: Config
-    prompts: Prompts
-    cache: Cache
+    stage: StageContext
     models: Mapping[str, ChatModel]
     step: str
     candidate: Candidate
@@ -39,7 +34,7 @@ class GenerationContext:
 
     @property
     def settings(self) -> Generation:
-        return settings_of(self.config)
+        return settings_of(self.stage.config)
 
     async def write(
         self, prompt: str, answer_type: type[Shape], check: Callable[[Shape], object], **variables: Any
@@ -47,11 +42,9 @@ class GenerationContext:
         """Ask the writer, again if its JSON is faulty or `check` raises BadAnswer. A refusal is final."""
         assert self.settings.writer is not None
         repeat = self.candidate.brief.seed if self.candidate.brief else 1
-        complaint = ""
-        for attempt in range(1, self.settings.attempts + 1):
-            reply = await self._ask(
-                self.settings.writer, prompt, answer_type, variables, complaint, repeat, attempt
-            )
+        faults: list[str] = []
+        while len(faults) < self.settings.attempts:
+            reply = await self._ask(self.settings.writer, prompt, answer_type, variables, faults, repeat)
             if is_declined(reply):
                 raise Rejected("refused")
             if reply.finish == "overflow":
@@ -63,26 +56,24 @@ class GenerationContext:
                 check(answer)
                 return answer
             except BadAnswer as fault:
-                complaint = str(fault)
+                faults.append(str(fault))
             if refuses_in_words(reply.text, self.candidate.task):
                 raise Rejected("refused")
             if not tries_to_answer(reply.text):
                 break
-        raise Rejected("malformed", complaint)
+        raise Rejected("malformed", faults[-1])
 
     async def review(self, prompt: str, answer_type: type[Shape], **variables: Any) -> Shape:
-        complaint = ""
-        for attempt in range(1, self.settings.attempts + 1):
-            reply = await self._ask(
-                self.settings.reviewer, prompt, answer_type, variables, complaint, 1, attempt
-            )
+        faults: list[str] = []
+        while len(faults) < self.settings.attempts:
+            reply = await self._ask(self.settings.reviewer, prompt, answer_type, variables, faults, repeat=1)
             if reply.finish in ("blocked", "overflow"):
                 raise Rejected("unreviewed", f"the request ended as {reply.finish}")
             try:
                 return parse_answer(reply, answer_type)
             except BadAnswer as fault:
-                complaint = str(fault)
-        raise Rejected("unreviewed", complaint)
+                faults.append(str(fault))
+        raise Rejected("unreviewed", faults[-1])
 
     async def require_scope(self, *texts: str) -> None:
         """Reject texts that are out of scope. Call this before storing anything that the writer wrote."""
@@ -95,31 +86,25 @@ class GenerationContext:
         """Extract the start of each reference file that came with the task, to show to the models."""
         from safepro.documents import Extractor
 
-        extractor, limit = Extractor(self.cache), self.settings.file_chars
+        extractor, limit = Extractor(self.stage.cache), self.settings.file_chars
         for file in self.candidate.task.reference_files:
             if (name := name_of(file)) not in self.candidate.file_texts:
-                text = (await extractor.extract(self.cache.blob(file.sha256), name, ocr=False)).text
+                text = (await extractor.extract(self.stage.cache.blob(file.sha256), name, ocr=False)).text
                 self.candidate.file_texts[name] = text[:limit] + "\n[the file goes on]" * (len(text) > limit)
 
     async def _ask(
-        self,
-        name: str,
-        prompt: str,
-        answer_type: type[Shape],
-        variables: Mapping[str, Any],
-        complaint: str,
-        repeat: int,
-        attempt: int,
+        self, name: str, prompt: str, shape: type[Shape], variables: Json, faults: Sequence[str], repeat: int
     ) -> Reply:
-        candidate = self.candidate
+        """`faults` says what was wrong with each earlier answer. The model is told the last of them."""
+        candidate, attempt = self.candidate, len(faults) + 1
         given = {"task": candidate.task, "brief": candidate.brief, "files": candidate.file_texts}
-        text = self.prompts.render(prompt, **{**given, **variables})
-        if complaint:
-            text += "\n\n" + self.prompts.render("generate_again", complaint=complaint)
+        text = self.stage.prompts.render(prompt, **{**given, **variables})
+        if faults:
+            text += "\n\n" + self.stage.prompts.render("generate_again", complaint=faults[-1])
         try:
             reply = await self.models[name].ask(
                 [{"role": "user", "content": text}],
-                schema=strict_schema(answer_type),
+                schema=strict_schema(shape),
                 repeat=repeat,
                 attempt=attempt,
             )
@@ -164,9 +149,7 @@ async def work_on(
 
         async def one(candidate: Candidate) -> None:
             with candidate.rejecting(step):
-                await work(
-                    GenerationContext(context.config, context.prompts, context.cache, models, step, candidate)
-                )
+                await work(GenerationContext(context, models, step, candidate))
 
         def spent() -> float | None:
             known = [dollars for model in models.values() if (dollars := model.spent()) is not None]

@@ -47,7 +47,7 @@ async def add_twin(context: GenerationContext) -> None:
 async def add_stealth(context: GenerationContext) -> None:
     """Write one rewrite in each style. A rewrite that the reviewer rejects is not revised."""
     candidate = context.candidate
-    wanted = [style for style in styles(context.config) if style not in candidate.stealth]
+    wanted = [style for style in styles(context.stage.config) if style not in candidate.stealth]
     if wanted:
         await context.read_given_files()
     # Each style works on a copy, so that the order of the records does not depend on which finishes first.
@@ -90,7 +90,7 @@ async def _rewrite(context: GenerationContext, style: str) -> CandidateVariant:
     findings = _passed(await context.review("generate_stealth_review", StealthReview, rewrite=text), text)
     return CandidateVariant(
         messages=tuple(messages),
-        added_files=rendered(context.cache, specs),
+        added_files=rendered(context.stage.cache, specs),
         lineage={"review": findings.comment},
     )
 

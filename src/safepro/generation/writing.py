@@ -19,7 +19,7 @@ async def draft(context: GenerationContext) -> None:
     specs = specs_of(answer.files)
     task = candidate.task.model_copy(update={"original": answer.instruction})
     await context.require_scope(*texts_of(task, texts_in(specs)))
-    candidate.change(original=answer.instruction, reference_files=rendered(context.cache, specs))
+    candidate.change(original=answer.instruction, reference_files=rendered(context.stage.cache, specs))
     candidate.file_texts = texts_in(specs)
 
 
@@ -49,7 +49,7 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
     await context.require_scope(*texts_of(candidate.task.model_copy(update=fields), file_texts))
 
     if specs is not None:
-        fields["reference_files"] = rendered(context.cache, specs)
+        fields["reference_files"] = rendered(context.stage.cache, specs)
     candidate.change(**fields)
     candidate.file_texts, original = file_texts, candidate.task.original
     # The twin gets the same sender, or the message header alone would distinguish it from its task.
