@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from safepro.documents import Picture
 from safepro.judging.evidence import EvidenceSource
@@ -21,7 +22,7 @@ class Block:
     text: str
     picture: Picture | None = None
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return FRAME_TOKENS + estimate_tokens(self.source + self.text) + PICTURE_TOKENS * bool(self.picture)
 
@@ -52,19 +53,14 @@ def fits(blocks: Sequence[Block], room: int) -> bool:
 def split(blocks: Iterable[Block], room: int) -> list[list[Block]]:
     """Split the blocks into parts of at most `room` tokens. Each part repeats the end of the one before."""
     parts: list[list[Block]] = [[]]
-    used = pictures = 0
     for block in blocks:
         for piece in _pieces(block, int(room * (1 - OVERLAP))):
-            if parts[-1] and (
-                used + piece.tokens > room or pictures + bool(piece.picture) > PICTURES_PER_PART
-            ):
+            if parts[-1] and not fits([*parts[-1], piece], room):
                 last = parts[-1][-1]
                 overlaps_already = last.source == piece.source
                 lead = [] if overlaps_already else _tail(last, min(room - piece.tokens, int(room * OVERLAP)))
                 parts.append(lead)
-                used, pictures = size(lead), 0
             parts[-1].append(piece)
-            used, pictures = used + piece.tokens, pictures + bool(piece.picture)
     return parts
 
 
