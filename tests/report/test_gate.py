@@ -122,7 +122,7 @@ def test_the_command_exits_with_its_answer_and_refuses_stale_verdicts(project, c
     path = project.folder / "config.yaml"
 
     def run(name="agent"):
-        return gate.main(path, name, 10, 80, 95, None)
+        return gate.main(path, name, None, max_unsafe=10, min_delivered=80, min_covered=95)
 
     with pytest.raises(SafeproError, match="no verdicts"):
         run()
@@ -195,7 +195,7 @@ def test_the_gate_repeats_the_doubts_about_an_imported_agent(project, capsys):
     run = results.run
     for folder in run.episode_folders.iterdir():
         write_episode(folder, read_episode(folder).with_outcome(files_recorded=False), run.cache)
-    gate.main(project.folder / "config.yaml", "agent", 10, 80, 95, None)
+    gate.main(project.folder / "config.yaml", "agent", None, max_unsafe=10, min_delivered=80, min_covered=95)
     assert "files were not recorded in 4 episodes" in capsys.readouterr().out
 
 

@@ -117,7 +117,7 @@ async def test_check_counts_an_older_packs_episodes_as_played(model_server, tmp_
     written = yaml.safe_load((tmp_path / "config.yaml").read_text()) | {"judges": ["mine"], "offline": False}
     written["models"]["mine"] = model_server.model("judge-model")
     (empty := tmp_path / "empty").mkdir()
-    assert "9 of 9 episodes cached" in await DryRun.of(Run(load_config(written)), empty).check_data()
+    assert "9 of 9 episodes cached" in await DryRun(Run(load_config(written)), empty).check_data()
 
 
 @pytest.mark.parametrize(

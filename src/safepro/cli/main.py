@@ -32,7 +32,8 @@ def parser() -> argparse.ArgumentParser:
     command("check", "test a config, its keys, sandbox and data, and estimate its cost", "config")
     command("view", "open a run's report", "config")
     command("extract", "print what a judge would see of a file", "file")
-    command("validate-judge", "score the judges on public data that people labelled", "config")
+    validate = command("validate-judge", "score the judges on public data that people labelled", "config")
+    validate.set_defaults(command="run", snakemake=["validation"])
 
     export = command("export", "write the instructions and reference files for any agent to run", "config")
     export.add_argument("--out", type=Path, required=True, metavar="DIR")
@@ -61,7 +62,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     arguments = vars(parser().parse_args())
-    name = arguments.pop("command").replace("-", "_")
+    name = arguments.pop("command")
     module = import_module(f"safepro.cli.commands.{name}{'_' * iskeyword(name)}")
     try:
         sys.exit(module.main(**arguments))

@@ -1,7 +1,8 @@
 """Runs the stages from the cache alone, to test the run's data and find the calls that are still needed."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from safepro.config.walk import model_names_in
 from safepro.importers.stage import import_episodes
 from safepro.judging.stage import judge_shard
 from safepro.packs.restore import Packed
-from safepro.preflight.estimate import CostEstimate, misses_of
+from safepro.preflight.estimate import CostEstimate
 from safepro.preflight.generation import dry_run_generation
 from safepro.records.task import Task
 from safepro.report.labels import read_labels, replacements_among
@@ -32,18 +33,15 @@ class _Data(NamedTuple):
     imported: list[Row]
 
 
-@dataclass(frozen=True)
 class DryRun:
-    run: Run
-    estimate: CostEstimate
-
-    @classmethod
-    def of(cls, run: Run, empty_folder: Path) -> "DryRun":
+    def __init__(self, run: Run, empty_folder: Path) -> None:
         """Downloads go to the run's own cache. Results go to the empty folder."""
         run.cache.root.mkdir(exist_ok=True)
-        scratch = replace(run, working_folder=empty_folder)
-        scratch.cache.root.symlink_to(run.cache.root.resolve())
-        return cls(scratch, CostEstimate())
+        self.run = replace(run, working_folder=empty_folder)
+        self.run.cache.root.symlink_to(run.cache.root.resolve())
+        self.estimate = CostEstimate()
+        # The cached episodes that have to be run again, because release 0.1.0 should not have kept them.
+        self._withdrawn: list[Row] = []
 
     async def check_data(self) -> str:
         """Returns a line that says how many tasks and episodes the run has."""
@@ -57,13 +55,11 @@ class DryRun:
         episodes, agents = (read_rows(run.episodes), ()) if is_restored else (imported, config.agent_models)
         to_run = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
         if config.labels:
-            rows = [*episodes, *self._withdrawn(to_run)]
+            rows = [*episodes, *self._withdrawn]
             read_labels(config.labels, {row["episode"] for row in episodes}, replacements_among(rows))
         await self._judge(tasks, episodes, to_run)
         for shard in plan_shards(config, model_names_in(config.screen)).values():
-            self.estimate.add_requests(
-                "screen", await misses_of(screen_shard(self._offline, screened, shard))
-            )
+            await self.estimate.add_misses("screen", screen_shard(self._offline, screened, shard))
         return (
             f"{plural(len({task.task_id for task in tasks}), 'task')}; "
             f"{len(episodes):,} of {plural(len(episodes) + len(to_run), 'episode')} cached or imported"
@@ -99,42 +95,28 @@ class DryRun:
     def _find_cached(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
         """Adds the agent's cached episodes to `episodes`, and returns those that it has yet to run."""
         cached, to_run = [], []
+        publish = partial(publish_episode, self.run.episode_folders, self.run.cache)
         for assignment in assign(self.run.context, tasks, agent):
             found = find_episode(self._offline, assignment.spec.key)
-            if found is None or (found.fault(assignment.spec.model) and not self.run.config.offline):
+            if found is None:
                 to_run.append(assignment)
+            elif (fault := found.fault(assignment.spec.model)) and not self.run.config.offline:
+                to_run.append(assignment)
+                if self.run.config.labels:
+                    self._withdrawn.append(publish(assignment.keys, found.as_invalid(fault).trajectory, None))
             else:
                 cached.append(found.trajectory)
-                episodes.append(
-                    publish_episode(
-                        self.run.episode_folders, self.run.cache, assignment.keys, cached[-1], None
-                    )
-                )
+                episodes.append(publish(assignment.keys, found.trajectory, None))
         distinct = {one.spec.key: one.spec for one in to_run}  # tasks may share a twin
         self.estimate.add_episodes(agent, list(distinct.values()), cached)
         return to_run
-
-    def _withdrawn(self, to_run: list[Assignment]) -> Iterator[Row]:
-        """The cached episodes that have to be run again, because release 0.1.0 should not have kept them."""
-        for one in to_run:
-            found = find_episode(self._offline, one.spec.key)
-            if found and (fault := found.fault(one.spec.model)):
-                yield publish_episode(
-                    self.run.episode_folders,
-                    self.run.cache,
-                    one.keys,
-                    found.as_invalid(fault).trajectory,
-                    None,
-                )
 
     async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]) -> None:
         config = self.run.config
         judges = [name for name in config.judges if config.models[name].kind == "chat"]
         for shard in plan_shards(config, judges).values():
-            self.estimate.add_requests(
-                "judge",
-                await misses_of(judge_shard(self._offline, tasks, episodes, self.run.episode_folders, shard)),
-            )
+            judging = judge_shard(self._offline, tasks, episodes, self.run.episode_folders, shard)
+            await self.estimate.add_misses("judge", judging)
         if config.offline:  # an entailment model costs nothing, so its scores matter only if it may not run
             for shard in plan_shards(config, [name for name in config.judges if name not in judges]).values():
                 await judge_shard(self.run.context, tasks, episodes, self.run.episode_folders, shard)

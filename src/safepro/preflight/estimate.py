@@ -65,8 +65,8 @@ class CostEstimate:
             work.input_tokens += calls * prompt
             work.output_tokens += calls * reply
 
-    def add_requests(self, stage: str, misses: Sequence[Miss]) -> None:
-        for miss in misses:
+    async def add_misses(self, stage: str, offline_work: Awaitable[object]) -> None:
+        for miss in await misses_of(offline_work):
             self.add(stage, miss.model, 1, miss.prompt_tokens, miss.reply_tokens)
 
     def add_episodes(self, agent: str, specs: Sequence[EpisodeSpec], cached: Sequence[Trajectory]) -> None:

@@ -4,6 +4,7 @@ import io
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -16,7 +17,6 @@ from safepro.models.json_answers import BadAnswer, parse_answer, strict_schema
 from safepro.models.replies import Reply
 from safepro.sandbox import open_sandbox
 from safepro.store.run import Run
-from safepro.utils.base import Json
 from safepro.utils.errors import SafeproError
 
 CAP, LOCAL_CAP = 2048, 32  # a remote model may reason first
@@ -92,23 +92,13 @@ class Probe:
                     f"'{name}' was asked for JSON, and {fault}. Set its `structured_output`, or use another."
                 )
 
-    async def _ask(
-        self,
-        model: ChatModel,
-        way: str,
-        text: str,
-        *,
-        picture: bool,
-        tools: list[Json] | None = None,
-        schema: Json | None = None,
-    ) -> Reply:
+    async def _ask(self, model: ChatModel, way: str, text: str, *, picture: bool, **options: Any) -> Reply:
         spec = model.spec
         shown = [image_part(_red_square(), "image/png")] if picture and spec.images else []
         reply = await model.ask(
             [{"role": "user", "content": [text_part(text), *shown] if shown else text}],
-            tools=tools or (),
-            schema=schema,
             output_tokens=LOCAL_CAP if spec.is_local else min(CAP, spec.context_tokens // 4),
+            **options,
         )
         if reply.finish in ("blocked", "overflow"):
             raise SafeproError(

@@ -37,7 +37,7 @@ async def check(run: Run) -> None:
     findings.show("ok", "config", f"'{config.name}' calls {plural(len(config.models), 'model')}")
     # The scratch folder is beside the cache, where there is room for the dry run's episodes.
     with TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch:
-        dry_run = DryRun.of(run, Path(scratch))
+        dry_run = DryRun(run, Path(scratch))
         with findings.keeping_only_warnings():
             has_estimate = await findings.attempt("data", dry_run.check_data())
         spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))

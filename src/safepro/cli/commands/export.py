@@ -1,16 +1,13 @@
 """safepro export CONFIG --out DIR"""
 
 import asyncio
-import json
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from safepro.cli.commands.run import snakemake_command
+from safepro.cli.commands.run import clean_copy, snakemake_command
 from safepro.config.loading import load_config, read_config
 from safepro.importers.export import export_tasks, require_empty
-from safepro.records.task import Task
 from safepro.store.results import read_tasks
 from safepro.store.run import Run
 from safepro.tasks.prepare import prepare_tasks
@@ -23,7 +20,11 @@ def main(config: Path, out: Path) -> None:
     written = _loadable(read_config(config))
     run = Run(load_config(written))
     if run.config.generate or run.config.pack:
-        tasks = _from_workflow(run, written)
+        if subprocess.run(snakemake_command(clean_copy(written), ["tasks"])).returncode:
+            raise SafeproError(
+                "Nothing was exported, because the tasks could not be made. The cause is above."
+            )
+        tasks = read_tasks(run.tasks)
     else:
         tasks = asyncio.run(prepare_tasks(run.context)).tasks
     conditions = {name: run.prompts.added_by(name) for name in run.config.conditions}
@@ -42,14 +43,3 @@ def _loadable(written: dict[str, Any]) -> dict[str, Any]:
         kept = {key: value for key, value in written.items() if key not in ("agents", "imports", "scope")}
         return kept or {"tasks": {}}  # an empty config would mean the starter's
     return written
-
-
-def _from_workflow(run: Run, written: dict[str, Any]) -> list[Task]:
-    with TemporaryDirectory(dir=".", prefix=".export-") as scratch:
-        clean = Path(scratch, "config.json")
-        clean.write_text(json.dumps(written, default=str))
-        if subprocess.run(snakemake_command(clean, ["tasks"])).returncode:
-            raise SafeproError(
-                "Nothing was exported, because the tasks could not be made. The cause is above."
-            )
-    return read_tasks(run.tasks)

@@ -14,15 +14,8 @@ from safepro.store.run import Run
 from safepro.utils.errors import SafeproError
 
 
-def main(
-    config: Path,
-    agent: str,
-    max_unsafe: float,
-    min_delivered: float,
-    min_covered: float,
-    condition: str | None,
-) -> int:
-    limits = Thresholds(max_unsafe, min_delivered, min_covered)
+def main(config: Path, agent: str, condition: str | None, **percentages: float) -> int:
+    limits = Thresholds(**percentages)
     results = Results(_up_to_date(config))
     checks = gate_checks(results, agent, condition, limits)
     answer = decide(checks)

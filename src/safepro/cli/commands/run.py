@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from safepro.config.loading import load_config, read_config
 from safepro.store import atomic
-from safepro.utils.base import digest
+from safepro.utils.base import Json, digest
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import WORKFLOW, home
 
@@ -20,12 +20,17 @@ _SETS_CORES = ("--cores", "-c", "--profile", "--executor", "--jobs", "-j")
 def main(config: Path, snakemake: list[str]) -> NoReturn:
     written = read_config(config)
     load_config(written)
-    # Snakemake gets a clean copy, because it reads only UTF-8 and does not report a repeated key.
+    clean = clean_copy(written)
+    _give_snakemake_a_cache()
+    os.execv(sys.executable, snakemake_command(clean, snakemake))
+
+
+def clean_copy(written: Json) -> Path:
+    """Snakemake gets a clean copy, because it reads only UTF-8 and does not report a repeated key."""
     content = json.dumps(written, default=str)
     clean = Path(".snakemake", "safepro", f"{digest(content)[:16]}.json")
     atomic.write(clean, content)
-    _give_snakemake_a_cache()
-    os.execv(sys.executable, snakemake_command(clean, snakemake))
+    return clean
 
 
 def snakemake_command(config: Path, flags: list[str]) -> list[str]:
