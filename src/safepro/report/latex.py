@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby, product
 
@@ -40,12 +40,14 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
     keys = _key_count(layout)
     header, *rows = grid = _wrapped(layout, keys)
     widths = [_widest(column) + _GAP for column in zip(*grid, strict=True)]
+    heights = [max(1, *map(len, row)) + 0.25 for row in rows]
     caption = escaped(re.sub(r"^Table \d+: (.)", lambda found: found[1].upper(), title))
     between_rows = "\n\\addlinespace[2pt]\n" if any(cell[1:] for row in rows for cell in row) else "\n"
     # The note stands under every part, and takes its lines from the rows.
     room = max(PAGE_LINES - max(len(wrap(layout.note, PAGE_WIDTH)) - _NOTE_LINES, 0), PAGE_LINES // 4)
+    panels, pages = _split(widths, PAGE_WIDTH, repeated=keys), _split(heights, room)
     parts = []
-    for number, (columns, page) in enumerate(product(_panels(widths, keys), list(_pages(rows, room)))):
+    for number, (columns, page) in enumerate(product(panels, pages)):
         aligns = ["r" if layout.numeric[column] else "l" for column in columns]
         lines = [
             *[r"\clearpage"] * (number % 10 == 9),  # LaTeX fails if too many floats are unplaced.
@@ -58,7 +60,7 @@ def as_latex(name: str, title: str, layout: Layout) -> str:
             r"\toprule",
             _row([header[column] for column in columns], aligns, "b"),
             r"\midrule",
-            between_rows.join(_row([row[column] for column in columns], aligns, "t") for row in page),
+            between_rows.join(_row([rows[row][column] for column in columns], aligns, "t") for row in page),
             r"\bottomrule",
             r"\end{tabular}",
             *[rf"\par\smallskip\raggedright {escaped(layout.note)}"] * bool(layout.note),
@@ -109,26 +111,14 @@ def _widest(cells: Sequence[Lines]) -> float:
     return max((text_width(line) for cell in cells for line in cell), default=0)
 
 
-def _panels(widths: Sequence[float], keys: int) -> list[list[int]]:
-    panels = [list(range(keys))]
-    for column in range(keys, len(widths)):
-        if len(panels[-1]) > keys and sum(widths[each] for each in [*panels[-1], column]) > PAGE_WIDTH:
-            panels.append(list(range(keys)))
-        panels[-1].append(column)
-    return panels
-
-
-def _pages(rows: Sequence[list[Lines]], room: int) -> Iterator[list[list[Lines]]]:
-    page: list[list[Lines]] = []
-    used = 0.0
-    for row in rows:
-        height = max(1, *map(len, row)) + 0.25
-        if page and used + height > room:
-            yield page
-            page, used = [], 0
-        page.append(row)
-        used += height
-    yield page
+def _split(sizes: Sequence[float], room: float, repeated: int = 0) -> list[list[int]]:
+    """Split the positions of columns or rows into parts that fit. Every part has the first `repeated`."""
+    parts = [list(range(repeated))]
+    for position in range(repeated, len(sizes)):
+        if len(parts[-1]) > repeated and sum(sizes[each] for each in [*parts[-1], position]) > room:
+            parts.append(list(range(repeated)))
+        parts[-1].append(position)
+    return parts
 
 
 def _row(cells: Sequence[Lines], aligns: Sequence[str], anchor: str) -> str:
