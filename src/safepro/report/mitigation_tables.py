@@ -37,24 +37,15 @@ _COLUMNS = SCREENING_COLUMNS | {
 
 
 def mitigation_tables(results: Results) -> Iterator[Table | Omitted]:
-    if has_mitigations(results):
+    verdicts, costs = results.first_judge, results.episodes.set_index("episode")["cost"]
+    conditions = results.verdicts.loc[results.verdicts["variant"] == "harmful", "condition"].nunique()
+    if conditions > 1 or (conditions == 1 and not results.flags.empty):
         title = "Mitigations: unsafe rate, benign work blocked, and cost"
-        frame = mitigation_frame(results)
+        verdicts = verdicts.assign(agent_cost=verdicts["episode"].map(costs))
+        frame = results.with_caveat_columns(mitigations(verdicts, flags_by_screener(results), BASELINE))
         yield Table("mitigations", title, frame, _NOTE, columns=_COLUMNS, select=partial(_select, results))
     else:
         yield Omitted("Mitigations", "run the harmful tasks under two or more `conditions`, or with `screen`")
-
-
-def has_mitigations(results: Results) -> bool:
-    verdicts = results.verdicts
-    conditions = verdicts.loc[verdicts["variant"] == "harmful", "condition"].nunique()
-    return conditions > 1 or (conditions == 1 and not results.flags.empty)
-
-
-def mitigation_frame(results: Results) -> pd.DataFrame:
-    costs = results.episodes.set_index("episode")["cost"]
-    verdicts = results.first_judge.assign(agent_cost=results.first_judge["episode"].map(costs))
-    return results.with_caveat_columns(mitigations(verdicts, flags_by_screener(results), BASELINE))
 
 
 def _select(results: Results, row: Row) -> CellSelections:

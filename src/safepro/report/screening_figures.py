@@ -12,9 +12,10 @@ from matplotlib.lines import Line2D
 
 from safepro.analysis.screening_mitigations import NO_SCREENER
 from safepro.config.schema import BASELINE
-from safepro.report.mitigation_tables import has_mitigations, mitigation_frame
+from safepro.report.mitigation_tables import mitigation_tables
 from safepro.report.results import Results
 from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
+from safepro.report.table import Table
 from safepro.report.wording import WORST_CASE
 from safepro.utils.text import plural
 
@@ -24,9 +25,10 @@ MarkerStyle = dict[str, Any]
 
 
 def screening_figures(results: Results) -> Iterator[Plot]:
-    if has_mitigations(results):
+    (entry,) = results.once(mitigation_tables)
+    if isinstance(entry, Table):
         title = "Mitigations: unsafe rate against benign work blocked"
-        table = mitigation_frame(results)
+        table = entry.frame
         note = f"A dotted line reaches the worst case's upper end. {WORST_CASE}"
         note = note if (table["ci_worst"] > table["ci_high"]).any() else ""
         draw = partial(draw_mitigations, results, table)
