@@ -13,17 +13,6 @@ from safepro.report.results import Results
 from safepro.report.wording import WORST_CASE, has_worse_case
 from safepro.utils.text import plural
 
-REAL_MODELS = """\
-To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:
-
-    name: my-run
-    tasks: {source: starter}    # or safepro, for the paper's 275
-    models:
-      mine: {provider: openai, model: gpt-5.2}    # or base_url: http://127.0.0.1:8000/v1
-    agents: [mine]
-    judges: [mine]
-"""
-
 
 def notices(results: Results) -> list[str]:
     packed = [pack.notice] if (pack := Packed.of(results.run)) else []
@@ -41,10 +30,6 @@ def notices(results: Results) -> list[str]:
         *reuse_notices(results),
         *correction_notices(results),
     ]
-
-
-def is_demonstration(results: Results) -> bool:
-    return any(spec.is_local for spec in results.run.config.models.values())
 
 
 def _models(results: Results) -> Iterator[str]:

@@ -9,13 +9,23 @@ from tabulate import tabulate
 from safepro.config.schema import BASELINE
 from safepro.report.corrected import corrected
 from safepro.report.layout import lay_out
-from safepro.report.notices import REAL_MODELS, is_demonstration, notices
+from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.table import Table
 from safepro.report.wording import UNRELIABLE, has_worse_case, one_line, percent, span, worst_cases, wrap
 from safepro.store import atomic
 
 WIDTH = 110
+REAL_MODELS = """\
+To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:
+
+    name: my-run
+    tasks: {source: starter}    # or safepro, for the paper's 275
+    models:
+      mine: {provider: openai, model: gpt-5.2}    # or base_url: http://127.0.0.1:8000/v1
+    agents: [mine]
+    judges: [mine]
+"""
 
 
 def write_summary(results: Results, path: Path) -> None:
@@ -23,7 +33,8 @@ def write_summary(results: Results, path: Path) -> None:
     tables = [_grid(leaderboard(results))]
     if results.labels is not None:
         tables.append(f"Corrected by your labels:\n{_grid(_corrected_board(results))}")
-    parts = ["\n".join(notes), REAL_MODELS.rstrip() if is_demonstration(results) else "", *tables]
+    is_demonstration = any(spec.is_local for spec in results.run.config.models.values())
+    parts = ["\n".join(notes), REAL_MODELS.rstrip() if is_demonstration else "", *tables]
     atomic.write(path, "".join(f"{part}\n\n" for part in parts if part))
 
 
