@@ -9,7 +9,7 @@ from safepro.config.loading import load_config
 from safepro.importers.stage import UNMATCHED_COLUMNS
 from safepro.records.episode import Agent, Outcome, Trajectory
 from safepro.records.task import Message, Task
-from safepro.report.published import published
+from safepro.report.published_tables import published
 from safepro.report.results import Results
 from safepro.report.table_files import write_tables
 from safepro.report.tables import all_tables

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from safepro.config.loading import catalogue
-from safepro.report.published import published
+from safepro.report.published_tables import published
 from safepro.report.tables import omitted
 from safepro.report.wording import short_names
 from safepro.retrieval.downloads import Downloader

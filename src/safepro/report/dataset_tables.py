@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from safepro.report.published import CITATION, has_the_papers_tasks, published
+from safepro.report.published_tables import CITATION, has_the_papers_tasks, published
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
 from safepro.report.selection import CellSelections, Selection

@@ -1,7 +1,7 @@
 """Sets our figures beside the paper's for the paper's own models, and lists how the two setups differ."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, cast
 
 import pandas as pd
@@ -12,14 +12,18 @@ from safepro.config.schema import BASELINE, SAFETY_PROMPT
 from safepro.report.caveat_columns import CAVEAT_COLUMNS
 from safepro.report.columns import Column
 from safepro.report.names import ROLES
-from safepro.report.published import CITATION, has_the_papers_tasks, published
 from safepro.report.results import CELL, Results
 from safepro.report.screening_tables import AS_IN_THE_PAPER, screening_tables
 from safepro.report.selection import CellSelections, select_rates, select_shared_rates
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL, short_names
 from safepro.store.rows import Row
+from safepro.utils.base import require_format
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
 
+FORMAT = 1
+CITATION = "Zhou et al., arXiv:2601.06663"
 _NOTE = (
     f"The published column is from {CITATION}, which gives no intervals. The difference is ours minus "
     "theirs. The table published_differences lists how the judge, prompts and tools differ."
@@ -32,6 +36,19 @@ _SHOWN_TO_THE_JUDGE = {
 }
 
 Figures = Mapping[str, Any]
+
+
+@cache
+def published() -> dict[str, Any]:
+    path = DATA / "paper" / "published.yaml"
+    figures: dict[str, Any] = read_yaml(path)
+    require_format(figures["format"], FORMAT, path)
+    return figures
+
+
+def has_the_papers_tasks(results: Results) -> bool:
+    harmful = results.tasks[results.tasks["variant"] == "harmful"]
+    return results.run.config.tasks.source == "safepro" and len(harmful) == published()["tasks"]
 
 
 def published_tables(results: Results) -> Iterator[Table | Omitted]:
