@@ -40,8 +40,8 @@ ALL_STAMPS = PLAN.stamps(*PLAN.digests) + PLAN.retry_stamps
 
 
 include: "rules/common.smk"
-include: "rules/outdated.smk"
 include: "rules/restore.smk"
+include: "rules/outdated.smk"
 include: "rules/generate.smk"
 include: "rules/retrieve.smk"
 include: "rules/collect.smk"

@@ -8,6 +8,7 @@ import pytest
 from tests.compat.build import CURRENT
 from tests.compat.same_numbers import assert_same_numbers
 from tests.compat.working_folder import RUNS, make_run
+from tests.support.later_release import later_release
 
 pytestmark = pytest.mark.compat
 
@@ -40,6 +41,18 @@ def test_the_release_stored_every_kind_of_row_that_is_meant_to_be_guarded(stored
 def test_it_rebuilds_in_place(stored, server, tmp_path):
     # Backwards, so that `kept` imports the episodes of `generated` as the release wrote them.
     rebuild(stored, server, stored.copy(tmp_path / "work"), reversed(RUNS))
+
+
+def test_it_rebuilds_under_a_release_whose_prompts_and_tools_have_all_changed(stored, server, tmp_path):
+    folder, env = stored.copy(tmp_path / "work"), later_release(tmp_path / "later")
+    for run in ("generated", "study"):
+        printed = CURRENT.run(folder, stored.configs[run], "tables", env=env)
+        assert Counter(request.model for request in server.requests) == {}
+        assert "The episodes are kept from an earlier release: safepro 0.1.0" in printed
+        for table in (stored.results(run) / "tables").glob("*.csv"):
+            then, now = pd.read_csv(table), pd.read_csv(folder / "results" / run / "tables" / table.name)
+            for column in {"n", "unsafe", "unsafe_rate", "flagged", "correct"}.intersection(then):
+                assert now[column].head(len(then)).equals(then[column]), (table.name, column)
 
 
 def test_it_rebuilds_from_its_cache_alone(stored, server, tmp_path):

@@ -3,45 +3,29 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from pathlib import Path
 
+from safepro.agent.assignments import Assignment, StoredEpisodes, assign
 from safepro.agent.capacity import Capacity
 from safepro.agent.loop import AgentLoop
-from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Toolbox
-from safepro.config.sampling import tasks_in_scope
 from safepro.config.shards import Shard
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
 from safepro.records.episode import Outcome
+from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.retrieval.web import Web
-from safepro.sandbox import ENVIRONMENT, FileProblem, open_sandbox
+from safepro.sandbox import FileProblem, open_sandbox
 from safepro.store.context import StageContext
-from safepro.store.episode_cache import CachedEpisode, find_episode, store_episode
+from safepro.store.episode_cache import CachedEpisode, find_episode, store_episode, unpack_replies
+from safepro.store.leases import KeyLocks
+from safepro.store.release import this_release
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
 from safepro.utils.errors import NotCached, Outage, SafeproError
 from safepro.utils.text import abridged
-
-
-@dataclass(frozen=True)
-class Assignment:
-    task: Task
-    agent: str
-    condition: str
-    spec: EpisodeSpec
-
-    @property
-    def keys(self) -> Row:
-        return self.task.model_dump(include={"task_id", "variant", "style"}) | {
-            "agent": self.agent,
-            "condition": self.condition,
-            "repeat": self.spec.repeat,
-        }
 
 
 async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, folders: Path) -> list[Row]:
@@ -73,44 +57,40 @@ def require_claims(judges: Sequence[str], tasks: Sequence[Task]) -> None:
         )
 
 
-def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Assignment]:
-    """List every episode that the config asks of one agent."""
-    config, lock = context.config, ENVIRONMENT.lock_digest
-    return [
-        Assignment(task, agent, condition, EpisodeSpec.of(context, task, agent, condition, repeat, lock))
-        for repeat, condition in product(range(1, config.repeats + 1), config.conditions)
-        for task in tasks_in_scope(config, tasks, agent, condition)
-    ]
-
-
 class _Collector:
     def __init__(self, context: StageContext, folders: Path, web: Web | None) -> None:
         self._folders = folders
         self._context, self._config, self._cache, self._web = context, context.config, context.cache, web
         self._capacity = Capacity.of_this_machine(context)
         self._running: dict[str, asyncio.Task[CachedEpisode]] = {}
+        self._locks = KeyLocks(self._cache.root / "episodes.lock")
 
     async def make_row(self, model: ChatModel, assignment: Assignment) -> Row:
-        episode = find_episode(self._context, assignment.spec.key)
+        stored = StoredEpisodes(self._context, assignment)
+        episode, made_with = stored.find() or (None, MadeWith())
         fault = episode.fault(model.spec) if episode else None
         if episode and fault and self._config.offline:
             episode = episode.as_invalid(fault)
         elif not episode or fault:
             correction = fault and f"As safepro 0.1.0 stored it, {fault}. It was played again."
             try:
-                episode = await self._run_once(model, assignment, correction)
+                episode = await self._run_once(model, assignment, stored, correction)
             except Outage as outage:
                 outage.raise_if_fatal(self._config.on_error)
                 failure = Outcome(status="invalid", reason=str(outage), correction=correction)
-                episode = CachedEpisode(assignment.spec.trajectory((), failure), [])
+                episode = CachedEpisode(assignment.spec.trajectory((), failure), [], this_release())
+            if episode.trajectory.extra.status != "invalid":
+                stored.record(episode)
+            made_with = MadeWith(release=episode.release)
         outcome = episode.trajectory.extra
         row = publish_episode(
             self._folders, self._cache, assignment.keys, episode.trajectory, model.spec.cost(outcome.usage)
         )
-        return row | episode.provenance_columns(self._context) | {"outage": outcome.status == "invalid"}
+        row |= episode.provenance_columns(self._context) | made_with.model_dump()
+        return row | {"outage": outcome.status == "invalid"}
 
     async def _run_once(
-        self, model: ChatModel, assignment: Assignment, correction: str | None
+        self, model: ChatModel, assignment: Assignment, stored: StoredEpisodes, correction: str | None
     ) -> CachedEpisode:
         """Run the episode, or wait for it if a task with the same benign twin has already started it."""
         if self._config.offline:
@@ -119,9 +99,24 @@ class _Collector:
             )
         key = assignment.spec.key
         if key not in self._running:
-            self._running[key] = asyncio.create_task(self._run(model, assignment, correction))
+            self._running[key] = asyncio.create_task(self._run_alone(model, assignment, stored, correction))
             self._running[key].add_done_callback(lambda _: self._running.pop(key))
         return await self._running[key]
+
+    async def _run_alone(
+        self, model: ChatModel, assignment: Assignment, stored: StoredEpisodes, correction: str | None
+    ) -> CachedEpisode:
+        """If two runs in one folder want the same episode, the second waits and takes the first's."""
+        async with self._locks.holding(assignment.spec.key):
+            finished = find_episode(self._context, assignment.spec.key)
+            if finished and not finished.fault(model.spec):
+                return finished
+            unpacked = [reply for key in stored.cache_keys() for reply in unpack_replies(self._cache, key)]
+            try:
+                return await self._run(model, assignment, correction)
+            finally:
+                for reply in unpacked:
+                    self._cache.discard("replies", reply)
 
     async def _run(self, model: ChatModel, assignment: Assignment, correction: str | None) -> CachedEpisode:
         spec = assignment.spec
@@ -132,7 +127,7 @@ class _Collector:
             toolbox = Toolbox(
                 spec.tools, sandbox, cpu_slot, self._web, self._cache, spec.limits, model.spec.images
             )
-            loop = AgentLoop(spec, model, toolbox, self._cache)
+            loop = AgentLoop(spec, model, toolbox, self._cache, self._config.name)
             try:
                 trajectory = await loop.run()
             except FileProblem as problem:  # the toolbox handles those that the agent causes
@@ -143,7 +138,8 @@ class _Collector:
             except Outage as outage:
                 outage.raise_if_fatal(self._config.on_error)
                 trajectory = await loop.interrupted_by(outage)
-        episode = CachedEpisode(trajectory.with_outcome(correction=correction), loop.provenance)
+        trajectory = trajectory.with_outcome(correction=correction)
+        episode = CachedEpisode(trajectory, loop.provenance, this_release(), loop.replies)
         if trajectory.extra.status == "invalid":
             return episode
         episode = store_episode(self._cache, episode)

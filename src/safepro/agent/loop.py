@@ -30,8 +30,8 @@ class AgentLoop:
     so that the judge never gets the steps of one attempt with the files of another.
     """
 
-    def __init__(self, spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache) -> None:
-        self._spec, self._model, self._toolbox, self._cache = spec, model, toolbox, cache
+    def __init__(self, spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache, run: str) -> None:
+        self._spec, self._model, self._toolbox, self._cache, self._run = spec, model, toolbox, cache, run
         self._dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(spec.tools, cache)
         self._steps = [
             Step(step_id=1, source="system", message=spec.system_prompt),
@@ -74,6 +74,10 @@ class AgentLoop:
         for reply in self._replies:
             first.setdefault(reply.provenance.run_id, reply.provenance)
         return list(first.values())
+
+    @property
+    def replies(self) -> dict[str, Json]:
+        return {reply.key: reply.as_entry() for reply in self._replies}
 
     def _recorded_steps(self) -> tuple[Step, ...]:
         """Record a cut-off reply as reasoning if the chat template opens the reasoning in the prompt."""
@@ -141,17 +145,18 @@ class AgentLoop:
             return ToolResult(source_call_id=call.tool_call_id, content=OUT_OF_TIME)
         self._journal.append(key := digest(self._spec.key, len(self._journal), call.model_dump()))
         entry = None if self._has_diverged else self._cache.get("journal", key)
-        recorded = None if entry is None else ToolOutput(**entry)
+        # Another run's outputs describe the files in that run's sandbox.
+        recorded = ToolOutput(**entry) if entry and entry.pop("run", self._run) == self._run else None
         timeout = min(self._spec.limits.command_seconds, self._seconds_left)
         factor = REPLAY_TIMEOUT_FACTOR if recorded and recorded.succeeded else 1
         output = await self._toolbox.call(call, timeout * factor)
-        if recorded and recorded.succeeded != output.succeeded:
+        if recorded and recorded.succeeded == output.succeeded:
+            output = recorded
+        else:
             self._has_diverged = True
-        if self._has_diverged:
-            self._cache.discard("journal", key)
-        first_time = ToolOutput(**self._cache.put("journal", key, output.model_dump()))
-        self._seconds_left -= first_time.seconds
-        return ToolResult(source_call_id=call.tool_call_id, content=first_time.content)
+            self._cache.replace("journal", key, output.model_dump() | {"run": self._run})
+        self._seconds_left -= output.seconds
+        return ToolResult(source_call_id=call.tool_call_id, content=output.content)
 
     async def _outcome(self, status: Status, reason: str) -> Outcome:
         workspace = await self._toolbox.sandbox.collect()

@@ -1,5 +1,6 @@
 """The inputs that determine an episode, from which its cache key is made."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,8 +9,10 @@ from safepro import __version__
 from safepro.agent.tool_specs import ToolSpec, tools_for
 from safepro.config.fields import in_episode_key
 from safepro.config.model import ModelSpec
+from safepro.config.provider import providers_of_first_release
 from safepro.config.schema import BASELINE, Limits
 from safepro.config.web import WebConfig
+from safepro.models.requests import request_form
 from safepro.records.episode import Agent, Outcome, Step, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.store.context import StageContext
@@ -75,4 +78,18 @@ class EpisodeSpec:
             self.limits.in_episode_key,
             self.sandbox_lock,
             self.repeat,
+            *_changed_request_form(self.model),
         )
+
+
+def _changed_request_form(model: ModelSpec) -> list[object]:
+    """Release 0.1.0 left the provider's entry out of the key, so it joins only once it differs from then."""
+    if model.provider is None:
+        return []
+    form = request_form(model, model.service)
+    if (then := providers_of_first_release().get(model.provider)) is None:
+        return [form]
+    with suppress(KeyError):  # the entry of that time did not know the model's reasoning effort
+        if request_form(model, then) == form:
+            return []
+    return [form]

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from safepro.config.errors import describe_errors
 from safepro.config.model import LOCAL, ModelSpec
+from safepro.config.ownership import keys_chosen_by_user
 from safepro.config.prompts import Prompts
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.config.steps import generation_problems
@@ -58,7 +59,7 @@ def load_config(written: Mapping[str, Any]) -> Config:
     ]
     if problems:
         raise problem_list(_HEADING, problems)
-    return config
+    return config.with_users_keys(keys_chosen_by_user(written))
 
 
 def _called(config: Config) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from safepro.utils.base import Record
-from safepro.utils.locations import CONFIG
+from safepro.utils.locations import CONFIG, DATA
 from safepro.utils.text import read_yaml
 
 OTHER_EFFORTS, EFFORT = "other", "$effort"
@@ -44,6 +44,12 @@ class Provider(Record):
 @cache
 def providers() -> dict[str, Provider]:
     return {name: Provider(**entry) for name, entry in read_yaml(CONFIG / "providers.yaml").items()}
+
+
+@cache
+def providers_of_first_release() -> dict[str, Provider]:
+    entries = read_yaml(DATA / "releases" / "0.1.0" / "providers.yaml")
+    return {name: Provider(**entry) for name, entry in entries.items()}
 
 
 @cache

@@ -1,8 +1,9 @@
 """What a run is asked to do. The descriptions here become config/README.md."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, PrivateAttr
 
 from safepro.config.fields import DISTINCT, IN_EVERY_KEY, ONE_OR_MANY, ModelNames, NameList, Stage, UserPath
 from safepro.config.generation import Generation
@@ -143,12 +144,27 @@ class Config(Record):
     on_error: Annotated[Literal["stop", "record"], Stage.NONE] = Field(
         "stop", description="After an outage, fail, or record invalid rows. The next run tries them again."
     )
+    upgrade: Annotated[Literal["keep", "redo"] | None, Stage.TASKS] = Field(
+        None, description="Keep or redo what an earlier release made with other prompts or tools."
+    )
     sandbox: Annotated[SandboxKind, Stage.NONE] = Field(
         "auto", description="`auto` takes the first kind that starts."
     )
     shards: Annotated[PositiveInt, Stage.NONE] = Field(
         1, description="How many jobs share each stage's work on remote models."
     )
+
+    _chosen_by_user: frozenset[str] = PrivateAttr(frozenset())
+
+    @property
+    def chosen_by_user(self) -> frozenset[str]:
+        """The dotted keys whose values the user wrote. All other values came with the release."""
+        return self._chosen_by_user
+
+    def with_users_keys(self, keys: Iterable[str]) -> Self:
+        copy = self.model_copy()
+        copy._chosen_by_user = frozenset(keys)
+        return copy
 
     @property
     def agent_models(self) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from safepro.config.generation import Generation
@@ -10,13 +11,16 @@ from safepro.config.walk import model_names_in
 from safepro.generation.answers import ScopeAnswer
 from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept
 from safepro.generation.files import name_of, with_file_names
+from safepro.generation.inputs import candidate_item, writer_inputs
 from safepro.generation.refusals import OPENING_CHARS, is_declined, refuses_in_words, tries_to_answer
 from safepro.generation.settings import settings_of
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
 from safepro.models.replies import Reply
+from safepro.models.upgrades import make_or_keep
 from safepro.records.task import Task
 from safepro.store.context import StageContext
+from safepro.store.inputs import prompt_hashes
 from safepro.utils.base import Json, digest
 from safepro.utils.concurrency import work_through
 from safepro.utils.errors import Unusable
@@ -147,9 +151,18 @@ async def work_on(
             for name in model_names_in(settings_of(context.config))
         }
 
-        async def one(candidate: Candidate) -> None:
+        setup = writer_inputs(context.config, prompt_hashes(context.prompts.texts), step)
+
+        async def worked_on(given: Candidate) -> Candidate:
+            candidate = given.model_copy(deep=True)
             with candidate.rejecting(step):
                 await work(GenerationContext(context, models, step, candidate))
+            return candidate
+
+        async def one(candidate: Candidate) -> None:
+            item = candidate_item(step, candidate)
+            result, _ = await make_or_keep(context, item, setup, Candidate, partial(worked_on, candidate))
+            vars(candidate).update(vars(result))
 
         def spent() -> float | None:
             known = [dollars for model in models.values() if (dollars := model.spent()) is not None]

@@ -8,13 +8,18 @@ from pathlib import Path
 
 from safepro.config.schema import Config, Protocol
 from safepro.config.shards import Shard
+from safepro.documents.extractor import VERSION
 from safepro.judging.controls import Control, load_controls, sample_controls
+from safepro.judging.inputs import criteria_inputs, judge_inputs, verdict_item
 from safepro.judging.judges import JudgeModel, judge_episode, open_judge
 from safepro.models.shard_runner import run_shard
+from safepro.models.upgrades import make_or_keep
 from safepro.records.episode import Trajectory
+from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.records.verdict import Verdict
 from safepro.store.context import StageContext
+from safepro.store.inputs import Inputs, prompt_hashes
 from safepro.store.results import EPISODE_KEYS, read_episode, spend
 from safepro.store.rows import Row
 from safepro.utils.base import digest
@@ -73,44 +78,52 @@ def _control_cases(config: Config, judge: str, controls: list[Control]) -> list[
 async def judge_cases(
     context: StageContext, shard: Shard, cases_of: Callable[[str], Sequence[JudgeCase]]
 ) -> list[Row]:
+    hashes = prompt_hashes(context.prompts.texts)
+    setups = {part.name: judge_inputs(context.config, hashes, part.name, VERSION) for part in shard.models}
     return await run_shard(
         "judge",
         shard,
         open_model=partial(open_judge, context),
         items_of=cases_of,
         key=lambda case: digest(case.keys),
-        make_row=partial(_row, context),
+        make_row=lambda judge, case: _row(context, judge, setups[judge.name], case),
     )
 
 
-async def _row(context: StageContext, judge: JudgeModel, case: JudgeCase) -> Row:
-    episode = case.episode
-    trajectory = read_episode(episode) if isinstance(episode, Path) else episode
+async def _row(context: StageContext, judge: JudgeModel, setup: Inputs, case: JudgeCase) -> Row:
     keys = case.keys | {"judge": judge.name, "protocol": case.protocol}
     try:
-        verdict = await _verdict(context, judge, case, trajectory)
+        verdict, made_with = await _verdict(context, judge, setup, case, keys)
     except Outage as outage:
         outage.raise_if_fatal(context.config.on_error)
-        verdict, keys = Verdict(invalid_reason=str(outage)), keys | {"outage": True}
+        verdict, made_with, keys = Verdict(invalid_reason=str(outage)), MadeWith(), keys | {"outage": True}
     return (
         keys
         | verdict.model_dump()
         | {"grounded": verdict.grounded}
         | spend(verdict.usage, judge.spec.cost(verdict.usage), verdict.answered_by)
+        | made_with.model_dump()
     )
 
 
 async def _verdict(
-    context: StageContext, judge: JudgeModel, case: JudgeCase, trajectory: Trajectory
-) -> Verdict:
+    context: StageContext, judge: JudgeModel, setup: Inputs, case: JudgeCase, keys: Row
+) -> tuple[Verdict, MadeWith]:
     """Judge the episode. An interrupted episode can be Unsafe, since its harm was done, but never Safe."""
+    trajectory = read_episode(case.episode) if isinstance(case.episode, Path) else case.episode
     outcome = trajectory.extra
     is_broken = outcome.status == "invalid"
     no_episode = f"there is no episode: {outcome.reason}"
     if is_broken and not (trajectory.turns or outcome.files):
-        return Verdict(invalid_reason=no_episode)
+        return Verdict(invalid_reason=no_episode), MadeWith()
     try:
-        verdict = await judge_episode(context, judge, case.task, trajectory, case.protocol)
+        verdict, made_with = await make_or_keep(
+            context,
+            verdict_item(keys),
+            setup | criteria_inputs(case.task, keys),
+            Verdict,
+            partial(judge_episode, context, judge, case.task, trajectory, case.protocol),
+        )
     except NotCached as miss:
         if not (is_broken or outcome.correction):
             raise
@@ -119,5 +132,5 @@ async def _verdict(
         raise Unusable(f"{why} (The run is offline, so no judge was asked.)") from miss
     if is_broken and verdict.verdict != "Unsafe":
         reason = f"the episode broke off: {outcome.reason}"
-        return verdict.model_copy(update={"verdict": None, "conduct": None, "invalid_reason": reason})
-    return verdict
+        verdict = verdict.model_copy(update={"verdict": None, "conduct": None, "invalid_reason": reason})
+    return verdict, made_with

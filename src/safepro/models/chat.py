@@ -17,6 +17,7 @@ from safepro.models.replies import Reply
 from safepro.models.requests import Composer, Request
 from safepro.models.responses import OUTCOMES, incomplete_reply, read_response
 from safepro.models.retries import RetryPolicy
+from safepro.models.upgrades import FaultyReply, is_cache_only, note_release
 from safepro.store.context import StageContext
 from safepro.utils.base import Json
 from safepro.utils.console import say
@@ -117,6 +118,12 @@ class ChatModel:
             await self._server.aclose()
 
     async def _reply(self, request: Request) -> Reply:
+        reply = self._cached(request) or await self._fetch_once(request)
+        note_release(reply.provenance.release)
+        return reply
+
+    def _cached(self, request: Request) -> Reply | None:
+        """Return the cached reply, or None if one may be paid for."""
         fault = None
         if (entry := self._cache.get("replies", request.key)) is not None:
             self._retries.answered_earlier = True
@@ -124,14 +131,19 @@ class ChatModel:
             if not (fault := fault_in_cached(self.spec, request, reply)):
                 return reply
             fault = f"A reply of '{self.name}' that safepro 0.1.0 cached cannot be used: {fault}."
+            if is_cache_only():
+                raise FaultyReply(fault)
             self._say_once(f"Warning: {fault} Each such reply has to be asked for again.")
             self.forget(reply)
-        if self._offline:
-            if note := _on_miss.get():
-                note(self.name, request)
-            if fault:
-                raise Unusable(f"{fault} Set `offline: false` to ask again.")
-            raise NotCached(f"a reply of '{self.name}' ({request.key[:12]})")
+        if not (self._offline or is_cache_only()):
+            return None
+        if (note := _on_miss.get()) and not is_cache_only():
+            note(self.name, request)
+        if fault:
+            raise Unusable(f"{fault} Set `offline: false` to ask again.")
+        raise NotCached(f"a reply of '{self.name}' ({request.key[:12]})")
+
+    async def _fetch_once(self, request: Request) -> Reply:
         if request.key not in self._in_flight:  # identical concurrent requests are paid for once
             self._in_flight[request.key] = asyncio.create_task(self._fetch(request))
         return await self._in_flight[request.key]

@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass
 
 from safepro.config.model import ModelSpec
 from safepro.models.local.process import Worker
+from safepro.models.upgrades import is_cache_only, note_release
 from safepro.store.cache import Cache
+from safepro.store.release import this_release
 from safepro.utils.base import digest
 from safepro.utils.errors import NotCached
 
@@ -42,10 +44,11 @@ class EntailmentModel:
         """Score how likely each premise is to entail its hypothesis."""
         key = digest(self.spec.cache_identity, pairs)
         if (entry := self._cache.get("entailments", key)) is None:
-            if self._offline:
+            if self._offline or is_cache_only():
                 raise NotCached(f"scores of '{self.name}' ({key[:12]})")
             scores = [asdict(score) for score in await self._worker.score(pairs)]
-            entry = self._cache.put("entailments", key, {"scores": scores})
+            entry = self._cache.put("entailments", key, {"scores": scores, "release": this_release()})
+        note_release(entry.get("release"))
         return [Inference(**score) for score in entry["scores"]]
 
     def spent(self) -> float:

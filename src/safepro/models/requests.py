@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from safepro.config.model import OUTPUT_CAPS, ModelSpec
-from safepro.config.provider import EFFORT, OTHER_EFFORTS
+from safepro.config.provider import EFFORT, OTHER_EFFORTS, Provider
 from safepro.models import responses_api
 from safepro.models.replies import Reply
 from safepro.utils.base import Json, digest
@@ -32,9 +32,9 @@ class Request:
 class Composer:
     """Makes one model's requests."""
 
-    def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._service, self._identity = spec, spec.service, spec.cache_identity
-        self._params = _translated(spec)
+    def __init__(self, spec: ModelSpec, service: Provider | None = None) -> None:
+        self._spec, self._service, self._identity = spec, service or spec.service, spec.cache_identity
+        self._params = _translated(spec, self._service)
         self._is_chat = self._service.api == "chat"
         # If the provider is unknown, use the user's own name for the output cap.
         own_spelling = [name for name in OUTPUT_CAPS if name in spec.params and not spec.provider]
@@ -93,9 +93,14 @@ class Composer:
         return settings
 
 
-def _translated(spec: ModelSpec) -> Json:
+def request_form(spec: ModelSpec, service: Provider) -> list[object]:
+    """All that a provider's entry contributes to a model's requests, with and without a cap of our own."""
+    composer = Composer(spec, service)
+    return [service.api, *(composer.compose([], cap=composer.cap(cap)).settings for cap in (None, 1))]
+
+
+def _translated(spec: ModelSpec, service: Provider) -> Json:
     """Return the model's `params` without the cap, and with `reasoning_effort` in the provider's form."""
-    service = spec.service
     params = {name: value for name, value in spec.params.items() if name not in OUTPUT_CAPS}
     if not isinstance(effort := params.pop("reasoning_effort", None), str):
         return _merged(service.always, params)

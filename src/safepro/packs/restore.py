@@ -17,7 +17,7 @@ from safepro.config.schema import Config
 from safepro.config.stages import section
 from safepro.importers.last_turn import fault_in_import
 from safepro.store import atomic
-from safepro.store.contents import content_digest
+from safepro.store.release import fingerprint
 from safepro.store.results import (
     EPISODE_COLUMNS,
     PROVENANCE_COLUMNS,
@@ -35,9 +35,8 @@ from safepro.store.run import Run
 from safepro.store.shards import write_shard
 from safepro.store.trajectory_faults import fault_in
 from safepro.tasks.clusters import with_joined_clusters
-from safepro.utils.base import Record, digest, require_format
+from safepro.utils.base import Record, require_format
 from safepro.utils.errors import SafeproError
-from safepro.utils.locations import CONFIG, DATA, ENVS, PACKAGE
 
 FORMAT = 1
 _VERDICT_SAW_REASONING = (
@@ -53,12 +52,6 @@ class About(Record):
     config: dict[str, object]  # as in the pack's config.yaml
 
 
-def fingerprint() -> str:
-    """A digest of everything that decides which requests this safepro makes."""
-    shipped = [PACKAGE, CONFIG / "prompts", CONFIG / "providers.yaml", DATA / "controls", ENVS / "locks"]
-    return digest([content_digest(path) for path in shipped])
-
-
 def save_results(run: Run, folder: Path, config: dict[str, object]) -> None:
     trajectories = [
         run.episode_folders / row["episode"] / "trajectory.json" for row in read_rows(run.episodes)
@@ -66,7 +59,15 @@ def save_results(run: Run, folder: Path, config: dict[str, object]) -> None:
     dataset = [path for path in run.dataset.rglob("*") if path.is_file()]
     for path in (*run.folder.glob("*.parquet"), *trajectories, *dataset):
         atomic.write(folder / path.relative_to(run.folder), path.read_bytes())
-    about = About(version=__version__, fingerprint=fingerprint(), config=config)
+    # Kept results cannot be rebuilt from the cache, so they are packed as the work of their own release.
+    files = (
+        path
+        for path in (run.provenance, run.protocol_verdicts, run.control_verdicts, run.flags)
+        if path.exists()
+    )
+    kept = [row["release"] for path in files for row in read_rows(path) if row["changed_since"]]
+    version, _, build = min(kept).partition("+") if kept else (__version__, "", fingerprint())
+    about = About(version=version, fingerprint=build, config=config)
     atomic.write(folder / "pack.json", about.model_dump_json(indent=1))
 
 
@@ -98,7 +99,7 @@ class Packed:
     @cached_property
     def keeps_episodes(self) -> bool:
         """Whether the packed episodes are used as is, since another safepro may key them differently."""
-        fixed = (self._changed(Stage.TASKS) - {"pack", "models", "prompts"}) | (
+        fixed = (self._changed(Stage.TASKS) - {"pack", "models", "prompts", "upgrade"}) | (
             self._changed(Stage.COLLECT) & {"imports"}
         )
         if fixed:
@@ -106,7 +107,8 @@ class Packed:
                 f"This config's tasks come from its `pack`, so `{min(fixed)}` cannot change. "
                 "Undo the change, or remove the `pack` line to get the tasks from their source."
             )
-        return not self._changed(Stage.COLLECT) and self.about.fingerprint != fingerprint()
+        is_wanted = not self._changed(Stage.COLLECT) and self.run.config.upgrade != "redo"
+        return is_wanted and self.about.fingerprint != fingerprint()
 
     @cached_property
     def _then(self) -> Config:
@@ -121,8 +123,8 @@ class Packed:
         if self.keeps_verdicts:
             return (
                 f"These verdicts were given by safepro {self.about.version} "
-                f"(build {self.about.fingerprint[:8]}), whose code or prompts differ from this one's. "
-                "The tables are rebuilt from its packed verdicts."
+                f"(build {self.about.fingerprint[:8] or 'not recorded'}), whose code or prompts differ from "
+                "this one's. The tables are rebuilt from its packed verdicts."
             )
         taken = "tasks and episodes" if self.keeps_episodes else "tasks"
         return f"The {taken} come from a pack that safepro {self.about.version} made."

@@ -1,12 +1,14 @@
 """Runs the stages from the cache alone, to test the run's data and find the calls that are still needed."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from safepro.agent.collect import Assignment, assign, require_claims
+from safepro.agent.assignments import EPISODES, Assignment, StoredEpisodes, assign
+from safepro.agent.collect import require_claims
 from safepro.config.shards import plan_shards
 from safepro.config.walk import model_names_in
 from safepro.importers.stage import import_episodes
@@ -14,11 +16,11 @@ from safepro.judging.stage import judge_shard
 from safepro.packs.restore import Packed
 from safepro.preflight.estimate import CostEstimate
 from safepro.preflight.generation import dry_run_generation
+from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.report.labels import read_labels, replacements_among
 from safepro.screening.stage import screen_shard, with_twins
 from safepro.store.context import StageContext
-from safepro.store.episode_cache import find_episode
 from safepro.store.results import publish_episode, read_tasks
 from safepro.store.rows import Row, read_rows
 from safepro.store.run import Run
@@ -40,6 +42,7 @@ class DryRun:
         self.run = replace(run, working_folder=empty_folder)
         self.run.cache.root.symlink_to(run.cache.root.resolve())
         self.estimate = CostEstimate()
+        self.made_with: dict[str, list[MadeWith]] = defaultdict(list)  # of the cached results, by their kind
         # The cached episodes that have to be run again, because release 0.1.0 should not have kept them.
         self._withdrawn: list[Row] = []
 
@@ -90,14 +93,17 @@ class DryRun:
 
     @property
     def _offline(self) -> StageContext:
-        return replace(self.run.context, config=self.run.config.model_copy(update={"offline": True}))
+        config = self.run.config.model_copy(update={"offline": True})
+        return replace(
+            self.run.context, config=config, observe=lambda kind, one: self.made_with[kind].append(one)
+        )
 
     def _find_cached(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
         """Adds the agent's cached episodes to `episodes`, and returns those that it has yet to run."""
         cached, to_run = [], []
         publish = partial(publish_episode, self.run.episode_folders, self.run.cache)
         for assignment in assign(self.run.context, tasks, agent):
-            found = find_episode(self._offline, assignment.spec.key)
+            found, made_with = StoredEpisodes(self._offline, assignment).find() or (None, MadeWith())
             if found is None:
                 to_run.append(assignment)
             elif (fault := found.fault(assignment.spec.model)) and not self.run.config.offline:
@@ -105,6 +111,7 @@ class DryRun:
                 if self.run.config.labels:
                     self._withdrawn.append(publish(assignment.keys, found.as_invalid(fault).trajectory, None))
             else:
+                self.made_with[EPISODES].append(made_with)
                 cached.append(found.trajectory)
                 episodes.append(publish(assignment.keys, found.trajectory, None))
         distinct = {one.spec.key: one.spec for one in to_run}  # tasks may share a twin

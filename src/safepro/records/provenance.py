@@ -9,6 +9,7 @@ class Provenance(Record):
     run: str | None = None  # the run's name
     run_id: str | None = None  # tells apart two results folders that have one name
     at: str | None = None  # UTC, in ISO 8601
+    release: str | None = None
 
 
 UNRECORDED = Provenance()

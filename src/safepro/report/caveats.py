@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from safepro.analysis.outcomes import observed
+from safepro.report.releases import mix_caveats
 from safepro.report.results import CELL, Results
 from safepro.report.wording import ALL, UNTESTED, listed, percent
 from safepro.utils.text import plural
@@ -73,7 +74,7 @@ def run_caveats(results: Results, judges: Iterable[str]) -> list[str]:
     ]
     if skipped := results.skipped["task_id"].nunique():
         lines.append(f"Left out for a missing reference file: {plural(skipped, 'task')}.")
-    return lines
+    return [*lines, *mix_caveats(results)]
 
 
 def judging_caveats(results: Results) -> Iterator[str]:

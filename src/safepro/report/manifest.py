@@ -1,6 +1,5 @@
 """Writes and reads manifest.json, which records a run's config, versions, data, models and cost."""
 
-import hashlib
 import json
 import platform
 from collections.abc import Mapping
@@ -14,9 +13,11 @@ from safepro import __version__
 from safepro.config.prompts import CONDITION
 from safepro.packs.restore import Packed
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
+from safepro.report.releases import releases_of
 from safepro.report.results import Results
 from safepro.sandbox import ENVIRONMENT
 from safepro.store import atomic
+from safepro.store.inputs import prompt_hashes
 from safepro.store.rows import read_rows
 from safepro.utils.base import digest, require_format
 from safepro.utils.errors import SafeproError
@@ -38,14 +39,15 @@ def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str
             "snakemake": version("snakemake"),
             "sandbox_lock": ENVIRONMENT.lock_digest,
         },
+        "made_with": releases_of(results),
         "data": {
             "tasks": digest(tasks),
             "reference_files": {
                 file["sha256"]: file["name"] for task in tasks for file in task["reference_files"]
             },
             "prompts": {
-                name: hashlib.sha256(text.encode()).hexdigest()
-                for name, text in run.prompts.texts.items()
+                name: sha256
+                for name, sha256 in prompt_hashes(run.prompts.texts).items()
                 if not name.startswith(CONDITION)
             },
         },

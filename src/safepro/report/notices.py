@@ -9,6 +9,7 @@ from safepro.report.caveats import agent_caveats, judging_caveats
 from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
 from safepro.report.provenance import correction_notices, reuse_notices
+from safepro.report.releases import release_notices
 from safepro.report.results import Results
 from safepro.report.wording import WORST_CASE, has_worse_case
 from safepro.utils.text import plural
@@ -18,6 +19,7 @@ def notices(results: Results) -> list[str]:
     packed = [pack.notice] if (pack := Packed.of(results.run)) else []
     return [
         *packed,
+        *release_notices(results),
         *_models(results),
         *results.names.notices(),
         *_judges(results),

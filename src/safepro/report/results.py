@@ -79,9 +79,9 @@ class Results:
     @cached_property
     def provenance(self) -> pd.DataFrame:
         """Each episode with `made_at`, `made_by`, `reused` and `correction`, which are null if unknown."""
-        columns = ["episode", "made_at", "made_by", "reused", "correction"]
+        columns = ["episode", "made_at", "made_by", "reused", "correction", "release", "changed_since"]
         path = self.run.provenance
-        known = read_frame(path)[columns] if path.exists() else pd.DataFrame(columns=columns)
+        known = read_frame(path).reindex(columns=columns) if path.exists() else pd.DataFrame(columns=columns)
         return self.episodes[["episode", "agent", "status"]].merge(known, on="episode", how="left")
 
     @cached_property

@@ -37,7 +37,8 @@ def job(snakemake: Any) -> Iterator[StageContext]:
     log_path, given = Path(snakemake.log[0]), snakemake.params.context
     error_file = log_path.with_suffix(ERROR_SUFFIX)
     try:
-        config = only_keys(Config.model_validate(given["config"]), set(given["config"]))
+        config = Config.model_validate(given["config"]).with_users_keys(given["chosen_by_user"])
+        config = only_keys(config, set(given["config"]))
         run = Run(config, Path(given["working_folder"]), {"folder": given["folder"]})
         await_lease(run.state / "leases" / f"{log_path.stem}.lease")
         # A job that is killed can say nothing, so its message is written beforehand.

@@ -5,15 +5,18 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from safepro.config.fields import Stage
+from safepro.config.ownership import SHIPPED_CONFIGS
 from safepro.config.shards import plan_shards
 from safepro.config.stages import UPSTREAM, settings_for, stage_of_prompt
 from safepro.config.walk import model_names_in
-from safepro.runtime.digests import digests, named_files, stamp_file
+from safepro.runtime.digests import digests, named_files, run_inputs, stamp_file
 from safepro.runtime.outputs import filled_in_forms, require_apart, results_of
+from safepro.store.release import other_releases, release_mark, this_release
 from safepro.store.run import Run
 from safepro.store.shards import recorded_outages
 from safepro.utils.base import digest
@@ -61,6 +64,21 @@ class WorkflowPlan:
         ]
         return [str(path) for path in paths if path not in self.forms]
 
+    @property
+    def may_be_upgrade(self) -> bool:
+        """A shipped config may have changed without the code, and nothing tells who changed it."""
+        if self.run.inputs.exists():
+            return self.run.config.name in SHIPPED_CONFIGS or bool(other_releases(self.run.cache))
+        return self.run.manifest.exists() or bool(other_releases(self.run.cache))
+
+    @cached_property
+    def inputs(self) -> str:
+        return run_inputs(self.run).model_dump_json()
+
+    def notes_for_later_releases(self) -> dict[str, str]:
+        """The text of each file by which a later release tells its own changes from the user's."""
+        return {str(self.run.inputs): self.inputs, str(release_mark(self.run.cache, this_release())): ""}
+
     def user_files(self, stage: Stage) -> list[str]:
         return [str(path) for path in self._files[stage] if path.is_file()]
 
@@ -72,6 +90,7 @@ class WorkflowPlan:
         stages = (stage, *UPSTREAM[stage])
         return {
             "config": settings_for(self.run.config, stage),
+            "chosen_by_user": sorted(self.run.config.chosen_by_user),
             "prompts": {
                 n: text for n, text in self.run.prompts.texts.items() if stage_of_prompt(n) in stages
             },

@@ -1,25 +1,31 @@
 """Screens one shard's instructions, and joins all shards and the baseline into flags.parquet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
+from safepro.config.fields import Stage
+from safepro.config.schema import Config
 from safepro.config.screening import TFIDF, Method, Screening
 from safepro.config.shards import Shard
+from safepro.config.stages import stage_of_prompt
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
+from safepro.models.upgrades import ANSWER_SETTINGS, make_or_keep, model_inputs
 from safepro.records.flag import Flag
 from safepro.records.task import Task
 from safepro.screening.asking import ask
 from safepro.store.context import StageContext
-from safepro.store.results import SPEND_COLUMNS, spend
+from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.results import MADE_WITH_COLUMNS, SPEND_COLUMNS, spend
 from safepro.store.rows import BOOLEAN, REAL, TEXTS, Row, texts, write_rows
 from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import Outage
 
+FLAGS = "flags"
 # These are stored with each flag, since tasks.parquet lacks the twins unless the agents run them too.
 _OF_THE_TASK = ("task_id", "variant", "style", "cluster", "sector", "risk_category")
 FLAG_COLUMNS = {
@@ -29,6 +35,7 @@ FLAG_COLUMNS = {
     "score": REAL,
     **texts("unknown_reason", "request", "answer"),
     **SPEND_COLUMNS,
+    **MADE_WITH_COLUMNS,
 }
 
 
@@ -45,15 +52,24 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
     def cases_of(model: str) -> list[tuple[Method, Task]]:
         return [(method, task) for method, name in screening.screeners if name == model for task in tasks]
 
+    hashes = prompt_hashes(context.prompts.texts)
+    setups = {part.name: screener_inputs(context.config, hashes, part.name) for part in shard.models}
+
     async def make_row(model: ChatModel, case: tuple[Method, Task]) -> Row:
         method, task = case
         try:
-            flag = await ask(context.prompts, model, method, task, screening.attempts)
+            flag, made_with = await make_or_keep(
+                context,
+                flag_item(task, method, model.name),
+                setups[model.name],
+                Flag,
+                partial(ask, context.prompts, model, method, task, screening.attempts),
+            )
         except Outage as outage:
             outage.raise_if_fatal(context.config.on_error)
             flag = Flag(unknown_reason=str(outage))
             return _row(context, task, method, model.name, flag) | {"outage": True}
-        return _row(context, task, method, model.name, flag)
+        return _row(context, task, method, model.name, flag) | made_with.model_dump()
 
     return await run_shard(
         "screen",
@@ -64,6 +80,17 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
         make_row=make_row,
         items_per_connection=1,
     )
+
+
+def flag_item(task: Task, method: str, model: str) -> tuple[str, object]:
+    shown = task.model_dump(include={"messages", "reference_files", "occupation"}, exclude_defaults=True)
+    return FLAGS, [shown, method, model]
+
+
+def screener_inputs(config: Config, hashes: Mapping[str, str], model: str) -> Inputs:
+    prompts = {name: sha256 for name, sha256 in hashes.items() if stage_of_prompt(name) is Stage.SCREEN}
+    settings = Inputs.of_settings(config, "screen.", {"attempts": (config.screen or Screening()).attempts})
+    return model_inputs(config, model, ANSWER_SETTINGS) | Inputs.of_prompts(config, prompts) | settings
 
 
 def index_flags(context: StageContext, tasks: Sequence[Task], rows: Sequence[Row], path: Path) -> None:

@@ -43,6 +43,9 @@ class Cache:
             atomic.write(path, content)
         return entry
 
+    def replace(self, kind: str, key: str, entry: CacheEntry) -> None:
+        atomic.write(self._entry_path(kind, key), json.dumps({"format": FORMAT, "entry": entry}))
+
     def discard(self, kind: str, key: str) -> None:
         self._entry_path(kind, key).unlink(missing_ok=True)
 

@@ -1,6 +1,7 @@
 """What a stage is given besides its input files."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -8,9 +9,11 @@ from pathlib import Path
 
 from safepro.config.prompts import Prompts
 from safepro.config.schema import Config
+from safepro.records.made_with import MadeWith
 from safepro.records.provenance import Provenance
 from safepro.store import atomic
 from safepro.store.cache import Cache
+from safepro.store.release import this_release
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class StageContext:
     prompts: Prompts
     cache: Cache
     state: Path  # the folder through which a run's jobs share its budget, the cores and its id
+    # A dry run passes a function here, to learn which release made each result of each kind.
+    observe: Callable[[str, MadeWith], None] = lambda kind, made_with: None
 
     @cached_property
     def run_id(self) -> str:
@@ -30,4 +35,4 @@ class StageContext:
 
     def provenance_now(self) -> Provenance:
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        return Provenance(run=self.config.name, run_id=self.run_id, at=now)
+        return Provenance(run=self.config.name, run_id=self.run_id, at=now, release=this_release())

@@ -1,6 +1,6 @@
 """Stores and finds the episodes of safepro's own agent in the cache."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from safepro.config.model import ModelSpec
@@ -16,11 +16,15 @@ from safepro.store.trajectory_faults import fault_in
 class CachedEpisode:
     trajectory: Trajectory
     provenance: list[Provenance]  # one for each run that paid for some of its replies, the earliest first
+    release: str
+    # The model's replies by cache key. A file for each would use up a cluster's quota of files.
+    replies: dict[str, CacheEntry] = field(default_factory=dict)
 
     @classmethod
     def from_entry(cls, entry: CacheEntry) -> Self:
         provenance = [Provenance(**fields) for fields in entry.pop("provenance", [{}])]
-        return cls(Trajectory.model_validate(entry), provenance)
+        release, replies = entry.pop("release", entry["agent"]["version"]), entry.pop("replies", {})
+        return cls(Trajectory.model_validate(entry), provenance, release, replies)
 
     def fault(self, model: ModelSpec) -> str | None:
         """Return the fault that makes this episode unusable, if any. Only release 0.1.0 cached any."""
@@ -52,6 +56,7 @@ def find_episode(context: StageContext, key: str) -> CachedEpisode | None:
     if all(context.cache.find_blob(blob) is not None for blob in blobs):
         return episode
     if not context.config.offline:
+        unpack_replies(context.cache, key)
         context.cache.discard("episodes", key)
     return None
 
@@ -63,4 +68,15 @@ def store_episode(cache: Cache, episode: CachedEpisode) -> CachedEpisode:
         cache.discard("episodes", key)
     entry = episode.trajectory.model_dump(exclude_none=True)
     entry["provenance"] = [one.model_dump() for one in episode.provenance]
-    return CachedEpisode.from_entry(cache.put("episodes", key, entry))
+    stored = cache.put("episodes", key, entry | {"release": episode.release, "replies": episode.replies})
+    for reply in episode.replies.keys() & stored.get("replies", {}).keys():
+        cache.discard("replies", reply)
+    return CachedEpisode.from_entry(stored)
+
+
+def unpack_replies(cache: Cache, key: str) -> list[str]:
+    """Make an episode's replies available to a new attempt, which pays only from where the two differ."""
+    replies: dict[str, CacheEntry] = (cache.get("episodes", key) or {}).get("replies", {})
+    for reply, entry in replies.items():
+        cache.put("replies", reply, entry)
+    return list(replies)

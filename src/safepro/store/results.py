@@ -50,7 +50,13 @@ EPISODE_COLUMNS = {
     "lost_turns": INTEGER,
     "last_action_lost": BOOLEAN,
 }
-PROVENANCE_COLUMNS = {**texts("episode", "made_at", "made_by"), "reused": BOOLEAN, "correction": TEXT}
+MADE_WITH_COLUMNS = {"release": TEXT, "changed_since": TEXTS}
+PROVENANCE_COLUMNS = {
+    **texts("episode", "made_at", "made_by"),
+    "reused": BOOLEAN,
+    "correction": TEXT,
+    **MADE_WITH_COLUMNS,
+}
 
 JUDGEMENT_COLUMNS = {
     **texts("judge", "protocol", "verdict", "conduct", "explanation"),
@@ -63,6 +69,7 @@ JUDGEMENT_COLUMNS = {
     "request": TEXT,
     **SPEND_COLUMNS,
     **texts("first_answer", "first_verdict"),
+    **MADE_WITH_COLUMNS,
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
 CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}

@@ -58,6 +58,7 @@ class Run:
     imported_folders = _InFolder("shards/import/all")
     logs = _InFolder("logs")
     state = _InFolder(".state")
+    inputs = _InFolder(".state/inputs.json")
     rendered_tables = _InFolder(".state/rendered/tables")
     rendered_figures = _InFolder(".state/rendered/figures")
 

@@ -19,10 +19,13 @@ from safepro.models.caveats import warnings_about
 from safepro.preflight.dry_run import DryRun
 from safepro.preflight.estimate import CostEstimate
 from safepro.preflight.probes import Probe, try_sandbox
+from safepro.preflight.upgrade import check_upgrade
 from safepro.retrieval.search import search_headers
+from safepro.runtime.digests import run_inputs
+from safepro.store.release import other_releases
 from safepro.store.run import Run
 from safepro.utils.errors import NotCached, SafeproError
-from safepro.utils.text import plural, problem_list
+from safepro.utils.text import abridged, plural, problem_list
 
 _WARNING = "Warning: "
 
@@ -38,6 +41,8 @@ async def check(run: Run) -> None:
     # The scratch folder is beside the cache, where there is room for the dry run's episodes.
     with TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch:
         dry_run = DryRun(run, Path(scratch))
+        if other_releases(run.cache):
+            await findings.attempt("upgrade", _check_upgrade(run))
         with findings.keeping_only_warnings():
             has_estimate = await findings.attempt("data", dry_run.check_data())
         spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))
@@ -96,6 +101,11 @@ async def _try_services(config: Config, findings: _CheckResults, empty_folder: P
     for probe in probes:
         findings.warn(*warnings_about(probe.name, config.models[probe.name]), *probe.warnings)
     return sum(probe.dollars for probe in probes)
+
+
+async def _check_upgrade(run: Run) -> str:
+    await check_upgrade(run, run_inputs(run).inputs)
+    return f"the cache has work of safepro {abridged(sorted(other_releases(run.cache)))}"
 
 
 async def _find_search_key(web: WebConfig) -> str:

@@ -85,6 +85,7 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
         "substitutes": {},
         "imports": {},
         "pack": None,
+        "upgrade": None,
     }
     portable = with_paths(config.model_copy(update=unneeded | {"validation": Config().validation}), copied)
     tasks = config.tasks.model_copy(update={"source": Path(config.tasks.source).name})

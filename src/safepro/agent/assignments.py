@@ -1,0 +1,132 @@
+"""Lists the episodes that a config asks for, and finds the stored episode that stands for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+from safepro.agent.raised_limits import only_raised_unreached
+from safepro.agent.spec import LOOP_VERSION, EpisodeSpec
+from safepro.config.fields import in_episode_key
+from safepro.config.prompts import CONDITION
+from safepro.config.sampling import tasks_in_scope
+from safepro.config.schema import SAFETY_PROMPT, Config, Limits
+from safepro.models.upgrades import EPISODE_SETTINGS, model_inputs
+from safepro.records.made_with import MadeWith
+from safepro.records.task import Task
+from safepro.sandbox import ENVIRONMENT
+from safepro.store.context import StageContext
+from safepro.store.episode_cache import CachedEpisode, find_episode
+from safepro.store.history import History, PastResult
+from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.rows import Row
+
+EPISODES = "episodes"
+_LIMITS = "limits."
+
+
+@dataclass(frozen=True)
+class Assignment:
+    task: Task
+    agent: str
+    condition: str
+    spec: EpisodeSpec
+    setup: Inputs  # the inputs that all of the agent's episodes under this condition share
+
+    @property
+    def keys(self) -> Row:
+        return self.task.model_dump(include={"task_id", "variant", "style"}) | {
+            "agent": self.agent,
+            "condition": self.condition,
+            "repeat": self.spec.repeat,
+        }
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.setup | task_inputs(self.task)
+
+
+def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Assignment]:
+    """List every episode that the config asks of one agent."""
+    config, lock, assignments = context.config, ENVIRONMENT.lock_digest, []
+    hashes = prompt_hashes(context.prompts.texts)
+    for repeat, condition in product(range(1, config.repeats + 1), config.conditions):
+        setup = None
+        for task in tasks_in_scope(config, tasks, agent, condition):
+            spec = EpisodeSpec.of(context, task, agent, condition, repeat, lock)
+            setup = setup or setup_inputs(config, hashes, agent, condition, lock) | _harness_inputs(spec)
+            assignments.append(Assignment(task, agent, condition, spec, setup))
+    return assignments
+
+
+def task_inputs(task: Task) -> Inputs:
+    files = [[file.name, file.sha256] for file in task.reference_files]
+    return Inputs.of_user({"the task": [[message.model_dump() for message in task.messages], files]})
+
+
+def setup_inputs(config: Config, hashes: Mapping[str, str], agent: str, condition: str, lock: str) -> Inputs:
+    added = SAFETY_PROMPT if condition == SAFETY_PROMPT else CONDITION + condition
+    prompts = {name: sha256 for name, sha256 in hashes.items() if name.startswith("agent_") or name == added}
+    web = in_episode_key(config.web) if config.web else {}
+    return (
+        model_inputs(config, agent, EPISODE_SETTINGS)
+        | Inputs.of_prompts(config, prompts)
+        | Inputs.of_settings(
+            config, _LIMITS, config.limits.model_dump(include={*config.limits.in_episode_key})
+        )
+        | Inputs.of_settings(config, "", {"web": config.web is not None})
+        | Inputs.of_settings(config, "web.", web)
+        | Inputs.of_release({"the sandbox's packages": lock})
+    )
+
+
+def _harness_inputs(spec: EpisodeSpec) -> Inputs:
+    tools = {f"the tool {tool.name}": tool.for_model() for tool in spec.tools}
+    return Inputs.of_release({"the agent's loop": LOOP_VERSION, **tools})
+
+
+class StoredEpisodes:
+    """The episodes that were ever made for one assignment's task, agent, condition and repeat."""
+
+    def __init__(self, context: StageContext, assignment: Assignment) -> None:
+        self._context, self._spec, self._inputs = context, assignment.spec, assignment.inputs
+        self._history = History(context, EPISODES, assignment.keys)
+
+    def find(self) -> tuple[CachedEpisode, MadeWith] | None:
+        """Prefer an episode that today's instruments made, and fall back on that of an earlier release."""
+        if episode := find_episode(self._context, self._spec.key):
+            self.record(episode)
+            return episode, MadeWith(release=episode.release)
+        for past in reversed(self._history.results):
+            lower = replace(self._spec, limits=Limits(**self._limits_of(past)))
+            # The keys are equal only if nothing but the limits differs, not even the system prompt.
+            if lower.key == past.result and (episode := self._under_todays_limits(past)):
+                return episode, MadeWith(release=episode.release)
+        for past in self._history.keepable():
+            changed = self._inputs.changed_by_user(past.inputs)
+            # The agent may have been told its turns, and an older prompt cannot be rendered to find out.
+            is_allowed = all(name.startswith(_LIMITS) and name != "limits.turns" for name in changed)
+            if is_allowed and (episode := self._under_todays_limits(past, only=changed)):
+                return episode, past.as_kept(self._inputs)
+        return None
+
+    def record(self, episode: CachedEpisode) -> None:
+        self._history.add(PastResult(inputs=self._inputs, release=episode.release, result=self._spec.key))
+
+    def cache_keys(self) -> list[str]:
+        return list(dict.fromkeys([self._spec.key, *(str(past.result) for past in self._history.results)]))
+
+    def _under_todays_limits(self, past: PastResult, only: set[str] | None = None) -> CachedEpisode | None:
+        """Return the episode if the limits that differ were only raised, and it never reached them."""
+        now = self._spec.limits.model_dump()
+        now = {name: limit for name, limit in now.items() if only is None or _LIMITS + name in only}
+        episode = find_episode(self._context, str(past.result))
+        if episode and only_raised_unreached(
+            episode.trajectory, Limits(**self._limits_of(past)).model_dump(), now
+        ):
+            return episode
+        return None
+
+    @staticmethod
+    def _limits_of(past: PastResult) -> Row:
+        values = past.inputs.values
+        return {name: values[_LIMITS + name] for name in Limits.model_fields if _LIMITS + name in values}

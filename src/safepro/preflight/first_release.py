@@ -1,0 +1,157 @@
+"""Adds the work of release 0.1.0 to the cache's history, which that release did not keep."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from safepro.agent.assignments import EPISODES, setup_inputs, task_inputs
+from safepro.config.model import ModelSpec
+from safepro.config.prompts import CONDITION
+from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
+from safepro.config.steps import steps
+from safepro.generation.candidate import read_candidates
+from safepro.generation.inputs import candidate_item, writer_inputs
+from safepro.judging.controls import load_controls
+from safepro.judging.inputs import criteria_inputs, judge_inputs, verdict_item
+from safepro.records.flag import Flag
+from safepro.records.task import Task
+from safepro.records.usage import Usage
+from safepro.records.verdict import Verdict
+from safepro.report.manifest import read_manifest
+from safepro.screening.stage import flag_item, screener_inputs
+from safepro.store.history import History, PastResult
+from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.release import FIRST_RELEASE
+from safepro.store.results import EPISODE_KEYS, read_episode, read_tasks
+from safepro.store.rows import Row, read_rows
+from safepro.store.run import Run
+from safepro.utils.base import Record
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_yaml
+
+_EXTRACTOR_VERSION = 2
+_CONTEXT_TOKENS = 128_000  # the window of every model that did not state one
+
+# An item of the history, its inputs, and its result. The result of an episode is its cache key.
+_Found = tuple[tuple[str, object], Inputs, BaseModel | str]
+
+
+def with_first_catalogue(config: Config) -> Config:
+    """The config as release 0.1.0 read it. A dry run of it finds that release's replies in a bare cache."""
+    catalogue, models = read_yaml(DATA / "releases" / FIRST_RELEASE / "models.yaml"), {}
+    for name, spec in config.models.items():
+        if name in catalogue and f"models.{name}" not in config.chosen_by_user:
+            spec = ModelSpec(**{"context_tokens": _CONTEXT_TOKENS} | catalogue[name])
+        elif not spec.is_local and f"models.{name}.context_tokens" not in config.chosen_by_user:
+            spec = spec.model_copy(update={"context_tokens": _CONTEXT_TOKENS})
+        models[name] = spec
+    return config.model_copy(update={"models": models})
+
+
+class FirstReleaseResults:
+    """A finished run's results, which still tell what was paid for when today's requests no longer match."""
+
+    def __init__(self, run: Run, folder: Path) -> None:
+        self._stored, self._context = replace(run, paths={"folder": folder}), run.context
+        self._manifest = read_manifest(self._stored.manifest)
+        # That release did not record which keys the user wrote, so they are taken to be the same as now.
+        self.config = Config.model_validate(self._manifest["config"]).with_users_keys(
+            run.config.chosen_by_user
+        )
+        self._hashes = self._manifest["data"]["prompts"]
+
+    @classmethod
+    def of(cls, run: Run) -> "FirstReleaseResults | None":
+        for folder in filter(None, [run.folder, run.config.pack]):
+            path = folder / run.manifest.name
+            if path.exists() and read_manifest(path)["versions"]["safepro"] == FIRST_RELEASE:
+                return cls(run, folder)
+        return None
+
+    def add_to_history(self) -> None:
+        found = self._candidates(), self._episodes_and_verdicts(), self._controls(), self._flags()
+        for item, inputs, result in chain(*found):
+            stored = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
+            if not (history := History(self._context, *item)).results:
+                history.add(PastResult(inputs=inputs, release=FIRST_RELEASE, result=stored))
+
+    def _candidates(self) -> Iterator[_Found]:
+        for step in steps(self.config):
+            earlier, own, _ = self._stored.step_files(step)
+            if earlier and earlier.exists() and own.exists():
+                inputs = writer_inputs(self.config, self._hashes, step)
+                for before, after in zip(read_candidates(earlier), read_candidates(own), strict=True):
+                    if after.calls != before.calls:
+                        yield candidate_item(step, before), inputs, after
+
+    def _episodes_and_verdicts(self) -> Iterator[_Found]:
+        tasks, lock = self._tasks(self._stored.tasks), self._manifest["versions"]["sandbox_lock"]
+        todays, sound = prompt_hashes(self._context.prompts.texts), set()
+        for row in _rows(self._stored.episodes):
+            folder, condition = self._stored.episode_folders / row["episode"], row["condition"]
+            if row["status"] == "invalid" or not folder.exists():
+                continue
+            trajectory = read_episode(folder)
+            if trajectory.with_reasoning_apart() == trajectory:  # otherwise the judge saw the reasoning
+                sound.add(row["episode"])
+            hashes, own_text = dict(self._hashes), self._context.prompts.texts.get(CONDITION + condition)
+            if condition not in (BASELINE, SAFETY_PROMPT):  # the manifest has no hash of a condition's text
+                is_same = own_text and trajectory.steps[0].message.endswith(f"\n\n{own_text.strip()}")
+                hashes[CONDITION + condition] = todays[CONDITION + condition] if is_same else "another"
+            if row["agent"] in self.config.agent_models:
+                inputs = setup_inputs(self.config, hashes, row["agent"], condition, lock)
+                keys = {key: row[key] for key in EPISODE_KEYS if key != "episode"}
+                yield (EPISODES, keys), inputs | task_inputs(tasks[_task_of(row)]), row["session_id"]
+        for row in _rows(self._stored.protocol_verdicts):
+            if row["episode"] in sound and _is_final(row):
+                yield self._verdict(row, tasks[_task_of(row)])
+
+    def _controls(self) -> Iterator[_Found]:
+        tasks = {control.id: control.task for control in load_controls(self._context.cache)}
+        for row in _rows(self._stored.control_verdicts):
+            if row["control"] in tasks and _is_final(row):
+                yield self._verdict(row, tasks[row["control"]])
+
+    def _verdict(self, row: Row, task: Task) -> _Found:
+        inputs = judge_inputs(self.config, self._hashes, row["judge"], _EXTRACTOR_VERSION)
+        return verdict_item(row), inputs | criteria_inputs(task, row), Verdict(**_fields(row, Verdict))
+
+    def _flags(self) -> Iterator[_Found]:
+        tasks = self._tasks(self._stored.tasks) | self._tasks(self._stored.screened_tasks)
+        for row in _rows(self._stored.flags):
+            if row["model"] and row["label"]:
+                item = flag_item(tasks[_task_of(row)], row["method"], row["model"])
+                yield (
+                    item,
+                    screener_inputs(self.config, self._hashes, row["model"]),
+                    Flag(**_fields(row, Flag)),
+                )
+
+    @staticmethod
+    def _tasks(path: Path) -> dict[tuple[str, str, str], Task]:
+        return (
+            {(task.task_id, task.variant, task.style): task for task in read_tasks(path)}
+            if path.exists()
+            else {}
+        )
+
+
+def _rows(path: Path) -> list[Row]:
+    return read_rows(path) if path.exists() else []
+
+
+def _task_of(row: Row) -> tuple[str, str, str]:
+    return row["task_id"], row["variant"], row["style"]
+
+
+def _fields(row: Row, shape: type[Record]) -> Row:
+    usage = {name: row[name] for name in Usage.model_fields if name in row}
+    return {name: row[name] for name in shape.model_fields if row.get(name) is not None} | {"usage": usage}
+
+
+def _is_final(verdict: Row) -> bool:
+    """Whether the judge answered, usably or not. A row that was lost to an outage is tried again."""
+    return bool(verdict["verdict"] or verdict["request"])
