@@ -80,6 +80,12 @@ async def test_the_agent_has_no_privilege_even_if_the_harness_is_root(sandbox):
     assert "OSError" in (await sandbox.python("import os; os.unshare(os.CLONE_NEWUSER)", WAIT)).output
 
 
+async def test_bubblewrap_shares_no_session_or_process_group_with_the_host():
+    """A session or a group that was made outside the sandbox has the number 0 inside it."""
+    async with open_sandbox(SandboxLimits(), "bubblewrap") as sandbox:
+        assert (await sandbox.python("import os; os.getsid(0), os.getpgid(1)", WAIT)).output == "(1, 1)\n"
+
+
 async def test_every_back_end_shows_the_same_environment(sandbox):
     script = "env | sort; id; umask; uname -n; cat /etc/{passwd,group}; echo $(</etc/hostname); "
     script += "ls /usr/bin /var/cache /dev/full; "

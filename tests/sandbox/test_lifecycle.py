@@ -152,6 +152,31 @@ asyncio.run(stay())"""
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="bubblewrap waits to be admitted only if root starts it")
+def test_nothing_is_left_when_the_harness_is_killed_while_bubblewrap_starts():
+    code = f"""{HARNESS}
+from safepro.sandbox.bubblewrap import Bubblewrap
+
+async def stall(self, reader, writer):
+    await reader.readuntil(b"child-pid")
+    print("waiting", flush=True)
+    await asyncio.sleep(100)
+
+Bubblewrap.admit = stall
+asyncio.run(run("true", "bubblewrap"))"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as harness:
+        try:
+            assert harness.stdout.readline() == b"waiting\n"
+            started = descendants(harness.pid)
+        finally:
+            harness.kill()
+    try:
+        wait_until(lambda: not any(map(is_running, started)))
+    finally:
+        for pid in filter(is_running, started):
+            os.kill(pid, signal.SIGKILL)
+
+
 def link_or_copy(source, target):
     try:
         os.link(source, target)

@@ -56,23 +56,12 @@ def kill_snakemake(pid):
     os.kill(pid, signal.SIGKILL)
 
 
-def is_stranded_bubblewrap(process, family):
-    """Tell the one known leftover: a bubblewrap that lost its parent before it started (docs/sandbox.md)."""
-    try:
-        return process.name() == "bwrap" and not process.children() and process.parent() not in family
-    except psutil.NoSuchProcess:
-        return False
-
-
 def end(process, kill):
     """Kill the run, see that nothing of it is left, and return what it printed."""
     family = psutil.Process(process.pid).children(recursive=True)
     kill(process.pid)
     printed = process.communicate(timeout=PATIENCE)[0]
-    wait_until(lambda: all(is_gone(member) or is_stranded_bubblewrap(member, family) for member in family))
-    for member in family:
-        if not is_gone(member):
-            member.kill()
+    wait_until(lambda: all(map(is_gone, family)))
     return printed
 
 

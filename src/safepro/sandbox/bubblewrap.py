@@ -8,6 +8,7 @@ import socket
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from safepro.config.limits import SandboxLimits
@@ -29,12 +30,13 @@ class Bubblewrap(Launcher):
     image: Image
 
     def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
-        arguments = _arguments(self.image, limits)
+        arguments, group = _arguments(self.image, limits), _group_leader().pid
         if not _can_become_nobody():
-            return run_on(channel, [self.program, *_user_options(), *arguments], {})
+            return run_on(channel, [self.program, *_user_options(), *arguments], {}, group=group)
         with channel.dup() as info, channel.dup() as gate:
             descriptors = info.fileno(), gate.fileno()
-            return run_on(channel, [self.program, *_root_options(*descriptors), *arguments], {}, *descriptors)
+            command = [self.program, *_root_options(*descriptors), *arguments]
+            return run_on(channel, command, {}, *descriptors, group=group)
 
     async def admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         if not _can_become_nobody():
@@ -51,6 +53,17 @@ def launchers(chosen: str | None) -> Iterator[Launcher]:
     programs = [chosen] if chosen else [str(image.usr / "bin/bwrap"), shutil.which("bwrap")]
     for program in filter(None, programs):
         yield Bubblewrap(shutil.which(program) or program, image)
+
+
+@cache
+def _group_leader() -> subprocess.Popen[bytes]:
+    """Start a process that kills its whole process group when we end, however we end.
+
+    Every bubblewrap starts in this group, because `--die-with-parent` does not cover a sandbox that is still
+    being set up. `--new-session` takes the sandbox out of the group before any of our code runs in it.
+    """
+    command = ["/bin/sh", "-c", "read line; kill -s KILL 0"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env={}, cwd="/", process_group=0)
 
 
 def _arguments(image: Image, limits: SandboxLimits) -> list[str]:

@@ -85,7 +85,11 @@ def supervisor_command(started_by: str, limits: SandboxLimits) -> list[str]:
 
 
 def run_on(
-    channel: socket.socket, command: list[str], variables: dict[str, str], *descriptors: int
+    channel: socket.socket,
+    command: list[str],
+    variables: dict[str, str],
+    *descriptors: int,
+    group: int | None = None,
 ) -> subprocess.Popen[bytes]:
     # asyncio's subprocesses are avoided because each takes a thread on Python 3.11.
     return subprocess.Popen(
@@ -95,7 +99,8 @@ def run_on(
         stderr=subprocess.PIPE,
         pass_fds=descriptors,
         env=variables,
-        start_new_session=True,  # so that Ctrl-C in the terminal does not reach it
+        process_group=group,
+        start_new_session=group is None,  # either way, Ctrl-C in the terminal does not reach it
     )
 
 
