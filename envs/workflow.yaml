@@ -37,6 +37,7 @@ dependencies:
   - fonttools==4.69.1
   - formulaic==1.2.2
   - frozenlist==1.8.0
+  - genai-prices==0.4.0
   - gitdb==4.0.12
   - gitpython==3.2.1
   - greenlet==3.5.6
