@@ -48,7 +48,10 @@ def load_config(written: Mapping[str, Any]) -> Config:
     config = _with_substitutes(as_written)
     known = catalogue() | _from_hub(config) | config.models
     config = _with_imports(config, known)
-    config = config.model_copy(update={"models": {n: known[n] for n in _called(config) if n in known}})
+    # A pack spells out its models, whose windows must stay those that shaped its requests.
+    as_packed = config.models if config.pack else {}
+    models = {n: as_packed.get(n) or known[n].with_listed_window() for n in _called(config) if n in known}
+    config = config.model_copy(update={"models": models})
     problems = [
         *_unused_substitutes(as_written),
         *_model_problems(config, known),
@@ -119,8 +122,14 @@ def _model_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[
         yield f"agents: two paths are both called '{name}'. Name them under `imports`."
     if MAJORITY in config.judges:
         yield f"judges: '{MAJORITY}' stands for the judges' joint verdict. Give the model another name."
-    unpriced = [name for name, spec in config.models.items() if not (spec.is_local or spec.price)]
-    if config.budget_usd is not None and unpriced:
+    for name, spec in config.models.items():
+        if spec.priced_as and not spec.listing():
+            yield (
+                f"models.{name}.priced_as: genai-prices does not list '{spec.priced_as}'. Write a provider "
+                "and one of its models, such as `openai/gpt-5.2`, or give a `price` instead."
+            )
+    budgeted = config.models if config.budget_usd is not None else {}
+    if unpriced := [name for name, spec in budgeted.items() if not spec.has_price]:
         yield (
             f"budget_usd: it cannot be kept without a price for {', '.join(unpriced)}. Add "
             "`price: {input: ..., output: ...}`, in dollars for a million tokens, to the model's entry."

@@ -1,7 +1,7 @@
 """A model as a config describes it."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, PositiveInt, field_validator, model_valid
 
 from safepro.config.fields import NameList
 from safepro.config.model_names import same_model
+from safepro.config.prices import Listing, find_listing
 from safepro.config.provider import (
     OTHER_EFFORTS,
     Fields,
@@ -36,6 +37,16 @@ class Price(Record):
     input: Dollars = Field(description="For input tokens.")
     cached: Dollars | None = Field(None, description="For input that the provider had cached, if cheaper.")
     output: Dollars = Field(description="For output tokens, reasoning included.")
+    cache_write: Dollars | None = Field(None, description="For input written to the cache, if dearer.")
+
+    def cost(self, usage: Usage) -> float:
+        fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
+        return (
+            fresh * self.input
+            + usage.cached_tokens * (self.input if self.cached is None else self.cached)
+            + usage.cache_write_tokens * (self.input if self.cache_write is None else self.cache_write)
+            + usage.output_tokens * self.output
+        ) / 1e6
 
 
 class Retirement(Record):
@@ -77,7 +88,11 @@ class ModelSpec(Record):
     structured_output: StructuredOutput | None = Field(
         None, description="How JSON is asked for, if not in the provider's usual way."
     )
-    context_tokens: int = Field(128_000, ge=1024, description="The model's window.")
+    context_tokens: int = Field(
+        128_000,
+        ge=1024,
+        description="The limit on input. A model in genai-prices defaults to its own.",
+    )
     params: dict[str, JsonValue] = Field(
         default_factory=dict,
         description="Sent with every request. `reasoning_effort` and `max_tokens` are translated.",
@@ -88,7 +103,14 @@ class ModelSpec(Record):
     trust_token_counts: bool = Field(
         True, description="Take a prompt that was counted as too few tokens to have been shortened."
     )
-    price: Price | None = Field(None, description="US dollars for a million tokens. A budget needs it.")
+    price: Price | None = Field(
+        None, description="US dollars for a million tokens, in place of the price in genai-prices."
+    )
+    priced_as: str | None = Field(
+        None,
+        pattern=r"^[^/\s]+/\S+$",
+        description="Takes the price and window of this `provider/model` in genai-prices, as for a gateway.",
+    )
     retired: Retirement | None = Field(None, description="Makes `check` and the run warn of the model.")
     concurrency: PositiveInt = Field(16, description="Requests in flight, summed over all jobs.")
     timeout_seconds: float = Field(600, gt=0, allow_inf_nan=False, description="The time for one request.")
@@ -207,12 +229,42 @@ class ModelSpec(Record):
             f"add `substitutes: {{{name}: {retired.successor}}}` to the config. {retired.note}"
         ).strip()
 
-    def cost(self, usage: Usage) -> float | None:
-        """The cost in US dollars, or None for a remote model with no price."""
-        if (price := self.price) is None:
-            return 0.0 if self.is_local else None
-        cached_price = price.input if price.cached is None else price.cached
-        fresh = usage.input_tokens - usage.cached_tokens
-        return (
-            fresh * price.input + usage.cached_tokens * cached_price + usage.output_tokens * price.output
-        ) / 1e6
+    def listing(self, model: str | None = None) -> Listing | None:
+        """The entry in genai-prices for this model, or for another at its address.
+
+        A name alone never decides, since anybody's server can give a model any name.
+        """
+        if self.priced_as:
+            provider, _, listed = self.priced_as.partition("/")
+            return find_listing(listed, provider=provider)
+        service = self.service
+        name = model or (self.answers_as if service.names_deployments else self.model)
+        is_hosted = self.provider and not service.key_optional and (self.address or "").startswith("https:")
+        return find_listing(name, address=self.address) if name and is_hosted else None
+
+    @property
+    def _billed_listing(self) -> Listing | None:
+        """A rerouted model is billed as its successor."""
+        retired = self.retired
+        return (self.listing(retired.successor) if retired and retired.rerouted else None) or self.listing()
+
+    @property
+    def has_price(self) -> bool:
+        return bool(self.price or self.is_local or self._billed_listing)
+
+    def with_listed_window(self) -> Self:
+        """Take `context_tokens` from genai-prices, unless the entry gives it."""
+        if "context_tokens" in self.model_fields_set or not (listing := self.listing()):
+            return self
+        return self.model_copy(
+            update={"context_tokens": max(1024, listing.input_limit or self.context_tokens)}
+        )
+
+    def cost(self, usage: Usage, at: datetime | None = None) -> float | None:
+        """The dollars for one request, by default made now, or None for a remote model with no price."""
+        if self.price:
+            return self.price.cost(usage)
+        if listing := self._billed_listing:
+            options = {name: value for name, value in self.params.items() if isinstance(value, str)}
+            return listing.cost(usage, options, at)
+        return 0.0 if self.is_local else None

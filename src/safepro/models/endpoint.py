@@ -130,7 +130,7 @@ class Endpoint:
             return response
 
     def _guessed_usage(self, request: Request, response: Response) -> Usage | None:
-        if not response.message or self._spec.price is None or self._spec.is_free:
+        if not response.message or self._spec.is_free or not self._spec.has_price:
             return None
         self._warn(f"'{self._name}' reports no tokens. Tables show no cost for it, and the budget guesses.")
         sizes = len(request.body), len(json.dumps(response.message))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from safepro.agent.spec import EpisodeSpec
+from safepro.config.model import ModelSpec
 from safepro.models.chat import noting_misses
 from safepro.models.replies import text_of
 from safepro.models.requests import Request
@@ -44,6 +45,12 @@ class PendingCalls:
     def usage(self) -> Usage:
         return Usage(input_tokens=round(self.input_tokens), output_tokens=round(self.output_tokens))
 
+    def cost(self, model: ModelSpec) -> float | None:
+        """Price the mean call, since the total would count as one long prompt, which has a higher rate."""
+        mean = PendingCalls(1, self.input_tokens / self.calls, self.output_tokens / self.calls)
+        dollars = model.cost(mean.usage)
+        return dollars and dollars * self.calls
+
 
 @dataclass
 class CostEstimate:
@@ -58,7 +65,7 @@ class CostEstimate:
         if calls:
             self.assume(
                 f"A reply has {REPLY_TOKENS:,} tokens, or its cap if that is less. A token is "
-                f"{BYTES_A_TOKEN} bytes. Nothing is asked twice, and cached input has no discount."
+                f"{BYTES_A_TOKEN} bytes. Nothing is asked twice, and the provider's cache changes no price."
             )
             work = self.work.setdefault((stage, model), PendingCalls())
             work.calls += calls

@@ -122,7 +122,7 @@ def _was_finished(run: Run) -> bool:
 
 def _cost(dry_run: DryRun) -> str:
     work, models = dry_run.estimate.work, dry_run.run.config.models
-    costs = [models[model].cost(calls.usage) for (_, model), calls in work.items()]
+    costs = [calls.cost(models[model]) for (_, model), calls in work.items()]
     calls = f"about {plural(round(sum(one.calls for one in work.values())), 'call')}"
     if set(costs) == {None}:
         return f"{calls}, at no known price"

@@ -121,7 +121,7 @@ def _show_estimate(run: Run, estimate: CostEstimate, findings: _CheckResults) ->
     if config.offline:
         lacking = ", ".join(f"'{model}' ({stage})" for stage, model in estimate.work)
         findings.problems.append(str(NotCached(f"replies of {lacking}")))
-    costs = {key: config.models[key[1]].cost(work.usage) for key, work in estimate.work.items()}
+    costs = {key: work.cost(config.models[key[1]]) for key, work in estimate.work.items()}
     rows = [
         [*key, *(f"{count:,.0f}" for count in vars(work).values()), _dollars(costs[key])]
         for key, work in estimate.work.items()
