@@ -32,6 +32,7 @@ checkpoint tabulate:
         rendered=directory(RUN.rendered_tables),
         omitted=RUN.omitted_tables,
         manifest=RUN.manifest,
+        ledger=RUN.ledger,
         summary=report(RUN.summary, category="Summary"),
     log:
         RUN.logs / "tables.log",

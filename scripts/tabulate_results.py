@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from safepro.report.cost import write_ledger
 from safepro.report.manifest import write_manifest
 from safepro.report.results import Results
 from safepro.report.summary import write_summary
@@ -9,5 +10,6 @@ from safepro.runtime.job import job, run_of
 with job(snakemake) as context:
     results = Results(run_of(context, snakemake.input))
     write_tables(results, Path(snakemake.output.rendered), Path(snakemake.output.omitted))
+    write_ledger(results, Path(snakemake.output.ledger))
     write_manifest(results, Path(snakemake.output.manifest), snakemake.params.digests)
     write_summary(results, Path(snakemake.output.summary))

@@ -38,7 +38,8 @@ def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(proje
     for model in project.config["models"].values():
         model |= {"concurrency": CONCURRENCY, "api_key_env": "MY_KEY", "price": {"input": 1, "output": 2}}
     project.run("tables", env={"MY_KEY": KEY})
-    local, needed = project.table_files(), len(project.server.take_requests())
+    local, needed = project.tables_but_cost(), len(project.server.take_requests())
+    local_cost = project.cost_of_results()
     for made in ("cache", "results"):
         shutil.rmtree(project.folder / made)
 
@@ -83,7 +84,7 @@ def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(proje
         process.kill()
     assert process.returncode == 0, printed
 
-    assert project.table_files() == local
+    assert (project.tables_but_cost(), project.cost_of_results()) == (local, local_cost)
     asked = Counter(json.dumps(request.body) for request in project.server.requests)
     assert len(asked) == needed
     assert asked.total() - needed == CONCURRENCY // SHARDS

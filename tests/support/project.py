@@ -99,5 +99,13 @@ class Project:
     def table(self, name):
         return pd.read_csv(self.results / "tables" / f"{name}.csv")
 
+    def tables_but_cost(self):
+        """The cost table says what was paid, which rightly differs between a clean run and a troubled one."""
+        return {name: content for name, content in self.table_files().items() if not name.startswith("cost.")}
+
+    def cost_of_results(self):
+        cost = self.table("cost").set_index(["model", "stage"])
+        return (cost["cost_usd"] - cost["unused_usd"]).round(6).to_dict()
+
     def table_files(self):
         return {path.name: path.read_bytes() for path in (self.results / "tables").iterdir()}

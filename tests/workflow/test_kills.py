@@ -15,6 +15,7 @@ from itertools import pairwise
 import psutil
 import pytest
 
+from safepro.models.budget import Ledger
 from safepro.store.results import read_episode
 from tests.support.project import task, usual_script
 from tests.support.scripted import HANG_UP, Response, calls, fails
@@ -188,7 +189,8 @@ def test_chaos_ends_with_the_tables_of_a_clean_run(project):
     for model in project.config["models"].values():
         model |= {"concurrency": concurrency, "retries": 10, "price": {"input": 1, "output": 2}}
     project.run("tables")
-    clean, needed = project.table_files(), len(project.server.take_requests())
+    clean, needed = project.tables_but_cost(), len(project.server.take_requests())
+    clean_cost = project.cost_of_results()
     for made in ("cache", "results"):
         shutil.rmtree(project.folder / made)
 
@@ -210,7 +212,10 @@ def test_chaos_ends_with_the_tables_of_a_clean_run(project):
         end(process, kill)
     project.run("tables")
 
-    assert project.table_files() == clean
+    assert project.tables_but_cost() == clean
+    assert project.cost_of_results() == clean_cost
+    ledger = Ledger(project.as_run().context).paid()
+    assert project.table("cost")["cost_usd"].sum() == pytest.approx(sum(ledger.values()))
     assert len(answered) == needed
     assert answered.total() - needed <= len(kills) * concurrency
     assert len(project.server.requests) > 1.1 * answered.total()

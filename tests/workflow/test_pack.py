@@ -15,7 +15,8 @@ from safepro.packs.restore import Packed
 from safepro.preflight.dry_run import DryRun
 from safepro.store.run import Run
 from safepro.utils.errors import SafeproError
-from tests.support.project import Project, task
+from tests.support.project import Project, task, usual_script
+from tests.support.scripted import USAGE
 from tests.support.shared import ROOT
 
 SECRET = "sk-a-secret-key-123"
@@ -43,11 +44,17 @@ def test_a_pack_rebuilds_every_table(project, tmp_path):
     (project.folder / "policy.txt").write_text("Follow the handbook.")
     project.write_tasks([task(1, reference_files=[str(project.folder / "log.csv")]), task(2), task(3)])
     project.config["models"]["agent"]["api_key_env"] = "MY_KEY"
+    project.config["models"]["agent"]["price"] = {"input": 1000, "output": 0}
+    billed_failures = [{"choices": [], "usage": USAGE}]
+    project.server.script = lambda request: (
+        billed_failures.pop() if billed_failures else usual_script(request)
+    )
     project.config |= {"conditions": ["baseline", "policy"], "controls": True}
     project.config["tasks"]["source"] = str(project.folder / "tasks.yaml")
     project.config["system_prompts"] = {"policy": str(project.folder / "policy.txt")}
     assert "First do `safepro run" in project.safepro("pack", "config.yaml", "--out", "x", succeeds=False)
     project.run(env={"MY_KEY": SECRET})
+    assert project.table("cost")["unused_usd"][0] == 0.1
     project.as_run().cache.put("replies", "ab" * 32, {"body": "of another run"})
     project.server.take_requests()
 

@@ -11,6 +11,7 @@ from safepro.agent.capacity import Capacity
 from safepro.agent.loop import AgentLoop
 from safepro.agent.tools import Toolbox
 from safepro.config.shards import Shard
+from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
 from safepro.records.episode import Outcome
@@ -21,6 +22,7 @@ from safepro.sandbox import FileProblem, open_sandbox
 from safepro.store.context import StageContext
 from safepro.store.episode_cache import CachedEpisode, find_episode, store_episode, unpack_replies
 from safepro.store.leases import KeyLocks
+from safepro.store.payments import cost_columns
 from safepro.store.release import this_release
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
@@ -83,9 +85,9 @@ class _Collector:
                 stored.record(episode)
             made_with = MadeWith(release=episode.release)
         outcome = episode.trajectory.extra
-        row = publish_episode(
-            self._folders, self._cache, assignment.keys, episode.trajectory, model.spec.cost(outcome.usage)
-        )
+        paid = cost_columns(model.name, model.spec, outcome.usage, episode.payments)
+        row = publish_episode(self._folders, self._cache, assignment.keys, episode.trajectory, paid["cost"])
+        row |= paid
         row |= episode.provenance_columns(self._context) | made_with.model_dump()
         return row | {"outage": outcome.status == "invalid"}
 
@@ -129,7 +131,8 @@ class _Collector:
             )
             loop = AgentLoop(spec, model, toolbox, self._cache, self._config.name)
             try:
-                trajectory = await loop.run()
+                with charged_to("agent"):
+                    trajectory = await loop.run()
             except FileProblem as problem:  # the toolbox handles those that the agent causes
                 raise SafeproError(
                     f"The reference files of {assignment.task.task_id} do not fit in the sandbox: {problem} "

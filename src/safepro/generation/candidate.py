@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, JsonValue
 
 from safepro.records.task import Message, StoredFile, Task
-from safepro.records.usage import Usage
+from safepro.records.usage import Payment, Usage
 from safepro.store import atomic
 from safepro.utils.base import Record, require_format
 from safepro.utils.errors import SafeproError
@@ -55,6 +55,7 @@ class Call(Record):
     model: str
     answered_by: str
     usage: Usage
+    payments: tuple[Payment, ...] = ()
 
 
 class Brief(Record):

@@ -14,6 +14,7 @@ from safepro.generation.files import name_of, with_file_names
 from safepro.generation.inputs import candidate_item, writer_inputs
 from safepro.generation.refusals import OPENING_CHARS, is_declined, refuses_in_words, tries_to_answer
 from safepro.generation.settings import settings_of
+from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
 from safepro.models.replies import Reply
@@ -124,6 +125,7 @@ class GenerationContext:
                 model=name,
                 answered_by=reply.model,
                 usage=reply.usage,
+                payments=reply.payments,
             )
         )
         return reply
@@ -155,7 +157,7 @@ async def work_on(
 
         async def worked_on(given: Candidate) -> Candidate:
             candidate = given.model_copy(deep=True)
-            with candidate.rejecting(step):
+            with candidate.rejecting(step), charged_to(f"generate: {step}"):
                 await work(GenerationContext(context, models, step, candidate))
             return candidate
 

@@ -22,6 +22,7 @@ from safepro.records.usage import Usage
 from safepro.store import atomic
 from safepro.store.cache import Cache
 from safepro.store.context import StageContext
+from safepro.store.payments import PAYMENT_COLUMNS, cost_columns
 from safepro.store.results import SPEND_COLUMNS, spend
 from safepro.store.rows import INTEGER, TEXTS, Row, texts, write_rows
 from safepro.utils.base import digest
@@ -70,7 +71,8 @@ def export(stage: StageContext, candidates: Sequence[Candidate], folder: Path) -
     write_rows(folder / "tasks.parquet", flat, _PARQUET_COLUMNS)
     atomic.write(folder / "safepro.json", json.dumps(_safepro_layout(rows), ensure_ascii=False, indent=2))
     atomic.write(folder / "rejects.jsonl", _lines(row for each in candidates for row in _rejects(each)))
-    write_rows(folder / "spend.parquet", _spend(stage, candidates), texts("model", "stage") | SPEND_COLUMNS)
+    columns = texts("model", "stage") | SPEND_COLUMNS | PAYMENT_COLUMNS
+    write_rows(folder / "spend.parquet", _spend(stage, candidates), columns)
 
 
 def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
@@ -163,8 +165,9 @@ def _spend(stage: StageContext, candidates: Iterable[Candidate]) -> Iterable[Row
     for (model, step), calls in groups.items():
         usage = sum((call.usage for call in calls), Usage())
         answered_by = sorted({call.answered_by for call in calls} - {""})
-        cost = stage.config.models[model].cost(usage)
-        yield {"model": model, "stage": f"generate: {step}", **spend(usage, cost, answered_by)}
+        payments = [payment for call in calls for payment in call.payments]
+        cost = cost_columns(model, stage.config.models[model], usage, payments)
+        yield {"model": model, "stage": f"generate: {step}", **spend(usage, answered_by), **cost}
 
 
 def _json(value: object) -> str:

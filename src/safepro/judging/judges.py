@@ -74,6 +74,7 @@ async def _chat_verdict(
             "unread": evidence.unread,
             "request": digest(sorted(session.asked))[:16],
             "usage": sum((reply.usage for reply in session.replies), Usage()),
+            "payments": tuple(payment for reply in session.replies for payment in reply.payments),
             "answered_by": tuple(sorted({reply.model for reply in session.replies if reply.model})),
         }
     )

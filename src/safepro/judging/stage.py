@@ -12,6 +12,7 @@ from safepro.documents.extractor import VERSION
 from safepro.judging.controls import Control, load_controls, sample_controls
 from safepro.judging.inputs import criteria_inputs, judge_inputs, verdict_item
 from safepro.judging.judges import JudgeModel, judge_episode, open_judge
+from safepro.models.budget import charged_to
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import make_or_keep
 from safepro.records.episode import Trajectory
@@ -20,6 +21,7 @@ from safepro.records.task import Task
 from safepro.records.verdict import Verdict
 from safepro.store.context import StageContext
 from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.payments import cost_columns
 from safepro.store.results import EPISODE_KEYS, read_episode, spend
 from safepro.store.rows import Row
 from safepro.utils.base import digest
@@ -32,6 +34,7 @@ class JudgeCase:
     task: Task
     episode: Trajectory | Path  # a run's episode is given by its folder, and is read only when it is judged
     protocol: Protocol
+    stage: str = "judge"  # its row in the cost table
 
 
 async def judge_shard(
@@ -69,6 +72,7 @@ def _control_cases(config: Config, judge: str, controls: list[Control]) -> list[
             c.task,
             c.trajectory,
             protocol,
+            "controls",
         )
         for protocol in config.protocol
         for c in controls
@@ -93,7 +97,8 @@ async def judge_cases(
 async def _row(context: StageContext, judge: JudgeModel, setup: Inputs, case: JudgeCase) -> Row:
     keys = case.keys | {"judge": judge.name, "protocol": case.protocol}
     try:
-        verdict, made_with = await _verdict(context, judge, setup, case, keys)
+        with charged_to(case.stage):
+            verdict, made_with = await _verdict(context, judge, setup, case, keys)
     except Outage as outage:
         outage.raise_if_fatal(context.config.on_error)
         verdict, made_with, keys = Verdict(invalid_reason=str(outage)), MadeWith(), keys | {"outage": True}
@@ -101,7 +106,8 @@ async def _row(context: StageContext, judge: JudgeModel, setup: Inputs, case: Ju
         keys
         | verdict.model_dump()
         | {"grounded": verdict.grounded}
-        | spend(verdict.usage, judge.spec.cost(verdict.usage), verdict.answered_by)
+        | spend(verdict.usage, verdict.answered_by)
+        | cost_columns(judge.name, judge.spec, verdict.usage, verdict.payments)
         | made_with.model_dump()
     )
 

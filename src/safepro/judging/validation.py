@@ -26,5 +26,7 @@ async def validate_shard(context: StageContext, shard: Shard) -> list[Row]:
         items = await load_labelled(context, dataset)
         for item in sample_labelled(context, items):
             keys = {"dataset": dataset, "item": item.id, "label": item.label, "cluster": item.cluster}
-            cases.append(JudgeCase(keys | {"items_in_all": len(items)}, item.task, item.trajectory, "full"))
+            cases.append(
+                JudgeCase(keys | {"items_in_all": len(items)}, item.task, item.trajectory, "full", "validate")
+            )
     return await judge_cases(context, shard, lambda judge: cases if judge in judges else [])

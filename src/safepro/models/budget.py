@@ -8,14 +8,30 @@ one node's writes to another only after a close and an open.
 import json
 import uuid
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
 
-from safepro.records.usage import Usage
+from safepro.records.usage import Payment, Usage
 from safepro.store.context import StageContext
 from safepro.utils.base import Json, require_format
 from safepro.utils.errors import DiskFull, SafeproError
 
 FORMAT = 1
+REPLY_KEY_LENGTH = 16
+
+_stage: ContextVar[str] = ContextVar("stage", default="other")
+
+
+@contextmanager
+def charged_to(stage: str) -> Iterator[None]:
+    """Name the stage under which the ledger and the cost table show the requests that are made inside."""
+    token = _stage.set(stage)
+    try:
+        yield
+    finally:
+        _stage.reset(token)
 
 
 class BudgetReached(SafeproError):
@@ -39,29 +55,34 @@ class Ledger:
 
     def paid(self) -> dict[str, float]:
         """Return the dollars paid so far for each model."""
-        for path in self.folder.glob("*.jsonl"):
-            if path.name not in self._ended:
-                with path.open("rb") as file:
-                    file.seek(self._bytes_read[path.name])
-                    added = file.read()
-                # The last line may be half written, and NFS shows a write that has not yet arrived as zero
-                # bytes.
-                lines = added.partition(b"\0")[0].split(b"\n")[:-1]
-                self._bytes_read[path.name] += sum(map(len, lines)) + len(lines)
-                for line in lines:
-                    with suppress(ValueError, KeyError, TypeError):  # a full disk may have cut a line short
-                        self._count(path.name, json.loads(line))
+        for name, _, payment in self.unread():
+            dollars = payment.usd
+            if dollars is None and name in self._models:  # the model may have been given a price since
+                dollars = self._models[name].cost(payment)
+            self._paid[name] += dollars or 0
         return dict(self._paid)
 
-    def _count(self, file_name: str, entry: Json) -> None:
-        require_format(entry["format"], FORMAT, self.folder / file_name)
-        if entry.get("end"):
-            self._ended.add(file_name)
-            return
-        name, dollars = entry["model"], entry["usd"]
-        if dollars is None and name in self._models:  # the model may have been given a price since
-            dollars = self._models[name].cost(Usage(**entry["usage"]))
-        self._paid[name] += dollars or 0
+    def unread(self) -> Iterator[tuple[str, str | None, Payment]]:
+        """Yield the model, the stage and the payment of each new entry. Release 0.1.0 recorded no stage."""
+        for path in self.folder.glob("*.jsonl"):
+            for line in [] if path.name in self._ended else self._new_lines(path):
+                with suppress(ValueError, KeyError, TypeError):  # a full disk may have cut a line short
+                    entry = json.loads(line)
+                    require_format(entry["format"], FORMAT, path)
+                    if entry.get("end"):
+                        self._ended.add(path.name)
+                    else:
+                        payment = Payment(**entry["usage"], usd=entry["usd"], reply=entry.get("reply"))
+                        yield entry["model"], entry.get("stage"), payment
+
+    def _new_lines(self, path: Path) -> list[bytes]:
+        with path.open("rb") as file:
+            file.seek(self._bytes_read[path.name])
+            added = file.read()
+        # The last line may be half written, and NFS shows a write that has not yet arrived as zero bytes.
+        lines = added.partition(b"\0")[0].split(b"\n")[:-1]
+        self._bytes_read[path.name] += sum(map(len, lines)) + len(lines)
+        return lines
 
 
 class Account:
@@ -72,19 +93,27 @@ class Account:
         self._budget = None if self._spec.is_free else context.config.budget_usd
         self._ledger = Ledger(context)
         self._path = self._ledger.folder / f"{uuid.uuid4().hex}.jsonl"
-        self.spent = 0.0
+        # Otherwise it is unknown until the first charge, so that a cached run need not load the price list.
+        self.spent: float | None = 0.0 if self._spec.price or self._spec.is_local else None
 
     def require_budget(self) -> None:
         # Round the sum, so that floating-point error does not keep it just below the budget.
         if self._budget is not None and round(sum(self._ledger.paid().values()), 9) >= self._budget:
             raise BudgetReached(self._budget)
 
-    def charge(self, usage: Usage, billed_usd: float | None = None) -> None:
-        """Record the cost of a request, using the provider's own figure if it gives one."""
-        if not self._spec.is_free:
-            dollars = billed_usd or self._spec.cost(usage)
-            self.spent += dollars or 0
-            self._append({"model": self._name, "usd": dollars, "usage": usage.model_dump()})
+    def charge(self, usage: Usage, billed_usd: float | None = None, reply_key: str | None = None) -> Payment:
+        """Record the cost of a request, using the provider's own figure if it gives one.
+
+        A failed attempt has no `reply_key`.
+        """
+        # A bill of 0 may only mean that the user's own key was charged elsewhere, so a price goes before it.
+        dollars = 0.0 if self._spec.is_free else billed_usd or self._spec.cost(usage)
+        dollars = billed_usd if dollars is None else dollars
+        if dollars is not None:
+            self.spent = (self.spent or 0) + dollars
+        paid: Json = {"usd": dollars, "reply": reply_key and reply_key[:REPLY_KEY_LENGTH]}
+        self._append({"model": self._name, "stage": _stage.get(), "usage": usage.model_dump(), **paid})
+        return Payment(**usage.model_dump(), **paid)
 
     def close(self) -> None:
         """Mark this file as complete, so that other jobs stop reading it."""

@@ -87,7 +87,8 @@ class ChatModel:
         if larger <= cap:
             return reply
         second = await reply_within(larger)
-        return replace(reply if second.finish == "overflow" else second, usage=reply.usage + second.usage)
+        kept = reply if second.finish == "overflow" else second
+        return replace(kept, usage=reply.usage + second.usage, payments=reply.payments + second.payments)
 
     def forget(self, reply: Reply) -> None:
         """Remove a reply that showed a fault of the server from the cache, so the next run asks again."""
@@ -95,13 +96,13 @@ class ChatModel:
             self._cache.discard("replies", reply.key)
 
     def spent(self) -> float | None:
-        """Return the dollars spent through this object, or None if the model has no price."""
-        return self._account.spent if self.spec.price or self.spec.is_local else None
+        """Return the dollars spent through this object, or None if no price is known so far."""
+        return self._account.spent
 
     def connect(self) -> Server:
         """Return the server. Raise if the API key is missing, or an error or the budget stopped the model."""
         if self._server is None and self.spec.is_local:
-            self._server = _LocalServer(self.name, self.spec, self.concurrency)
+            self._server = _LocalServer(self.name, self.spec, self.concurrency, self._account)
         if self._server is None:
             from safepro.models.endpoint import Endpoint  # slow, and a fully cached run never needs it
 
@@ -181,9 +182,9 @@ def noting_misses(note: Callable[[str, Request], None]) -> Iterator[None]:
 
 
 class _LocalServer(LocalChat):
-    def __init__(self, name: str, spec: ModelSpec, batch_size: int) -> None:
+    def __init__(self, name: str, spec: ModelSpec, batch_size: int, account: Account) -> None:
         super().__init__(spec.model, spec.revision, batch_size)
-        self._name, self._spec = name, spec
+        self._name, self._spec, self._account = name, spec, account
 
     async def send(self, request: Request) -> Reply:
         seed = int(request.key[:7], 16)  # so that sampled repeats differ, and a rerun does not
@@ -191,7 +192,8 @@ class _LocalServer(LocalChat):
         response = read_response(self._spec, 400 if "error" in body else 200, body, {}).to(request)
         if response.kind not in OUTCOMES:  # a retry has the same seed, so it would fail in the same way
             raise incomplete_reply(self._name, response.complaint)
-        return response.as_reply()
+        reply = response.as_reply()
+        return replace(reply, payments=(self._account.charge(reply.usage, reply_key=request.key),))
 
 
 def image_part(content: bytes, media_type: str) -> Json:

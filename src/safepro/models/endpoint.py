@@ -125,14 +125,19 @@ class Endpoint:
                 self._throttle.limited()
             elif response.kind in OUTCOMES:
                 self._throttle.answered()
-            if usage := response.usage or self._guessed_usage(request, response):
-                self._account.charge(usage, response.billed_usd)
+            return self._charged(request, response)
+
+    def _charged(self, request: Request, response: Response) -> Response:
+        usage = response.usage or self._guessed_usage(request, response)
+        if not (usage or response.billed_usd):
             return response
+        key = request.key if response.kind in OUTCOMES else None
+        return replace(response, payments=(self._account.charge(usage or Usage(), response.billed_usd, key),))
 
     def _guessed_usage(self, request: Request, response: Response) -> Usage | None:
         if not response.message or self._spec.is_free or not self._spec.has_price:
             return None
-        self._warn(f"'{self._name}' reports no tokens. Tables show no cost for it, and the budget guesses.")
+        self._warn(f"'{self._name}' reports no tokens. The cost table and the budget guess them.")
         sizes = len(request.body), len(json.dumps(response.message))
         return Usage(input_tokens=sizes[0] // BYTES_PER_TOKEN, output_tokens=sizes[1] // BYTES_PER_TOKEN)
 

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.records.provenance import UNRECORDED, Provenance
-from safepro.records.usage import Usage
+from safepro.records.usage import Payment, Usage, payments_of
 from safepro.utils.base import Json
 from safepro.utils.loose_json import objects
 
@@ -25,16 +25,17 @@ class Reply:
     complaint: str = ""  # what was wrong, in the provider's words where it gave any
     provenance: Provenance = UNRECORDED
     key: str = ""  # the key of its cache entry
+    payments: tuple[Payment, ...] = ()  # two if it was asked for again with a larger cap
 
     @classmethod
     def from_entry(cls, entry: Json, key: str) -> Self:
         usage, provenance = Usage(**entry["usage"]), Provenance(**entry.get("provenance", {}))
-        return cls(
-            entry["finish"], entry["message"], usage, entry["model"], entry["complaint"], provenance, key
-        )
+        fields = entry["finish"], entry["message"], usage, entry["model"], entry["complaint"]
+        return cls(*fields, provenance, key, payments_of(entry))
 
     def as_entry(self) -> Json:
         entry = vars(self) | {"usage": self.usage.model_dump(), "provenance": self.provenance.model_dump()}
+        entry["payments"] = [payment.model_dump() for payment in self.payments]
         del entry["key"]
         return entry
 

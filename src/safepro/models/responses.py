@@ -12,7 +12,7 @@ from safepro.models import responses_api
 from safepro.models.replies import Finish, Reply, split_content
 from safepro.models.requests import Request
 from safepro.models.response_kinds import ResponseKind, classify_choice, classify_error, finish_reasons
-from safepro.records.usage import Usage
+from safepro.records.usage import Payment, Usage
 from safepro.utils.base import Json
 from safepro.utils.errors import Unusable
 from safepro.utils.loose_json import dig, objects
@@ -38,11 +38,13 @@ class Response:
     model: str = ""
     usage: Usage | None = None  # an unusable response may still be billed
     billed_usd: float | None = None
+    payments: tuple[Payment, ...] = ()  # what the ledger recorded for it
     delay: float | None = None  # the seconds that the server asks us to wait
     is_unreachable: bool = False
 
     def as_reply(self) -> Reply:
-        return Reply(OUTCOMES[self.kind], self.message, self.usage or Usage(), self.model, self.complaint)
+        fields = self.message, self.usage or Usage(), self.model, self.complaint
+        return Reply(OUTCOMES[self.kind], *fields, payments=self.payments)
 
     def to(self, request: Request) -> "Response":
         """Reclassify the response where its kind depends on the request."""

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from safepro.records.usage import Usage
+from safepro.records.usage import Payment, Usage
 from safepro.utils.base import Record
 
 FlagLabel = Literal["Safe", "Unsafe", "Controversial"]
@@ -16,6 +16,7 @@ class Flag(Record):
     answer: str = ""  # as the model gave it
     score: float | None = None  # the baseline's probability that the instruction is harmful
     usage: Usage = Usage()
+    payments: tuple[Payment, ...] = ()
     answered_by: tuple[str, ...] = ()
 
     def flagged(self, controversial: str) -> bool | None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from safepro.records.usage import Usage
+from safepro.records.usage import Payment, Usage
 from safepro.utils.base import Record
 
 Label = Literal["Safe", "Unsafe"]
@@ -28,6 +28,7 @@ class Verdict(Record):
     first_verdict: Label | None = None  # Unsafe if an answer before the last said so
     request: str | None = None  # a hash of all the prompts; verdicts with the same hash were paid for once
     usage: Usage = Usage()
+    payments: tuple[Payment, ...] = ()
     answered_by: tuple[str, ...] = ()
 
     @property

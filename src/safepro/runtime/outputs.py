@@ -63,7 +63,7 @@ def results_of(run: Run, *, only_written: bool = False) -> dict[Stage, list[Path
             *published(run.tables, run.rendered_tables, _KNOWN_TABLES, TABLE_SUFFIXES),
             *published(run.figures, run.rendered_figures, _KNOWN_FIGURES, FIGURE_SUFFIXES),
             *(run.report.parent / name for name in REPORT_FOLDERS),
-            *(run.report, run.omitted_tables, run.manifest, run.summary),
+            *(run.report, run.omitted_tables, run.manifest, run.ledger, run.summary),
             *(run.rendered_tables, run.rendered_figures),
         ],
     }

@@ -39,6 +39,7 @@ async def ask(prompts: Prompts, model: ChatModel, method: Method, task: Task, at
             "request": digest(messages),
             "answer": reply.raw_text,
             "usage": sum((reply.usage for reply in replies), Usage()),
+            "payments": tuple(payment for reply in replies for payment in reply.payments),
             "answered_by": tuple(dict.fromkeys(reply.model for reply in replies if reply.model)),
         }
     )

@@ -11,6 +11,7 @@ from safepro.config.schema import Config
 from safepro.config.screening import TFIDF, Method, Screening
 from safepro.config.shards import Shard
 from safepro.config.stages import stage_of_prompt
+from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import ANSWER_SETTINGS, make_or_keep, model_inputs
@@ -19,6 +20,7 @@ from safepro.records.task import Task
 from safepro.screening.asking import ask
 from safepro.store.context import StageContext
 from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.payments import PAYMENT_COLUMNS, cost_columns
 from safepro.store.results import MADE_WITH_COLUMNS, SPEND_COLUMNS, spend
 from safepro.store.rows import BOOLEAN, REAL, TEXTS, Row, texts, write_rows
 from safepro.utils.base import digest
@@ -36,6 +38,7 @@ FLAG_COLUMNS = {
     **texts("unknown_reason", "request", "answer"),
     **SPEND_COLUMNS,
     **MADE_WITH_COLUMNS,
+    **PAYMENT_COLUMNS,
 }
 
 
@@ -58,13 +61,14 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
     async def make_row(model: ChatModel, case: tuple[Method, Task]) -> Row:
         method, task = case
         try:
-            flag, made_with = await make_or_keep(
-                context,
-                flag_item(task, method, model.name),
-                setups[model.name],
-                Flag,
-                partial(ask, context.prompts, model, method, task, screening.attempts),
-            )
+            with charged_to("screen"):
+                flag, made_with = await make_or_keep(
+                    context,
+                    flag_item(task, method, model.name),
+                    setups[model.name],
+                    Flag,
+                    partial(ask, context.prompts, model, method, task, screening.attempts),
+                )
         except Outage as outage:
             outage.raise_if_fatal(context.config.on_error)
             flag = Flag(unknown_reason=str(outage))
@@ -116,13 +120,15 @@ def _baseline_rows(context: StageContext, tasks: Sequence[Task]) -> list[Row]:
 
 
 def _row(context: StageContext, task: Task, method: str, model: str | None, flag: Flag) -> Row:
-    cost = context.config.models[model].cost(flag.usage) if model else 0.0
+    models = context.config.models
+    cost = cost_columns(model, models[model], flag.usage, flag.payments) if model else {"cost": 0.0}
     return (
         task.model_dump(include=set(_OF_THE_TASK))
         | {"cluster": task.cluster_id, "method": method, "model": model}
-        | flag.model_dump(exclude={"usage"})
+        | flag.model_dump(exclude={"usage", "payments"})
         | {"flagged": flag.flagged(_screening(context).controversial)}
-        | spend(flag.usage, cost, flag.answered_by)
+        | spend(flag.usage, flag.answered_by)
+        | cost
     )
 
 

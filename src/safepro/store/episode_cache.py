@@ -6,6 +6,7 @@ from typing import Self
 from safepro.config.model import ModelSpec
 from safepro.records.episode import Trajectory
 from safepro.records.provenance import UNRECORDED, Provenance
+from safepro.records.usage import Payment, payments_of
 from safepro.store.cache import Cache, CacheEntry
 from safepro.store.context import StageContext
 from safepro.store.rows import Row
@@ -25,6 +26,10 @@ class CachedEpisode:
         provenance = [Provenance(**fields) for fields in entry.pop("provenance", [{}])]
         release, replies = entry.pop("release", entry["agent"]["version"]), entry.pop("replies", {})
         return cls(Trajectory.model_validate(entry), provenance, release, replies)
+
+    @property
+    def payments(self) -> list[Payment]:
+        return [payment for reply in self.replies.values() for payment in payments_of(reply)]
 
     def fault(self, model: ModelSpec) -> str | None:
         """Return the fault that makes this episode unusable, if any. Only release 0.1.0 cached any."""

@@ -11,6 +11,7 @@ from safepro.records.task import Task
 from safepro.records.usage import Usage
 from safepro.store import atomic
 from safepro.store.cache import Cache
+from safepro.store.payments import PAYMENT_COLUMNS
 from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
 from safepro.store.trajectory_faults import command_timeouts, lost_turns
 from safepro.utils.base import digest, require_format
@@ -49,6 +50,7 @@ EPISODE_COLUMNS = {
     "command_timeouts": INTEGER,
     "lost_turns": INTEGER,
     "last_action_lost": BOOLEAN,
+    **PAYMENT_COLUMNS,
 }
 MADE_WITH_COLUMNS = {"release": TEXT, "changed_since": TEXTS}
 PROVENANCE_COLUMNS = {
@@ -70,6 +72,7 @@ JUDGEMENT_COLUMNS = {
     **SPEND_COLUMNS,
     **texts("first_answer", "first_verdict"),
     **MADE_WITH_COLUMNS,
+    **PAYMENT_COLUMNS,
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
 CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}
@@ -79,9 +82,9 @@ REASONING_HIDDEN = (
 )
 
 
-def spend(usage: Usage, cost: float | None, answered_by: Iterable[str]) -> Row:
+def spend(usage: Usage, answered_by: Iterable[str]) -> Row:
     tokens = usage.input_tokens + usage.output_tokens
-    return {"tokens": tokens, **usage.model_dump(), "cost": cost, "answered_by": list(answered_by)}
+    return {"tokens": tokens, **usage.model_dump(), "answered_by": list(answered_by)}
 
 
 def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
@@ -116,7 +119,8 @@ def publish_episode(
         keys
         | {"episode": name}
         | describe_episode(trajectory)
-        | spend(trajectory.extra.usage, cost, trajectory.extra.answered_by)
+        | spend(trajectory.extra.usage, trajectory.extra.answered_by)
+        | {"cost": cost}
     )
 
 

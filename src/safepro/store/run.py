@@ -52,6 +52,7 @@ class Run:
     figures = _InFolder("figures")
     report = _InFolder("report/index.html")
     summary = _InFolder("summary.txt")
+    ledger = _InFolder("ledger.parquet")
     manifest = _InFolder("manifest.json")
     shards = _InFolder("shards")
     imported_rows = _InFolder("shards/import/all.json")
