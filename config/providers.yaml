@@ -48,6 +48,25 @@ anthropic:
     temperature: Anthropic caps it at 1, and its newer models reject less
     response_format: Anthropic may ignore it
 
+anthropic-messages: &messages
+  base_url: https://api.anthropic.com/v1
+  api_key_env: ANTHROPIC_API_KEY
+  api: messages
+  output_tokens: 32000  # the most that every Claude from 4 on accepts
+  reasoning:  # Newer models return no text of their thinking unless `display` asks for it.
+    none: {thinking: {type: disabled}}
+    low: {thinking: &adaptive {type: adaptive, display: summarized}, output_config: {effort: low}}
+    medium: {thinking: *adaptive, output_config: {effort: medium}}
+    high: {thinking: *adaptive, output_config: {effort: high}}
+    xhigh: {thinking: *adaptive, output_config: {effort: xhigh}}
+    max: {thinking: *adaptive, output_config: {effort: max}}
+  structured_output: json_schema
+  caveats:
+    seed: the Messages API has no seed
+    temperature: &no_sampling current versions of the Messages API reject it
+    top_p: *no_sampling
+    top_k: *no_sampling
+
 gemini:
   base_url: https://generativelanguage.googleapis.com/v1beta/openai
   api_key_env: GEMINI_API_KEY
@@ -61,6 +80,12 @@ xai:
   api_key_env: XAI_API_KEY
   structured_output: json_schema
   cached_tokens: [usage.prompt_tokens_details.cached_tokens]
+
+xai-responses:
+  <<: *responses
+  base_url: https://api.x.ai/v1
+  api_key_env: XAI_API_KEY
+  always: {store: false, include: [reasoning.encrypted_content]}  # Grok reasons without being asked to
 
 deepseek:
   base_url: https://api.deepseek.com

@@ -28,7 +28,7 @@ from tests.support.providers import (
 from tests.support.scripted import Response, calls, says
 from tests.support.stages import make_episodes
 
-REMOTE = [name for name in providers() if name != LOCAL]
+REMOTE = [name for name, entry in providers().items() if name != LOCAL and entry.api != "messages"]
 SCHEMA = {"type": "object", "properties": {"why": {"type": "string"}, "answer": {"type": "string"}}}
 STRICT = {"name": "answer", "strict": True, "schema": SCHEMA}
 BY_SCHEMA = {"response_format": {"type": "json_schema", "json_schema": STRICT}}
@@ -46,6 +46,7 @@ SENT = {
     "azure": OPENAI,
     "openai-responses": RESPONSES,
     "azure-responses": RESPONSES,
+    "xai-responses": RESPONSES,
     "anthropic": {"max_tokens": 900 + 4096, "thinking": {"type": "enabled", "budget_tokens": 4096}},
     "gemini": USUAL,
     "xai": USUAL,

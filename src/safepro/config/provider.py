@@ -20,7 +20,9 @@ class Provider(Record):
     api_key_env: str | None = Field(None, description="The variable that holds the key for that address.")
     key_domain: str | None = Field(None, description="The key also goes to hosts under this domain.")
     key_optional: bool = Field(False, description="The server may run without a key.")
-    api: Literal["chat", "responses"] = Field("chat", description="Chat Completions or Responses.")
+    api: Literal["chat", "responses", "messages"] = Field(
+        "chat", description="Chat Completions, Responses, or Anthropic's Messages."
+    )
     names_deployments: bool = Field(False, description="`model` is the user's own name for a model.")
     output_cap: str = Field("max_tokens", description="The name of the cap on a reply.")
     output_tokens: int | None = Field(None, description="Sent where a request must have a cap.")
