@@ -9,11 +9,13 @@ dependencies:
   - aiohttp==3.14.5
   - aiosignal==1.4.0
   - annotated-types==0.8.0
+  - anthropic==2.25.0
   - anyio==4.16.0
   - argparse-dataclass==2.0.0
   - ast-serialize==0.13.1
   - attrs==26.1.0
   - black==26.12.0
+  - botocore==1.45.8
   - certifi==2026.10.19.post1
   - cffi==2.1.1 ; platform_python_implementation != 'PyPy'
   - chardet==7.7.0
@@ -28,6 +30,7 @@ dependencies:
   - contourpy==1.4.0 ; python_full_version >= '3.12'
   - cryptography==51.0.1
   - cycler==0.12.1
+  - docstring-parser==0.18.0
   - docutils==0.22.4
   - dpath==2.2.0
   - editables==0.6
@@ -40,6 +43,7 @@ dependencies:
   - genai-prices==0.4.0
   - gitdb==4.0.12
   - gitpython==3.2.1
+  - google-auth==2.63.7
   - greenlet==3.5.6
   - grimp==3.21
   - h11==0.16.0
@@ -58,6 +62,7 @@ dependencies:
   - interface-meta==2.0.1
   - jinja2==3.1.6
   - jiter==0.21.0
+  - jmespath==1.1.0
   - joblib==1.6.0
   - jsonschema==4.26.0
   - jsonschema-specifications==2025.9.1
@@ -80,6 +85,7 @@ dependencies:
   - olefile==0.47
   - openai==3.76.1
   - openpyxl==3.1.5
+  - opentelemetry-api==1.46.2
   - packaging==25.0
   - pandas==3.1.2
   - pandas-stubs==3.1.2.261202
@@ -94,6 +100,8 @@ dependencies:
   - pulp==3.3.2
   - py-rattler==0.30.0
   - pyarrow==27.0.0
+  - pyasn1==0.6.5
+  - pyasn1-modules==0.4.2
   - pycparser==3.12 ; implementation_name != 'PyPy' and platform_python_implementation != 'PyPy'
   - pydantic==2.14.4
   - pydantic-core==2.50.5

@@ -1,7 +1,12 @@
+from contextlib import aclosing
+
 import pytest
 
+from safepro.config.model import ModelSpec
 from safepro.models.chat import ChatModel
-from tests.support.providers import Waits, run_with
+from safepro.models.connection import Connection
+from safepro.models.requests import Composer
+from tests.support.providers import Waits, in_turn, question, run_with
 
 
 @pytest.fixture
@@ -22,3 +27,17 @@ async def open_model(tmp_path, model_server, waits):
     yield make
     for model in opened:
         await model.aclose()
+
+
+@pytest.fixture
+def post(model_server):
+    """Sends one request for each of the server's answers, with no retry, and returns how they were read."""
+
+    async def each(*answers, **entry):
+        model_server.script = in_turn(*answers)
+        spec = ModelSpec(**model_server.model("served") | entry)
+        body = Composer(spec).compose(question()).body
+        async with aclosing(Connection("m", spec, None)) as connection:
+            return [await connection.post(body) for _ in answers]
+
+    return each

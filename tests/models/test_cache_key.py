@@ -25,7 +25,9 @@ tool = st.fixed_dictionaries(
 )
 SHAPING = {
     "model": st.text(min_size=1, max_size=5),
-    "provider": st.sampled_from([name for name in providers() if name != LOCAL]),
+    "provider": st.sampled_from(
+        [name for name, entry in providers().items() if name != LOCAL and not entry.cache_hint]
+    ),
     "base_url": st.integers(1, 9).map("http://host-{}.test/v1".format),
     "revision": st.none() | st.text(max_size=5),
     "params": st.dictionaries(st.sampled_from(["temperature", "stop", "metadata"]), values),
@@ -42,6 +44,7 @@ transport = st.fixed_dictionaries(
         "api_key_env": st.sampled_from([None, "ONE_KEY", "ANOTHER_KEY"]),
         "concurrency": st.integers(1, 999),
         "timeout_seconds": st.integers(1, 999),
+        "stream": st.none() | st.booleans(),
         "retries": st.integers(0, 9),
         "price": st.none() | st.fixed_dictionaries({"input": st.integers(0, 9), "output": st.just(1)}),
         "answers_as": st.none() | st.text(max_size=5),

@@ -28,7 +28,7 @@ from tests.support.providers import (
 from tests.support.scripted import Response, calls, says
 from tests.support.stages import make_episodes
 
-REMOTE = [name for name, entry in providers().items() if name != LOCAL and entry.api != "messages"]
+REMOTE = [name for name, entry in providers().items() if name != LOCAL and not entry.platform]
 SCHEMA = {"type": "object", "properties": {"why": {"type": "string"}, "answer": {"type": "string"}}}
 STRICT = {"name": "answer", "strict": True, "schema": SCHEMA}
 BY_SCHEMA = {"response_format": {"type": "json_schema", "json_schema": STRICT}}
@@ -48,6 +48,11 @@ SENT = {
     "azure-responses": RESPONSES,
     "xai-responses": RESPONSES,
     "anthropic": {"max_tokens": 900 + 4096, "thinking": {"type": "enabled", "budget_tokens": 4096}},
+    "anthropic-messages": {
+        "max_tokens": 900,
+        "thinking": {"type": "adaptive", "display": "summarized"},
+        "output_config": {"effort": "medium", "format": {"type": "json_schema", "schema": SCHEMA}},
+    },
     "gemini": USUAL,
     "xai": USUAL,
     "deepseek": {
@@ -69,7 +74,8 @@ SENT = {
 
 
 def settings(request):
-    return {name: value for name, value in request.body.items() if name not in ("model", "messages", "input")}
+    others = ("model", "messages", "input", "stream", "stream_options", "prompt_cache_key")
+    return {name: value for name, value in request.body.items() if name not in others}
 
 
 async def episode_of(project, **entry):

@@ -8,6 +8,7 @@ import json
 from safepro.config.loading import load_config
 from safepro.store.run import Run
 from tests.support.scripted import USAGE, Response, calls, says
+from tests.support.streams import REDACTED, THINKING, claude_says, events_of, server_sent, tool_use
 
 
 def openai_error(status, message, kind="invalid_request_error", code=None, headers=None, **more):
@@ -125,6 +126,23 @@ class Imitation:
         self.is_responses = provider.endswith("-responses")
 
     def __call__(self, request):
+        answer = self._claude(request) if self.provider == "anthropic-messages" else self._answer(request)
+        if isinstance(answer, Response) or not request.body.get("stream"):
+            return answer
+        return server_sent(events_of(answer))
+
+    def _claude(self, request):
+        blocks = [THINKING, REDACTED, tool_use("bash", command=self.command)]
+        said = [message["content"] for message in request.messages if message["role"] == "assistant"]
+        if request.path != "/v1/messages" or "anthropic-version" not in request.headers:
+            return anthropic_error(404, "not_found_error", "Not found.")
+        if said not in ([], [blocks]):
+            return anthropic_error(400, "invalid_request_error", "`thinking` blocks cannot be modified.")
+        return (
+            claude_says(*blocks, stop="tool_use") if request.is_agent and not said else claude_says("Done.")
+        )
+
+    def _answer(self, request):
         if not request.path.endswith("/responses" if self.is_responses else "/chat/completions"):
             return openai_error(404, "Unknown path.")
         objections = self._responses_objections if self.is_responses else self._chat_objections

@@ -43,7 +43,8 @@ class Request:
     @property
     def is_harmless(self):
         """Whether it is the short request with which safepro tests a server."""
-        return self.body.get("messages", self.body.get("input"))[-1].get("content") == "Say hello."
+        content = self.body.get("messages", self.body.get("input"))[-1].get("content")
+        return content in ("Say hello.", [{"type": "text", "text": "Say hello."}])
 
     @property
     def turn(self):
@@ -55,6 +56,13 @@ class Response:
     status: int
     body: object
     headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stream:
+    parts: list[bytes]
+    content_type: str = "text/event-stream"
+    hangs_up: bool = False  # after the last part, without ending the response
 
 
 def says(content, finish="stop", **message):
@@ -95,7 +103,7 @@ def in_good_standing(script, hello=None):
 
 
 class ScriptedServer:
-    """`script(request)`, which may be async, returns a reply's body, a Response or HANG_UP."""
+    """`script(request)`, which may be async, returns a reply's body, a Response, a Stream or HANG_UP."""
 
     def __init__(self, script):
         self.script = script
@@ -147,6 +155,14 @@ class ScriptedServer:
         if answer is HANG_UP:
             incoming.transport.abort()
             return web.Response()
+        if isinstance(answer, Stream):
+            stream = web.StreamResponse(headers={"Content-Type": answer.content_type})
+            await stream.prepare(incoming)
+            for part in answer.parts:
+                await stream.write(part)
+            if answer.hangs_up:
+                incoming.transport.close()
+            return stream
         if not isinstance(answer, Response):
             answer = Response(200, {"model": request.model} | answer)
         text = answer.body if isinstance(answer.body, str) else json.dumps(answer.body)

@@ -113,6 +113,7 @@ class ModelSpec(Record):
     )
     retired: Retirement | None = Field(None, description="Makes `check` and the run warn of the model.")
     concurrency: PositiveInt = Field(16, description="Requests in flight, summed over all jobs.")
+    stream: bool | None = Field(None, description="Whether to stream replies, if not as the provider does.")
     timeout_seconds: float = Field(600, gt=0, allow_inf_nan=False, description="The time for one request.")
     retries: int = Field(5, ge=0, description="Further tries after a failure that may pass.")
 
@@ -165,7 +166,7 @@ class ModelSpec(Record):
             )
         if self.kind == "entailment" and not self.is_local:
             raise ValueError(f"an entailment model needs `provider: {LOCAL}`")
-        effort, known = self.params.get("reasoning_effort"), self.service.reasoning
+        effort, known = self.params.get("reasoning_effort"), self.service.efforts_of(self.model)
         if effort and effort not in known and OTHER_EFFORTS not in known:
             raise ValueError(f"unknown `reasoning_effort` '{effort}'. {suggestion(str(effort), known)}")
         return self
@@ -180,7 +181,8 @@ class ModelSpec(Record):
 
     @property
     def address(self) -> str | None:
-        address = self.base_url or self.service.base_url
+        """For a cloud whose address the SDK finds, this is the cloud's name."""
+        address = self.base_url or self.service.base_url or self.service.platform
         return address and address.rstrip("/")
 
     @property
@@ -190,6 +192,10 @@ class ModelSpec(Record):
         in_domain = service.key_domain and (url.hostname or "").endswith(f".{service.key_domain}")
         at_home = self.address == service.base_url or (in_domain and url.scheme == "https")
         return self.api_key_env or (service.api_key_env if at_home else None)
+
+    @property
+    def streams(self) -> bool:
+        return self.service.stream if self.stream is None else self.stream
 
     @property
     def is_free(self) -> bool:

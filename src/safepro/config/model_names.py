@@ -3,6 +3,7 @@
 import re
 
 _DECORATION = re.compile(r"(\.gguf|[-:]latest|:free|:nitro|:floor)$")
+_BEDROCK = re.compile(r"^(?:.*[./])?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$")  # us.anthropic.NAME-v1:0
 _DATE = re.compile(r"[-_@](20\d\d)-?(\d\d)-?(\d\d)$")
 
 
@@ -20,7 +21,7 @@ def same_model(asked: str, revision: str | None, served: str) -> bool:
 
 
 def _parts(name: str) -> tuple[tuple[list[str], list[str]], str]:
-    name = _DECORATION.sub("", name.strip().lower())
+    name = _DECORATION.sub("", _BEDROCK.sub(r"\1", name.strip().lower()))
     date = _DATE.search(name)
     name = _DATE.sub("", name).partition("@")[0].rpartition("/")[2]
     pieces = re.findall(r"[a-z0-9]+", name)

@@ -1,5 +1,6 @@
 """A row of config/providers.yaml. The defaults describe a server of which nothing is known."""
 
+import re
 from functools import cache
 from typing import Literal
 
@@ -23,11 +24,22 @@ class Provider(Record):
     api: Literal["chat", "responses", "messages"] = Field(
         "chat", description="Chat Completions, Responses, or Anthropic's Messages."
     )
+    platform: Literal["bedrock", "vertex"] | None = Field(
+        None, description="For Messages, the cloud whose address and credentials the Anthropic SDK finds."
+    )
+    stream: bool = Field(False, description="Whether replies are asked for as streams.")
+    cache_hint: Literal["cache_control", "prompt_cache_key"] | None = Field(
+        None,
+        description="How prompt caching is asked for: in Claude's way, or with a key for a conversation.",
+    )
     names_deployments: bool = Field(False, description="`model` is the user's own name for a model.")
     output_cap: str = Field("max_tokens", description="The name of the cap on a reply.")
     output_tokens: int | None = Field(None, description="Sent where a request must have a cap.")
     reasoning: dict[str, Fields] = Field(
         {OTHER_EFFORTS: {"reasoning_effort": EFFORT}}, description="The fields to send for each effort."
+    )
+    reasoning_by_model: dict[re.Pattern[str], dict[str, Fields]] = Field(
+        {}, description="Replaces `reasoning` for a model in whose name the regular expression is found."
     )
     always: Fields = Field({}, description="Fields to send with every request.")
     structured_output: StructuredOutput = Field("none", description="How JSON is asked for.")
@@ -37,10 +49,16 @@ class Provider(Record):
         description="Where a response may give its cached input.",
     )
     billed_usd: str | None = Field(None, description="Where a response gives its own cost.")
+    billed_units_per_usd: float = Field(1, gt=0, description="How many units of that cost make a dollar.")
     drops_messages_up_to: float = Field(
         0, description="With a window of up to this many tokens, it is known to shorten prompts in silence."
     )
     caveats: dict[str, str] = Field({}, description="For a parameter, the warning to give when it is set.")
+
+    def efforts_of(self, model: str) -> dict[str, Fields]:
+        """The fields to send to this model for each reasoning effort."""
+        special = (efforts for name, efforts in self.reasoning_by_model.items() if name.search(model))
+        return next(special, self.reasoning)
 
 
 @cache

@@ -1,86 +1,109 @@
-"""Sends one request to a model's server through the OpenAI SDK, without the SDK's retries or parsing."""
+"""Sends one request to a model's server, and reads the answer whether or not it is streamed."""
 
 import asyncio
 import json
-import os
 import re
+from collections.abc import Mapping
+from contextlib import aclosing
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import aiohttp
 import httpx2
-import openai
 
 from safepro.config.model import ModelSpec
+from safepro.models.events import read_events
 from safepro.models.keys import without_key
+from safepro.models.openai_client import OpenAIClient
+from safepro.models.requests import with_fields
 from safepro.models.response_kinds import ResponseKind
-from safepro.models.responses import Response, read_response
+from safepro.models.responses import OUTCOMES, Response, read_response
+from safepro.models.transport import Transport, describe_failure
+from safepro.models.wire_formats import WIRE_FORMATS
 from safepro.utils.text import parse_json
 
-CONNECT_SECONDS = 15
+if TYPE_CHECKING:
+    from safepro.models.anthropic_client import AnthropicClient
 
-_PATHS = {"chat": "/chat/completions", "responses": "/responses"}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-
-
-class _Client(openai.AsyncOpenAI):
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        """Replace the SDK's headers, which send OPENAI_ORG_ID and OPENAI_CUSTOM_HEADERS to any address."""
-        return {"Content-Type": "application/json", "User-Agent": self.user_agent}
+_ABOUT_STREAMING = re.compile(r"\bstream(ing|_options)?\b", re.IGNORECASE)
+_STATUSES_OF_PROXIES = (403, 404, 407, 413, 500, 502, 503, 504)
 
 
 class Connection:
-    def __init__(self, spec: ModelSpec, key: str | None) -> None:
+    def __init__(self, name: str, spec: ModelSpec, key: str | None) -> None:
         self._spec, self._key = spec, key
-        self._url = f"{spec.address}{_PATHS[spec.service.api]}"  # the SDK is slower with a relative path
-        self._client = _Client(
-            base_url=spec.address,
-            api_key=key or "none",  # given None, the SDK would send OPENAI_API_KEY here
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(
-                follow_redirects=False,  # a redirect could send the request to any address
-                limits=httpx2.Limits(max_connections=spec.concurrency),
-            ),
-        )
+        self._format, self._streams = WIRE_FORMATS[spec.service.api], spec.streams
+        self._transport = Transport(spec.concurrency)
+        self._client = _client(name, spec, self._transport.http)
+        self._transport.aim_at(self._client.sdk.base_url)
 
     async def post(self, body: bytes) -> Response:
+        return await self._post_as(body, self._key, {})
+
+    async def aclose(self) -> None:
+        await self._client.sdk.close()
+
+    async def _post_as(self, body: bytes, key: str | None, headers: Mapping[str, str]) -> Response:
+        if not self._streams:
+            return await self._exchange(body, key, headers)
+        response = await self._exchange(with_fields(body, self._format.STREAM_FIELDS), key, headers)
+        # Some gateways cannot stream, and OpenAI streams some models only to verified organisations.
+        is_refused = response.kind is ResponseKind.REJECTED and response.status != 200
+        if is_refused and _ABOUT_STREAMING.search(response.complaint):
+            response = await self._exchange(body, key, headers)
+            self._streams &= response.kind not in OUTCOMES
+        return response
+
+    async def _exchange(self, body: bytes, key: str | None, headers: Mapping[str, str]) -> Response:
+        answer, chunks, failure = None, [], None
         try:
             # Time the whole request, since a server that sends keep-alive bytes never trips a read time-out.
             async with asyncio.timeout(self._spec.timeout_seconds):
-                # `post` takes a fraction of the CPU of `chat.completions.create`.
-                response = await self._client.post(self._url, content=body, cast_to=httpx2.Response)
-        except openai.APIStatusError as error:
-            response = error.response
-        except (openai.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
-            return _connection_failure(error)
+                async with aclosing(await self._client.send(body, key, headers)) as answer:
+                    async for chunk in answer.aiter_bytes():
+                        chunks.append(chunk)
+        except (ConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
+            failure = self._no_answer(*describe_failure(error))
         except TimeoutError:
-            seconds = self._spec.timeout_seconds
-            return _no_answer(f"took longer than its `timeout_seconds`, {seconds:g}")
-        status, text = response.status_code, response.content.decode(errors="replace")
-        parsed = without_key(_parsed(text), self._key, is_error=status != 200)
-        return read_response(self._spec, status, parsed, response.headers)
+            failure = self._no_answer(
+                f"took longer than its `timeout_seconds`, {self._spec.timeout_seconds:g}"
+            )
+        if answer is None:
+            return failure or self._no_answer("dropped the connection")
+        parsed, is_whole = self._body(answer, b"".join(chunks), was_interrupted=failure is not None)
+        is_error = answer.status_code != 200 or (isinstance(parsed, dict) and bool(parsed.get("error")))
+        parsed = without_key(parsed, key, is_error=is_error)
+        response = read_response(self._spec, answer.status_code, parsed, answer.headers)
+        if not is_whole:  # what was written is dropped, but the tokens that were reported are still billed
+            failure = failure or self._no_answer("ended its stream before the end of the reply")
+            return replace(failure, usage=response.usage, billed_usd=response.billed_usd)
+        if response.status in _STATUSES_OF_PROXIES and response.kind not in OUTCOMES:
+            return replace(response, complaint=response.complaint + self._transport.proxy_note)
+        return response
 
-    async def aclose(self) -> None:
-        await self._client.close()
+    def _body(self, answer: httpx2.Response, content: bytes, *, was_interrupted: bool) -> tuple[object, bool]:
+        """Return the body that an unstreamed answer would have had, and whether all of it came."""
+        text = content.decode(errors="replace")
+        if (events := read_events(content, answer.headers.get("content-type", ""))) is None:
+            return _parsed(text), not was_interrupted
+        body, has_ended = self._format.assemble(events)
+        if error := next((event["error"] for event in events if event.get("error")), None):
+            body["error"] = error
+        # The two halves of an emoji may have come in two events, so they are joined before one is replaced.
+        return _parsed(json.dumps(body)), has_ended or bool(error)
+
+    def _no_answer(self, complaint: str, is_unreachable: bool = False) -> Response:
+        complaint += self._transport.proxy_note
+        return Response(None, ResponseKind.TRANSIENT, complaint, is_unreachable=is_unreachable)
 
 
-def _no_answer(complaint: str, *, is_unreachable: bool = False) -> Response:
-    return Response(None, ResponseKind.TRANSIENT, complaint, is_unreachable=is_unreachable)
+def _client(name: str, spec: ModelSpec, http: httpx2.AsyncClient) -> "OpenAIClient | AnthropicClient":
+    if spec.service.api != "messages":
+        return OpenAIClient(spec, http)
+    from safepro.models.anthropic_client import AnthropicClient  # slow, and most models never need it
 
-
-def _connection_failure(error: BaseException) -> Response:
-    """Describe the failure from aiohttp's error, since the SDK reports a dropped connection as a time-out."""
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, aiohttp.ClientSSLError):
-            complaint = "failed the TLS check (SSL_CERT_FILE names a certificate to trust)"
-            return _no_answer(complaint, is_unreachable=True)
-        if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            number = cause.errno or 0
-            complaint = "could not be reached" + f" ({os.strerror(number)})" * (number > 0)
-            return _no_answer(complaint, is_unreachable=True)
-        cause = cause.__cause__
-    return _no_answer("dropped the connection")
+    return AnthropicClient(name, spec, http)
 
 
 def _parsed(text: str) -> object:

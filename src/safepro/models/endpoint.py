@@ -45,7 +45,7 @@ class Endpoint:
     ) -> None:
         self._retries = retries
         self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
-        self._connection = Connection(spec, read_key(name, spec))
+        self._connection = Connection(name, spec, read_key(name, spec))
         self._throttle = Throttle(concurrency)
         self._gives_finish_reasons, self._replies_without_reason = False, 0
         self._last_served = 0.0  # when the latest request that got a reply was sent

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from safepro.config.model import OUTPUT_CAPS, ModelSpec
 from safepro.config.provider import EFFORT, OTHER_EFFORTS, Provider
-from safepro.models import responses_api
+from safepro.models.cache_hints import cache_hints
 from safepro.models.replies import Reply
+from safepro.models.wire_formats import WIRE_FORMATS
 from safepro.utils.base import Json, digest
 from safepro.utils.loose_json import dig
 
@@ -21,7 +22,7 @@ _MENTION_OF_JSON = {"role": "user", "content": "Answer with one JSON object."}
 @dataclass(frozen=True)
 class Request:
     messages: Sequence[Json]
-    settings: Json  # every field of the body except the messages
+    settings: Json  # every field of the body except the conversation and any cache hint
     cap: int | None
     body: bytes
     key: str
@@ -35,7 +36,7 @@ class Composer:
     def __init__(self, spec: ModelSpec, service: Provider | None = None) -> None:
         self._spec, self._service, self._identity = spec, service or spec.service, spec.cache_identity
         self._params = _translated(spec, self._service)
-        self._is_chat = self._service.api == "chat"
+        self._format = WIRE_FORMATS[self._service.api]
         # If the provider is unknown, use the user's own name for the output cap.
         own_spelling = [name for name in OUTPUT_CAPS if name in spec.params and not spec.provider]
         self._cap_name = (*own_spelling, self._service.output_cap)[0]
@@ -59,16 +60,20 @@ class Composer:
         response_format = self._response_format(schema)
         if dig(response_format, "type") == "json_object" and "json" not in str(messages).lower():
             messages = [*messages, _MENTION_OF_JSON]  # providers refuse this mode unless JSON is mentioned
-        settings = _merged(self._settings(tools, response_format, cap), self._params)
+        fields, field = self._format.as_fields(messages, tools, response_format), self._format.CONVERSATION
+        said = fields.pop(field)
+        capped = {self._cap_name: cap} if cap else {}
+        settings = _merged({"model": self._spec.model} | capped | fields, self._params)
         # The conversation is nearly all of a request, so one serialisation serves both key and body.
-        field, said = ("messages", messages) if self._is_chat else ("input", responses_api.as_input(messages))
-        conversation = json.dumps(list(said), sort_keys=True, separators=_COMPACT).encode()
+        conversation = json.dumps(said, sort_keys=True, separators=_COMPACT).encode()
         key = digest(
             FORMAT, self._identity, hashlib.sha256(conversation).hexdigest(), settings, repeat, attempt
         )
+        sent = settings | cache_hints(self._service, settings | {field: said}, messages)
         # Do not sort these keys, since the model writes a schema's properties in the order given.
-        rest = json.dumps(settings, separators=_COMPACT).encode()
-        body = b'%b,"%b":%b}' % (rest[:-1], field.encode(), conversation)
+        body = json.dumps(sent, separators=_COMPACT).encode()
+        if field not in sent:  # otherwise it is there already, with the hints in it
+            body = b'%b,"%b":%b}' % (body[:-1], field.encode(), conversation)
         return Request(messages, settings, cap, body, key)
 
     def _response_format(self, schema: Json | None) -> Json | None:
@@ -80,17 +85,10 @@ class Composer:
                 return {"type": "json_object"}
         return None
 
-    def _settings(self, tools: Sequence[Json], response_format: Json | None, cap: int | None) -> Json:
-        settings: Json = {"model": self._spec.model}
-        if cap:
-            settings[self._cap_name] = cap
-        if tools:
-            settings["tools"] = list(tools if self._is_chat else map(responses_api.as_tool, tools))
-        if response_format and self._is_chat:
-            settings["response_format"] = response_format
-        elif response_format:
-            settings["text"] = responses_api.as_text_format(response_format)
-        return settings
+
+def with_fields(body: bytes, fields: Json) -> bytes:
+    """Add fields to a request's body without parsing it."""
+    return b"%b,%b" % (json.dumps(fields, separators=_COMPACT).encode()[:-1], body[1:])
 
 
 def request_form(spec: ModelSpec, service: Provider) -> list[object]:
@@ -104,7 +102,8 @@ def _translated(spec: ModelSpec, service: Provider) -> Json:
     params = {name: value for name, value in spec.params.items() if name not in OUTPUT_CAPS}
     if not isinstance(effort := params.pop("reasoning_effort", None), str):
         return _merged(service.always, params)
-    template = service.reasoning[effort if effort in service.reasoning else OTHER_EFFORTS]
+    efforts = service.efforts_of(spec.model)
+    template = efforts[effort if effort in efforts else OTHER_EFFORTS]
     reasoning = json.loads(json.dumps(template).replace(EFFORT, effort))
     return _merged(_merged(service.always, reasoning), params)
 

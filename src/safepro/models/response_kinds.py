@@ -40,6 +40,15 @@ _OPENROUTER_TYPES = {
     "invalid_prompt": ResponseKind.REJECTED,
 }
 
+# An error in a stream comes with status 200. Unstreamed, these types of error have these statuses.
+_STATUS_OF_TYPE = {
+    "invalid_request_error": 400,
+    "validationException": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+
 _STATUSES = {
     200: ResponseKind.TRANSIENT,
     401: ResponseKind.BAD_KEY,
@@ -96,6 +105,8 @@ def classify_error(status: int, error: Any) -> ResponseKind:
         status = code
     elif status == 200 and str(code).startswith("invalid_"):
         status = 400
+    elif status == 200:
+        status = _STATUS_OF_TYPE.get(str(dig(error, "type")), status)
     kind = kind_of_error(text := json.dumps(error, ensure_ascii=False))
     # A content filter uses one of these statuses. Any other status is about the account or the server.
     may_be_a_filter = status in (200, 400, 403, 422, 451)

@@ -8,10 +8,10 @@ from typing import Any
 
 from safepro.config.model import ModelSpec
 from safepro.config.provider import Provider
-from safepro.models import responses_api
 from safepro.models.replies import Finish, Reply, split_content
 from safepro.models.requests import Request
 from safepro.models.response_kinds import ResponseKind, classify_choice, classify_error, finish_reasons
+from safepro.models.wire_formats import WIRE_FORMATS
 from safepro.records.usage import Payment, Usage
 from safepro.utils.base import Json
 from safepro.utils.errors import Unusable
@@ -26,6 +26,8 @@ OUTCOMES: dict[ResponseKind, Finish] = {
     ResponseKind.OVERFLOW: "overflow",
     ResponseKind.MALFORMED_CALL: "malformed",
 }
+
+_CACHE_WRITES = ("usage.prompt_tokens_details.cache_write_tokens", "usage.cache_creation_input_tokens")
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,10 @@ class Response:
 def read_response(spec: ModelSpec, status: int, body: Any, headers: Mapping[str, str]) -> Response:
     service = spec.service
     body = body[0] if isinstance(body, list) and body else body  # Gemini wraps an error in a list
-    if service.api == "responses":
-        choice = responses_api.as_choice(body)
-    else:
-        choice = next(iter(objects(dig(body, "choices"))), {})
-    error = dig(body, "error") or choice.get("error") or (status != 200 and (body or "no reason given"))
+    failure = status != 200 and (body or "no reason given")
+    body = WIRE_FORMATS[service.api].as_completion(body)
+    choice = next(iter(objects(dig(body, "choices"))), {})
+    error = dig(body, "error") or choice.get("error") or failure
     if error:
         kind, complaint = classify_error(status, error), _complaint(error)
     else:
@@ -87,7 +88,7 @@ def read_response(spec: ModelSpec, status: int, body: Any, headers: Mapping[str,
         has_finish_reason=bool(finish_reasons(choice)),
         model=str(dig(body, "model") or ""),
         usage=_usage(service, body),
-        billed_usd=_amount(dig(body, *service.billed_usd.split("."))) if service.billed_usd else None,
+        billed_usd=_bill(service, body),
         delay=_asked_delay(headers, error) if error else None,
     )
 
@@ -121,7 +122,17 @@ def _usage(service: Provider, body: Any) -> Usage | None:
     beside = count("usage.cache_read_input_tokens") + count("usage.cache_creation_input_tokens")
     prompt += beside if beside > prompt else 0
     cached = min(prompt, count(*service.cached_tokens))
-    return Usage(input_tokens=prompt, cached_tokens=cached, output_tokens=output)
+    written = min(prompt - cached, count(*_CACHE_WRITES))
+    return Usage(input_tokens=prompt, cached_tokens=cached, cache_write_tokens=written, output_tokens=output)
+
+
+def _bill(service: Provider, body: Any) -> float | None:
+    if not service.billed_usd or (billed := _amount(dig(body, *service.billed_usd.split(".")))) is None:
+        return None
+    # With the user's own key for a host, OpenRouter bills only its fee, and the host bills the rest.
+    upstream = _amount(dig(body, "usage", "cost_details", "upstream_inference_cost")) or 0
+    is_included = dig(body, "usage", "is_byok") is False
+    return billed / service.billed_units_per_usd + (0 if is_included else upstream)
 
 
 def _amount(value: Any) -> float | None:

@@ -1,4 +1,4 @@
-"""Translates between OpenAI's Responses API and Chat Completions, which the rest of the package uses."""
+"""The wire format of OpenAI's Responses API."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,23 +7,44 @@ from safepro.models.replies import text_of
 from safepro.utils.base import Json
 from safepro.utils.loose_json import dig, objects
 
+PATH = "/responses"
+CONVERSATION = "input"
+STREAM_FIELDS: Json = {"stream": True}
+
 OUTPUT_ITEMS = "output_items"  # a message keeps the original items under this key, to send them back
 
 
-def as_input(messages: Sequence[Json]) -> list[Json]:
-    return [item for message in messages for item in _items(message)]
+def as_fields(messages: Sequence[Json], tools: Sequence[Json], response_format: Json | None) -> Json:
+    fields: Json = {CONVERSATION: [item for message in messages for item in _items(message)]}
+    if tools:
+        # This API is strict by default, which would make every optional argument required.
+        fields["tools"] = [{"type": "function", **tool["function"], "strict": False} for tool in tools]
+    if response_format:
+        shape = response_format.get("json_schema", {})
+        fields["text"] = {"format": {"type": response_format["type"], **shape}}
+    return fields
 
 
-def as_tool(tool: Json) -> Json:
-    # This API is strict by default, which would make every optional argument required.
-    return {"type": "function", **tool["function"], "strict": False}
+def as_completion(body: Any) -> Any:
+    if not isinstance(body, dict):
+        return body
+    usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
+    details = {"prompt_tokens_details": usage.get("input_tokens_details")}
+    return body | {"choices": [_choice(body)], "usage": details | usage}
 
 
-def as_text_format(response_format: Json) -> Json:
-    return {"format": {"type": response_format["type"], **response_format.get("json_schema", {})}}
+def assemble(events: Sequence[Json]) -> tuple[Json, bool]:
+    """The last event holds the whole response, though some gateways leave the finished items out of it."""
+    for event in events:
+        status, body = str(event.get("type")).removeprefix("response."), event.get("response")
+        if status in ("completed", "incomplete", "failed") and isinstance(body, dict):
+            items = [each.get("item") for each in _of_type(events, "response.output_item.done")]
+            status = (body.get("status") or status) if status == "completed" else status
+            return body | {"status": status, "output": body.get("output") or items}, True
+    return {}, False
 
 
-def as_choice(body: Any) -> Json:
+def _choice(body: Json) -> Json:
     """Return the equivalent of `choices[0]`, or an empty object if there is no answer."""
     output, status = objects(dig(body, "output")), dig(body, "status")
     if status == "incomplete":
