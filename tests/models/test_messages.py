@@ -194,6 +194,7 @@ async def test_the_sdks_own_variables_reach_no_other_address(open_model, model_s
     assert "sk-for-this-address" in str(given.headers)
 
 
+@pytest.mark.slow
 def test_the_sdk_is_imported_only_for_a_model_that_needs_it():
     code = "import sys, safepro.models.chat, safepro.models.endpoint; print('anthropic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -23,6 +23,8 @@ _SETUP = {
 
 
 class AnthropicClient:
+    connection_error = anthropic.APIConnectionError
+
     def __init__(self, name: str, spec: ModelSpec, http: httpx2.AsyncClient) -> None:
         self._name, self._platform = name, spec.service.platform
         self.sdk: anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
@@ -59,10 +61,8 @@ class AnthropicClient:
             )
         except anthropic.APIStatusError as error:
             return error.response
-        except anthropic.APIConnectionError as error:
-            raise ConnectionError from error
         except Exception as error:  # the clouds' libraries for credentials have no common class of error
-            if self._platform is None:
+            if self._platform is None or isinstance(error, self.connection_error):
                 raise
             raise self._not_set_up(error) from error
 

@@ -63,7 +63,7 @@ class Connection:
                 async with aclosing(await self._client.send(body, key, headers)) as answer:
                     async for chunk in answer.aiter_bytes():
                         chunks.append(chunk)
-        except (ConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
+        except (self._client.connection_error, httpx2.RequestError, aiohttp.ClientError) as error:
             failure = self._no_answer(*describe_failure(error))
         except TimeoutError:
             failure = self._no_answer(

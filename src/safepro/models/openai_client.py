@@ -19,6 +19,8 @@ class _Sdk(openai.AsyncOpenAI):
 
 
 class OpenAIClient:
+    connection_error = openai.APIConnectionError
+
     def __init__(self, spec: ModelSpec, http: httpx2.AsyncClient) -> None:
         self._url = f"{spec.address}{WIRE_FORMATS[spec.service.api].PATH}"  # a relative path is slower
         self.sdk = _Sdk(base_url=spec.address, api_key=NO_KEY, max_retries=0, http_client=http)
@@ -38,5 +40,3 @@ class OpenAIClient:
             )
         except openai.APIStatusError as error:
             return error.response
-        except openai.APIConnectionError as error:
-            raise ConnectionError from error
