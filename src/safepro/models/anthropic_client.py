@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 import httpx2
@@ -44,12 +44,12 @@ class AnthropicClient:
 
     async def send(self, body: bytes, key: str | None, headers: Mapping[str, str]) -> httpx2.Response:
         """Return the response, whatever its status, as soon as its headers have come."""
-        if key and isinstance(self.sdk, anthropic.AsyncAnthropicVertex):
+        if isinstance(self.sdk, anthropic.AsyncAnthropicVertex):
             self.sdk.access_token = key
         elif key:
             self.sdk.api_key = key
         try:
-            return await self.sdk.post(
+            response: object = await self.sdk.post(
                 f"/v1{PATH}",
                 # The clients for the clouds move `model` and `stream` from the body into the address.
                 body=json.loads(body) if self._platform else None,
@@ -59,6 +59,7 @@ class AnthropicClient:
                 stream=True,
                 stream_cls=anthropic.AsyncStream[object],
             )
+            return cast(httpx2.Response, response)
         except anthropic.APIStatusError as error:
             return error.response
         except Exception as error:  # the clouds' libraries for credentials have no common class of error

@@ -70,7 +70,7 @@ def _add_to_details(details: list[Json], piece: Json) -> None:
     """OpenRouter sends a block of reasoning in pieces, and its signature holds only for the whole block."""
     last = details[-1] if details else {}
     continues = all(piece.get(name) == last.get(name) for name in ("type", "index"))
-    is_signed = last.get("signature") and piece.get("text")
+    is_signed = piece.get("text") and last.get("signature") not in (None, "", piece.get("signature"))
     if not (details and continues) or is_signed or piece.get("type") == "reasoning.encrypted":
         details.append({})
     _extend(details[-1], piece)

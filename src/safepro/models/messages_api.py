@@ -113,6 +113,7 @@ def _turns(messages: Sequence[Json]) -> list[Json]:
 
 
 def _blocks(content: str | list[Json] | None) -> list[Json]:
+    parts: list[Json]
     parts = content if isinstance(content, list) else [{"type": "text", "text": content or ""}]
     return [
         _image(part["image_url"]["url"]) if part["type"] == "image_url" else dict(part)

@@ -1,6 +1,7 @@
 """Sends Chat Completions and Responses requests through the OpenAI SDK, without its retries or parsing."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import httpx2
 import openai
@@ -30,7 +31,7 @@ class OpenAIClient:
         self.sdk.api_key = key or NO_KEY
         try:
             # `post` takes a fraction of the CPU of `chat.completions.create`.
-            return await self.sdk.post(
+            response: object = await self.sdk.post(
                 self._url,
                 content=body,
                 cast_to=httpx2.Response,
@@ -38,5 +39,6 @@ class OpenAIClient:
                 stream=True,
                 stream_cls=openai.AsyncStream[object],
             )
+            return cast(httpx2.Response, response)
         except openai.APIStatusError as error:
             return error.response
