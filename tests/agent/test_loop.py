@@ -241,9 +241,7 @@ async def test_a_command_that_ends_otherwise_on_replay_is_shown_as_it_ended(proj
     assert "Is a directory" in project.server.requests[-1].messages[-1]["content"]
 
 
-async def test_a_request_that_is_always_rejected_can_be_recorded_as_invalid(project, run_agent):
+async def test_a_request_that_is_always_rejected_is_invalid_and_stops_nothing(project, run_agent):
     replies = calls("bash", command="true"), fails(400, code="unheard_of")
-    with pytest.raises(Outage, match="on_error: record"):
-        await run_agent(*replies)
-    project.config["on_error"] = "record"
+    assert (await run_agent(*replies)).extra.status == "invalid"
     assert (await run_agent(*replies)).extra.status == "invalid"  # now the only request that is sent

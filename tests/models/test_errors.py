@@ -153,7 +153,8 @@ async def test_a_failure_that_will_not_pass_stops_the_model_at_once(
     model_server.script = in_turn(answer)
     model = open_model(provider=provider, api_key_env="MY_KEY", concurrency=1)
     errors = await asyncio.gather(*(model.ask(question(str(n))) for n in range(5)), return_exceptions=True)
-    assert len(model_server.requests) == 1
+    assert sum(not request.is_harmless for request in model_server.requests) == 1
+    assert len(model_server.requests) <= 2  # a probe tells a bad entry from one bad request
     assert {type(error) for error in errors} == {SafeproError}
     assert all(remedy in str(error) for error in errors)
 

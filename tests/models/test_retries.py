@@ -78,7 +78,7 @@ async def test_one_rejected_request_does_not_cost_the_others(open_model, model_s
     model_server.script = in_turn(says("Fine."), openai_error(400, "Invalid image."), says("Fine."))
     model = open_model(concurrency=1)
     asked = await asyncio.gather(*(model.ask(question(str(n))) for n in range(4)), return_exceptions=True)
-    assert [type(one).__name__ for one in asked] == ["Reply", "Outage", "Reply", "Reply"]
+    assert [type(one).__name__ for one in asked] == ["Reply", "Unusable", "Reply", "Reply"]
 
 
 async def test_one_rejected_request_that_a_resumed_run_sends_first_stops_no_other(open_model, model_server):
@@ -86,7 +86,7 @@ async def test_one_rejected_request_that_a_resumed_run_sends_first_stops_no_othe
     model_server.script = in_turn(openai_error(400, "Invalid image."), says("Fine."))
     model = open_model(concurrency=1)
     asked = await asyncio.gather(*(model.ask(question(str(n))) for n in range(4)), return_exceptions=True)
-    assert [type(one).__name__ for one in asked] == ["Reply", "Outage", "Reply", "Reply"]
+    assert [type(one).__name__ for one in asked] == ["Reply", "Unusable", "Reply", "Reply"]
 
 
 async def test_a_retired_model_that_fails_points_to_its_successor(open_model, model_server, capsys):

@@ -46,6 +46,7 @@ async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, fo
             items_of=partial(assign, context, tasks),
             key=lambda assignment: assignment.spec.key,
             make_row=collector.make_row,
+            on_error=config.on_error,
         )
 
 

@@ -15,6 +15,7 @@ from safepro.store.cache import Cache
 from safepro.store.trajectory_faults import CUT_OFF, UNREAD_CALL
 from safepro.utils.base import Json, digest
 from safepro.utils.errors import Outage, Unusable
+from safepro.utils.progress import count_turn
 
 OUT_OF_TIME = "Not run: the time for commands is used up."
 MAX_UNREAD_CALLS = 2  # the episode is invalid after this many unreadable tool calls in a row
@@ -111,6 +112,7 @@ class AgentLoop:
                 return "blocked" if reply.finish == "blocked" else "context_overflow"
             step = await self._take_turn(reply, turn)
             self._steps.append(step)
+            count_turn()
             if not step.results:
                 return "finished"
             if len(self._unread_calls) >= MAX_UNREAD_CALLS:

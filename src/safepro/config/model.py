@@ -23,6 +23,7 @@ from safepro.utils.base import Record
 from safepro.utils.text import suggestion
 
 LOCAL = "huggingface"
+RETRIES, PAUSE_MINUTES = 5, 30
 OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 _SET_BY_SAFEPRO = {"model", "messages", "input", "tools", "stream", "n"}
@@ -115,7 +116,14 @@ class ModelSpec(Record):
     concurrency: PositiveInt = Field(16, description="Requests in flight, summed over all jobs.")
     stream: bool | None = Field(None, description="Whether to stream replies, if not as the provider does.")
     timeout_seconds: float = Field(600, gt=0, allow_inf_nan=False, description="The time for one request.")
-    retries: int = Field(5, ge=0, description="Further tries after a failure that may pass.")
+    retries: int = Field(RETRIES, ge=0, description="Further tries after a failure that may pass.")
+    pause_minutes: float | None = Field(
+        None,
+        ge=0,
+        allow_inf_nan=False,
+        description=f"How long to wait for the model if it goes down: {PAUSE_MINUTES}, "
+        f"or 0 if `retries` is under {RETRIES}.",
+    )
 
     @field_validator("base_url")
     @classmethod
@@ -200,6 +208,12 @@ class ModelSpec(Record):
     @property
     def is_free(self) -> bool:
         return self.is_local if self.price is None else not (self.price.input or self.price.output)
+
+    @property
+    def pause_seconds(self) -> float:
+        """A config that lowers `retries` asks to fail fast, so it gets a pause only by naming one."""
+        usual = PAUSE_MINUTES if self.retries >= RETRIES else 0
+        return 60 * (usual if self.pause_minutes is None else self.pause_minutes)
 
     @property
     def uses_fenced_code(self) -> bool:

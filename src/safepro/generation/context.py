@@ -171,4 +171,7 @@ async def work_on(
             return sum(known) if len(known) == len(models) else None
 
         at_once = 2 * max(model.concurrency for model in models.values())
-        await work_through(f"generate, {step}", kept(candidates), one, at_once=at_once, spent=spent)
+        items = kept(candidates)
+        await work_through(f"generate, {step}", items, one, at_once=at_once, spent=spent)
+        for model in models.values():
+            model.require_few_rejections(len(items), lost=len(items) - len(kept(candidates)))

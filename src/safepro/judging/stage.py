@@ -91,6 +91,7 @@ async def judge_cases(
         items_of=cases_of,
         key=lambda case: digest(case.keys),
         make_row=lambda judge, case: _row(context, judge, setups[judge.name], case),
+        on_error=context.config.on_error,
     )
 
 

@@ -53,7 +53,7 @@ class ChatModel:
         self._composer, self._account = Composer(self.spec), Account(context, name)
         self._server: Server | None = None
         self._in_flight: dict[str, asyncio.Task[Reply]] = {}
-        self._retries = RetryPolicy(name, self.spec)
+        self._retries = RetryPolicy(name, self.spec, context.state)
         self._say_once = cache(say)
         self._context = context
 
@@ -77,7 +77,8 @@ class ChatModel:
 
         async def reply_within(cap: int | None) -> Reply:
             request = self._composer.compose(messages, tools, schema, cap, repeat, attempt)
-            return await self._reply(replace(request, loses_call=loses_call, can_split=can_split))
+            request = replace(request, tools=tools, schema=schema, loses_call=loses_call, can_split=can_split)
+            return await self._reply(request)
 
         cap = self._composer.cap(output_tokens)
         reply = await reply_within(cap)
@@ -98,6 +99,9 @@ class ChatModel:
     def spent(self) -> float | None:
         """Return the dollars spent through this object, or None if no price is known so far."""
         return self._account.spent
+
+    def require_few_rejections(self, items: int, *, lost: int) -> None:
+        self._retries.require_few_rejections(items, lost=lost)
 
     def connect(self) -> Server:
         """Return the server. Raise if the API key is missing, or an error or the budget stopped the model."""
@@ -127,7 +131,6 @@ class ChatModel:
         """Return the cached reply, or None if one may be paid for."""
         fault = None
         if (entry := self._cache.get("replies", request.key)) is not None:
-            self._retries.answered_earlier = True
             reply = Reply.from_entry(entry, request.key)
             if not (fault := fault_in_cached(self.spec, request, reply)):
                 return reply

@@ -28,6 +28,8 @@ class Request:
     key: str
     loses_call: Callable[[Reply], bool] | None = None  # detects a tool call that the server left unparsed
     can_split: bool = False  # whether the caller answers an overflow by sending smaller requests
+    tools: Sequence[Json] = ()  # these two are kept so that a probe can be made with the same settings
+    schema: Json | None = None
 
 
 class Composer:

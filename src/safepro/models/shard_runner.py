@@ -23,6 +23,7 @@ async def run_shard(
     key: Callable[[Item], str],
     make_row: Callable[[OpenModel, Item], Awaitable[Row]],
     items_per_connection: int = 2,
+    on_error: str = "stop",
 ) -> list[Row]:
     """Open each model of the shard, and make a row for each of its items whose `key` falls to this shard.
 
@@ -33,8 +34,17 @@ async def run_shard(
         items = [item for item in items_of(part.name) if part.takes(key(item))]
         label, at_once = f"{stage} {part.label}", items_per_connection * part.concurrency
         async with aclosing(open_model(part.name, part.concurrency)) as model:
-            return await work_through(
-                label, items, partial(make_row, model), at_once=at_once, spent=model.spent
+            work = partial(make_row, model)
+            rows = await work_through(
+                label, items, work, at_once=at_once, spent=model.spent, is_invalid=_is_invalid
             )
+        if isinstance(model, ChatModel) and on_error == "stop":
+            model.require_few_rejections(len(rows), lost=sum(map(_is_invalid, rows)))
+        return rows
 
     return [row for rows in await finish_all(map(rows_of, shard.models)) for row in rows]
+
+
+def _is_invalid(row: Row) -> bool:
+    """Episodes, verdicts and flags each have their own column for it."""
+    return row.get("status") == "invalid" or bool(row.get("invalid_reason") or row.get("unknown_reason"))

@@ -49,6 +49,7 @@ class Probe:
         impatient = spec.model_copy(
             update={key: min(getattr(spec, key), most) for key, most in MOST_WAITING.items()}
         )
+        impatient = impatient.model_copy(update={"pause_minutes": 0})
         config = config.model_copy(update={"models": {name: impatient}, "budget_usd": None})
         return cls(Run(config, empty_folder), name)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from safepro.config.schema import Config
 from safepro.models.keys import warn_of_missing_keys
+from safepro.models.retries import forget_answers
 from safepro.runtime.job import ERROR_SUFFIX
 from safepro.runtime.plan import WorkflowPlan
 from safepro.runtime.signals import pass_on_interrupts, was_interrupted
@@ -27,6 +28,7 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
         os.close(await_lease(lease))
     for path in _error_files(run):
         path.unlink()
+    forget_answers(run.state)
     for form in plan.forms:
         say(f"Note: {form} has been filled in, so it is left as it is. Move it away to get a new one there.")
     if not config.offline:

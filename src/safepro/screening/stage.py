@@ -83,6 +83,7 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
         key=lambda case: digest(case[1].instruction),  # so that one job screens a shared twin, and pays once
         make_row=make_row,
         items_per_connection=1,
+        on_error=context.config.on_error,
     )
 
 

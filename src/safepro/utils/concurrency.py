@@ -1,18 +1,15 @@
 """Runs many items concurrently and shows progress. A failed item does not cancel the others."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
-from safepro.utils.console import say
 from safepro.utils.errors import DiskFull, NotCached, Outage, SafeproError, Unusable
+from safepro.utils.progress import Progress
 from safepro.utils.text import abridged
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-PROGRESS_SECONDS = 10
 
 
 async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
@@ -31,8 +28,9 @@ async def work_through(
     *,
     at_once: int,
     spent: Callable[[], float | None] = lambda: None,
+    is_invalid: Callable[[Result], bool] = lambda _: False,
 ) -> list[Result]:
-    progress = _Progress(label, len(items), spent)
+    progress = Progress(label, len(items), spent)
     waiting = iter(enumerate(items))
     results: dict[int, Result] = {}
     errors: list[Exception] = []
@@ -42,6 +40,7 @@ async def work_through(
             try:
                 results[position] = await work(item)
                 progress.done += 1
+                progress.invalid += is_invalid(results[position])
             except DiskFull:
                 raise
             except Exception as error:
@@ -52,7 +51,8 @@ async def work_through(
     ticker = asyncio.create_task(progress.tick())
     try:
         for _ in range(min(at_once, len(items))):
-            workers.append(asyncio.create_task(worker()))
+            with progress.as_current():
+                workers.append(asyncio.create_task(worker()))
             await asyncio.sleep(0)  # let the first requests go out while later ones are being composed
         await asyncio.gather(*workers)
     finally:
@@ -64,36 +64,6 @@ async def work_through(
     if errors:
         raise _as_one(errors)
     return [results[position] for position in range(len(items))]
-
-
-class _Progress:
-    def __init__(self, label: str, total: int, spent: Callable[[], float | None]) -> None:
-        self._spent = spent
-        self.done = self.failed = 0
-        self._at_first_tick: int | None = None
-        self._label, self._total, self._start = label, total, time.monotonic()
-
-    def show(self) -> None:
-        elapsed, left = time.monotonic() - self._start, self._total - self.done - self.failed
-        parts = [f"{self.done}/{self._total} done", f"{self.failed} failed"]
-        if (dollars := self._spent()) is not None:
-            parts.append(f"${dollars:,.2f} spent")
-        # Ignore what was done before the first tick, since cache hits would make the pace look too fast.
-        if left and self._at_first_tick is not None and (since := self.done - self._at_first_tick):
-            parts.append(f"about {_duration(left * (elapsed - PROGRESS_SECONDS) / since)} left")
-        say(f"{self._label}: {', '.join(parts)} [{_duration(elapsed)}]")
-
-    async def tick(self) -> None:
-        while True:
-            await asyncio.sleep(PROGRESS_SECONDS)
-            self.show()
-            if self._at_first_tick is None:
-                self._at_first_tick = self.done
-
-
-def _duration(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
 def _as_one(errors: Sequence[BaseException]) -> BaseException:
