@@ -5,8 +5,9 @@ from pathlib import Path
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config
 from safepro.runtime import handlers
-from safepro.runtime.plan import WorkflowPlan, allow_spaces_in_python_path, exit_on_error
+from safepro.runtime.plan import WorkflowPlan, allow_spaces_in_python_path
 from safepro.store.run import Run
+from safepro.utils.errors import exit_on_error
 
 allow_spaces_in_python_path()
 
@@ -34,6 +35,7 @@ rule report:
 # Where the results really are is read off a rule, since a module's prefix is added only there.
 with exit_on_error():
     PLAN = WorkflowPlan(RUN, Path(rules.report.log[0]).parents[1])
+handlers.on_load(PLAN.run)
 
 # Every target asks for all the stamps, so that none leaves a later stage's outdated results behind.
 ALL_STAMPS = PLAN.stamps(*PLAN.digests) + PLAN.retry_stamps

@@ -1,13 +1,15 @@
-"""What the Snakefile's onstart, onsuccess and onerror do. Snakemake runs none of them for a module."""
+"""What the Snakefile does as it is loaded, and in onstart, onsuccess and onerror, which a module lacks."""
 
 import asyncio
 import atexit
 import os
+from functools import partial
 from pathlib import Path
 
 from safepro.config.schema import Config
 from safepro.models.keys import warn_of_missing_keys
 from safepro.models.retries import forget_answers
+from safepro.runtime import full_disk
 from safepro.runtime.job import ERROR_SUFFIX
 from safepro.runtime.plan import WorkflowPlan
 from safepro.runtime.signals import pass_on_interrupts, was_interrupted
@@ -15,6 +17,11 @@ from safepro.store.leases import await_lease, try_lease
 from safepro.store.run import Run
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
+
+
+def on_load(run: Run) -> None:
+    """This comes before Snakemake creates its log, which may be the first file that does not fit."""
+    full_disk.FullDiskFilter(run.working_folder, partial(_messages_of_jobs, run)).install()
 
 
 def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
@@ -44,6 +51,8 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
 
 
 def on_success(run: Run) -> None:
+    for explained in full_disk.explained():  # a job that was retried found room after all
+        explained.message = None
     has_report = run.report.exists()
     atexit.register(
         print, f"Report: {run.report.resolve()}" if has_report else f"Results: {run.folder.resolve()}"
@@ -54,9 +63,15 @@ def on_error(run: Run) -> None:
     if was_interrupted():
         atexit.register(say, "\nStopped. What was paid for is kept, and the same command goes on from here.")
         return
-    messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in _error_files(run))
-    for message in filter(None, reversed(messages)):
+    if full_disk.explained():
+        return
+    for message in reversed(_messages_of_jobs(run)):
         atexit.register(say, f"\nError: {message}")
+
+
+def _messages_of_jobs(run: Run) -> list[str]:
+    messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in _error_files(run))
+    return list(filter(None, messages))
 
 
 def _error_files(run: Run) -> list[Path]:

@@ -3,8 +3,6 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,8 +18,6 @@ from safepro.store.release import other_releases, release_mark, this_release
 from safepro.store.run import Run
 from safepro.store.shards import recorded_outages
 from safepro.utils.base import digest
-from safepro.utils.console import say
-from safepro.utils.errors import SafeproError
 
 
 class WorkflowPlan:
@@ -97,16 +93,6 @@ class WorkflowPlan:
             "working_folder": str(self.run.working_folder),
             "folder": str(self.run.folder),
         }
-
-
-@contextmanager
-def exit_on_error() -> Iterator[None]:
-    """Shows a mistake in the config as one message, in place of a traceback through the Snakefile."""
-    try:
-        yield
-    except SafeproError as error:
-        say(f"Error: {error}")
-        sys.exit(1)
 
 
 def allow_spaces_in_python_path() -> None:

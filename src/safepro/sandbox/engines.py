@@ -23,7 +23,7 @@ from safepro.sandbox.launch import (
 from safepro.sandbox.supervised import GRACE_SECONDS
 from safepro.store.leases import locked
 from safepro.utils.console import say
-from safepro.utils.locations import home
+from safepro.utils.locations import writable_home
 
 REMEDY = (
     "{name} must be installed, and `{kind} info` must work for this user. On macOS, start its virtual "
@@ -61,7 +61,7 @@ def launchers(kind: str, chosen: str | None) -> Iterator[Launcher]:
         raise StartFailure(f"{chosen or kind} was not found")
     _ask(program, "info")
     image = f"localhost/safepro-sandbox:{archive.version()}"
-    with locked(home() / f"{kind}.lock"):
+    with locked(writable_home() / f"{kind}.lock"):
         if not _ask(program, "images", "--quiet", image):
             say(f"Building the image {image}, once, for {kind}")
             archive.import_image(program, image, _ulimit_options())

@@ -20,7 +20,7 @@ def _draft(path: Path, content: bytes | str) -> Iterator[Path]:
             draft.write_bytes(data)
         yield draft
     except OSError as error:
-        raise DiskFull.explaining(error) or error from None
+        raise DiskFull.explaining(error, path) or error from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,9 +1,9 @@
 """Builds the pinned environments of envs/ at their first use, with neither conda nor root."""
 
+import os
 import platform
 import shutil
 import subprocess
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from safepro.store.leases import locked
 from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import Outage, SafeproError
-from safepro.utils.locations import ENVS, home, module_command
+from safepro.utils.locations import ENVS, cache_variable, home, module_command, writable_home
 
 CHANNEL = "conda-forge"
 SUBDIRS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
@@ -39,12 +39,8 @@ class Environment:
         ready = prefix / ".ready"
         if ready.exists():
             return prefix
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(locked(prefix.with_suffix(".lock")))
-            except OSError as error:
-                remedy = "Set SAFEPRO_HOME to a writable folder."
-                raise SafeproError(f"Cannot write to {prefix.parent} ({error.strerror}). {remedy}") from error
+        writable_home("envs")
+        with locked(prefix.with_suffix(".lock")):
             if not ready.exists():
                 say(f"Building the {self.name} environment, once, in {prefix}")
                 shutil.rmtree(prefix, ignore_errors=True)
@@ -71,11 +67,12 @@ class Environment:
             return
         command = [uv.find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--no-config"]
         command += ["--compile-bytecode", "--python", str(self.prefix / "bin" / "python"), "-r", str(lock)]
-        self._run(command)
+        self._run(command, cache_variable("uv"))
 
-    def _run(self, command: list[str]) -> None:
-        done = subprocess.run(command, capture_output=True, text=True)
+    def _run(self, command: list[str], variables: dict[str, str] | None = None) -> None:
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (variables or {}))
         if done.returncode:
+            writable_home("envs")  # a full disk or quota has its own message
             raise Outage(
                 f"Could not build the {self.name} environment: {done.stderr.strip()}\n"
                 f"Check the network and the free space in {home()}, then run the same command again."

@@ -3,15 +3,14 @@
 import json
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from safepro.config.loading import load_config, read_config
+from safepro.runtime.full_disk import lack_of_room
 from safepro.store import atomic
 from safepro.utils.base import Json, digest
-from safepro.utils.errors import SafeproError
-from safepro.utils.locations import WORKFLOW, home
+from safepro.utils.locations import WORKFLOW, cache_variable
 
 _TALKATIVE = {"-n", "--dry-run", "--dryrun", "-q", "--quiet", "--verbose", "-p", "--printshellcmds"}
 _SETS_CORES = ("--cores", "-c", "--profile", "--executor", "--jobs", "-j")
@@ -20,8 +19,10 @@ _SETS_CORES = ("--cores", "-c", "--profile", "--executor", "--jobs", "-j")
 def main(config: Path, snakemake: list[str]) -> NoReturn:
     written = read_config(config)
     load_config(written)
+    if full := lack_of_room(Path()):
+        raise full
     clean = clean_copy(written)
-    _give_snakemake_a_cache()
+    os.environ.update(cache_variable("snakemake"))  # it cannot start without one
     os.execv(sys.executable, snakemake_command(clean, snakemake))
 
 
@@ -42,14 +43,3 @@ def snakemake_command(config: Path, flags: list[str]) -> list[str]:
     if not _TALKATIVE.intersection(flags):
         command += ["--quiet", "rules", "progress", "host"]
     return command
-
-
-def _give_snakemake_a_cache() -> None:
-    """Snakemake cannot start without ~/.cache, and on a compute node the home folder is often read-only."""
-    for folder in (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"), home()):
-        with suppress(OSError):
-            (folder / "snakemake").mkdir(parents=True, exist_ok=True)
-            if os.access(folder / "snakemake", os.W_OK):
-                os.environ["XDG_CACHE_HOME"] = str(folder)
-                return
-    raise SafeproError(f"Cannot write to {home()}. Set SAFEPRO_HOME to a folder that can be written.")

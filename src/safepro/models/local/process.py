@@ -39,6 +39,7 @@ def worker_variables() -> dict[str, str]:
         "MALLOC_MMAP_THRESHOLD_": str(2**25),
         "MALLOC_TRIM_THRESHOLD_": str(2**28),
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        "HF_XET_CACHE": str(home() / "xet"),  # its usual place is in ~/.cache, which may be read-only
     }
     return defaults | inherited | {"PYTHONPATH": str(Path(__file__).parent)}
 

@@ -1,6 +1,7 @@
 """Fetches the files that a model needs, and no others."""
 
 import contextlib
+import errno
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +71,11 @@ class WeightsSource:
             return Failure(
                 f"Hugging Face has no model {wanted} that you may read. Check its id (owner/name) on "
                 "huggingface.co; for a private or gated model, set HF_TOKEN."
+            )
+        if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            return Failure(
+                f"Cannot write to {self.store} ({error.strerror}), where {self.repo} would be kept. "
+                "Set SAFEPRO_HOME to a folder that can be written, then run the same command again."
             )
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         return Failure(
