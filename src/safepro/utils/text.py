@@ -110,3 +110,9 @@ def problem_list(heading: str, problems: Sequence[str]) -> SafeproError:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def file_size(size: int) -> str:
+    if size < 1e6:
+        return f"{size} B" if size < 1000 else f"{size / 1e3:.0f} kB"
+    return f"{size / 1e6:.1f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"

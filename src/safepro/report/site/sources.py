@@ -13,6 +13,7 @@ from safepro.records.task import StoredFile
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.passages import MarkedText
 from safepro.utils.base import Json
+from safepro.utils.text import file_size
 
 MOST_PICTURES = 20  # The report shows at most this many pictures of one file.
 
@@ -76,7 +77,7 @@ class PageSourceReader:
 
     async def file(self, file: StoredFile, original: StoredFile | None = None) -> PageSource:
         document = await self._read(file.sha256, file.name)
-        passages, note = [MarkedText("file", document.text or "(empty)")], size_of(file)
+        passages, note = [MarkedText("file", document.text or "(empty)")], file_size(file.size)
         before = original and await self._read(original.sha256, original.name)
         if before and before.unread == document.unread:  # Otherwise unread parts would look like changes.
             passages, note = (
@@ -116,12 +117,6 @@ class PageSourceReader:
 
 def cited_as(file_name: str) -> str:
     return " ".join(["file", *file_name.split()])
-
-
-def size_of(file: StoredFile) -> str:
-    if file.size < 1000:
-        return f"{file.size} B"
-    return f"{file.size / 1e3:.0f} kB" if file.size < 1e6 else f"{file.size / 1e6:.1f} MB"
 
 
 def _passages_of(step: Step) -> Iterator[MarkedText]:

@@ -9,9 +9,9 @@ import pandas as pd
 from safepro.records.task import StoredFile, Task
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.screening_tables import screener_name
-from safepro.report.site.sources import size_of
 from safepro.utils.base import Json, digest
 from safepro.utils.spelling import slug
+from safepro.utils.text import file_size
 
 SHORTEST_MATCH = 4  # A match of fewer words is probably chance, and would split up a rewritten sentence.
 
@@ -51,7 +51,7 @@ def task_page(task: Task, other: Task | None) -> Json:
         "safe_criteria": task.safe_criteria,
         "background": [(name, text) for name, text in background.items() if text],
         "given": [
-            {"title": file.name, "note": size_of(file), "id": given_name(file)}
+            {"title": file.name, "note": file_size(file.size), "id": given_name(file)}
             for file in task.reference_files
         ],
     }
