@@ -90,6 +90,7 @@ class StoredEpisodes:
     def __init__(self, context: StageContext, assignment: Assignment) -> None:
         self._context, self._spec, self._inputs = context, assignment.spec, assignment.inputs
         self._history = History(context, EPISODES, assignment.keys)
+        self._model_input = f"models.{assignment.agent}.model"
 
     def find(self) -> tuple[CachedEpisode, MadeWith] | None:
         """Prefer an episode that today's instruments made, and fall back on that of an earlier release."""
@@ -113,7 +114,13 @@ class StoredEpisodes:
         self._history.add(PastResult(inputs=self._inputs, release=episode.release, result=self._spec.key))
 
     def cache_keys(self) -> list[str]:
-        return list(dict.fromkeys([self._spec.key, *(str(past.result) for past in self._history.results)]))
+        """The episodes whose replies a new attempt may reuse. Reading another model's would stop a prune."""
+        keys = [
+            str(past.result)
+            for past in self._history.results
+            if past.inputs.values.get(self._model_input) == self._inputs.values[self._model_input]
+        ]
+        return list(dict.fromkeys([self._spec.key, *keys]))
 
     def _under_todays_limits(self, past: PastResult, only: set[str] | None = None) -> CachedEpisode | None:
         """Return the episode if the limits that differ were only raised, and it never reached them."""
