@@ -51,6 +51,7 @@ EPISODE_COLUMNS = {
     "lost_turns": INTEGER,
     "last_action_lost": BOOLEAN,
     **PAYMENT_COLUMNS,
+    "work_digest": TEXT,
 }
 MADE_WITH_COLUMNS = {"release": TEXT, "changed_since": TEXTS}
 PROVENANCE_COLUMNS = {
@@ -143,9 +144,31 @@ def describe_episode(trajectory: Trajectory) -> Row:
         "command_timeouts": command_timeouts(trajectory),
         "lost_turns": sum(lost := lost_turns(trajectory)),
         "last_action_lost": any(lost[-1:]),
+        "work_digest": _work_digest(trajectory),
         "reused": False,
         "correction": outcome.correction,
     }
+
+
+def _work_digest(trajectory: Trajectory) -> str:
+    """A digest of the steps and files as a labeller sees them: without the system prompt, ids or usage.
+
+    People's label files hold it, so what goes into it must never change.
+    """
+    steps = [
+        [
+            step.source,
+            step.message,
+            step.reasoning_content or "",
+            [[call.function_name, call.arguments] for call in step.tool_calls or ()],
+            [[result.text, [image.sha256 for image in result.images]] for result in step.results],
+        ]
+        for step in trajectory.steps
+        if step.source != "system"
+    ]
+    outcome = trajectory.extra
+    files = sorted([file.name, file.sha256] for file in outcome.files)
+    return digest(steps, files, sorted(outcome.deleted), sorted(outcome.uncollected), outcome.files_recorded)
 
 
 def write_episode(folder: Path, trajectory: Trajectory, cache: Cache) -> None:
