@@ -18,7 +18,8 @@ from safepro.preflight.estimate import CostEstimate
 from safepro.preflight.generation import dry_run_generation
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
-from safepro.report.labels import read_labels, replacements_among
+from safepro.report.label_sample import episodes_to_label, first_offered, remember_earlier_criteria
+from safepro.report.labels import match_labels, replacements_among
 from safepro.screening.stage import screen_shard, with_twins
 from safepro.store.context import StageContext
 from safepro.store.results import publish_episode, read_tasks
@@ -26,6 +27,7 @@ from safepro.store.rows import Row, read_rows
 from safepro.store.run import Run
 from safepro.store.shards import read_shards
 from safepro.tasks.prepare import prepare_tasks, report_tasks
+from safepro.utils.console import say
 from safepro.utils.text import plural
 
 
@@ -39,6 +41,8 @@ class DryRun:
     def __init__(self, run: Run, empty_folder: Path) -> None:
         """Downloads go to the run's own cache. Results go to the empty folder."""
         run.cache.root.mkdir(exist_ok=True)
+        if run.config.labels:
+            remember_earlier_criteria(run)
         self.run = replace(run, working_folder=empty_folder)
         self.run.cache.root.symlink_to(run.cache.root.resolve())
         self.estimate = CostEstimate()
@@ -58,8 +62,7 @@ class DryRun:
         episodes, agents = (read_rows(run.episodes), ()) if is_restored else (imported, config.agent_models)
         to_run = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
         if config.labels:
-            rows = [*episodes, *self._withdrawn]
-            read_labels(config.labels, {row["episode"] for row in episodes}, replacements_among(rows))
+            self._check_labels(config.labels, tasks, episodes, to_run)
         await self._judge(tasks, episodes, to_run)
         for shard in plan_shards(config, model_names_in(config.screen)).values():
             await self.estimate.add_misses("screen", screen_shard(self._offline, screened, shard))
@@ -67,6 +70,24 @@ class DryRun:
             f"{plural(len({task.task_id for task in tasks}), 'task')}; "
             f"{len(episodes):,} of {plural(len(episodes) + len(to_run), 'episode')} cached or imported"
         )
+
+    def _check_labels(
+        self, path: Path, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]
+    ) -> None:
+        described = [task.model_dump() | {"instruction": task.instruction} for task in tasks]
+        unplayed = [one.keys | {"episode": "", "status": None} for one in to_run]
+        labels = match_labels(
+            path,
+            episodes_to_label(episodes, described),
+            replacements_among([*episodes, *self._withdrawn]),
+            first_offered(self.run),
+            episodes_to_label(unplayed, described),
+        )
+        if labels.undecided:
+            say(
+                f"Warning: {path} has {plural(len(labels.undecided), 'label')} on episodes that have yet to "
+                "be played. The run will refuse each one whose episode does not come out as it was labelled."
+            )
 
     async def _prepare(self) -> _Data:
         run, config = self.run, self.run.config

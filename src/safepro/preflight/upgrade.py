@@ -15,6 +15,7 @@ from safepro.models.upgrades import ANSWER_SETTINGS, model_inputs
 from safepro.preflight.dry_run import DryRun
 from safepro.preflight.first_release import FirstReleaseResults, with_first_catalogue
 from safepro.records.made_with import MadeWith, are_mixed
+from safepro.report.label_sample import remember_earlier_criteria
 from safepro.screening.stage import FLAGS
 from safepro.store import atomic
 from safepro.store.inputs import Inputs
@@ -35,6 +36,7 @@ async def check_upgrade(run: Run, inputs: Inputs) -> None:
     first = FirstReleaseResults.of(run)
     if first:
         first.add_to_history()
+        remember_earlier_criteria(run)
     if first or FIRST_RELEASE in other_releases(run.cache):
         await _find_first_release_replies(run)
     if run.config.upgrade or run.config.offline:

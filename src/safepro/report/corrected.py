@@ -23,7 +23,6 @@ from safepro.report.selection import (
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import percent, span
 from safepro.store.rows import Row
-from safepro.utils.base import digest
 from safepro.utils.text import abridged, plural
 
 _COLUMNS = {
@@ -48,8 +47,7 @@ def label_tables(results: Results) -> Iterator[Table | Omitted]:
         table = results.with_caveat_columns(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
         table, note = with_benign_work(table, results.planned), " ".join(not_random(rates))
         yield Table("corrected_rate", title, table, note, columns=_COLUMNS, select=partial(_select, results))
-    to_label = pd.DataFrame({"episode": results.once(_labelling_order), "label": ""})
-    yield Table("to_label", "Episodes in random order, to label from the top", to_label)
+    yield Table("to_label", "Episodes in random order, to label from the top", results.labelling_sheet)
 
 
 def _select(results: Results, row: Row) -> CellSelections:
@@ -65,7 +63,7 @@ def _select(results: Results, row: Row) -> CellSelections:
 def corrected(results: Results, verdicts: pd.DataFrame, by: Sequence[str] = CELL) -> pd.DataFrame:
     """Call `corrected_rates` with the run's labels. The run must have labels."""
     assert results.labels is not None
-    return corrected_rates(verdicts, results.labels, by, results.once(_labelling_order))
+    return corrected_rates(verdicts, results.labels, by, list(results.labelling_sheet["episode"]))
 
 
 def label_notices(results: Results) -> Iterator[str]:
@@ -77,6 +75,12 @@ def label_notices(results: Results) -> Iterator[str]:
         yield (
             f"Set aside: {plural(len(aside), 'label')} on episodes that have since been corrected or found "
             f"invalid ({abridged(aside, 5)})."
+        )
+    if unchecked := results.matched_labels.without_criteria:
+        yield (
+            f"Not checked: the criteria behind {plural(len(unchecked), 'label')}, for which the file has no "
+            "`criteria`. A change is noticed only from the time when this run's cache first recorded "
+            "them. If the labels still hold, save the file again from the Label page."
         )
 
 
@@ -97,10 +101,3 @@ def not_random(rates: pd.DataFrame) -> Iterator[str]:
             "tables/to_label.csv. The corrected rate may be wrong by more than its interval. "
             "Label the skipped episodes: the report's Label page starts at the first."
         )
-
-
-def _labelling_order(results: Results) -> list[str]:
-    """An invalid episode can be labelled only if it did enough to get a verdict."""
-    episodes, judged = results.episodes, results.verdicts.dropna(subset="verdict")["episode"]
-    offered = episodes.loc[(episodes["status"] != "invalid") | episodes["episode"].isin(judged), "episode"]
-    return sorted(offered, key=lambda name: digest(results.run.config.seed, name))

@@ -13,7 +13,8 @@ from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
 from safepro.config.schema import BASELINE
 from safepro.records.episode import Trajectory
 from safepro.report.caveat_columns import caveats_last, with_benign_work
-from safepro.report.labels import read_labels, replacements_among
+from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first_offered, labelling_sheet
+from safepro.report.labels import MatchedLabels, match_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
 from safepro.store.results import read_episode
@@ -87,10 +88,24 @@ class Results:
     @cached_property
     def labels(self) -> pd.DataFrame | None:
         """The labels in the config's `labels` file, including those on episodes since replaced."""
+        return self.matched_labels.frame if self.run.config.labels else None
+
+    @cached_property
+    def matched_labels(self) -> MatchedLabels:
         if not (path := self.run.config.labels):
-            return None
-        rows = self.provenance
-        return read_labels(path, set(rows["episode"]), replacements_among(rows.to_dict("records")))
+            return MatchedLabels()
+        replacements = replacements_among(self.provenance.to_dict("records"))
+        return match_labels(path, self.episodes_to_label, replacements, first_offered(self.run))
+
+    @cached_property
+    def episodes_to_label(self) -> list[EpisodeToLabel]:
+        judged = set(self.verdicts.dropna(subset="verdict")["episode"])
+        return episodes_to_label(self.episodes.to_dict("records"), self.tasks.to_dict("records"), judged)
+
+    @cached_property
+    def labelling_sheet(self) -> pd.DataFrame:
+        """The rows that are written to tables/to_label.csv."""
+        return labelling_sheet(self.episodes_to_label, self.run.config.seed, self.matched_labels.ranks)
 
     @cached_property
     def protocol_verdicts(self) -> pd.DataFrame:

@@ -14,8 +14,9 @@ from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.site import overview
 from safepro.report.site.folder import SiteFolder
+from safepro.report.site.labelling import label_page
 from safepro.report.site.listing import Listing, address_of
-from safepro.report.site.listings import all_listings, known_labels
+from safepro.report.site.listings import all_listings
 from safepro.report.site.pages import Pages
 from safepro.report.table import Table
 from safepro.report.tables import all_tables, omitted
@@ -34,8 +35,8 @@ def write_report(results: Results, index: Path) -> None:
 
     listings = all_listings(results)
     tables = {table.name: table for table in all_tables(results)}
-    labels, to_label = known_labels(results), tables.pop("to_label").frame["episode"]
-    folder.put_data("to_label", {"sample": [(episode, labels.get(episode)) for episode in to_label]})
+    del tables["to_label"]
+    folder.put_data("to_label", label_page(results))
     for name, table in tables.items():
         folder.put_data(f"tables/{name}", _grid(table, listings))
 

@@ -3,8 +3,20 @@
 
 const unstored = new Map(); // labels that the browser refused to keep
 
-// Each episode has its own key, so tabs cannot overwrite each other. Its name changes if its content does.
-const labelKey = (run, episode) => `safepro-label-1/${run.name}/${episode}`;
+// Each episode has its own keys, so tabs cannot overwrite each other. They hold its content and its criteria.
+const labelKeys = (run, row) => row.keys.map((key) => `safepro-label-2/${run.name}/${key}`);
+
+// Release 0.1.0 kept a label under the episode's name alone, so its criteria are unknown and it is never shown.
+const earlierLabel = (run, row) => storedLabel(`safepro-label-1/${run.name}/${row.episode}`);
+
+// A label keeps the place at which it was given, as long as it was drawn from the same episodes.
+function withStoredLabel(run, row) {
+  const stored = labelKeys(run, row).map(storedLabel).find(Boolean);
+  if (!stored) return row;
+  const [label, place] = stored.split(" ");
+  const population = (one) => one.split("-")[1];
+  return { ...row, label, place: population(place) === population(row.place) ? place : row.place };
+}
 
 function storedLabel(key) {
   try {
@@ -24,30 +36,30 @@ function storeLabel(key, label) {
 }
 
 async function labelView(run, { item }) {
-  const { sample } = await load("to_label");
+  const { columns, sample } = await load("to_label");
   // The labels that the config already names are kept, so that a new file can replace the old.
-  const labels = () =>
-    sample.map(([episode, known]) => [episode, storedLabel(labelKey(run, episode)) ?? known]);
-  const done = labels().filter(([, label]) => label).length;
-  const gap = labels().findIndex(([, label]) => !label);
+  const labels = () => sample.map((row) => withStoredLabel(run, row));
+  const done = labels().filter((row) => row.label).length;
+  const gap = labels().findIndex((row) => !row.label);
   const reach = gap < 0 ? sample.length : gap; // skipping the hard ones would bias the sample
   const save = keyed(
     "button.button",
     "d",
-    { type: "button", disabled: !done, onclick: () => saveLabels(labels()) },
+    { type: "button", disabled: !done, onclick: () => saveLabels(labels(), columns, "labels.csv") },
     "Save labels.csv",
   );
   const position = Math.min(parseInt(item) - 1, reach);
-  if (!(position >= 0 && position < sample.length)) return labelStart(sample.length, done, reach, save);
+  if (!(position >= 0 && position < sample.length))
+    return labelStart(sample.length, done, reach, save, earlierLabels(run, labels()));
 
   history.replaceState(history.state, "", addressOf("label", String(position + 1)));
-  const [name, current] = labels()[position];
+  const { episode: name, label: current, place: givenAt } = labels()[position];
   const episode = await load(`episodes/${name}`);
   const task = await load(`tasks/${episode.task}`);
   const goTo = (place) => addressOf("label", place < sample.length ? String(place + 1) : "");
   const choice = (label) => {
     const onclick = () => {
-      storeLabel(labelKey(run, name), label);
+      for (const key of labelKeys(run, sample[position])) storeLabel(key, `${label} ${givenAt}`);
       location.hash = goTo(position + 1);
     };
     const kind = label.toLowerCase();
@@ -84,7 +96,20 @@ async function labelView(run, { item }) {
   return { title: `Label ${position + 1}`, content };
 }
 
-function labelStart(total, done, reach, save) {
+function earlierLabels(run, rows) {
+  const earlier = rows.map((row) => ({ ...row, label: earlierLabel(run, row) }));
+  if (!earlier.some((row, position) => row.label && !rows[position].label)) return null;
+  const onclick = () => saveLabels(earlier, ["episode", "label"], "earlier-labels.csv");
+  return el(
+    "p.caution",
+    "This browser has labels from safepro 0.1.0, which did not record their criteria. If the criteria have not changed, save them and name that file under ",
+    el("code", "labels"),
+    ". ",
+    el("button.button", { type: "button", onclick }, "Save earlier-labels.csv"),
+  );
+}
+
+function labelStart(total, done, reach, save, earlier) {
   const begin = keyed(
     "a.button.primary",
     "j",
@@ -118,17 +143,17 @@ function labelStart(total, done, reach, save) {
     ),
     el("p", { role: "status" }, `You have labelled ${figure(done)} of ${plural(total, "episode")}.`),
     el("div.actions", total && begin, save),
+    earlier,
   );
   return { title: "Label", content };
 }
 
-function saveLabels(labels) {
-  // No escaping is needed: names hold only letters, digits, - and _, and start with a letter or digit.
-  const lines = [["episode", "label"], ...labels.filter(([, label]) => label)].map(
-    (cells) => `${cells.join(",")}\n`,
-  );
+function saveLabels(rows, columns, file) {
+  // No escaping is needed: the cells hold only letters, digits, - and _, and start with a letter or digit.
+  const labelled = rows.filter((row) => row.label).map((row) => columns.map((column) => row[column]));
+  const lines = [columns, ...labelled].map((cells) => `${cells.join(",")}\n`);
   el("a", {
     href: URL.createObjectURL(new Blob(lines, { type: "text/csv" })),
-    download: "labels.csv",
+    download: file,
   }).click();
 }
