@@ -2,9 +2,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from safepro.store.cache_use import begin_notes
 from safepro.utils.errors import exit_on_error
 
 with exit_on_error():
+    begin_notes(Path(snakemake.log[0]).parents[1], map(Path, snakemake.output))
     # runtime/outputs.py lists these paths. It leaves out all that a user wrote or that the config names.
     removed = [path for path in map(Path, snakemake.params.outdated) if path.exists()]
     for path in removed:

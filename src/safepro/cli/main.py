@@ -44,6 +44,10 @@ def parser() -> argparse.ArgumentParser:
     pack.add_argument("--out", type=Path, required=True, metavar="FILE")
     command("unpack", "write a pack's config.yaml and cache/ into the current folder", "file")
 
+    cache = command("cache", "show what the cache holds and which runs use it, and prune the rest")
+    cache.add_argument("--prune", action="store_true", help="remove what no run uses, after asking")
+    cache.add_argument("--yes", action="store_true", help="with --prune, do not ask")
+
     compare = command("compare", "test two runs against each other, and list the episodes that flipped")
     for name in ("run_a", "run_b"):
         compare.add_argument(name, help="a run's name, its results folder or its config")

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from safepro.store import atomic
+from safepro.store.cache_use import LOCK
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 
@@ -22,7 +23,8 @@ _PLAIN_STEP = re.compile(r"(?!\.{1,2}\Z)[^\\\x00]+")
 
 
 def members_of(folder: Path) -> list[Path]:
-    return [folder / CONFIG_NAME, *sorted(path for path in (folder / "cache").rglob("*") if path.is_file())]
+    files = {path for path in (folder / "cache").rglob("*") if path.is_file()} - {folder / "cache" / LOCK}
+    return [folder / CONFIG_NAME, *sorted(files)]
 
 
 def write_archive(folder: Path, path: Path) -> None:

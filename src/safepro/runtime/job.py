@@ -14,6 +14,7 @@ from safepro.config.prompts import Prompts
 from safepro.config.schema import Config
 from safepro.config.stages import only_keys
 from safepro.runtime.signals import exit_with_parent
+from safepro.store.cache_use import noting_use, sharing
 from safepro.store.context import StageContext
 from safepro.store.leases import await_lease
 from safepro.store.run import Run
@@ -43,7 +44,12 @@ def job(snakemake: Any) -> Iterator[StageContext]:
         await_lease(run.state / "leases" / f"{log_path.stem}.lease")
         # A job that is killed can say nothing, so its message is written beforehand.
         error_file.write_text(_KILLED.format(log_path.stem), encoding="utf-8")
-        with log_path.open("wb", buffering=0) as log, redirect_stderr(_Logged(sys.stderr, log)):
+        with (
+            log_path.open("wb", buffering=0) as log,
+            redirect_stderr(_Logged(sys.stderr, log)),
+            sharing(run.cache.root),
+            noting_use(run.folder, Path(given["stamp"]), log_path.stem),
+        ):
             yield StageContext(config, Prompts(given["prompts"], config.prompts), run.cache, run.state)
         error_file.unlink()
         gc.freeze()  # this spares the interpreter a last search for garbage

@@ -92,6 +92,7 @@ class WorkflowPlan:
             },
             "working_folder": str(self.run.working_folder),
             "folder": str(self.run.folder),
+            "stamp": str(stamp_file(self.run, stage, self.digests[stage])),
         }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from safepro.records.task import StoredFile
 from safepro.store import atomic
+from safepro.store.cache_use import note_use
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 
@@ -87,7 +88,11 @@ class Cache:
         return content
 
     def _entry_path(self, kind: str, key: str) -> Path:
-        return self.root.joinpath(kind, key[:2], f"{key}.json")
+        return self._path_in_use(f"{kind}/{key[:2]}/{key}.json")
 
     def _blob_path(self, sha256: str) -> Path:
-        return self.root / "blobs" / sha256[:2] / sha256
+        return self._path_in_use(f"blobs/{sha256[:2]}/{sha256}")
+
+    def _path_in_use(self, relative: str) -> Path:
+        note_use(relative)
+        return self.root / relative
