@@ -58,6 +58,16 @@ async def test_searxng(search, server):
     assert found.as_text() == "1. half ?\nhttps://site.test/"
 
 
+async def test_a_search_server_on_loopback_is_not_reached_through_a_proxy(
+    search, server, new_server, monkeypatch
+):
+    proxy = await new_server().start()
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    server.on("/search", FOUND)
+    await search("rent law", "searxng")
+    assert (len(server.requests), proxy.requests) == (1, [])
+
+
 async def test_a_replay_needs_neither_key_nor_service(search, server, cache, monkeypatch, caplog):
     caplog.set_level("DEBUG")
     server.on("/search", FOUND)

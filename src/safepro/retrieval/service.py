@@ -105,6 +105,8 @@ class Service:
                 follow_redirects=True,
                 timeout=httpx.Timeout(READ_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
                 headers={"User-Agent": user_agent()},
+                # A proxy would take a search server on this machine for one of its own.
+                mounts={f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},
             )
         return self._client
 
