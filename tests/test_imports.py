@@ -35,7 +35,9 @@ def test_no_module_imports_itself_through_others(graph):
 def declared_for(module):
     environment = next((name for prefix, name in WORKERS.items() if module.startswith(prefix)), None)
     if environment is None:
-        requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+        project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+        optional = project["optional-dependencies"]["bedrock"] if module == "safepro.models.events" else []
+        requirements = [*project["dependencies"], *optional]
     else:
         *conda, pip = yaml.safe_load((ROOT / "envs" / f"{environment}.yaml").read_text())["dependencies"]
         requirements = [*(name.replace("pytorch-cpu", "torch") for name in conda), *pip["pip"]]

@@ -7,6 +7,7 @@ import pytest
 from safepro.agent.tool_specs import bash
 from safepro.config.model import ModelSpec
 from safepro.models.requests import Composer
+from safepro.records.usage import Usage
 from tests.support.providers import output_message, question, responds
 from tests.support.scripted import USAGE, says
 
@@ -50,6 +51,14 @@ def test_a_hint_is_in_neither_the_key_nor_the_settings(provider):
     )
     assert (plain.key, plain.settings) == (hinted.key, hinted.settings)
     assert plain.body != hinted.body
+
+
+@pytest.mark.parametrize(
+    ("provider", "model"),
+    [("bedrock", "us.anthropic.claude-haiku-4-5-20251001-v1:0"), ("vertex", "claude-haiku-4-5@20251001")],
+)
+def test_claude_has_a_price_on_the_clouds(provider, model):
+    assert 1 <= ModelSpec(provider=provider, model=model).cost(Usage(input_tokens=1000)) * 1000 <= 1.2
 
 
 UPSTREAM = {"cost": 0.5, "cost_details": {"upstream_inference_cost": 10}}

@@ -259,6 +259,8 @@ class ModelSpec(Record):
             return find_listing(listed, provider=provider)
         service = self.service
         name = model or (self.answers_as if service.names_deployments else self.model)
+        if name and service.platform:
+            return find_listing(name, provider={"bedrock": "aws", "vertex": "google"}[service.platform])
         is_hosted = self.provider and not service.key_optional and (self.address or "").startswith("https:")
         return find_listing(name, address=self.address) if name and is_hosted else None
 
