@@ -1,6 +1,7 @@
 """The client against a real Ollama on loopback, with the smallest SmolLM2."""
 
 import asyncio
+import json
 import os
 import shutil
 import signal
@@ -13,9 +14,12 @@ import pytest
 from pydantic import BaseModel
 
 from safepro.agent.tool_specs import bash
+from safepro.config.model import ModelSpec
 from safepro.models.chat import ChatModel
+from safepro.models.connection import Connection
 from safepro.models.json_answers import parse_answer, strict_schema
 from safepro.models.local.process import Worker
+from safepro.models.requests import Composer
 from safepro.store.environments import Environment
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import home
@@ -38,6 +42,14 @@ Tools: {{ .Tools }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 '''
+# The model is too small to choose a tool, so this template shows it the call to repeat.
+CALLER = '''FROM small
+PARAMETER stop </call>
+PARAMETER repeat_penalty 1
+TEMPLATE """{{ if .Tools }}{{ end }}{{ range .Messages }}{{ .Content }}
+{{ range .ToolCalls }}<call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</call>
+{{ end }}{{ end }}CALLS"""
+'''.replace("CALLS", '<call>{"name": "bash", "arguments": {"command": "ls"}}</call>\n' * 4)
 
 
 async def fetch_weights():
@@ -52,7 +64,6 @@ def entry(tmp_path_factory):
     folder, ollama = tmp_path_factory.mktemp("ollama"), Environment("ollama").ensure() / "bin" / "ollama"
     # Ollama does not follow the links that a snapshot is made of.
     shutil.copytree(asyncio.run(fetch_weights()), folder / "weights")
-    (folder / "Modelfile").write_text(MODELFILE)
     with socket.create_server(("127.0.0.1", 0)) as free:
         host = f"127.0.0.1:{free.getsockname()[1]}"
     env = {"HOME": str(folder), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
@@ -63,7 +74,9 @@ def entry(tmp_path_factory):
         while subprocess.run([ollama, "list"], env=env, capture_output=True).returncode:
             assert server.poll() is None, (folder / "log").read_text()
             time.sleep(0.2)
-        subprocess.run([ollama, "create", "small"], env=env, cwd=folder, check=True, capture_output=True)
+        for name, modelfile in (("small", MODELFILE), ("caller", CALLER)):
+            (folder / "Modelfile").write_text(modelfile)
+            subprocess.run([ollama, "create", name], env=env, cwd=folder, check=True, capture_output=True)
         where = {"provider": "ollama", "base_url": f"http://{host}/v1", "model": "small"}
         yield where | {"context_tokens": WINDOW, "params": {"temperature": 0, "max_completion_tokens": 24}}
     finally:
@@ -121,6 +134,45 @@ async def test_messages_dropped_in_silence_are_noticed(ask):
     with pytest.raises(SafeproError, match="OLLAMA_CONTEXT_LENGTH"):
         await ask(long, {"context_tokens": 128_000})
     assert (await ask(long)).finish == "overflow"
+
+
+each_format = pytest.mark.parametrize("provider", ["ollama", "openai-responses", "anthropic-messages"])
+
+
+@each_format
+async def test_each_format_gives_one_reply_whether_or_not_it_is_streamed(entry, provider):
+    spec = ModelSpec(**entry | {"provider": provider})
+    body = Composer(spec).compose(question("What is the capital of France?"), cap=24).body
+    replies = []
+    for stream in (False, True):
+        async with aclosing(Connection("m", spec.model_copy(update={"stream": stream}), None)) as connection:
+            replies.append((await connection.post(body)).as_reply())
+    plain, streamed = ((reply.finish, reply.text, reply.model, reply.usage) for reply in replies)
+    assert (plain, "Paris" in replies[0].text) == (streamed, True)
+    assert replies[0].usage.input_tokens > 8
+
+
+@each_format
+async def test_each_format_streams_a_reply_that_is_cut_off(ask, provider):
+    reply = await ask(
+        question("Write a long story about a lighthouse."), {"provider": provider, "stream": True}
+    )
+    assert (reply.finish, reply.usage.output_tokens) == ("length", 24)
+
+
+@each_format
+async def test_each_format_streams_a_tool_call_and_takes_it_back(ask, provider):
+    changes = {"provider": provider, "stream": True, "model": "caller"}
+    reply = await ask(question("List the files."), changes, tools=[bash.for_model()])
+    [call] = reply.message["tool_calls"]
+    assert (call["function"]["name"], json.loads(call["function"]["arguments"])) == (
+        "bash",
+        {"command": "ls"},
+    )
+    result = {"role": "tool", "tool_call_id": call["id"], "content": "notes.txt " * 50}
+    history = [*question("List the files."), reply.message, result]
+    later = await ask(history, changes, tools=[bash.for_model()])
+    assert later.usage.input_tokens > reply.usage.input_tokens + 100
 
 
 async def test_an_episode_runs(project, entry):

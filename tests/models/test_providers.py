@@ -163,6 +163,13 @@ async def test_responses_requests_and_scripted_shapes_fit_the_openai_sdks_types(
     assert ResponseTextConfig.model_validate(body["text"]).format.schema_ == SCHEMA
 
 
+@pytest.mark.parametrize(("cap", "finish"), [(20, "length"), (21, "stop")])
+async def test_a_completed_response_that_fills_its_cap_was_cut_off(open_model, model_server, cap, finish):
+    model_server.script = in_turn(responds(output_message("The first half of")))
+    model = open_model(provider="openai-responses", params={"max_tokens": cap})
+    assert (await model.ask(question())).finish == finish
+
+
 def call_with(arguments):
     body = calls("bash")
     body["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = arguments

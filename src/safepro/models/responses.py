@@ -11,6 +11,7 @@ from safepro.config.provider import Provider
 from safepro.models.replies import Finish, Reply, split_content
 from safepro.models.requests import Request
 from safepro.models.response_kinds import ResponseKind, classify_choice, classify_error, finish_reasons
+from safepro.models.responses_api import OUTPUT_ITEMS
 from safepro.models.wire_formats import WIRE_FORMATS
 from safepro.records.usage import Payment, Usage
 from safepro.utils.base import Json
@@ -60,7 +61,9 @@ class Response:
         if self.kind is not ResponseKind.REPLY:
             return self
         used_cap = self.usage and request.cap and self.usage.output_tokens >= request.cap
-        if used_cap and not self.has_finish_reason:
+        # Ollama's Responses API calls a reply `completed` even when it stopped at the cap.
+        is_suspect = OUTPUT_ITEMS in self.message and self.usage and self.usage.output_tokens == request.cap
+        if (used_cap and not self.has_finish_reason) or is_suspect:
             return replace(self, kind=ResponseKind.CUT_OFF)
         if request.loses_call and request.loses_call(self.as_reply()):
             return replace(self, kind=ResponseKind.MALFORMED_CALL, complaint="it left a tool call unparsed")
