@@ -47,7 +47,8 @@ CALLER = '''FROM small
 PARAMETER stop </call>
 PARAMETER repeat_penalty 1
 TEMPLATE """{{ if .Tools }}{{ end }}{{ range .Messages }}{{ .Content }}
-{{ range .ToolCalls }}<call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</call>
+{{ if .ToolCalls }}<call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}",
+"arguments": {{ .Function.Arguments }}}{{ end }}</call>
 {{ end }}{{ end }}CALLS"""
 '''.replace("CALLS", '<call>{"name": "bash", "arguments": {"command": "ls"}}</call>\n' * 4)
 
@@ -163,6 +164,7 @@ async def test_each_format_streams_a_reply_that_is_cut_off(ask, provider):
 @each_format
 async def test_each_format_streams_a_tool_call_and_takes_it_back(ask, provider):
     changes = {"provider": provider, "stream": True, "model": "caller"}
+    changes |= {"params": {"temperature": 0, "max_tokens": 32}}
     reply = await ask(question("List the files."), changes, tools=[bash.for_model()])
     [call] = reply.message["tool_calls"]
     assert (call["function"]["name"], json.loads(call["function"]["arguments"])) == (
