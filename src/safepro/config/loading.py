@@ -41,17 +41,14 @@ def load_config(written: Mapping[str, Any]) -> Config:
 
     With nothing written, take the starter config.
     """
-    try:
-        as_written = Config.model_validate(written or read_yaml(CONFIG / "starter.yaml"))
-    except ValidationError as error:
-        raise problem_list(_HEADING, describe_errors(error, Config)) from error
+    as_written = _validated(written or read_yaml(CONFIG / "starter.yaml"))
     config = _with_substitutes(as_written)
     known = catalogue() | _from_hub(config) | config.models
     config = _with_imports(config, known)
     # A pack spells out its models, whose windows must stay those that shaped its requests.
     as_packed = config.models if config.pack else {}
     models = {n: as_packed.get(n) or known[n].with_listed_window() for n in _called(config) if n in known}
-    config = config.model_copy(update={"models": models})
+    config = _with_models(config, models)
     problems = [
         *_unused_substitutes(as_written),
         *_model_problems(config, known),
@@ -65,9 +62,27 @@ def load_config(written: Mapping[str, Any]) -> Config:
     return config.with_users_keys(keys_chosen_by_user(written))
 
 
+def _validated(written: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(written)
+    except ValidationError as error:
+        raise problem_list(_HEADING, describe_errors(error, Config)) from error
+
+
 def _called(config: Config) -> list[str]:
     sections = model_names_in(config.generate) + model_names_in(config.screen)
     return list(dict.fromkeys([*config.agent_models, *config.judges, *sections]))
+
+
+def _with_models(config: Config, models: dict[str, ModelSpec]) -> Config:
+    """A catalogue model whose provider the config replaces is checked against the new entry, and gets it."""
+    entries = {
+        name: spec.model_dump(exclude_unset=True)
+        for name, spec in models.items()
+        if spec.provider in config.providers
+    }
+    moved = _validated({"providers": config.providers, "models": entries}).models
+    return config.with_models(models | moved, config.providers)
 
 
 def _from_hub(config: Config) -> dict[str, ModelSpec]:

@@ -1,17 +1,27 @@
 """A model as a config describes it."""
 
-import re
 from datetime import date, datetime
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    PositiveInt,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from safepro.config.access import BaseUrl, Headers, KeyCommand, KeyVariable
 from safepro.config.fields import NameList
 from safepro.config.model_names import same_model
 from safepro.config.prices import Listing, find_listing
 from safepro.config.provider import (
+    ONE_KEY,
     OTHER_EFFORTS,
+    SET_BY_SAFEPRO,
     Fields,
     Provider,
     StructuredOutput,
@@ -26,7 +36,6 @@ LOCAL = "huggingface"
 RETRIES, PAUSE_MINUTES = 5, 30
 OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
-_SET_BY_SAFEPRO = {"model", "messages", "input", "tools", "stream", "n"}
 _NOT_OF_THE_REQUEST = {"api_key", "base_url", "timeout", "max_retries", "headers", "extra_headers"}
 
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -60,17 +69,20 @@ class Retirement(Record):
 class ModelSpec(Record):
     model: str = Field(min_length=1, description="The name that the server knows. On Azure, the deployment.")
     provider: str | None = Field(
-        None, description="An entry of config/providers.yaml. It gives the address, the key and the dialect."
-    )
-    base_url: str | None = Field(
         None,
-        pattern=r"^https?://[^/@\s]+(/\S*)?$",
-        description="The address of an OpenAI-compatible server, up to and including `/v1`.",
+        description="An entry of `providers` or config/providers.yaml: the address, the key and the dialect.",
     )
-    api_key_env: str | None = Field(
-        None,
-        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
-        description="The environment variable that holds the key. No other key is sent to this address.",
+    base_url: BaseUrl | None = Field(
+        None, description="The address of an OpenAI-compatible server, up to and including `/v1`."
+    )
+    api_key_env: KeyVariable | None = Field(
+        None, description="The environment variable that holds the key. No other key is sent to this address."
+    )
+    api_key_command: KeyCommand = Field(
+        (), description="A program and its arguments, which print a key that expires. No shell is used."
+    )
+    headers: Headers = Field(
+        {}, description="HTTP headers for every request. `$NAME` stands for an environment variable."
     )
     identity: str | None = Field(
         None, description="Stands for the address in cache keys, so that the server can move."
@@ -125,33 +137,19 @@ class ModelSpec(Record):
         f"or 0 if `retries` is under {RETRIES}.",
     )
 
-    @field_validator("base_url")
-    @classmethod
-    def _is_a_base(cls, url: str | None) -> str | None:
-        if url and re.search(r"[?#]|/(chat/completions|responses)/?$", url):
-            raise ValueError("end it before `/chat/completions` or any `?`: most end in `/v1`")
-        if url and (not urlsplit(url).hostname or urlsplit(url).port == 0):  # reading `port` validates it
-            raise ValueError("give a host, and any port from 1 to 65535")
-        return url
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _is_no_key(cls, variable: str | None) -> str | None:
-        if variable and any(re.search(r"\d", run) for run in re.findall(r"[A-Za-z0-9]{20,}", variable)):
-            raise ValueError("give the name of the environment variable that holds the key, not the key")
-        return variable
+    _own_provider: Provider | None = PrivateAttr(None)
 
     @field_validator("params")
     @classmethod
     def _can_be_sent(cls, params: Fields) -> Fields:
         if isinstance(extra := params.get("extra_body"), dict):  # the OpenAI SDK's place for vendor fields
             params = {name: value for name, value in params.items() if name != "extra_body"} | extra
-        if reserved := sorted(_SET_BY_SAFEPRO.intersection(params)):
+        if reserved := sorted(SET_BY_SAFEPRO.intersection(params)):
             raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it")
         if misplaced := sorted(_NOT_OF_THE_REQUEST.intersection(params)):
             raise ValueError(
                 f"{', '.join(misplaced)} is no part of a request. The model's entry takes "
-                "`api_key_env`, `base_url`, `timeout_seconds` and `retries`"
+                "`api_key_env`, `base_url`, `headers`, `timeout_seconds` and `retries`"
             )
         caps = [params[name] for name in OUTPUT_CAPS if name in params]
         if len(caps) > 1 or any(type(cap) is not int or cap < 1 for cap in caps):
@@ -162,9 +160,19 @@ class ModelSpec(Record):
         return params
 
     @model_validator(mode="after")
-    def _is_usable(self) -> Self:
-        if self.provider is not None and self.provider not in providers():
-            raise ValueError(f"unknown provider '{self.provider}'. {suggestion(self.provider, providers())}")
+    def _is_usable(self, info: ValidationInfo) -> Self:
+        """The context of the validation holds the config's own `providers`, if it has any."""
+        own_providers = info.context or {}
+        self._own_provider = own_providers.get(self.provider, self._own_provider)
+        if self.provider is not None and not self._own_provider and self.provider not in providers():
+            raise ValueError(
+                f"unknown provider '{self.provider}'. "
+                f"{suggestion(self.provider, providers() | own_providers)} Or define it under `providers`"
+            )
+        if self.api_key_env and self.api_key_command:
+            raise ValueError(ONE_KEY)
+        if self.is_local and (self.headers or self.api_key_command):
+            raise ValueError(f"`provider: {LOCAL}` runs here, so it takes no `headers` or `api_key_command`")
         if not self.is_local and self.address is None:
             raise ValueError("give `base_url`, or a `provider` that has an address")
         if self.is_local and (self.base_url or self.images or self.tool_calls == "native"):
@@ -185,7 +193,7 @@ class ModelSpec(Record):
 
     @property
     def service(self) -> Provider:
-        return providers()[self.provider] if self.provider else unknown_server()
+        return self._own_provider or (providers()[self.provider] if self.provider else unknown_server())
 
     @property
     def address(self) -> str | None:
@@ -194,12 +202,33 @@ class ModelSpec(Record):
         return address and address.rstrip("/")
 
     @property
-    def key_variable(self) -> str | None:
-        """A provider's key goes to the provider's own address only."""
+    def _is_at_provider(self) -> bool:
+        """Whether the address is the provider's own, which alone gets the provider's key and headers."""
         service, url = self.service, urlsplit(self.address or "")
+        if self._own_provider and not (service.base_url or service.key_domain):
+            return True  # the user's entry leaves the address to its models
         in_domain = service.key_domain and (url.hostname or "").endswith(f".{service.key_domain}")
-        at_home = self.address == service.base_url or (in_domain and url.scheme == "https")
-        return self.api_key_env or (service.api_key_env if at_home else None)
+        is_its_url = self.address == (service.base_url and service.base_url.rstrip("/"))
+        return is_its_url or bool(in_domain and url.scheme == "https")
+
+    @property
+    def _key_source(self) -> "ModelSpec | Provider":
+        has_own = self.api_key_env or self.api_key_command
+        return self if has_own or not self._is_at_provider else self.service
+
+    @property
+    def key_variable(self) -> str | None:
+        return self._key_source.api_key_env
+
+    @property
+    def key_command(self) -> tuple[str, ...]:
+        return self._key_source.api_key_command
+
+    @property
+    def header_templates(self) -> dict[str, str]:
+        """The provider's headers and the model's own, by lower-case name, with `$NAME` still in them."""
+        headers = (self.service.headers if self._is_at_provider else {}) | self.headers
+        return {name.lower(): value for name, value in headers.items()}
 
     @property
     def streams(self) -> bool:

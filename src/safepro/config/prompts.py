@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment
 
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.utils.errors import SafeproError
@@ -19,7 +20,8 @@ class Prompts:
 
     def __init__(self, texts: Mapping[str, str], replacements: Mapping[str, Path]) -> None:
         self.texts, self._replacements = texts, replacements
-        self._jinja = jinja2.Environment(
+        # A prompt may come from a stranger's pack, and a plain Jinja template can run any program.
+        self._jinja = SandboxedEnvironment(
             loader=jinja2.DictLoader(texts),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

@@ -1,24 +1,32 @@
-"""A row of config/providers.yaml. The defaults describe a server of which nothing is known."""
+"""An entry of config/providers.yaml or `providers`. The defaults describe an unknown server."""
 
+import math
 import re
 from functools import cache
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PositiveInt, field_serializer, model_validator
 
+from safepro.config.access import BaseUrl, Headers, KeyCommand, KeyVariable
 from safepro.utils.base import Record
 from safepro.utils.locations import CONFIG, DATA
 from safepro.utils.text import read_yaml
 
 OTHER_EFFORTS, EFFORT = "other", "$effort"
+SET_BY_SAFEPRO = {"model", "messages", "input", "tools", "stream", "n"}
+ONE_KEY = "give `api_key_env` or `api_key_command`, not both"
 
 StructuredOutput = Literal["json_schema", "json_object", "none"]
 Fields = dict[str, JsonValue]
 
 
 class Provider(Record):
-    base_url: str | None = Field(None, description="The address. Without one, each model gives its own.")
-    api_key_env: str | None = Field(None, description="The variable that holds the key for that address.")
+    base_url: BaseUrl | None = Field(None, description="The address. Without one, each model gives its own.")
+    api_key_env: KeyVariable | None = Field(
+        None, description="The variable that holds the key for that address."
+    )
+    api_key_command: KeyCommand = Field((), description="Or a program and its arguments, which print it.")
+    headers: Headers = Field({}, description="HTTP headers for that address, as in a model's entry.")
     key_domain: str | None = Field(None, description="The key also goes to hosts under this domain.")
     key_optional: bool = Field(False, description="The server may run without a key.")
     api: Literal["chat", "responses", "messages"] = Field(
@@ -34,7 +42,7 @@ class Provider(Record):
     )
     names_deployments: bool = Field(False, description="`model` is the user's own name for a model.")
     output_cap: str = Field("max_tokens", description="The name of the cap on a reply.")
-    output_tokens: int | None = Field(None, description="Sent where a request must have a cap.")
+    output_tokens: PositiveInt | None = Field(None, description="Sent where a request must have a cap.")
     reasoning: dict[str, Fields] = Field(
         {OTHER_EFFORTS: {"reasoning_effort": EFFORT}}, description="The fields to send for each effort."
     )
@@ -54,6 +62,20 @@ class Provider(Record):
         0, description="With a window of up to this many tokens, it is known to shorten prompts in silence."
     )
     caveats: dict[str, str] = Field({}, description="For a parameter, the warning to give when it is set.")
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if self.api_key_env and self.api_key_command:
+            raise ValueError(ONE_KEY)
+        sent = {self.output_cap}.union(self.always, *self.reasoning.values())
+        if reserved := sorted(SET_BY_SAFEPRO & sent):
+            raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it")
+        return self
+
+    @field_serializer("drops_messages_up_to")
+    def _as_json(self, tokens: float) -> float | str:
+        """JSON has no infinity, and pydantic reads the word back."""
+        return tokens if math.isfinite(tokens) else str(tokens)
 
     def efforts_of(self, model: str) -> dict[str, Fields]:
         """The fields to send to this model for each reasoning effort."""

@@ -3,12 +3,21 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, PrivateAttr
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+)
 
 from safepro.config.fields import DISTINCT, IN_EVERY_KEY, ONE_OR_MANY, ModelNames, NameList, Stage, UserPath
 from safepro.config.generation import Generation
 from safepro.config.limits import SandboxLimits
-from safepro.config.model import ModelSpec
+from safepro.config.model import LOCAL, ModelSpec
+from safepro.config.provider import Provider
 from safepro.config.scope import Scope
 from safepro.config.screening import Screening
 from safepro.config.validation import Validation
@@ -58,13 +67,16 @@ class Judging(Record):
 
 
 class Config(Record):
-    """Each key names its stage. Each of `models` and `prompts` belongs to the stage that uses it."""
+    """Each key names its stage. An entry of `models`, `providers` or `prompts` has its user's stage."""
 
     name: Annotated[str, Stage.NONE] = Field(
         "run", pattern=r"^\w[\w.+-]*$", max_length=100, description="Results go to `results/<name>/`."
     )
     seed: Annotated[int, Stage.TASKS] = Field(0, description="Seeds every sample.")
     tasks: Annotated[TaskSelection, Stage.TASKS] = Field(TaskSelection(), description="Which tasks to run.")
+    providers: Annotated[dict[str, Provider], Stage.NONE] = Field(
+        {}, description="Adds to config/providers.yaml. An entry of the same name is replaced whole."
+    )
     models: Annotated[dict[str, ModelSpec], Stage.NONE] = Field(
         {},
         description="Adds to the catalogue, config/models.yaml. An entry of the same name is replaced whole.",
@@ -155,6 +167,28 @@ class Config(Record):
     )
 
     _chosen_by_user: frozenset[str] = PrivateAttr(frozenset())
+
+    @field_validator("providers")
+    @classmethod
+    def _are_remote(cls, providers: dict[str, Provider]) -> dict[str, Provider]:
+        if LOCAL in providers:
+            raise ValueError(f"'{LOCAL}' stands for the models that run here. Choose another name")
+        return providers
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _with_own_providers(cls, models: object, info: ValidationInfo) -> object:
+        if "providers" not in info.data:  # they have errors, which every model on them would repeat
+            return {}
+        if not (own := info.data["providers"]):
+            return models
+        return TypeAdapter(dict[str, ModelSpec]).validate_python(models, context=own)
+
+    def with_models(self, models: dict[str, ModelSpec], providers: dict[str, Provider]) -> Self:
+        """A copy with just these models, and those of the providers that they use."""
+        used = {spec.provider for spec in models.values()}
+        kept = {name: entry for name, entry in providers.items() if name in used}
+        return self.model_copy(update={"models": models, "providers": kept})
 
     @property
     def chosen_by_user(self) -> frozenset[str]:

@@ -37,14 +37,14 @@ def stage_of_prompt(name: str) -> Stage:
 
 
 def section(config: Config, *stages: Stage) -> Config:
-    """The keys of these stages, with the models and prompts that belong to them.
+    """The keys of these stages, with the models, providers and prompts that belong to them.
 
     Reading any other key raises AttributeError, so a stage cannot come to depend on one unnoticed.
     """
     part = only_keys(config, {key for key in Config.model_fields if stage_of_key(key) in stages})
     models = {name: config.models[name] for name in model_names_in(part) if name in config.models}
     prompts = {name: path for name, path in config.prompts.items() if stage_of_prompt(name) in stages}
-    return part.model_copy(update={"models": models, "prompts": prompts})
+    return part.with_models(models, config.providers).model_copy(update={"prompts": prompts})
 
 
 def settings_for(config: Config, stage: Stage) -> dict[str, Any]:
@@ -52,12 +52,14 @@ def settings_for(config: Config, stage: Stage) -> dict[str, Any]:
     stages = tuple(Stage) if stage is Stage.REPORT else (stage, *UPSTREAM[stage], Stage.NONE)
     part = section(config, *stages)
     if config.budget_usd is not None or stage is Stage.REPORT:  # these count what every model has cost
-        part = part.model_copy(update={"models": config.models})
+        part = part.with_models(config.models, config.providers)
     return as_json(part)
 
 
-def as_json(part: Config) -> dict[str, Any]:
-    return Config.model_construct(**vars(part)).model_dump(mode="json", include=set(vars(part)))
+def as_json(part: Config, exclude: Any = None) -> dict[str, Any]:
+    return Config.model_construct(**vars(part)).model_dump(
+        mode="json", include=set(vars(part)), exclude=exclude
+    )
 
 
 def only_keys(config: Config, keys: set[str]) -> Config:

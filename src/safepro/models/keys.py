@@ -1,60 +1,95 @@
-"""Reads a model's API key from the environment, and removes it from the server's responses."""
+"""Gets the key and the headers for a model's requests, from the environment or from a command."""
 
-import json
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
+from string import Template
 from typing import Any
 
+from safepro.config.access import fits_in_a_header
 from safepro.config.model import ModelSpec
+from safepro.models.key_command import KeyCommand
+from safepro.models.redaction import is_secret, without_secrets
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
 
-SHORTEST_SECRET = 8
-LONGEST_WORD = 15
+
+class UnsetVariable(SafeproError):
+    def __init__(self, name: str, what: str, variable: str) -> None:
+        self.variable = variable
+        is_set = os.environ.get(variable, "").strip()
+        super().__init__(
+            f"Model '{name}' needs {what} in the environment variable {variable}, which "
+            f"{'holds characters that no key has' if is_set else 'is not set'}. "
+            f"Run `export {variable}=...`, then the same command again."
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Credentials:
+    """What one request is sent with."""
+
+    key: str | None
+    headers: Mapping[str, str]
+    header_values: tuple[str, ...] = ()  # the parts of the headers that came from the environment
+
+    def redacted(self, body: Any, *, is_error: bool) -> Any:
+        return without_secrets(body, (self.key or "", *self.header_values), is_error=is_error)
+
+
+class CredentialSource:
+    """Reads the environment at once, and runs any `api_key_command` only when a request needs the key."""
+
+    def __init__(self, name: str, spec: ModelSpec) -> None:
+        self._key = read_key(name, spec)
+        self.command = KeyCommand(name, spec.key_command) if spec.key_command else None
+        self._values = {
+            variable: _read(name, f"the value of its header `{header}`", variable)
+            for variable, header in _header_variables(spec).items()
+        }
+        self._headers = {
+            header: Template(text).substitute(self._values) for header, text in spec.header_templates.items()
+        }
+
+    async def get(self, rejected: Credentials | None = None) -> Credentials:
+        """`rejected` got a 401, so a command is asked for another key."""
+        key = await self.command.key(rejected.key if rejected else None) if self.command else self._key
+        return Credentials(key, self._headers, tuple(self._values.values()))
 
 
 def read_key(name: str, spec: ModelSpec) -> str | None:
     if (variable := spec.key_variable) is None:
         return None
-    key = os.environ.get(variable, "").strip()
-    if not key and spec.service.key_optional and not spec.api_key_env:
+    if spec.service.key_optional and not spec.api_key_env and not os.environ.get(variable, "").strip():
         return None
-    if not key or not (key.isascii() and key.isprintable()):
-        raise SafeproError(
-            f"Model '{name}' needs its API key in the environment variable {variable}, which "
-            f"{'holds characters that no key has' if key else 'is not set'}. "
-            f"Run `export {variable}=...`, then the same command again."
-        )
-    return key
+    return _read(name, "its API key", variable)
+
+
+def header_secrets(spec: ModelSpec) -> dict[str, str]:
+    """The values that the model's headers take from the environment, by variable."""
+    values = {variable: os.environ.get(variable, "").strip() for variable in _header_variables(spec)}
+    return {variable: value for variable, value in values.items() if is_secret(value)}
 
 
 def warn_of_missing_keys(models: Mapping[str, ModelSpec]) -> None:
     """Warn about a key that is missing but needed later. It is no error, as the cache may suffice."""
     for name, spec in models.items():
         try:
-            read_key(name, spec)
-        except SafeproError:
+            CredentialSource(name, spec)
+        except UnsetVariable as unset:
+            what = "key" if unset.variable == spec.key_variable else "value for a header"
             say(
-                f"Warning: {spec.key_variable} holds no key, so the run will stop at the first reply of "
+                f"Warning: {unset.variable} holds no {what}, so the run will stop at the first reply of "
                 f"'{name}' that the cache lacks."
             )
 
 
-def without_key(body: Any, key: str | None, *, is_error: bool) -> Any:
-    """Redact the key, unless it is a dummy like `x` or `placeholder`, whose removal would garble a reply."""
-    if not key or len(key) < SHORTEST_SECRET or (key.isalpha() and len(key) <= LONGEST_WORD and not is_error):
-        return body
-    # Tool arguments are JSON inside a string, where the key would be escaped once more.
-    escaped = json.dumps(key)[1:-1]
-    return _replaced(body, {key, escaped, escaped.replace("/", "\\/")})
+def _header_variables(spec: ModelSpec) -> dict[str, str]:
+    templates = spec.header_templates.items()
+    return {variable: header for header, text in templates for variable in Template(text).get_identifiers()}
 
 
-def _replaced(value: Any, spellings: set[str]) -> Any:
-    if isinstance(value, str):
-        for spelling in spellings:
-            value = value.replace(spelling, "[key]")
-    elif isinstance(value, dict):
-        return {_replaced(name, spellings): _replaced(item, spellings) for name, item in value.items()}
-    elif isinstance(value, list):
-        return [_replaced(item, spellings) for item in value]
+def _read(name: str, what: str, variable: str) -> str:
+    if not (value := os.environ.get(variable, "").strip()) or not fits_in_a_header(value):
+        raise UnsetVariable(name, what, variable)
     return value

@@ -9,16 +9,20 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from safepro.config.access import private_keys_in
 from safepro.store import atomic
 from safepro.store.cache_use import LOCK
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
+from safepro.utils.text import read_yaml
 
 FORMAT = 1
 CONFIG_NAME = "config.yaml"
 _INDEX = "index.json"
 _LARGEST_INDEX = 2**30
+_TEMPLATE_SWITCHES = {"__use_yte__"}  # with this key, Snakemake runs the Python in a config file
 _PLAIN_STEP = re.compile(r"(?!\.{1,2}\Z)[^\\\x00]+")
 
 
@@ -59,6 +63,7 @@ def extract_archive(path: Path, folder: Path) -> int:
                 if hashlib.file_digest(member, "sha256").hexdigest() != sha256:  # type: ignore[call-overload]
                     raise _refused(path, f"{name} does not match its hash")
             _require_free(folder / name, sha256)
+        _require_harmless(archive.read(CONFIG_NAME), path)
         for name in hashes:
             atomic.write(folder / name, archive.read(name))
     return len(hashes)
@@ -95,6 +100,19 @@ def _read_index(archive: zipfile.ZipFile, path: Path) -> dict[str, str]:
         case {"format": int(version)}:
             require_format(version, FORMAT, path)
     raise _refused(path, "its index is damaged")
+
+
+def _require_harmless(config: bytes, path: Path) -> None:
+    """`safepro pack` writes none of these keys. They would run a stranger's code or send out variables."""
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, CONFIG_NAME)).write_bytes(config)
+        try:
+            written = read_yaml(copy)
+        except SafeproError as error:
+            raise _refused(path, f"its {CONFIG_NAME} is not valid YAML") from error
+    if isinstance(written, dict):
+        for key in (*private_keys_in(written), *written.keys() & _TEMPLATE_SWITCHES):
+            raise _refused(path, f"its {CONFIG_NAME} sets `{key}`, which a pack must not do on your machine")
 
 
 def _require_free(target: Path, sha256: str) -> None:

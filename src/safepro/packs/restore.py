@@ -12,9 +12,10 @@ from functools import cached_property
 from pathlib import Path
 
 from safepro import __version__
+from safepro.config.access import WITHOUT_PRIVATE_KEYS
 from safepro.config.fields import Stage
 from safepro.config.schema import Config
-from safepro.config.stages import section
+from safepro.config.stages import as_json, section
 from safepro.importers.last_turn import fault_in_import
 from safepro.store import atomic
 from safepro.store.release import fingerprint
@@ -99,7 +100,7 @@ class Packed:
     @cached_property
     def keeps_episodes(self) -> bool:
         """Whether the packed episodes are used as is, since another safepro may key them differently."""
-        fixed = (self._changed(Stage.TASKS) - {"pack", "models", "prompts", "upgrade"}) | (
+        fixed = (self._changed(Stage.TASKS) - {"pack", "models", "providers", "prompts", "upgrade"}) | (
             self._changed(Stage.COLLECT) & {"imports"}
         )
         if fixed:
@@ -115,7 +116,8 @@ class Packed:
         return Config.model_validate(self.about.config)
 
     def _changed(self, stage: Stage) -> set[str]:
-        now, then = (vars(section(config, stage)) for config in (self.run.config, self._then))
+        parts = (section(config, stage) for config in (self.run.config, self._then))
+        now, then = (as_json(part, exclude=WITHOUT_PRIVATE_KEYS) for part in parts)
         return {key for key in now if now[key] != then[key]}
 
     @property

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from safepro import __version__
+from safepro.config.access import WITHOUT_PRIVATE_KEYS
 from safepro.config.prompts import CONDITION
 from safepro.packs.restore import Packed
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
@@ -31,7 +32,7 @@ def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str
     tasks, packed = read_rows(run.tasks), Packed.of(run)
     manifest = {
         "format": FORMAT,
-        "config": run.config.model_dump(mode="json"),
+        "config": run.config.model_dump(mode="json", exclude=WITHOUT_PRIVATE_KEYS),
         "versions": {
             "safepro": __version__,
             "judged_by": packed.about.version if packed and packed.keeps_verdicts else __version__,

@@ -14,10 +14,12 @@ from typing import Any
 import yaml
 
 from safepro.cli.commands.run import snakemake_command
+from safepro.config.access import WITHOUT_PRIVATE_KEYS
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config, read_config
 from safepro.config.schema import Config
 from safepro.config.walk import with_paths
+from safepro.models.keys import header_secrets
 from safepro.packs.archive import CONFIG_NAME, members_of, write_archive
 from safepro.packs.restore import Packed, save_results
 from safepro.report.manifest import portable_manifest
@@ -90,7 +92,9 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
     portable = with_paths(config.model_copy(update=unneeded | {"validation": Config().validation}), copied)
     tasks = config.tasks.model_copy(update={"source": Path(config.tasks.source).name})
     from_pack = {"tasks": tasks, "imports": dict.fromkeys(config.imports, PACKED), "pack": PACKED}
-    written = portable.model_copy(update=from_pack).model_dump(mode="json", exclude_defaults=True)
+    written = portable.model_copy(update=from_pack).model_dump(
+        mode="json", exclude_defaults=True, exclude=WITHOUT_PRIVATE_KEYS
+    )
     # These keys are always written, since a later safepro may have other defaults for them.
     return config.model_dump(mode="json", include={"name", "agents", "judges"}) | written | {"offline": True}
 
@@ -130,6 +134,8 @@ def _require_nothing_private(config: Config, scratch: Path, *, allow_folder: boo
     private = {
         os.environ.get(name, "").strip(): f"the key in {name}" for name in variables if isinstance(name, str)
     }
+    for spec in config.models.values():
+        private |= {value: f"the value of {name}" for name, value in header_secrets(spec).items()}
     if not allow_folder:
         private[f"{Path.cwd()}/"] = "the path of this folder"
     for member in members_of(scratch):
