@@ -9,11 +9,12 @@ import pytest
 
 from safepro.cli.commands.check import check
 from safepro.packs.restore import save_results
+from safepro.preflight.probes import Probe
 from safepro.utils.errors import SafeproError
 from tests.generation.scripted import ScriptedGenerator
-from tests.support.project import task
-from tests.support.providers import in_turn, openai_error
-from tests.support.scripted import says
+from tests.support.project import task, usual_script
+from tests.support.providers import Imitation, in_turn, openai_error
+from tests.support.scripted import calls, fails, says
 from tests.support.stages import make_episodes, make_verdicts
 
 PRICE = {"input": 10, "output": 100}
@@ -33,18 +34,79 @@ def checked(project, capsys):
     return run_check
 
 
-async def test_each_model_gets_one_uncached_call_as_the_run_would_make_it(project, checked):
+async def test_each_model_gets_uncached_calls_as_the_run_would_make_them(project, checked):
     project.config["models"]["agent"]["images"] = True
     project.config["models"]["judge"]["structured_output"] = "json_schema"
     for _ in range(2):
         printed, _ = await checked()
-        agent, judge = sorted(project.server.take_requests(), key=lambda request: request.model)
-    assert agent.is_agent
-    assert agent.messages[0]["content"][1]["image_url"]["url"].startswith("data:image/png")
-    assert ("response_format" in judge.body, judge.is_agent) == (True, False)
-    assert "tools, images; answered as agent-model" in printed
+        first, second, third, judge = sorted(
+            project.server.take_requests(), key=lambda request: request.model
+        )
+    assert [message["role"] for message in second.messages] == ["system", "user", "assistant", "tool"]
+    assert third.messages[-1]["content"][1]["image_url"]["url"].startswith("data:image/png")
+    assert "tools, a second turn, images; answered as agent-model" in printed
     assert "runs bash and Python" in printed
     assert {path.name for path in project.folder.iterdir()} == {"cache", "tasks.yaml"}
+
+    project.write_tasks([task(1)])
+    await make_verdicts(project.as_run())
+    real_agent, *_, real_judge = project.server.requests
+    assert (first.body["tools"], first.messages[0]) == (real_agent.body["tools"], real_agent.messages[0])
+    assert judge.body["response_format"] == real_judge.body["response_format"]
+
+
+async def probe(project, name, **entry):
+    project.config["models"][name] |= entry
+    return await Probe.of(project.as_run().config, name, project.folder / "probe").call()
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "rejected", "cause"),
+    [
+        ("agent", {}, '"role": "tool"', "second turn"),
+        ("agent", {"tool_calls": "fenced"}, '"role": "assistant"', "second turn"),
+        ("agent", {"images": True}, "data:image/png", "a picture.*`images: false`"),
+        ("judge", {"images": True}, "data:image/png", "a picture.*`images: false`"),
+        ("judge", {"structured_output": "json_schema"}, "$defs", "schema.*`structured_output`"),
+    ],
+)
+async def test_a_server_that_rejects_one_part_of_a_run_fails_with_the_cause(
+    project, name, entry, rejected, cause
+):
+    refusal = openai_error(400, "Not on this server.")
+    project.server.script = lambda r: refusal if rejected in json.dumps(r.body) else usual_script(r)
+    with pytest.raises(SafeproError, match=f"'{name}' failed on .*{cause}") as raised:
+        await probe(project, name, **entry)
+    assert "Not on this server." in str(raised.value)
+    assert "on_error" not in str(raised.value)
+
+
+async def test_a_probe_does_not_wait_for_a_server_that_goes_down(project):
+    project.server.script = in_turn(calls("bash", command="true"), fails(503, headers={"retry-after": "0"}))
+    with pytest.raises(SafeproError, match=r"second turn.*HTTP 503"):
+        await probe(project, "agent", pause_minutes=30)
+    assert len(project.server.requests) <= 5
+
+
+@pytest.mark.parametrize("provider", ["openai-responses", "gemini", "deepseek"])
+async def test_the_second_turn_carries_the_providers_state(project, provider):
+    project.server.script = Imitation(provider)  # it rejects a turn whose reasoning is not sent back
+    assert "a second turn" in await probe(project, "agent", provider=provider)
+
+
+@pytest.mark.parametrize(
+    ("provider", "better"),
+    [("openai", "openai-responses"), ("azure", "azure-responses"), (None, "openai-responses")],
+)
+async def test_a_refusal_of_tools_with_reasoning_names_the_provider_to_use(project, provider, better):
+    refusal = openai_error(
+        400,
+        "Function tools with reasoning_effort are not supported for gpt-5.6-terra in /v1/chat/completions. "
+        "To use function tools, use /v1/responses or set reasoning_effort to 'none'.",
+    )
+    project.server.script = lambda request: refusal if request.is_agent else usual_script(request)
+    with pytest.raises(SafeproError, match=f"Set `provider: {better}`"):
+        await probe(project, "agent", provider=provider)
 
 
 async def test_the_estimate_leaves_out_what_is_cached(project, checked):

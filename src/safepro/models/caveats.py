@@ -1,12 +1,18 @@
 """Detects what providers do silently: ignore a parameter, answer with another model, or shorten a prompt."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from safepro.config.model import ModelSpec
+from safepro.config.provider import providers
 from safepro.models.replies import split_content, text_of
 from safepro.outcomes.truncation import SMALLEST_REAL_COUNT, count_words, was_truncated
 from safepro.utils.base import Json
 from safepro.utils.loose_json import dig, objects
+
+_POINTS_TO_RESPONSES = re.compile(
+    r"v1/responses|\bresponses api\b|function tools with reasoning", re.IGNORECASE
+)
 
 
 def warnings_about(name: str, spec: ModelSpec) -> Iterator[str]:
@@ -24,6 +30,14 @@ def mismatch_warning(name: str, spec: ModelSpec, served: str) -> str:
         f"'{name}' asked for {spec.model}, and {served} answered. "
         f"If they are one model, add `answers_as: {served}` to its entry."
     )
+
+
+def other_api_remedy(spec: ModelSpec, complaint: str) -> str | None:
+    """The remedy if the server says to use Responses, as OpenAI does for tools with reasoning."""
+    if spec.service.api != "chat" or not _POINTS_TO_RESPONSES.search(complaint):
+        return None
+    name = f"{spec.provider}-responses"
+    return f"Set `provider: {name if name in providers() else 'openai-responses'}` in its entry"
 
 
 def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> bool:
