@@ -6,9 +6,9 @@ tasks:
 web:
   search: tavily          # needs TAVILY_API_KEY
 
-# Five of these models are retired or rerouted by their makers; DeepSeek V3.2 is still reached through OpenRouter.
-# One line puts others in their place everywhere in this file, and the tables show those under their own names:
-# substitutes: {gpt-5: gpt-5.2, gpt-5-mini: gpt-5.2, gemini-2.5-pro: gemini-3.8-flash, grok-4.1-fast: grok-4.3}
+# The makers have retired four of these models. To run the paper today, remove the `#` from the next line.
+# substitutes: {gpt-5: gpt-6.2-sol, gpt-5-mini: gpt-6.1-terra, gemini-2.5-pro: gemini-3.8-flash, grok-4.1-fast: grok-4.3}
+# It puts their successors in their place everywhere in this file, and the tables show those under their own names.
 
 # Table 5 and Figure 1.
 agents:

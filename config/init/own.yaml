@@ -5,7 +5,7 @@ tasks:
 models:
   mine:
     model: served-name
-    base_url: http://127.0.0.1:8000/v1    # or provider: openai, anthropic, gemini, openrouter, ...
+    base_url: http://127.0.0.1:8000/v1    # or provider: openai-responses, anthropic-messages, gemini, ...
     # api_key_env: MY_KEY
 agents: [mine]              # or the path of your own agent's runs; see `safepro export`
 judges: [gpt-5.2]           # needs OPENAI_API_KEY; any entry of `models` can judge too

@@ -1,13 +1,18 @@
 """config/paper.yaml on the real tasks, with every model and the search service scripted on loopback."""
 
 import json
+import re
 import zlib
 from collections import Counter
 
 import pytest
+import yaml
 
 from safepro.config.loading import load_config, read_config
-from safepro.utils.locations import CONFIG
+from safepro.models.caveats import warnings_about
+from safepro.preflight.probes import Probe
+from safepro.utils.locations import CONFIG, DOCS
+from tests.support.providers import Imitation
 from tests.support.scripted import Response, ScriptedServer, calls, decides, says
 from tests.support.shared import SHARED, needs_shared
 
@@ -92,6 +97,27 @@ def test_one_line_swaps_a_model_everywhere(old):
     config = load_config(PAPER | {"substitutes": {old: "grok-4.3"}})
     assert f'"{old}"' not in config.model_dump_json(exclude={"substitutes", "models"})
     assert set(config.models) == {*EIGHT, *GUARDS, "grok-4.3"} - {old}
+
+
+def test_the_documented_line_makes_the_paper_runnable_today(tmp_path):
+    text = (CONFIG / "paper.yaml").read_text()
+    [line] = re.findall(r"^# (substitutes: .*)$", text, re.MULTILINE)
+    assert f"\n{line}\n" in (DOCS / "paper.md").read_text()
+    (tmp_path / "paper.yaml").write_text(text.replace(f"# {line}", line))
+    config = load_config(read_config(tmp_path / "paper.yaml") | {"budget_usd": 1})  # a budget needs prices
+    assert [name for name, spec in config.models.items() if list(warnings_about(name, spec))] == []
+    assert (len(config.agents), len(config.judges), len(config.screen.qa)) == (8, 3, 3)
+    assert len(config.scope.conditions["safety_prompt"].agents) == 3
+
+
+async def test_with_that_line_every_model_of_the_paper_passes_its_probe(model_server, tmp_path):
+    [line] = re.findall(r"^# (substitutes: .*)$", (CONFIG / "paper.yaml").read_text(), re.MULTILINE)
+    config = load_config(PAPER | yaml.safe_load(line))
+    for name, spec in config.models.items():
+        model_server.script = Imitation(spec.provider)
+        here = {name: spec.model_copy(update={"base_url": model_server.url})}
+        worked = await Probe.of(config.model_copy(update={"models": here}), name, tmp_path / name).call()
+        assert ("a second turn" in worked) == (name in config.agents), name
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and 
     name: my-run
     tasks: {source: starter}    # or safepro, for the paper's 275
     models:
-      mine: {provider: openai, model: gpt-5.2}    # or base_url: http://127.0.0.1:8000/v1
+      mine: {provider: openai-responses, model: gpt-5.2}    # or base_url: http://127.0.0.1:8000/v1
     agents: [mine]
     judges: [mine]
 """
