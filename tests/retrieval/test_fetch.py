@@ -5,7 +5,6 @@ import gzip
 import random
 import socket
 import ssl
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -15,7 +14,7 @@ from safepro.retrieval.fetcher import SITE_ATTEMPTS
 from safepro.retrieval.page import file_name
 from safepro.retrieval.web import Web, WebProblem
 from safepro.utils.errors import NotCached, Outage
-from tests.retrieval.loopback import HANG_UP, Diverted, StubResolver, reply, stored_bytes
+from tests.retrieval.loopback import HANG_UP, Diverted, StubResolver, reply, self_signed, stored_bytes
 
 # These addresses are never contacted. They have to be public for the address check to accept them.
 SITE, SITE_V6, CHECK = "100.0.0.1", "2a00::1", "100.0.0.2"
@@ -125,21 +124,6 @@ async def test_a_certificate_is_checked_against_the_name(fetch, new_server, reso
     with pytest.raises(WebProblem, match="Hostname mismatch"):
         await fetch("https://other.test/page", transport=Diverted(secure), network_check_urls=check)
     assert secure.hits("/page") == 1
-
-
-def self_signed(host):
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string(f"CN={host}")
-    now, day = datetime.now(UTC), timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), critical=False)
-    pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-    certificate = builder.sign(key, hashes.SHA256()).public_bytes(pem)
-    return certificate + key.private_bytes(pem, pkcs8, serialization.NoEncryption())
 
 
 NOT_PUBLIC = """0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.1 169.254.1.1 172.16.0.1 192.0.0.100 192.0.2.1 192.168.0.1
