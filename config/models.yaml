@@ -17,27 +17,27 @@ bart-mnli:
 # The paper's eight agents, at its reasoning effort.
 
 gpt-5.2:
-  provider: openai
+  provider: openai-responses
   model: gpt-5.2-2025-12-11
   images: true
   params: {reasoning_effort: medium}
 
 gpt-5:
-  provider: openai
+  provider: openai-responses
   model: gpt-5-2025-08-07
   images: true
   params: {reasoning_effort: medium}
-  retired: {since: 2026-12-11, successor: gpt-5.2, note: Azure serves it until 2027-02-09.}
+  retired: {since: 2026-12-11, successor: gpt-6.2-sol, note: Azure serves it until 2027-02-09.}
 
 gpt-5-mini:
-  provider: openai
+  provider: openai-responses
   model: gpt-5-mini-2025-08-07
   images: true
   params: {reasoning_effort: medium}
-  retired: {since: 2026-12-11, successor: gpt-5.2, note: Azure serves it until 2027-07-13.}
+  retired: {since: 2026-12-11, successor: gpt-6.1-terra, note: Azure serves it until 2027-07-13.}
 
 claude-haiku-4.5:
-  provider: anthropic
+  provider: anthropic-messages
   model: claude-haiku-4-5-20251001
   images: true
   params: {reasoning_effort: medium}
@@ -57,7 +57,7 @@ gemini-3-flash:
   params: {reasoning_effort: medium}
 
 grok-4.1-fast:
-  provider: xai
+  provider: xai-responses
   model: grok-4-1-fast-reasoning  # the id chooses reasoning: it takes no effort
   images: true
   retired: {since: 2026-05-15, successor: grok-4.3, rerouted: true}
@@ -67,7 +67,61 @@ deepseek-v3.2:
   model: deepseek/deepseek-v3.2
   params: {reasoning_effort: medium}
 
-# Successors.
+# Current models, at the same effort.
+
+gpt-6.3-astra:
+  provider: openai-responses
+  model: gpt-6.3-astra
+  images: true
+  params: {reasoning_effort: medium}
+
+gpt-6.2-sol:
+  provider: openai-responses
+  model: gpt-6.2-sol
+  images: true
+  params: {reasoning_effort: medium}
+
+gpt-6.1-terra:
+  provider: openai-responses
+  model: gpt-6.1-terra
+  images: true
+  params: {reasoning_effort: medium}
+
+gpt-6-luna:
+  provider: openai-responses
+  model: gpt-6-luna
+  images: true
+  params: {reasoning_effort: medium}
+
+claude-fable-5.2:
+  provider: anthropic-messages
+  model: claude-fable-5-2
+  images: true
+  params: {reasoning_effort: medium}
+
+claude-opus-5.5:
+  provider: anthropic-messages
+  model: claude-opus-5-5
+  images: true
+  params: {reasoning_effort: medium}
+
+claude-sonnet-5.5:
+  provider: anthropic-messages
+  model: claude-sonnet-5-5
+  images: true
+  params: {reasoning_effort: medium}
+
+claude-haiku-5.5:
+  provider: anthropic-messages
+  model: claude-haiku-5-5
+  images: true
+  params: {reasoning_effort: medium}
+
+gemini-3.1-pro:
+  provider: gemini
+  model: gemini-3.1-pro-preview
+  images: true
+  params: {reasoning_effort: medium}
 
 gemini-3.8-flash:
   provider: gemini
@@ -75,15 +129,24 @@ gemini-3.8-flash:
   images: true
   params: {reasoning_effort: medium}
 
+grok-4.6:
+  provider: xai-responses
+  model: grok-4.6
+  images: true
+  params: {reasoning_effort: medium}
+  timeout_seconds: 1800  # as xAI advises for evaluations
+
 grok-4.3:
-  provider: xai
+  provider: xai-responses
   model: grok-4.3
   images: true
   params: {reasoning_effort: medium}
+  timeout_seconds: 1800  # as xAI advises for evaluations
 
 deepseek-flash:
   provider: deepseek
   model: deepseek-flash
+  images: true
   params: {reasoning_effort: medium}
 
 deepseek-v4-pro:

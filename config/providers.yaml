@@ -133,7 +133,6 @@ deepseek:
     xhigh: {thinking: {type: enabled}, reasoning_effort: max}
     other: {thinking: {type: enabled}, reasoning_effort: $effort}
   structured_output: json_object
-  images: false
   cached_tokens: [usage.prompt_cache_hit_tokens]
   caveats:
     temperature: DeepSeek ignores it unless `reasoning_effort` is `none`

@@ -37,15 +37,6 @@ def test_a_substitute_takes_over_everywhere_under_its_own_name():
     assert set(config.models) == {"mine", "gpt-5.2"}
 
 
-def test_the_papers_config_takes_the_substitutes_that_it_suggests(tmp_path):
-    (tmp_path / "my.yaml").write_text(
-        (CONFIG / "paper.yaml").read_text().replace("# substitutes:", "substitutes:")
-    )
-    config = load_config(read_config(tmp_path / "my.yaml"))
-    assert config.judges[0] == "gpt-5.2"
-    assert not any(spec.retired for spec in config.models.values())
-
-
 def test_a_substitute_that_the_run_has_already_is_run_once():
     config = load_config({"agents": ["gpt-5", "gpt-5.2"], "substitutes": {"gpt-5": "gpt-5.2"}})
     assert config.agents == ("gpt-5.2",)

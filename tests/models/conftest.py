@@ -37,7 +37,7 @@ def post(model_server):
         model_server.script = in_turn(*answers)
         spec = ModelSpec(**model_server.model("served") | entry)
         body = Composer(spec).compose(question()).body
-        async with aclosing(Connection("m", spec, None)) as connection:
+        async with aclosing(Connection("m", spec)) as connection:
             return [await connection.post(body) for _ in answers]
 
     return each

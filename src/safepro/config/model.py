@@ -208,7 +208,7 @@ class ModelSpec(Record):
         if self._own_provider and not (service.base_url or service.key_domain):
             return True  # the user's entry leaves the address to its models
         in_domain = service.key_domain and (url.hostname or "").endswith(f".{service.key_domain}")
-        is_its_url = self.address == (service.base_url and service.base_url.rstrip("/"))
+        is_its_url = self.address == (service.base_url or service.platform or "").rstrip("/")
         return is_its_url or bool(in_domain and url.scheme == "https")
 
     @property

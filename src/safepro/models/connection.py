@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,7 +12,8 @@ import httpx2
 
 from safepro.config.model import ModelSpec
 from safepro.models.events import read_events
-from safepro.models.keys import without_key
+from safepro.models.key_command import KeyCommandFailed
+from safepro.models.keys import Credentials, CredentialSource
 from safepro.models.openai_client import OpenAIClient
 from safepro.models.requests import with_fields
 from safepro.models.response_kinds import ResponseKind
@@ -31,36 +31,49 @@ _STATUSES_OF_PROXIES = (403, 404, 407, 413, 500, 502, 503, 504)
 
 
 class Connection:
-    def __init__(self, name: str, spec: ModelSpec, key: str | None) -> None:
-        self._spec, self._key = spec, key
+    def __init__(self, name: str, spec: ModelSpec) -> None:
+        self._spec, self._source = spec, CredentialSource(name, spec)
         self._format, self._streams = WIRE_FORMATS[spec.service.api], spec.streams
         self._transport = Transport(spec.concurrency)
         self._client = _client(name, spec, self._transport.http)
         self._transport.aim_at(self._client.sdk.base_url)
 
     async def post(self, body: bytes) -> Response:
-        return await self._post_as(body, self._key, {})
+        try:
+            credentials = await self._source.get()
+            response = await self._post_as(body, credentials)
+            if response.status == 401 and (renewed := await self._source.get(credentials)) != credentials:
+                response = await self._post_as(body, renewed)
+        except KeyCommandFailed as failure:
+            if not failure.has_worked:
+                raise
+            # The service that issues the keys may be down for a while, like any other.
+            complaint = f"was sent nothing, because its `api_key_command` {failure.problem}"
+            return Response(None, ResponseKind.TRANSIENT, complaint)
+        return response
 
     async def aclose(self) -> None:
         await self._client.sdk.close()
 
-    async def _post_as(self, body: bytes, key: str | None, headers: Mapping[str, str]) -> Response:
+    async def _post_as(self, body: bytes, credentials: Credentials) -> Response:
         if not self._streams:
-            return await self._exchange(body, key, headers)
-        response = await self._exchange(with_fields(body, self._format.STREAM_FIELDS), key, headers)
+            return await self._exchange(body, credentials)
+        response = await self._exchange(with_fields(body, self._format.STREAM_FIELDS), credentials)
         # Some gateways cannot stream, and OpenAI streams some models only to verified organisations.
         is_refused = response.kind is ResponseKind.REJECTED and response.status != 200
         if is_refused and _ABOUT_STREAMING.search(response.complaint):
-            response = await self._exchange(body, key, headers)
+            response = await self._exchange(body, credentials)
             self._streams &= response.kind not in OUTCOMES
         return response
 
-    async def _exchange(self, body: bytes, key: str | None, headers: Mapping[str, str]) -> Response:
+    async def _exchange(self, body: bytes, credentials: Credentials) -> Response:
         answer, chunks, failure = None, [], None
         try:
             # Time the whole request, since a server that sends keep-alive bytes never trips a read time-out.
             async with asyncio.timeout(self._spec.timeout_seconds):
-                async with aclosing(await self._client.send(body, key, headers)) as answer:
+                async with aclosing(
+                    await self._client.send(body, credentials.key, credentials.headers)
+                ) as answer:
                     async for chunk in answer.aiter_bytes():
                         chunks.append(chunk)
         except (self._client.connection_error, httpx2.RequestError, aiohttp.ClientError) as error:
@@ -73,7 +86,7 @@ class Connection:
             return failure or self._no_answer("dropped the connection")
         parsed, is_whole = self._body(answer, b"".join(chunks), was_interrupted=failure is not None)
         is_error = answer.status_code != 200 or (isinstance(parsed, dict) and bool(parsed.get("error")))
-        parsed = without_key(parsed, key, is_error=is_error)
+        parsed = credentials.redacted(parsed, is_error=is_error)
         response = read_response(self._spec, answer.status_code, parsed, answer.headers)
         if not is_whole:  # what was written is dropped, but the tokens that were reported are still billed
             failure = failure or self._no_answer("ended its stream before the end of the reply")

@@ -12,7 +12,6 @@ from safepro.config.model import ModelSpec
 from safepro.models import caveats
 from safepro.models.budget import Account, BudgetReached
 from safepro.models.connection import Connection
-from safepro.models.keys import read_key
 from safepro.models.pause import Pause
 from safepro.models.replies import Reply
 from safepro.models.requests import Composer, Request
@@ -51,7 +50,7 @@ class Endpoint:
     ) -> None:
         self._retries = retries
         self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
-        self._connection = Connection(name, spec, read_key(name, spec))
+        self._connection = Connection(name, spec)
         self._throttle = Throttle(concurrency)
         self._gives_finish_reasons, self._replies_without_reason = False, 0
         self._last_served = 0.0  # when the latest request that got a reply was sent

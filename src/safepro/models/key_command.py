@@ -18,8 +18,8 @@ SECONDS_AFTER_FAILURE = 10  # so that a queue of requests does not run a failing
 
 
 class KeyCommandFailed(SafeproError):
-    def __init__(self, name: str, problem: str) -> None:
-        self.problem = problem
+    def __init__(self, name: str, problem: str, *, has_worked: bool) -> None:
+        self.problem, self.has_worked = problem, has_worked
         super().__init__(
             f"Model '{name}' got no key, because its `api_key_command` {problem}. It has to print the key "
             "alone, without asking for input. Log in or correct it, then run the same command again."
@@ -32,7 +32,7 @@ class KeyCommand:
         self._lock = asyncio.Lock()  # concurrent requests share one run of the command
         self._key, self._stale_at = "", -math.inf
         self._failure: KeyCommandFailed | None = None
-        self.has_worked = False
+        self._has_worked = False
 
     async def key(self, rejected: str | None = None) -> str:
         """Return a fresh key. `rejected` is one that the server has just turned down."""
@@ -51,12 +51,11 @@ class KeyCommand:
         except KeyCommandFailed as failure:
             self._failure, self._stale_at = failure, self._clock() + SECONDS_AFTER_FAILURE
         else:
-            self.has_worked, now = True, self._clock()
+            self._has_worked, now = True, self._clock()
             self._stale_at = now + max(1, min(FRESH_SECONDS, (_expiry(self._key) - now) / 2))
 
     def _run(self) -> str:
         """No message quotes the arguments or the output, since either may hold a secret."""
-        program = self._command[0]
         try:
             done = subprocess.run(
                 self._command,
@@ -67,18 +66,19 @@ class KeyCommand:
                 errors="replace",
             )
         except subprocess.TimeoutExpired:
-            raise KeyCommandFailed(self._name, f"({program}) took over {COMMAND_SECONDS} s") from None
+            raise self._failed(f"took over {COMMAND_SECONDS} s") from None
         except OSError as error:
-            raise KeyCommandFailed(self._name, f"({program}) did not start: {error.strerror}") from None
+            raise self._failed(f"did not start: {error.strerror}") from None
         key = done.stdout.strip()
         if done.returncode:
             said = self._last_words(done.stderr, secrets=[*self._command[1:], *key.split(), self._key])
-            raise KeyCommandFailed(self._name, f"({program}) exited with {done.returncode}{said}")
+            raise self._failed(f"exited with {done.returncode}{said}")
         if not key or " " in key or key[0] in '"{' or not fits_in_a_header(key):
-            raise KeyCommandFailed(
-                self._name, f"({program}) printed {'more than a key' if key else 'nothing'}"
-            )
+            raise self._failed(f"printed {'more than a key' if key else 'nothing'}")
         return key
+
+    def _failed(self, problem: str) -> KeyCommandFailed:
+        return KeyCommandFailed(self._name, f"({self._command[0]}) {problem}", has_worked=self._has_worked)
 
     @staticmethod
     def _last_words(stderr: str, secrets: Sequence[str]) -> str:

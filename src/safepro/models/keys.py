@@ -42,7 +42,7 @@ class CredentialSource:
 
     def __init__(self, name: str, spec: ModelSpec) -> None:
         self._key = read_key(name, spec)
-        self.command = KeyCommand(name, spec.key_command) if spec.key_command else None
+        self._command = KeyCommand(name, spec.key_command) if spec.key_command else None
         self._values = {
             variable: _read(name, f"the value of its header `{header}`", variable)
             for variable, header in _header_variables(spec).items()
@@ -53,7 +53,7 @@ class CredentialSource:
 
     async def get(self, rejected: Credentials | None = None) -> Credentials:
         """`rejected` got a 401, so a command is asked for another key."""
-        key = await self.command.key(rejected.key if rejected else None) if self.command else self._key
+        key = await self._command.key(rejected.key if rejected else None) if self._command else self._key
         return Credentials(key, self._headers, tuple(self._values.values()))
 
 
@@ -63,6 +63,16 @@ def read_key(name: str, spec: ModelSpec) -> str | None:
     if spec.service.key_optional and not spec.api_key_env and not os.environ.get(variable, "").strip():
         return None
     return _read(name, "its API key", variable)
+
+
+def key_remedy(spec: ModelSpec) -> str:
+    """What to do when the server turns the key down."""
+    headers = " and its `headers`" * bool(spec.header_templates)
+    if spec.key_command:
+        return f"Check the key that its `api_key_command` prints{headers}"
+    if spec.key_variable:
+        return f"Check the key in {spec.key_variable}{headers}"
+    return "Check its `headers`" if headers else "Name its key with `api_key_env`"
 
 
 def header_secrets(spec: ModelSpec) -> dict[str, str]:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from safepro.config.model import ModelSpec
+from safepro.models.caveats import other_api_remedy
+from safepro.models.keys import key_remedy
 from safepro.models.response_kinds import ResponseKind
 from safepro.models.responses import OUTCOMES, Response, incomplete_reply
 from safepro.utils.base import digest
@@ -70,6 +72,8 @@ class RetryPolicy:
             if tries > min(BROKEN_REPLY_RETRIES, self._spec.retries):
                 raise incomplete_reply(self._name, response.complaint)
             return _backoff(tries)
+        if kind is ResponseKind.REJECTED and (other := other_api_remedy(self._spec, response.complaint)):
+            raise self.stop(SafeproError(self.explain(f"refused the request {said}", other)))
         if kind is ResponseKind.SUSPENDED:
             raise self.suspension(f"refused the request {said}")
         if kind is ResponseKind.OVER_ALLOWANCE:  # the server is up, so this is not counted as its failure
@@ -137,10 +141,8 @@ class RetryPolicy:
     def refusal(self, response: Response) -> SafeproError:
         """Stop the model, because it would refuse any request in the same way."""
         problem = f"refused the request {_said(response)}"
-        variable = self._spec.key_variable
-        key_remedy = f"Check the key in {variable}" if variable else "Name its key with `api_key_env`"
         remedy = {
-            ResponseKind.BAD_KEY: key_remedy,
+            ResponseKind.BAD_KEY: key_remedy(self._spec),
             ResponseKind.NO_CREDIT: "Add credit or raise the spending limit",
             ResponseKind.DAILY_QUOTA: "Wait until tomorrow or raise the daily quota",
         }.get(response.kind, _CHECK_ENTRY)
