@@ -3,7 +3,6 @@ import pytest
 from safepro.config.loading import load_config, read_config
 from safepro.config.shards import plan_shards
 from safepro.utils.errors import SafeproError
-from safepro.utils.locations import CONFIG
 
 MINE = {"model": "served", "base_url": "http://127.0.0.1:1/v1"}
 
