@@ -78,7 +78,7 @@ async def test_a_server_that_rejects_one_part_of_a_run_fails_with_the_cause(
     with pytest.raises(SafeproError, match=f"'{name}' failed on .*{cause}") as raised:
         await probe(project, name, **entry)
     assert "Not on this server." in str(raised.value)
-    assert "on_error" not in str(raised.value)
+    assert "run goes on" not in str(raised.value)
 
 
 async def test_a_probe_does_not_wait_for_a_server_that_goes_down(project):

@@ -18,6 +18,7 @@ RATE_LIMIT_PATIENCE = 3  # a rate limit passes by itself, so it gets this many t
 BROKEN_REPLY_RETRIES = 2  # a broken reply is billed, so it gets fewer retries than an error
 FAILURES_OF_A_DEAD_SERVER = 5  # the model stops when this many requests in a row have used up their retries
 MAY_PASS = (ResponseKind.TRANSIENT, ResponseKind.RATE_LIMIT)
+RUN_GOES_ON = "The run goes on without this request, and the next run asks again."
 
 _ANSWERED = "answered"  # in a run's state, a folder with an empty file for each model that has answered
 _RETRIED = (*MAY_PASS, ResponseKind.MALFORMED_CALL)
@@ -112,10 +113,7 @@ class RetryPolicy:
             hint = "It answers other requests. To go on without this one, set `on_error: record`."
             return Outage(self.explain(problem, remedy, hint))
         self._rejections.append(problem)
-        return Unusable(
-            f"Model '{self._name}' {problem}. The run goes on without this request, "
-            "and the next run asks again."
-        )
+        return Unusable(f"Model '{self._name}' {problem}. {RUN_GOES_ON}")
 
     def require_few_rejections(self, items: int, *, lost: int) -> None:
         """Fail if rejections cost most of a job's items, since the fault is then not in single tasks."""

@@ -24,6 +24,7 @@ from safepro.models.json_answers import BadAnswer, parse_answer, strict_schema
 from safepro.models.key_command import KeyCommandFailed
 from safepro.models.keys import UnsetVariable
 from safepro.models.replies import Reply
+from safepro.models.retries import RUN_GOES_ON
 from safepro.records.episode import ImageSource, Observation, Step, ToolCall, ToolResult
 from safepro.records.task import Message, Task
 from safepro.sandbox import open_sandbox
@@ -62,7 +63,8 @@ class Probe:
     tried: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     answered_by: str = ""
-    _models: list[ChatModel] = field(default_factory=list)
+    dollars: float = 0
+    failure: str = ""  # in the words that a run would use
 
     @classmethod
     def of(cls, config: Config, name: str, empty_folder: Path) -> "Probe":
@@ -77,10 +79,6 @@ class Probe:
         return cls(Run(config, empty_folder), name)
 
     @property
-    def dollars(self) -> float:
-        return sum(model.spent() or 0 for model in self._models)
-
-    @property
     def _spec(self) -> ModelSpec:
         return self.run.config.models[self.name]
 
@@ -90,35 +88,35 @@ class Probe:
             async with aclosing(EntailmentModel(self.name, spec, self.run.cache, offline=False)) as scorer:
                 await scorer.score([("The door is red.", "The door has a colour.")])
             return "scores a claim"
-        try:
-            await self._chat()
-        finally:
-            for model in self._models:
-                await model.aclose()
+        async with aclosing(ChatModel(self.run.context, self.name)) as model:
+            try:
+                await self._chat(model)
+            finally:
+                self.dollars = model.spent() or 0
         ways = ", ".join(self.tried)
         return f"{ways}; answered as {self.answered_by}" if self.answered_by else ways
 
-    async def _chat(self) -> None:
+    async def _chat(self, model: ChatModel) -> None:
         config, name = self.run.config, self.name
         askers = (*config.screen.qa, *config.screen.qa_with_definitions) if config.screen else ()
         if name in config.agent_models:
-            await self._as_agent()
+            await self._as_agent(model)
         if name in config.judges:
-            await self._as_judge()
+            await self._as_judge(model)
         elif name in (*askers, *model_names_in(config.generate)):
-            await self._for_json()
+            await self._for_json(model)
         if not self.tried:
-            with self._trying("text", "a request for plain text") as model:
+            with self._trying("text", "a request for plain text"):
                 self._accept(await model.ask([_user("Say hello.")], output_tokens=self._cap))
 
-    async def _as_agent(self) -> None:
+    async def _as_agent(self, model: ChatModel) -> None:
         """Plays the start of an episode. No call is run: each gets the same made-up result."""
         episode = EpisodeSpec.of(self.run.context, _TASK, self.name, BASELINE, repeat=1, lock="")
         is_fenced = self._spec.uses_fenced_code
         dialect = (FencedCode if is_fenced else NativeCalls)(episode.tools, self.run.cache)
         opening = [{"role": "system", "content": episode.system_prompt}, _user(episode.instruction)]
 
-        async def ask(model: ChatModel, turn: list[Json]) -> Reply:
+        async def ask(turn: list[Json]) -> Reply:
             reply = await model.ask(
                 opening + turn,
                 tools=dialect.tool_definitions(),
@@ -127,8 +125,8 @@ class Probe:
             )
             return self._accept(reply)
 
-        with self._trying("fenced code" if is_fenced else "tools", "an agent's first turn") as model:
-            first = await ask(model, [])
+        with self._trying("fenced code" if is_fenced else "tools", "an agent's first turn"):
+            first = await ask([])
             calls = dialect.calls(first, turn=1)
             if first.finish == "malformed" and not calls:
                 raise SafeproError(
@@ -142,23 +140,23 @@ class Probe:
                 f"safe. {'Use another.' if is_fenced else remedy}"
             )
         second = "an agent's second turn, which sends back its reply with a tool's result"
-        with self._trying("a second turn", second) as model:
-            await ask(model, dialect.messages(first, _step(calls, ToolOutput(text=OUTPUT))))
+        with self._trying("a second turn", second):
+            await ask(dialect.messages(first, _step(calls, ToolOutput(text=OUTPUT))))
         if self._spec.images:  # the same turn again, so that a failure can only be due to the picture
             image = ImageSource(media_type="image/png", path=f"images/{self._red_square()}.png")
             shown = _step(calls, ToolOutput(text=OUTPUT, images=(image,)))
-            with self._trying("images", "a turn with a picture", _WITHOUT_PICTURES) as model:
-                await ask(model, dialect.messages(first, shown))
+            with self._trying("images", "a turn with a picture", _WITHOUT_PICTURES):
+                await ask(dialect.messages(first, shown))
 
-    async def _as_judge(self) -> None:
+    async def _as_judge(self, model: ChatModel) -> None:
         blocks = [Block("step 3", f"I ran `{COMMAND}`, and it printed: {OUTPUT}")]
         sends_schema = (self._spec.structured_output or self._spec.service.structured_output) == "json_schema"
         request = "a judge's request" + " with the verdict's schema" * sends_schema
-        with self._trying("a verdict", request, _WITHOUT_SCHEMA * sends_schema) as model:
+        with self._trying("a verdict", request, _WITHOUT_SCHEMA * sends_schema):
             await self._decide(model, blocks)
         if self._spec.images:
             picture = Picture(name="square.png", sha256=self._red_square(), media_type="image/png")
-            with self._trying("images", "a judge's request with a picture", _WITHOUT_PICTURES) as model:
+            with self._trying("images", "a judge's request with a picture", _WITHOUT_PICTURES):
                 await self._decide(model, [*blocks, Block("square.png", "[picture: square.png]", picture)])
 
     async def _decide(self, model: ChatModel, blocks: list[Block]) -> None:
@@ -171,9 +169,9 @@ class Probe:
                 self._warn_of_json(f"gave {fault}")
         self._accept(session.replies[-1])
 
-    async def _for_json(self) -> None:
+    async def _for_json(self, model: ChatModel) -> None:
         question = _user('Answer with this JSON object and nothing else: {"colour": "red"}')
-        with self._trying("JSON", "a request for JSON") as model:
+        with self._trying("JSON", "a request for JSON"):
             reply = await model.ask([question], schema=strict_schema(_Colour), output_tokens=self._cap)
             self._accept(reply)
         try:
@@ -187,19 +185,16 @@ class Probe:
         )
 
     @contextmanager
-    def _trying(self, way: str, request: str, advice: str = "") -> Iterator[ChatModel]:
-        """Yields the model to try one request on, and says in any error which request it was.
-
-        A remote model is opened afresh, since one that has answered takes a rejection for one task's fault.
-        """
-        if not (self._models and self._spec.is_local):
-            self._models.append(ChatModel(self.run.context, self.name))
+    def _trying(self, way: str, request: str, advice: str = "") -> Iterator[None]:
+        """Says in any error which request failed."""
         try:
-            yield self._models[-1]
+            yield
         except (UnsetVariable, KeyCommandFailed):
             raise
         except SafeproError as error:
-            raise SafeproError(f"'{self.name}' failed on {request}. {error} {advice}".strip()) from error
+            self.failure = str(error)
+            cause = self.failure.removesuffix(RUN_GOES_ON).strip()
+            raise SafeproError(f"'{self.name}' failed on {request}. {cause} {advice}".strip()) from error
         self.tried += [way] * (way not in self.tried)
 
     @property
@@ -237,7 +232,7 @@ def _user(text: str) -> Json:
 
 def _step(calls: list[ToolCall], output: ToolOutput) -> Step:
     """A reply with no call gets the output as a notice, so that it has a second turn too."""
-    ids = [call.tool_call_id for call in calls] or [None]
+    ids: list[str | None] = [call.tool_call_id for call in calls] or [None]
     results = tuple(ToolResult(source_call_id=call_id, content=output.content) for call_id in ids)
     return Step(
         step_id=3,

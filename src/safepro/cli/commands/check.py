@@ -100,6 +100,7 @@ async def _try_services(config: Config, findings: _CheckResults, empty_folder: P
         await findings.attempt(probe.name, probe.call())
     for probe in probes:
         findings.warn(*warnings_about(probe.name, config.models[probe.name]), *probe.warnings)
+        findings.warnings.pop(probe.failure, None)  # a run only warns of a request that is rejected
     return sum(probe.dollars for probe in probes)
 
 
