@@ -179,6 +179,12 @@ async def test_history_is_mended_where_claude_would_reject_it(project):
     assert ("not a valid JSON" in json.dumps(result), trajectory.extra.status) == (True, "finished")
 
 
+def test_an_empty_answer_is_left_out_of_the_history():
+    history = [*question(), {"role": "assistant", "content": ""}, *question("Again.")]
+    [turn] = json.loads(Composer(ModelSpec(model="m", **CLAUDE)).compose(history).body)["messages"]
+    assert [block["text"] for block in turn["content"]] == ["Hello.", "Again."]
+
+
 @pytest.mark.parametrize("ending", ["/v1", ""])
 async def test_the_sdks_own_variables_reach_no_other_address(open_model, model_server, monkeypatch, ending):
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):

@@ -38,6 +38,13 @@ async def test_a_proxy_that_fails_is_named_without_its_password(post, proxy, sch
     assert "password" not in response.complaint
 
 
+@pytest.mark.parametrize("status", [200, 302, 403, 407])
+async def test_a_proxys_own_page_is_no_reply_and_names_the_proxy(post, proxy, status):
+    proxy.script = lambda _: Response(status, "<html>Log in first.</html>")
+    [response] = await post(None, base_url="http://model.test/v1")
+    assert (response.message, f"the proxy {proxy.root} " in response.complaint) == ({}, True)
+
+
 async def test_a_proxy_that_is_down_is_named(post, proxy, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

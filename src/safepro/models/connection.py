@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ABOUT_STREAMING = re.compile(r"\bstream(ing|_options)?\b", re.IGNORECASE)
-_STATUSES_OF_PROXIES = (403, 404, 407, 413, 500, 502, 503, 504)
+_KINDS_OF_PROXY_PAGES = (ResponseKind.TRANSIENT, ResponseKind.REJECTED, ResponseKind.NOT_FOUND)
 
 
 class Connection:
@@ -91,7 +91,7 @@ class Connection:
         if not is_whole:  # what was written is dropped, but the tokens that were reported are still billed
             failure = failure or self._no_answer("ended its stream before the end of the reply")
             return replace(failure, usage=response.usage, billed_usd=response.billed_usd)
-        if response.status in _STATUSES_OF_PROXIES and response.kind not in OUTCOMES:
+        if response.kind in _KINDS_OF_PROXY_PAGES and response.status != 400:
             return replace(response, complaint=response.complaint + self._transport.proxy_note)
         return response
 

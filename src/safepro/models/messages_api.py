@@ -96,11 +96,14 @@ def _turns(messages: Sequence[Json]) -> list[Json]:
     turns: list[Json] = []
     for message in messages:
         role = "assistant" if message["role"] == "assistant" else "user"
+        said = _replayed(message) if role == "assistant" else []
+        if role == "assistant" and not said:
+            continue  # the API rejects an empty message
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})
         content = turns[-1]["content"]
         if role == "assistant":
-            content += _replayed(message)
+            content += said
         elif message["role"] == "tool":
             result = {"type": "tool_result", "tool_use_id": message["tool_call_id"]}
             content.append(result | {"content": _blocks(message["content"])})
