@@ -242,7 +242,7 @@ async def test_bedrock_requests_are_signed_with_aws_credentials(cloud, model_ser
     monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "DUMMY")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
-    model_server.script = in_turn(claude_says("Fine."))
+    model_server.script = in_turn(Response(200, claude_says("Fine.")))
     await cloud("bedrock").ask(question())
     assert model_server.requests[0].headers["authorization"].startswith("AWS4-HMAC-SHA256 Credential=DUMMY/")
 
