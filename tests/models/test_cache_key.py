@@ -46,6 +46,7 @@ transport = st.fixed_dictionaries(
         "timeout_seconds": st.integers(1, 999),
         "stream": st.none() | st.booleans(),
         "retries": st.integers(0, 9),
+        "pause_minutes": st.none() | st.integers(0, 99),
         "price": st.none() | st.fixed_dictionaries({"input": st.integers(0, 9), "output": st.just(1)}),
         "answers_as": st.none() | st.text(max_size=5),
     }
