@@ -200,6 +200,12 @@ async def test_the_sdks_own_variables_reach_no_other_address(open_model, model_s
     assert "sk-for-this-address" in str(given.headers)
 
 
+async def test_the_users_headers_are_sent_and_replace_the_sdks(post, model_server):
+    headers = {"Anthropic-Workspace-Id": "ours", "Anthropic-Version": "2023-06-01", "Authorization": "Own"}
+    await post(claude_says("Fine."), **CLAUDE, headers=headers)
+    assert {name: model_server.requests[0].headers[name.lower()] for name in headers} == headers
+
+
 @pytest.mark.slow
 def test_the_sdk_is_imported_only_for_a_model_that_needs_it():
     code = "import sys, safepro.models.chat, safepro.models.endpoint; print('anthropic' in sys.modules)"

@@ -31,7 +31,8 @@ def chat_events(body):
     message = dict(choice["message"])
     deltas = [{"role": message.pop("role"), "content": ""}]
     for detail in message.pop("reasoning_details", ()):
-        parts = [detail | {"text": piece, "signature": ""} for piece in pieces(detail.get("text", ""))]
+        unsigned = {name: value for name, value in detail.items() if name != "signature"}
+        parts = [unsigned | {"text": piece} for piece in pieces(detail.get("text", ""))]
         parts.append({name: value for name, value in detail.items() if name != "text"})
         deltas += [{"reasoning_details": [part]} for part in parts]
     calls = message.pop("tool_calls", ())
