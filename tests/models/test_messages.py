@@ -200,9 +200,10 @@ async def test_the_sdks_own_variables_reach_no_other_address(open_model, model_s
     assert "sk-for-this-address" in str(given.headers)
 
 
-async def test_the_users_headers_are_sent_and_replace_the_sdks(post, model_server):
+async def test_the_users_headers_are_sent_and_replace_the_sdks(post, model_server, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "Own")
     headers = {"Anthropic-Workspace-Id": "ours", "Anthropic-Version": "2023-06-01", "Authorization": "Own"}
-    await post(claude_says("Fine."), **CLAUDE, headers=headers)
+    await post(claude_says("Fine."), **CLAUDE, headers=headers | {"Authorization": "$MY_TOKEN"})
     assert {name: model_server.requests[0].headers[name.lower()] for name in headers} == headers
 
 
