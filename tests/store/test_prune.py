@@ -6,9 +6,11 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
+from safepro.cli.commands import unpack
 from safepro.cli.commands.cache import main
 from safepro.store import atomic
 from safepro.store.cache import Cache
@@ -17,6 +19,7 @@ from safepro.store.cache_use import begin_notes, noting_use, sharing
 from safepro.store.leases import try_lease
 from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
+from safepro.utils.locations import DATA
 
 CACHE = Cache(Path("cache"))
 
@@ -175,6 +178,17 @@ def test_a_run_of_the_first_release_has_to_finish_again(two_runs, sign):
 def test_a_pack_that_was_not_run_is_not_pruned(two_runs):
     atomic.write(CACHE.root / "pack" / "pack.json", "{}")
     assert refuses("A pack was unpacked here")
+
+
+def test_what_came_with_a_pack_stays_until_the_pack_is_deleted(two_runs):
+    unpack.main(DATA / "example.zip")
+    put("unused")
+    assert after_pruning("unused") == []
+    with ZipFile(DATA / "example.zip") as archive:
+        assert [name for name in archive.namelist() if not Path(name).exists()] == ["index.json"]
+    shutil.rmtree(CACHE.root / "pack")
+    main(prune=True, yes=True)
+    assert not list(CACHE.root.glob("episodes/*"))
 
 
 def test_a_note_of_a_later_format_stops_it(two_runs):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from safepro.store.cache_use import BORROWERS, LOCK, RunUse, is_run, read_use
+from safepro.store.cache_use import BORROWERS, LOCK, UNPACKED, RunUse, is_run, read_note, read_use
 from safepro.store.leases import try_lease
 from safepro.utils.errors import SafeproError
 
@@ -56,14 +56,13 @@ class CacheSurvey:
                 targets = " ".join(dict.fromkeys(run.unknown))
                 found.append(
                     f"{run.folder} has no full record of what it uses, as when safepro 0.1.0 made it. Let "
-                    f"`safepro run CONFIG {targets}` finish with its config, which pays for nothing that is "
-                    "cached. If you do not need its work, delete that folder."
+                    f"`safepro run CONFIG {targets}` finish with no rows left to retry, which pays for "
+                    "nothing that is cached. If you do not need its work, delete that folder."
                 )
-        if "pack/pack.json" in self.sizes and not any(
-            run.is_from_pack and run.is_finished for run in self.runs
-        ):
+        is_restored = any(run.is_from_pack and run.is_finished for run in self.runs)
+        if "pack/pack.json" in self.sizes and UNPACKED not in self.sizes and not is_restored:
             found.append(
-                f"A pack was unpacked here, and no finished run shows what it uses. Do `safepro run "
+                f"A pack was unpacked here by safepro 0.1.0, and its use is unknown. Do `safepro run "
                 f"config.yaml`. If you do not need its work, delete {self.root / 'pack'}."
             )
         found += [
@@ -77,6 +76,8 @@ class CacheSurvey:
     @cached_property
     def unused(self) -> set[str]:
         unused = set(filter(_PRUNABLE.fullmatch, self.sizes)).difference(*(run.paths for run in self.runs))
+        if UNPACKED in self.sizes:
+            unused.difference_update(read_note(self.root / UNPACKED))
         # A run that was deleted and begun again has yet to come to some of what it paid for the first time.
         if names := [f'"run": {json.dumps(run.folder.name)}' for run in self.runs if not run.is_finished]:
             paid_by = re.compile("|".join(map(re.escape, names)).encode())

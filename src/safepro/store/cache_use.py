@@ -20,6 +20,7 @@ from safepro.utils.console import say
 FORMAT = 1
 LOCK = ".lock"  # in the cache: jobs share it, and a prune holds it alone
 BORROWERS = "borrowers"  # in the cache: names each working folder whose cache/ is a link to this one
+UNPACKED = "pack/unpacked.txt"  # in the cache: a note of the files that came with the pack
 
 _NOTES = Path(".state", "cache_use")
 _HEADER = f"format {FORMAT}\n"
@@ -47,7 +48,7 @@ _STAGES = {
 class _Note:
     def __init__(self, path: Path) -> None:
         atomic.create(path, _HEADER)
-        self._noted, self._lock, self.file = set(_read_note(path)), Lock(), path.open("a", encoding="utf-8")
+        self._noted, self._lock, self.file = set(read_note(path)), Lock(), path.open("a", encoding="utf-8")
         self.file.write("\n")  # a job that was killed may have left half a line
 
     def add(self, relative: str) -> None:
@@ -96,6 +97,11 @@ def sharing(cache_root: Path) -> Iterator[None]:
         yield
 
 
+def note_unpacked(cache_root: Path, paths: Iterable[str]) -> None:
+    """A rebuild may take its results from the pack, but one more agent or judge needs these entries again."""
+    atomic.write(cache_root / UNPACKED, _HEADER + "".join(f"{path}\n" for path in paths))
+
+
 def begin_notes(run_folder: Path, stamps: Iterable[Path]) -> None:
     """Call this before the stages' results and older stamps are removed, since it looks at both."""
     for stamp in stamps:
@@ -137,7 +143,7 @@ def read_use(folder: Path) -> RunUse:
             if stamps and is_done and stamp not in stamps:
                 use.outdated_notes.append(note)
                 continue
-            use.paths.update(_read_note(note))
+            use.paths.update(read_note(note))
             use.is_from_pack |= job == "restore"
             is_known &= job != _UNNOTED
         if not is_known:
@@ -159,7 +165,7 @@ def _note_path(run_folder: Path, stamp: Path, job: str) -> Path:
     return run_folder / _NOTES / f"{stamp.parent.name}.{stamp.stem}.{job}.txt"
 
 
-def _read_note(path: Path) -> list[str]:
+def read_note(path: Path) -> list[str]:
     header, *lines = path.read_text(encoding="utf-8", errors="replace").split("\n")
     if (version := header.removeprefix("format ")).isdecimal():
         require_format(int(version), FORMAT, path)
