@@ -126,7 +126,7 @@ def _results_rows(results: Results) -> Iterator[Row]:
         frame = frame.reindex(columns=["model", "stage", *TOKENS, "cost", "payments", "is_first"])
         for row in cast(list[Row], frame.dropna(subset="model").to_dict("records")):
             if not pd.api.types.is_list_like(row["payments"]):  # The row is from a file of release 0.1.0.
-                usd = None if pd.isna(row["cost"]) else row["cost"]
+                usd: float | None = None if pd.isna(row["cost"]) else row["cost"]
                 tokens = {name: row[name] for name in TOKENS}
                 row["payments"] = [tokens | {"cache_write_tokens": 0, "reply": None, "usd": usd}]
             yield row
