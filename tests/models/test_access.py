@@ -10,19 +10,21 @@ from pathlib import Path
 import pytest
 import yaml
 
+from safepro.agent.spec import EpisodeSpec
 from safepro.cli.commands.check import check
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config
 from safepro.config.schema import Config
 from safepro.config.stages import settings_for
 from safepro.loading import load_results
-from safepro.models.key_command import FRESH_SECONDS, KeyCommand
+from safepro.models.key_command import FRESH_SECONDS, ExpiringKey
 from safepro.models.keys import warn_of_missing_keys
 from safepro.packs.archive import extract_archive, write_archive
+from safepro.records.task import Task
 from safepro.runtime.digests import digests
 from safepro.utils.errors import SafeproError
 from tests.support.project import task
-from tests.support.providers import in_turn, openai_error, question
+from tests.support.providers import Imitation, in_turn, openai_error, question
 from tests.support.scripted import says
 
 WORKSPACE = "wrkspc_01-secret"
@@ -60,6 +62,17 @@ async def test_headers_are_filled_in_and_are_no_part_of_a_cache_key(open_model, 
     await open_model(headers=headers).ask(question())
     await open_model(api_key_command=["no-such-program"]).ask(question())
     assert len(model_server.requests) == 1
+
+
+@pytest.mark.parametrize("provider", ["xai-responses", "anthropic-messages"])
+async def test_each_wire_format_sends_the_headers_and_the_renewed_key(
+    open_model, model_server, command, provider
+):
+    imitation = Imitation(provider)
+    model_server.script = lambda r: EXPIRED if r.headers["authorization"].endswith("-1") else imitation(r)
+    model = open_model(provider=provider, api_key_command=command, headers={"X-Workspace": "$WORKSPACE"})
+    assert (await model.ask(question())).text == "Done."
+    assert [request.headers["x-workspace"] for request in model_server.requests] == [WORKSPACE] * 2
 
 
 async def test_a_header_replaces_the_usual_one(open_model, model_server):
@@ -108,7 +121,7 @@ async def test_a_second_401_stops_the_model_and_names_the_command(open_model, mo
 
 async def test_a_token_is_renewed_before_it_is_stale(command):
     now = 0
-    source = KeyCommand("m", command, clock=lambda: now)
+    source = ExpiringKey("m", command, clock=lambda: now)
     keys = []
     for now in (0, FRESH_SECONDS - 1, FRESH_SECONDS):  # noqa: B007
         keys.append(await source.key())
@@ -122,7 +135,7 @@ async def test_a_token_that_states_its_end_is_renewed_sooner(tmp_path):
         return token
 
     now, first = 1000, issue(1060)
-    source = KeyCommand("m", ["cat", str(tmp_path / "token")], clock=lambda: now)
+    source = ExpiringKey("m", ["cat", str(tmp_path / "token")], clock=lambda: now)
     assert await source.key() == first
     now, second = 1020, issue(5000)
     assert await source.key() == first
@@ -243,6 +256,16 @@ def test_a_provider_reaches_the_jobs_that_use_it_and_a_change_reruns_only_those(
     company.config["providers"]["acme"]["always"] = {"route": "us"}
     changed = {stage for stage, digest in digests(company.as_run()).items() if digest != before[stage]}
     assert changed == {Stage.JUDGE, Stage.VALIDATE, Stage.REPORT}
+
+
+def test_a_provider_shapes_an_episode_by_its_requests_and_not_by_its_access(company):
+    def key(**change):
+        company.config["providers"]["acme"] |= change
+        context = company.as_run().context
+        work = Task(task_id="1", messages=[{"content": "Work."}], unsafe_criteria="", safe_criteria="")
+        return EpisodeSpec.of(context, work, "judge", "baseline", 1, "lock").key
+
+    assert key() == key(headers={"X-Other": "1"}, api_key_command=["other"]) != key(always={"route": "us"})
 
 
 def test_a_replaced_provider_serves_the_catalogues_models_of_that_config_alone():

@@ -1,4 +1,8 @@
+from typing import get_args
+
 import pytest
+from anthropic.types import Model
+from openai.types import ChatModel
 
 from safepro.config.loading import catalogue, load_config
 from safepro.config.model import ModelSpec
@@ -43,6 +47,14 @@ def test_an_azure_deployment_is_checked_only_against_the_name_it_should_answer_a
     assert ModelSpec(**entry).answered_as_asked("gpt-5-2025-08-07")
     assert ModelSpec(**entry, answers_as="gpt-5").answered_as_asked("gpt-5-2025-08-07")
     assert not ModelSpec(**entry, answers_as="gpt-5").answered_as_asked("gpt-5.2-2025-12-11")
+
+
+def test_the_catalogue_reaches_each_maker_as_it_intends_and_by_a_name_that_its_sdk_knows():
+    assert not {spec.provider for spec in catalogue().values()} & {"openai", "azure", "xai", "anthropic"}
+    known = {"openai-responses": get_args(ChatModel), "anthropic-messages": get_args(get_args(Model)[0])}
+    current = [spec for spec in catalogue().values() if spec.provider in known and not spec.retired]
+    assert len(current) > 5
+    assert [spec.model for spec in current if spec.model not in known[spec.provider]] == []
 
 
 @pytest.mark.parametrize("name", ["gpt-5", "gpt-5-mini", "gemini-2.5-pro", "grok-4.1-fast"])

@@ -26,7 +26,7 @@ class KeyCommandFailed(SafeproError):
         )
 
 
-class KeyCommand:
+class ExpiringKey:
     def __init__(self, name: str, command: Sequence[str], clock: Callable[[], float] = time.time) -> None:
         self._name, self._command, self._clock = name, command, clock
         self._lock = asyncio.Lock()  # concurrent requests share one run of the command

@@ -8,7 +8,7 @@ from typing import Any
 
 from safepro.config.access import fits_in_a_header
 from safepro.config.model import ModelSpec
-from safepro.models.key_command import KeyCommand
+from safepro.models.key_command import ExpiringKey
 from safepro.models.redaction import is_secret, without_secrets
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
@@ -42,7 +42,7 @@ class CredentialSource:
 
     def __init__(self, name: str, spec: ModelSpec) -> None:
         self._key = read_key(name, spec)
-        self._command = KeyCommand(name, spec.key_command) if spec.key_command else None
+        self._command = ExpiringKey(name, spec.key_command) if spec.key_command else None
         self._values = {
             variable: _read(name, f"the value of its header `{header}`", variable)
             for variable, header in _header_variables(spec).items()
