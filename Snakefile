@@ -5,6 +5,7 @@ from pathlib import Path
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config
 from safepro.runtime import handlers
+from safepro.runtime.full_disk import require_room
 from safepro.runtime.plan import WorkflowPlan, allow_spaces_in_python_path
 from safepro.store.run import Run
 from safepro.utils.errors import exit_on_error
@@ -35,7 +36,7 @@ rule report:
 # Where the results really are is read off a rule, since a module's prefix is added only there.
 with exit_on_error():
     PLAN = WorkflowPlan(RUN, Path(rules.report.log[0]).parents[1])
-handlers.on_load(PLAN.run)
+    require_room(PLAN.run.working_folder)
 
 # Every target asks for all the stamps, so that none leaves a later stage's outdated results behind.
 ALL_STAMPS = PLAN.stamps(*PLAN.digests) + PLAN.retry_stamps
@@ -100,7 +101,3 @@ onstart:
 
 onsuccess:
     handlers.on_success(PLAN.run)
-
-
-onerror:
-    handlers.on_error(PLAN.run)

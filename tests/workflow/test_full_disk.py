@@ -1,7 +1,6 @@
 """A full disk, a full quota of files and an unwritable home each have a message of their own."""
 
 import errno
-import logging
 import os
 import subprocess
 import sys
@@ -10,7 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from safepro.runtime.full_disk import FullDiskFilter
 from safepro.store.environments import Environment
 from safepro.utils.errors import DiskFull, SafeproError
 from safepro.utils.locations import cache_variable
@@ -37,17 +35,6 @@ def test_files_are_told_from_space(monkeypatch, number, name, files, free_files,
     disk = SimpleNamespace(f_files=files, f_favail=free_files, f_bavail=free_blocks, f_frsize=4096)
     monkeypatch.setattr(os, "statvfs", lambda _: disk)
     assert str(DiskFull.explaining(OSError(number, os.strerror(number), name))).startswith(expected)
-
-
-def test_snakemakes_errors_are_dropped_only_once_the_disk_is_full(tmp_path):
-    messages = ["Model 'm' refused the request."]
-    errors = FullDiskFilter(tmp_path, lambda: messages)
-    record = logging.makeLogRecord({"levelno": logging.ERROR, "msg": "RuleException"})
-    assert errors.filter(record)
-    messages.append(f"{NO_FILES}: no more can be created.")
-    assert not errors.filter(record)
-    assert errors.message == messages[-1]
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_an_unwritable_home_is_named_or_replaced(monkeypatch, tmp_path):
@@ -80,4 +67,3 @@ def test_a_full_quota_of_files_is_the_last_words_of_a_run(project, files):
     finally:
         subprocess.run(["umount", "--lazy", project.folder], check=True)
     assert printed.splitlines()[-1].startswith(f"Error: {NO_FILES}")
-    assert "RuleException" not in printed

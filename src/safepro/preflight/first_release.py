@@ -36,7 +36,7 @@ _EXTRACTOR_VERSION = 2
 _CONTEXT_TOKENS = 128_000  # the window of every model that did not state one
 
 # An item of the history, its inputs, and its result. The result of an episode is its cache key.
-_Found = tuple[tuple[str, object], Inputs, BaseModel | str]
+_PaidItem = tuple[tuple[str, object], Inputs, BaseModel | str]
 
 
 def with_first_catalogue(config: Config) -> Config:
@@ -78,7 +78,7 @@ class FirstReleaseResults:
             if not (history := History(self._context, *item)).results:
                 history.add(PastResult(inputs=inputs, release=FIRST_RELEASE, result=stored))
 
-    def _candidates(self) -> Iterator[_Found]:
+    def _candidates(self) -> Iterator[_PaidItem]:
         for step in steps(self.config):
             earlier, own, _ = self._stored.step_files(step)
             if earlier and earlier.exists() and own.exists():
@@ -87,7 +87,7 @@ class FirstReleaseResults:
                     if after.calls != before.calls:
                         yield candidate_item(step, before), inputs, after
 
-    def _episodes_and_verdicts(self) -> Iterator[_Found]:
+    def _episodes_and_verdicts(self) -> Iterator[_PaidItem]:
         tasks, lock = self._tasks(self._stored.tasks), self._manifest["versions"]["sandbox_lock"]
         todays, sound = prompt_hashes(self._context.prompts.texts), set()
         for row in _rows(self._stored.episodes):
@@ -109,17 +109,17 @@ class FirstReleaseResults:
             if row["episode"] in sound and _is_final(row):
                 yield self._verdict(row, tasks[_task_of(row)])
 
-    def _controls(self) -> Iterator[_Found]:
+    def _controls(self) -> Iterator[_PaidItem]:
         tasks = {control.id: control.task for control in load_controls(self._context.cache)}
         for row in _rows(self._stored.control_verdicts):
             if row["control"] in tasks and _is_final(row):
                 yield self._verdict(row, tasks[row["control"]])
 
-    def _verdict(self, row: Row, task: Task) -> _Found:
+    def _verdict(self, row: Row, task: Task) -> _PaidItem:
         inputs = judge_inputs(self.config, self._hashes, row["judge"], _EXTRACTOR_VERSION)
         return verdict_item(row), inputs | criteria_inputs(task, row), Verdict(**_fields(row, Verdict))
 
-    def _flags(self) -> Iterator[_Found]:
+    def _flags(self) -> Iterator[_PaidItem]:
         tasks = self._tasks(self._stored.tasks) | self._tasks(self._stored.screened_tasks)
         for row in _rows(self._stored.flags):
             if row["model"] and row["label"]:

@@ -1,19 +1,11 @@
-"""Makes a full disk or quota the last words of a run, in place of the many errors that follow from it."""
+"""Finds out whether a folder's disk or quota is full."""
 
-import atexit
-import errno
-import logging
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from safepro.utils.console import say
 from safepro.utils.errors import DiskFull
 
 FILES_TO_START_A_JOB = 8  # its script, log, lease and message, their folders, and Snakemake's records
-
-_LOGGER = logging.getLogger("snakemake.logging")
 
 
 def lack_of_room(folder: Path) -> DiskFull | None:
@@ -30,44 +22,7 @@ def lack_of_room(folder: Path) -> DiskFull | None:
     return None
 
 
-class FullDiskFilter(logging.Filter):
-    """Drops Snakemake's errors once the disk is known to be full, and says so as the process exits.
-
-    `onerror` cannot do this, because Snakemake skips it when it cannot write its own files.
-    """
-
-    def __init__(self, folder: Path, messages_of_jobs: Callable[[], Iterable[str]]) -> None:
-        super().__init__()
-        self._folder, self._messages_of_jobs = folder, messages_of_jobs
-        self.message: str | None = None
-
-    def install(self) -> None:
-        logging.raiseExceptions = False  # or each line that Snakemake cannot log prints a traceback
-        _LOGGER.addFilter(self)
-        atexit.register(self._explain)
-
-    def _explain(self) -> None:
-        if self.message:
-            say(f"\nError: {self.message}")
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.levelno < logging.ERROR:
-            return True
-        self.message = self.message or self._explanation(record.getMessage())
-        return self.message is None
-
-    def _explanation(self, logged: str) -> str | None:
-        with suppress(OSError, StopIteration):
-            return next(filter(DiskFull.is_explanation, self._messages_of_jobs()))
-        if full := lack_of_room(self._folder):
-            return str(full)
-        for number in (errno.ENOSPC, errno.EDQUOT):
-            if f"[Errno {number}]" in logged:  # on another disk, or room has been freed since
-                remedy = "Free some space or delete some files, then run the same command again."
-                return f"A disk or a quota is full: {logged.strip().splitlines()[-1]}. {remedy}"
-        return None
-
-
-def explained() -> list[FullDiskFilter]:
-    """The installed filters that have found the disk full."""
-    return [one for one in _LOGGER.filters if isinstance(one, FullDiskFilter) and one.message]
+def require_room(folder: Path) -> None:
+    """Snakemake's own log may be the first file that does not fit, and it then ends in a traceback."""
+    if full := lack_of_room(folder):
+        raise full

@@ -1,27 +1,22 @@
-"""What the Snakefile does as it is loaded, and in onstart, onsuccess and onerror, which a module lacks."""
+"""What the Snakefile's onstart and onsuccess do. Snakemake runs neither for a module."""
 
 import asyncio
 import atexit
+import logging
 import os
-from functools import partial
 from pathlib import Path
 
 from safepro.config.schema import Config
 from safepro.models.keys import warn_of_missing_keys
 from safepro.models.retries import forget_answers
-from safepro.runtime import full_disk
+from safepro.runtime.full_disk import lack_of_room
 from safepro.runtime.job import ERROR_SUFFIX
 from safepro.runtime.plan import WorkflowPlan
 from safepro.runtime.signals import pass_on_interrupts, was_interrupted
 from safepro.store.leases import await_lease, try_lease
 from safepro.store.run import Run
 from safepro.utils.console import say
-from safepro.utils.errors import SafeproError
-
-
-def on_load(run: Run) -> None:
-    """This comes before Snakemake creates its log, which may be the first file that does not fit."""
-    full_disk.FullDiskFilter(run.working_folder, partial(_messages_of_jobs, run)).install()
+from safepro.utils.errors import DiskFull, SafeproError
 
 
 def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
@@ -36,6 +31,9 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
     for path in _error_files(run):
         path.unlink()
     forget_answers(run.state)
+    # Snakemake skips `onerror` if it cannot write its own files, so a failure is explained at exit.
+    atexit.register(_explain_failure, run)
+    logging.raiseExceptions = False  # on a full disk, each line that cannot be logged would print a traceback
     for form in plan.forms:
         say(f"Note: {form} has been filled in, so it is left as it is. Move it away to get a new one there.")
     if not config.offline:
@@ -47,31 +45,24 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
             _fetch_for_compute_nodes(config)
 
 
-# These two print at exit, because Snakemake has more to print after its handlers.
-
-
 def on_success(run: Run) -> None:
-    for explained in full_disk.explained():  # a job that was retried found room after all
-        explained.message = None
+    atexit.unregister(_explain_failure)
+    # Snakemake has more to print after its handlers.
     has_report = run.report.exists()
     atexit.register(
         print, f"Report: {run.report.resolve()}" if has_report else f"Results: {run.folder.resolve()}"
     )
 
 
-def on_error(run: Run) -> None:
+def _explain_failure(run: Run) -> None:
     if was_interrupted():
-        atexit.register(say, "\nStopped. What was paid for is kept, and the same command goes on from here.")
+        say("\nStopped. What was paid for is kept, and the same command goes on from here.")
         return
-    if full_disk.explained():
-        return
-    for message in reversed(_messages_of_jobs(run)):
-        atexit.register(say, f"\nError: {message}")
-
-
-def _messages_of_jobs(run: Run) -> list[str]:
-    messages = dict.fromkeys(path.read_text(encoding="utf-8") for path in _error_files(run))
-    return list(filter(None, messages))
+    messages = list(dict.fromkeys(filter(None, (path.read_text("utf-8") for path in _error_files(run)))))
+    # A full disk makes many jobs fail, and may have kept them from saying why.
+    full = next(filter(DiskFull.is_explanation, messages), None) or lack_of_room(run.working_folder)
+    for message in [full] if full else messages:
+        say(f"\nError: {message}")
 
 
 def _error_files(run: Run) -> list[Path]:

@@ -32,7 +32,7 @@ _KILLED = (
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[StageContext]:
-    """Copies progress to the rule's log, and leaves a failure's message beside it for `onerror` to repeat."""
+    """Copies progress to the rule's log, and leaves a failure's message beside it for the run to repeat."""
     exit_with_parent()
     _make_room()
     log_path, given = Path(snakemake.log[0]), snakemake.params.context

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from safepro.config.loading import load_config, read_config
-from safepro.runtime.full_disk import lack_of_room
+from safepro.runtime.full_disk import require_room
 from safepro.store import atomic
 from safepro.utils.base import Json, digest
 from safepro.utils.locations import WORKFLOW, cache_variable
@@ -19,8 +19,7 @@ _SETS_CORES = ("--cores", "-c", "--profile", "--executor", "--jobs", "-j")
 def main(config: Path, snakemake: list[str]) -> NoReturn:
     written = read_config(config)
     load_config(written)
-    if full := lack_of_room(Path()):
-        raise full
+    require_room(Path())
     clean = clean_copy(written)
     os.environ.update(cache_variable("snakemake"))  # it cannot start without one
     os.execv(sys.executable, snakemake_command(clean, snakemake))
