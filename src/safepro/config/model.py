@@ -17,7 +17,7 @@ from pydantic import (
 from safepro.config.access import BaseUrl, Headers, KeyCommand, KeyVariable
 from safepro.config.fields import NameList
 from safepro.config.model_names import same_model
-from safepro.config.prices import Listing, find_listing
+from safepro.config.prices import PriceListing, find_listing
 from safepro.config.provider import (
     ONE_KEY,
     OTHER_EFFORTS,
@@ -278,7 +278,7 @@ class ModelSpec(Record):
             f"add `substitutes: {{{name}: {retired.successor}}}` to the config. {retired.note}"
         ).strip()
 
-    def listing(self, model: str | None = None) -> Listing | None:
+    def listing(self, model: str | None = None) -> PriceListing | None:
         """The entry in genai-prices for this model, or for another at its address.
 
         A name alone never decides, since anybody's server can give a model any name.
@@ -294,7 +294,7 @@ class ModelSpec(Record):
         return find_listing(name, address=self.address) if name and is_hosted else None
 
     @property
-    def _billed_listing(self) -> Listing | None:
+    def _billed_listing(self) -> PriceListing | None:
         """A rerouted model is billed as its successor."""
         retired = self.retired
         return (self.listing(retired.successor) if retired and retired.rerouted else None) or self.listing()

@@ -21,7 +21,7 @@ _HAS_RESERVE = re.compile(r"\bgpt-([5-9]|\d\d)\b")
 
 
 @dataclass(frozen=True)
-class Listing:
+class PriceListing:
     """A model in one provider's price list."""
 
     provider: "Provider"
@@ -52,13 +52,15 @@ class Listing:
 
 
 @cache
-def find_listing(model: str, *, provider: str | None = None, address: str | None = None) -> Listing | None:
+def find_listing(
+    model: str, *, provider: str | None = None, address: str | None = None
+) -> PriceListing | None:
     """Find a model by the library's id for its provider, or by the address that serves it."""
     from genai_prices.data_snapshot import get_snapshot
 
     if not (provider or address):  # the library would guess the provider from the model's name
         return None
     try:
-        return Listing(*get_snapshot().find_provider_model(model, None, provider, address))
+        return PriceListing(*get_snapshot().find_provider_model(model, None, provider, address))
     except LookupError:
         return None
