@@ -23,7 +23,8 @@ INTRODUCTION = """\
 model is an error that suggests the nearest one. Where a key takes a list, a single value will do.
 
 Changing a key reruns its stage and the later ones, and pays only for what the cache then lacks. A key with
-no stage changes no result. Each entry of `models`, `providers` and `prompts` belongs to the stage that uses it.
+no stage changes no result. Each entry of `models`, `providers` and `prompts` belongs to the stage
+that uses it.
 
 | File | Holds |
 | --- | --- |
