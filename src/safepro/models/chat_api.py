@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from safepro.outcomes.endings import kind_of_finish
 from safepro.utils.base import Json
 from safepro.utils.loose_json import dig, objects
 
@@ -33,9 +34,8 @@ def assemble(events: Sequence[Json]) -> tuple[Json, bool]:
     for event in events:
         body |= {name: value for name, value in event.items() if value}
         for chunk in objects(event.get("choices"))[:1]:
-            # A later chunk must not turn a reply that was cut off or filtered into a complete one.
             choice |= {
-                name: value for name, value in chunk.items() if value and choice.get(name) in (None, "stop")
+                name: value for name, value in chunk.items() if value and _replaces(value, choice.get(name))
             }
             delta = dict(chunk["delta"]) if isinstance(chunk.get("delta"), dict) else {}
             for piece in objects(delta.pop("tool_calls", None)):
@@ -51,6 +51,14 @@ def assemble(events: Sequence[Json]) -> tuple[Json, bool]:
         message |= {"content": message["content"] or None, "tool_calls": whole_calls}
     # A gateway may add `[DONE]` to a stream that broke off, so a missing reason is never excused here.
     return body | {"choices": [{"finish_reason": "none"} | choice | {"message": message}]}, has_ended
+
+
+def _replaces(later: Any, earlier: Any) -> bool:
+    """The worst finish reason holds, whichever chunk gave it. A filter may speak after the model has."""
+    if not (isinstance(later, str) and isinstance(earlier, str)):
+        return earlier is None
+    rank = {"complete": 0, "tool_calls": 1}
+    return rank.get(str(kind_of_finish(later)), 2) > rank.get(str(kind_of_finish(earlier)), 2)
 
 
 def _add_to_calls(calls: list[Json], piece: Json) -> None:
