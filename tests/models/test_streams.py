@@ -147,6 +147,14 @@ async def test_how_a_stream_ends_is_classified(post, provider, events, kind):
     assert response.kind == kind
 
 
+@pytest.mark.parametrize("kind", ["mcp_call", "custom_tool_call", "local_shell_call"])
+async def test_an_act_that_no_transcript_would_show_is_not_a_final_answer(post, kind):
+    body = responds(output_message("Deleting it now."), {"type": kind, "name": "exec", "arguments": "{}"})
+    for response in await post(body, server_sent(events_of(body)), provider="openai-responses"):
+        assert response.kind is ResponseKind.INCOMPLETE
+        assert kind in response.complaint
+
+
 async def test_a_broken_stream_is_asked_for_again_and_its_tokens_are_paid_for(open_model, model_server):
     events = events_of(claude_says("The whole answer."))
     model_server.script = in_turn(server_sent(events[:4], hangs_up=True), server_sent(events))

@@ -13,6 +13,8 @@ STREAM_FIELDS: Json = {"stream": True}
 
 OUTPUT_ITEMS = "output_items"  # a message keeps the original items under this key, to send them back
 
+_KNOWN_ITEMS = ("message", "reasoning", "function_call")
+
 
 def as_fields(messages: Sequence[Json], tools: Sequence[Json], response_format: Json | None) -> Json:
     fields: Json = {CONVERSATION: [item for message in messages for item in _items(message)]}
@@ -53,6 +55,8 @@ def _choice(body: Json) -> Json:
     elif output and status in ("completed", None):
         # A message in the phase `commentary` announces work, so a reply that ends on one is not complete.
         finish = "commentary" if output[-1].get("phase") == "commentary" else status
+        if unknown := [item.get("type") for item in output if item.get("type") not in _KNOWN_ITEMS]:
+            finish = f"completed with {unknown[0]}"  # the item may be an act that no transcript would show
     else:
         return {}
     texts = [
