@@ -163,6 +163,17 @@ async def test_a_broken_stream_is_asked_for_again_and_its_tokens_are_paid_for(op
     assert model.spent() == 1 + 20
 
 
+async def test_zeros_at_the_end_of_a_stream_do_not_erase_the_input_that_was_counted(post):
+    events = events_of(claude_says("All."))
+    zeros = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
+    padded = [
+        event | {"usage": event["usage"] | zeros} if event["type"] == "message_delta" else event
+        for event in events
+    ]
+    plain, with_zeros = await post(server_sent(events), server_sent(padded), provider="anthropic-messages")
+    assert with_zeros.usage.input_tokens == plain.usage.input_tokens > 0
+
+
 async def test_geminis_parallel_calls_stay_apart_although_they_share_an_index(post):
     sent = CHAT["choices"][0]["message"]["tool_calls"]
     for place in ({}, {"index": 0}):

@@ -62,7 +62,10 @@ def assemble(events: Sequence[Json]) -> tuple[Json, bool]:
                 blocks[index][name] = f"{blocks[index].get(name) or ''}{event['delta'].get(name) or ''}"
         elif kind == "message_delta":
             body |= _present(event.get("delta"))
-            usage |= _present(event.get("usage"))  # these counts are totals so far
+            totals = _present(event.get("usage"))  # these counts are totals so far
+            # No prompt is empty, so a gateway that gives only zeros here has not counted it again.
+            is_recounted = any(totals.get(name) for name in _INPUT_COUNTS)
+            usage |= {name: totals[name] for name in totals if is_recounted or name not in _INPUT_COUNTS}
         elif kind == "message_stop":
             has_ended = True
         elif kind in ("message_start", "content_block_start", "content_block_delta"):
