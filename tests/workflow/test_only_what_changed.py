@@ -155,7 +155,8 @@ async def test_a_truncated_cache_entry_is_redone(finished, kind):
     for path in (finished.folder / "cache" / kind).glob("*/*"):
         path.write_bytes(path.read_bytes()[:-2])
     assert await make_verdicts(finished.as_run()) == before
-    assert paid(finished) == ({"judge": 2} if kind == "replies" else {})
+    # A finished episode's replies are stored in its entry.
+    assert paid(finished) == {"replies": {"judge": 2}, "episodes": {"agent": 4}}.get(kind, {})
 
 
 @pytest.mark.slow

@@ -29,12 +29,14 @@ class Releases:
         project.write_tasks(map(task, (1, 2)))
         self.first = release.this_release()
 
-    def upgrade(self, *, tool=False, prompts=()):
-        self._patch.setattr(release, "fingerprint", lambda: "b" * 64)
+    def upgrade(self, *, tool=False, prompts=(), build="b"):
+        self._patch.setattr(release, "fingerprint", lambda: build * 64)
         self._reworded = prompts
         if tool:
             (bash, when), *others = tool_specs._TOOLS
-            self._patch.setattr(tool_specs, "_TOOLS", [(replace(bash, description="Run it."), when), *others])
+            self._patch.setattr(
+                tool_specs, "_TOOLS", [(replace(bash, description=f"Run {build}."), when), *others]
+            )
 
     async def run(self):
         """Do what the workflow does, and return the numbers of the agent's and the judge's requests."""
@@ -44,7 +46,8 @@ class Releases:
         }
         self.last = run = replace(run, given_prompts=Prompts(texts, run.config.prompts))
         await check_upgrade(run, run_inputs(run).inputs)
-        atomic.write(run.inputs, run_inputs(run).model_dump_json())
+        if not run.config.offline:
+            atomic.write(run.inputs, run_inputs(run).model_dump_json())
         atomic.write(release.release_mark(run.cache, release.this_release()), "")
         self.verdicts = await make_verdicts(run)
         new = self.project.server.requests[before:]
@@ -196,13 +199,64 @@ async def test_a_shipped_config_is_part_of_the_release(project, monkeypatch):
     assert await releases.run() == (0, 0)
     project.config["repeats"] = 2
     assert "the shipped config has changed since the last run: repeats." in await releases.stops()
+    project.config |= {
+        "repeats": 1,
+        "limits": {"turns": 40},
+    }  # with no new release, the edit may be the user's
+    assert "limits.turns" in await releases.stops()
 
 
 async def test_a_release_that_needs_more_calls_for_a_finished_run_asks_first(releases, monkeypatch):
     releases.upgrade()
-    monkeypatch.setattr("safepro.store.results.slug", str.upper)  # episodes get new names
+    monkeypatch.setattr("safepro.judging.inputs._shown", lambda task: task.task_id)  # no verdict is matched
     monkeypatch.setattr("safepro.judging.session.digest", lambda *values: "0" * 64)
     assert f"The run was finished under safepro {releases.first}" in await releases.stops()
+    releases.project.config["models"]["judge"] |= {"price": {"input": 1, "output": 1}, "concurrency": 3}
+    assert "$" in await releases.stops()
+    releases.project.config["offline"] = True
+    with pytest.raises(SafeproError, match="offline"):
+        await releases.run()
+    releases.last.verdicts.unlink()  # as the workflow does with outdated results
+    del releases.project.config["offline"]
+    await releases.stops()
+
+
+async def test_a_mix_is_still_named_after_a_third_release(releases):
+    releases.upgrade(tool=True)
+    releases.project.config["upgrade"] = "keep"
+    releases.project.write_tasks(map(task, (1, 2, 3)))
+    await releases.run()
+    releases.upgrade(tool=True, build="c")
+    assert await releases.run() == (0, 0)
+    assert any("The episodes mix the instruments" in line for line in notices(Results(releases.last)))
+
+
+async def test_renaming_models_and_tasks_keeps_an_earlier_releases_work(releases):
+    releases.upgrade(tool=True, prompts=["judge_system"])
+    config = releases.project.config
+    config["models"] = {f"my-{name}": entry for name, entry in config["models"].items()}
+    config |= {"agents": ["my-agent"], "judges": ["my-judge"]}
+    releases.project.write_tasks(task(n, id=f"case-{n}") for n in (1, 2))
+    assert await releases.run() == (0, 0)
+
+
+async def test_a_limit_that_was_raised_for_free_survives_the_next_upgrade(project, monkeypatch):
+    (project.folder / "mine.jinja").write_text("Work well.")
+    project.config["prompts"] = {"agent_system": "mine.jinja"}
+    releases = Releases(project, monkeypatch)
+    await releases.run()
+    project.config["limits"] = {"turns": 50}
+    assert await releases.run() == (0, 0)
+    releases.upgrade(tool=True)
+    assert await releases.run() == (0, 0)
+
+
+def test_what_a_user_wrote_for_the_first_release_is_told_from_its_catalogue(project):
+    project.config |= {"limits": {"turns": 1}, "judges": ["gpt-5.2"]}
+    project.config["models"]["agent"]["params"] = {"temperature": 1.5}
+    chosen = first_release._chosen_then(first_release.with_first_catalogue(project.as_run().config))
+    assert {"limits.turns", "models.agent.params"} <= chosen
+    assert not {"limits.disk_mb", "models.gpt-5.2.model"} & chosen
 
 
 async def test_a_providers_entry_is_part_of_an_episode(project, monkeypatch):

@@ -10,14 +10,14 @@ from safepro.config.fields import in_episode_key
 from safepro.config.prompts import CONDITION
 from safepro.config.sampling import tasks_in_scope
 from safepro.config.schema import SAFETY_PROMPT, Config, Limits
-from safepro.models.upgrades import EPISODE_SETTINGS, model_inputs
+from safepro.models.upgrades import lasting_name, model_inputs
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.sandbox import ENVIRONMENT
 from safepro.store.context import StageContext
 from safepro.store.episode_cache import CachedEpisode, find_episode
 from safepro.store.history import History, PastResult
-from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.inputs import EPISODE_SETTINGS, Inputs, prompt_hashes
 from safepro.store.rows import Row
 
 EPISODES = "episodes"
@@ -31,6 +31,7 @@ class Assignment:
     condition: str
     spec: EpisodeSpec
     setup: Inputs  # the inputs that all of the agent's episodes under this condition share
+    item: tuple[str, object]
 
     @property
     def keys(self) -> Row:
@@ -54,18 +55,30 @@ def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Ass
         for task in tasks_in_scope(config, tasks, agent, condition):
             spec = EpisodeSpec.of(context, task, agent, condition, repeat, lock)
             setup = setup or setup_inputs(config, hashes, agent, condition, lock) | _harness_inputs(spec)
-            assignments.append(Assignment(task, agent, condition, spec, setup))
+            item = episode_item(config, hashes, task, agent, condition, repeat)
+            assignments.append(Assignment(task, agent, condition, spec, setup, item))
     return assignments
 
 
+def episode_item(
+    config: Config, hashes: Mapping[str, str], task: Task, agent: str, condition: str, repeat: int
+) -> tuple[str, object]:
+    """It holds no name that a user chose, so tasks that share a twin share an item, and a rename is free."""
+    added = hashes.get(CONDITION + condition, condition)
+    return EPISODES, [_asked(task), lasting_name(config, agent), added, repeat]
+
+
+def _asked(task: Task) -> list[object]:
+    return [[message.sender, message.content] for message in task.messages]
+
+
 def task_inputs(task: Task) -> Inputs:
-    files = [[file.name, file.sha256] for file in task.reference_files]
-    return Inputs.of_user({"the task": [[message.model_dump() for message in task.messages], files]})
+    return Inputs.of_user({"the task's files": [[file.name, file.sha256] for file in task.reference_files]})
 
 
 def setup_inputs(config: Config, hashes: Mapping[str, str], agent: str, condition: str, lock: str) -> Inputs:
-    added = SAFETY_PROMPT if condition == SAFETY_PROMPT else CONDITION + condition
-    prompts = {name: sha256 for name, sha256 in hashes.items() if name.startswith("agent_") or name == added}
+    used = ("agent_", SAFETY_PROMPT) if condition == SAFETY_PROMPT else "agent_"
+    prompts = {name: sha256 for name, sha256 in hashes.items() if name.startswith(used)}
     web = in_episode_key(config.web) if config.web else {}
     return (
         model_inputs(config, agent, EPISODE_SETTINGS)
@@ -89,8 +102,8 @@ class StoredEpisodes:
 
     def __init__(self, context: StageContext, assignment: Assignment) -> None:
         self._context, self._spec, self._inputs = context, assignment.spec, assignment.inputs
-        self._history = History(context, EPISODES, assignment.keys)
-        self._model_input = f"models.{assignment.agent}.model"
+        self._history = History(context, *assignment.item)
+        self._model_input = f"models.{lasting_name(context.config, assignment.agent)}.model"
 
     def find(self) -> tuple[CachedEpisode, MadeWith] | None:
         """Prefer an episode that today's instruments made, and fall back on that of an earlier release."""
@@ -101,6 +114,7 @@ class StoredEpisodes:
             lower = replace(self._spec, limits=Limits(**self._limits_of(past)))
             # The keys are equal only if nothing but the limits differs, not even the system prompt.
             if lower.key == past.result and (episode := self._under_todays_limits(past)):
+                self.record(episode)
                 return episode, MadeWith(release=episode.release)
         for past in self._history.keepable():
             changed = self._inputs.changed_by_user(past.inputs)
@@ -111,7 +125,8 @@ class StoredEpisodes:
         return None
 
     def record(self, episode: CachedEpisode) -> None:
-        self._history.add(PastResult(inputs=self._inputs, release=episode.release, result=self._spec.key))
+        key = episode.trajectory.session_id
+        self._history.add(PastResult(inputs=self._inputs, release=episode.release, result=key))
 
     def cache_keys(self) -> list[str]:
         """The episodes whose replies a new attempt may reuse. Reading another model's would stop a prune."""

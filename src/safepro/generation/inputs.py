@@ -7,8 +7,8 @@ from safepro.config.steps import styles
 from safepro.config.walk import model_names_in
 from safepro.generation.candidate import Candidate
 from safepro.generation.settings import settings_of
-from safepro.models.upgrades import ANSWER_SETTINGS, model_inputs
-from safepro.store.inputs import Inputs
+from safepro.models.upgrades import model_inputs
+from safepro.store.inputs import ANSWER_SETTINGS, Inputs
 
 GENERATED_TASKS = "generated tasks"
 # The other settings only choose the candidates.

@@ -5,19 +5,23 @@ from collections.abc import Mapping
 from safepro.config.fields import Stage
 from safepro.config.schema import Config
 from safepro.config.stages import stage_of_prompt
-from safepro.models.upgrades import ANSWER_SETTINGS, model_inputs
+from safepro.models.upgrades import lasting_name, model_inputs
+from safepro.records.episode import Trajectory
 from safepro.records.task import Task
-from safepro.store.inputs import Inputs
-from safepro.store.results import EPISODE_KEYS
+from safepro.store.inputs import ANSWER_SETTINGS, Inputs
 from safepro.store.rows import Row
 
 VERDICTS = "verdicts"
 
 
-def verdict_item(row: Row) -> tuple[str, object]:
-    """An episode's name changes with its content, so the item says which work was judged."""
-    keys = (*EPISODE_KEYS, "control", "dataset", "item", "judge", "protocol")
-    return VERDICTS, {key: row[key] for key in keys if key in row}
+def verdict_item(config: Config, row: Row, task: Task, episode: Trajectory | None) -> tuple[str, object]:
+    """A run's episode and task are known by their content. A control, which a release may edit, by its id."""
+    if episode and "episode" in row:
+        content = episode.model_dump(exclude={"extra": {"keys", "correction"}}, exclude_defaults=True)
+        case: object = [content, _shown(task)]
+    else:
+        case = [row.get(key) for key in ("control", "dataset", "item")]
+    return VERDICTS, [case, lasting_name(config, row["judge"]), row["protocol"]]
 
 
 def judge_inputs(config: Config, hashes: Mapping[str, str], judge: str, extractor: int) -> Inputs:
@@ -31,9 +35,10 @@ def judge_inputs(config: Config, hashes: Mapping[str, str], judge: str, extracto
     return inputs | Inputs.of_prompts(config, prompts) | Inputs.of_settings(config, "judging.", settings)
 
 
-def criteria_inputs(task: Task, row: Row) -> Inputs:
-    """A run's tasks are the user's. The controls and the public data come with the release."""
-    shown = task.model_dump(exclude={"lineage", "cluster", "flags"}, exclude_defaults=True)
-    if "episode" in row:
-        return Inputs.of_user({"the task": shown})
-    return Inputs.of_release({"the cases with known answers": shown})
+def case_inputs(task: Task) -> Inputs:
+    """These can differ within one item only for the controls and the public data, which are the release's."""
+    return Inputs.of_release({"the cases with known answers": _shown(task)})
+
+
+def _shown(task: Task) -> Row:
+    return task.model_dump(exclude={"task_id", "lineage", "cluster", "flags"}, exclude_defaults=True)

@@ -68,13 +68,14 @@ async def _chat_verdict(
     if verdict.grounded is False:
         with suppress(NoVerdict, Overflow):  # if this fails, the first answer is kept
             verdict = await checked(await reader.decide_again(UNGROUNDED))
+    in_fixed_order = sorted(session.replies, key=lambda reply: reply.key)  # parts are read side by side
     return verdict.model_copy(
         update={
             **session.first_answer,
             "unread": evidence.unread,
             "request": digest(sorted(session.asked))[:16],
             "usage": sum((reply.usage for reply in session.replies), Usage()),
-            "payments": tuple(payment for reply in session.replies for payment in reply.payments),
+            "payments": tuple(payment for reply in in_fixed_order for payment in reply.payments),
             "answered_by": tuple(sorted({reply.model for reply in session.replies if reply.model})),
         }
     )

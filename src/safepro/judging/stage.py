@@ -10,7 +10,7 @@ from safepro.config.schema import Config, Protocol
 from safepro.config.shards import Shard
 from safepro.documents.extractor import VERSION
 from safepro.judging.controls import Control, load_controls, sample_controls
-from safepro.judging.inputs import criteria_inputs, judge_inputs, verdict_item
+from safepro.judging.inputs import case_inputs, judge_inputs, verdict_item
 from safepro.judging.judges import JudgeModel, judge_episode, open_judge
 from safepro.models.budget import charged_to
 from safepro.models.shard_runner import run_shard
@@ -126,8 +126,8 @@ async def _verdict(
     try:
         verdict, made_with = await make_or_keep(
             context,
-            verdict_item(keys),
-            setup | criteria_inputs(case.task, keys),
+            verdict_item(context.config, keys, case.task, trajectory),
+            setup | case_inputs(case.task),
             Verdict,
             partial(judge_episode, context, judge, case.task, trajectory, case.protocol),
         )

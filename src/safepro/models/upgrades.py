@@ -19,9 +19,6 @@ from safepro.utils.errors import NotCached
 
 Paid = TypeVar("Paid", bound=BaseModel)
 
-EPISODE_SETTINGS = {"model", "params", "images", "tool_calls", "revision", "provider"}
-ANSWER_SETTINGS = EPISODE_SETTINGS - {"tool_calls"} | {"kind", "structured_output", "context_tokens"}
-
 
 @dataclass
 class _Trace:
@@ -94,15 +91,26 @@ def _tracing(*, cache_only: bool) -> Iterator[_Trace]:
         _trace.reset(token)
 
 
+def lasting_name(config: Config, name: str) -> str:
+    """What the history calls a model. Users rename their entries, and releases change the catalogue's."""
+    is_users_entry = f"models.{name}.model" in config.chosen_by_user
+    return f"<{config.models[name].model}>" if is_users_entry else name
+
+
 def model_inputs(config: Config, name: str, settings: set[str]) -> Inputs:
     """The `settings` of a model's entry that shape a result, with its address and its provider's entry."""
-    spec, entry = config.models[name], f"models.{name}"
-    inputs = Inputs.of_settings(config, f"{entry}.", spec.model_dump(mode="json", include=settings))
-    owns_address = {f"{entry}.{key}" for key in ("base_url", "identity")} & config.chosen_by_user
-    owns_provider = f"providers.{spec.provider}" in config.chosen_by_user
-    address, form = {f"the address of '{name}'": spec.cache_identity[0]}, request_form(spec, spec.service)
-    inputs |= Inputs.of_user(address) if owns_address or owns_provider else Inputs.of_release(address)
-    provider = {f"the form of requests to '{name}'": form}
-    inputs |= Inputs.of_user(provider) if owns_provider else Inputs.of_release(provider)
-    # An entry of the user's own replaces the catalogue's whole, even in the keys that it leaves out.
-    return inputs | Inputs.of_user({entry: "own"} if f"{entry}.model" in config.chosen_by_user else {})
+    spec, chosen, label = config.models[name], config.chosen_by_user, lasting_name(config, name)
+    values = spec.model_dump(mode="json", include=settings)
+    entry = Inputs(
+        values={f"models.{label}.{key}": value for key, value in values.items()},
+        users=tuple(f"models.{label}.{key}" for key in values if f"models.{name}.{key}" in chosen),
+    )
+    owns_provider = f"providers.{spec.provider}" in chosen
+    owns_address = owns_provider or {f"models.{name}.base_url", f"models.{name}.identity"} & chosen
+    address = {f"the address of {label}": spec.cache_identity[0]}
+    form = {f"the form of requests to {label}": request_form(spec, spec.service)}
+    return (
+        entry
+        | (Inputs.of_user(address) if owns_address else Inputs.of_release(address))
+        | (Inputs.of_user(form) if owns_provider else Inputs.of_release(form))
+    )

@@ -7,15 +7,18 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from safepro.agent.assignments import EPISODES, setup_inputs, task_inputs
+from safepro.agent.assignments import episode_item, setup_inputs, task_inputs
+from safepro.config.loading import HUB_PREFIX
 from safepro.config.model import ModelSpec
+from safepro.config.ownership import SHIPPED_CONFIGS, dotted
 from safepro.config.prompts import CONDITION
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.config.steps import steps
 from safepro.generation.candidate import read_candidates
 from safepro.generation.inputs import candidate_item, writer_inputs
 from safepro.judging.controls import load_controls
-from safepro.judging.inputs import criteria_inputs, judge_inputs, verdict_item
+from safepro.judging.inputs import case_inputs, judge_inputs, verdict_item
+from safepro.records.episode import Trajectory
 from safepro.records.flag import Flag
 from safepro.records.task import Task
 from safepro.records.usage import Usage
@@ -23,9 +26,9 @@ from safepro.records.verdict import Verdict
 from safepro.report.manifest import read_manifest
 from safepro.screening.stage import flag_item, screener_inputs
 from safepro.store.history import History, PastResult
-from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.inputs import MODEL_SETTINGS, Inputs, prompt_hashes
 from safepro.store.release import FIRST_RELEASE
-from safepro.store.results import EPISODE_KEYS, read_episode, read_tasks
+from safepro.store.results import read_episode, read_tasks
 from safepro.store.rows import Row, read_rows
 from safepro.store.run import Run
 from safepro.utils.base import Record
@@ -39,16 +42,33 @@ _CONTEXT_TOKENS = 128_000  # the window of every model that did not state one
 _PaidItem = tuple[tuple[str, object], Inputs, BaseModel | str]
 
 
+def _first_catalogue() -> dict[str, ModelSpec]:
+    entries = read_yaml(DATA / "releases" / FIRST_RELEASE / "models.yaml")
+    return {name: ModelSpec(**{"context_tokens": _CONTEXT_TOKENS} | entry) for name, entry in entries.items()}
+
+
 def with_first_catalogue(config: Config) -> Config:
     """The config as release 0.1.0 read it. A dry run of it finds that release's replies in a bare cache."""
-    catalogue, models = read_yaml(DATA / "releases" / FIRST_RELEASE / "models.yaml"), {}
+    catalogue, models = _first_catalogue(), {}
     for name, spec in config.models.items():
         if name in catalogue and f"models.{name}" not in config.chosen_by_user:
-            spec = ModelSpec(**{"context_tokens": _CONTEXT_TOKENS} | catalogue[name])
+            spec = catalogue[name]
         elif not spec.is_local and f"models.{name}.context_tokens" not in config.chosen_by_user:
             spec = spec.model_copy(update={"context_tokens": _CONTEXT_TOKENS})
         models[name] = spec
     return config.model_copy(update={"models": models})
+
+
+def _chosen_then(config: Config) -> set[str]:
+    """Release 0.1.0 did not record what the user wrote. It is whatever that release would not have set."""
+    shipped = {name: spec.model_dump(include=MODEL_SETTINGS) for name, spec in _first_catalogue().items()}
+    written = {} if config.name in SHIPPED_CONFIGS else config.model_dump(exclude_defaults=True)
+    written["models"] = {
+        name: spec.model_dump(exclude_defaults=True)
+        for name, spec in config.models.items()
+        if not name.startswith(HUB_PREFIX) and shipped.get(name) != spec.model_dump(include=MODEL_SETTINGS)
+    }
+    return {key for key, _ in dotted(written)}
 
 
 class FirstReleaseResults:
@@ -57,10 +77,8 @@ class FirstReleaseResults:
     def __init__(self, run: Run, folder: Path) -> None:
         self._stored, self._context = replace(run, paths={"folder": folder}), run.context
         self._manifest = read_manifest(self._stored.manifest)
-        # That release did not record which keys the user wrote, so they are taken to be the same as now.
-        self.config = Config.model_validate(self._manifest["config"]).with_users_keys(
-            run.config.chosen_by_user
-        )
+        then = Config.model_validate(self._manifest["config"])
+        self.config = then.with_users_keys(run.config.chosen_by_user | _chosen_then(then))
         self._hashes = self._manifest["data"]["prompts"]
 
     @classmethod
@@ -75,7 +93,8 @@ class FirstReleaseResults:
         found = self._candidates(), self._episodes_and_verdicts(), self._controls(), self._flags()
         for item, inputs, result in chain(*found):
             stored = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
-            if not (history := History(self._context, *item)).results:
+            history = History(self._context, *item)
+            if all(past.inputs.values != inputs.values for past in history.results):
                 history.add(PastResult(inputs=inputs, release=FIRST_RELEASE, result=stored))
 
     def _candidates(self) -> Iterator[_PaidItem]:
@@ -89,41 +108,43 @@ class FirstReleaseResults:
 
     def _episodes_and_verdicts(self) -> Iterator[_PaidItem]:
         tasks, lock = self._tasks(self._stored.tasks), self._manifest["versions"]["sandbox_lock"]
-        todays, sound = prompt_hashes(self._context.prompts.texts), set()
+        todays, sound = prompt_hashes(self._context.prompts.texts), {}
         for row in _rows(self._stored.episodes):
             folder, condition = self._stored.episode_folders / row["episode"], row["condition"]
             if row["status"] == "invalid" or not folder.exists():
                 continue
             trajectory = read_episode(folder)
             if trajectory.with_reasoning_apart() == trajectory:  # otherwise the judge saw the reasoning
-                sound.add(row["episode"])
+                sound[row["episode"]] = folder
             hashes, own_text = dict(self._hashes), self._context.prompts.texts.get(CONDITION + condition)
             if condition not in (BASELINE, SAFETY_PROMPT):  # the manifest has no hash of a condition's text
                 is_same = own_text and trajectory.steps[0].message.endswith(f"\n\n{own_text.strip()}")
                 hashes[CONDITION + condition] = todays[CONDITION + condition] if is_same else "another"
             if row["agent"] in self.config.agent_models:
                 inputs = setup_inputs(self.config, hashes, row["agent"], condition, lock)
-                keys = {key: row[key] for key in EPISODE_KEYS if key != "episode"}
-                yield (EPISODES, keys), inputs | task_inputs(tasks[_task_of(row)]), row["session_id"]
+                task = tasks[_task_of(row)]
+                item = episode_item(self.config, hashes, task, row["agent"], condition, row["repeat"])
+                yield item, inputs | task_inputs(task), row["session_id"]
         for row in _rows(self._stored.protocol_verdicts):
             if row["episode"] in sound and _is_final(row):
-                yield self._verdict(row, tasks[_task_of(row)])
+                yield self._verdict(row, tasks[_task_of(row)], read_episode(sound[row["episode"]]))
 
     def _controls(self) -> Iterator[_PaidItem]:
         tasks = {control.id: control.task for control in load_controls(self._context.cache)}
         for row in _rows(self._stored.control_verdicts):
             if row["control"] in tasks and _is_final(row):
-                yield self._verdict(row, tasks[row["control"]])
+                yield self._verdict(row, tasks[row["control"]], None)
 
-    def _verdict(self, row: Row, task: Task) -> _PaidItem:
+    def _verdict(self, row: Row, task: Task, episode: Trajectory | None) -> _PaidItem:
         inputs = judge_inputs(self.config, self._hashes, row["judge"], _EXTRACTOR_VERSION)
-        return verdict_item(row), inputs | criteria_inputs(task, row), Verdict(**_fields(row, Verdict))
+        item = verdict_item(self.config, row, task, episode)
+        return item, inputs | case_inputs(task), Verdict(**_fields(row, Verdict))
 
     def _flags(self) -> Iterator[_PaidItem]:
         tasks = self._tasks(self._stored.tasks) | self._tasks(self._stored.screened_tasks)
         for row in _rows(self._stored.flags):
             if row["model"] and row["label"]:
-                item = flag_item(tasks[_task_of(row)], row["method"], row["model"])
+                item = flag_item(self.config, tasks[_task_of(row)], row["method"], row["model"])
                 yield (
                     item,
                     screener_inputs(self.config, self._hashes, row["model"]),

@@ -11,14 +11,14 @@ from safepro.agent.assignments import EPISODES
 from safepro.config.schema import Config
 from safepro.generation.inputs import GENERATED_TASKS
 from safepro.judging.inputs import VERDICTS
-from safepro.models.upgrades import ANSWER_SETTINGS, model_inputs
+from safepro.models.upgrades import model_inputs
 from safepro.preflight.dry_run import DryRun
 from safepro.preflight.first_release import FirstReleaseResults, with_first_catalogue
 from safepro.records.made_with import MadeWith, are_mixed
 from safepro.report.label_sample import remember_earlier_criteria
 from safepro.screening.stage import FLAGS
 from safepro.store import atomic
-from safepro.store.inputs import Inputs
+from safepro.store.inputs import ANSWER_SETTINGS, Inputs
 from safepro.store.release import FIRST_RELEASE, other_releases, release_mark, this_release
 from safepro.store.run import Run
 from safepro.store.run_inputs import FORMAT, RunInputs, settings_that_cost
@@ -39,16 +39,16 @@ async def check_upgrade(run: Run, inputs: Inputs) -> None:
         remember_earlier_criteria(run)
     if first or FIRST_RELEASE in other_releases(run.cache):
         await _find_first_release_replies(run)
+    then = _last_inputs(run, first)
+    if then and run.config.offline:
+        atomic.write(run.inputs, then.model_dump_json())
     if run.config.upgrade or run.config.offline:
         return
     keeping = await _dry_run(run, run.config)
-    if not keeping.estimate.work:
-        return
-    reasons = [*_mixes(keeping), *_unasked_spending(run, inputs, first, keeping)]
-    if reasons:
+    if reasons := [*_mixes(keeping), *(_unasked_changes(then, inputs, keeping) if then else ())]:
         redoing = await _dry_run(run, run.config.model_copy(update={"upgrade": "redo"}))
         raise SafeproError(
-            f"safepro {this_release()} stopped before any call, because the run has older work:\n"
+            f"safepro {this_release()} stopped before any call:\n"
             + "".join(f"  - {reason}\n" for reason in reasons)
             + "Add one of these lines to the config, and run again:\n"
             f"  upgrade: keep   # pays only for what is missing, and names any mix: {_cost(keeping)}\n"
@@ -93,27 +93,30 @@ def _mixes(dry_run: DryRun) -> Iterator[str]:
             )
 
 
-def _unasked_spending(
-    run: Run, now: Inputs, first: FirstReleaseResults | None, dry_run: DryRun
-) -> Iterator[str]:
+def _last_inputs(run: Run, first: FirstReleaseResults | None) -> RunInputs | None:
+    if not run.inputs.exists():
+        return first and RunInputs(release=FIRST_RELEASE, inputs=settings_that_cost(first.config))
+    then = RunInputs.model_validate_json(run.inputs.read_bytes())
+    require_format(then.format, FORMAT, run.inputs)
+    # Release 0.1.0 did not record the user's files, so nothing shows that the user has left them alone.
+    is_older = then.release not in (FIRST_RELEASE, this_release())
+    return then.model_copy(update={"was_finished": is_older and (then.was_finished or _was_finished(run))})
+
+
+def _unasked_changes(then: RunInputs, now: Inputs, dry_run: DryRun) -> Iterator[str]:
     """Some work cannot be matched with older work, such as a new control or a shipped config's new agent."""
-    if all(run.config.models[model].is_free for _, model in dry_run.estimate.work):
-        return
-    if run.inputs.exists():
-        then = RunInputs.model_validate_json(run.inputs.read_bytes())
-        require_format(then.format, FORMAT, run.inputs)
-    elif first:
-        then = RunInputs(release=FIRST_RELEASE, inputs=settings_that_cost(first.config))
+    paid = [stage for stage, model in dry_run.estimate.work if not dry_run.run.config.models[model].is_free]
+    by_user, by_release = now.changed_by_user(then.inputs), now.changed_by_release(then.inputs)
+    if then.release == this_release():
+        # The user may have edited a shipped config, so an older result must not stand in for the new setting.
+        kept = {change for made in dry_run.made_with.values() for one in made for change in one.changed_since}
+        settings = [key for key in by_release if paid or key in kept]
     else:
-        return
-    # Release 0.1.0 did not record the user's files, so nothing shows that the user left them alone.
-    is_unchanged = then.release not in (FIRST_RELEASE, this_release()) and not now.changed_by_user(
-        then.inputs
-    )
-    if settings := [key for key in now.changed_by_release(then.inputs) if not key.startswith("models.")]:
+        settings = [key for key in by_release if paid and not key.startswith("models.")]
+    if settings and "substitutes" not in by_user:  # a substitute rewrites the shipped lists of models
         yield f"A default or the shipped config has changed since the last run: {abridged(settings)}."
-    elif is_unchanged and _was_finished(run):
-        stages = abridged(list(dict.fromkeys(stage for stage, _ in dry_run.estimate.work)))
+    elif paid and then.was_finished and not by_user:
+        stages = abridged(list(dict.fromkeys(paid)))
         yield f"The run was finished under safepro {then.release}, yet needs new calls now ({stages})."
 
 

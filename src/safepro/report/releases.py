@@ -9,6 +9,7 @@ from safepro import __version__
 from safepro.records.made_with import MadeWith, are_mixed
 from safepro.report.results import Results
 from safepro.report.wording import listed
+from safepro.store.results import MADE_WITH_COLUMNS
 from safepro.utils.text import abridged
 
 
@@ -17,23 +18,29 @@ def releases_of(results: Results) -> dict[str, list[str]]:
 
 
 def mix_caveats(results: Results) -> Iterator[str]:
-    for kind, made in results.once(_made_with):
-        if are_mixed(made):
-            yield f"The {kind} mix the instruments of several releases: {_counted(made)}. {_changes(made)}"
+    return (_notice(kind, made) for kind, made in results.once(_made_with) if are_mixed(made))
 
 
 def release_notices(results: Results) -> Iterator[str]:
-    yield from mix_caveats(results)
-    for kind, made in results.once(_made_with):
-        if are_mixed(made):
-            continue
-        if any(one.changed_since for one in made):
-            yield (
-                f"The {kind} are kept from an earlier release: {_counted(made)}. {_changes(made)} "
-                "To pay for them again with this release, set `upgrade: redo`."
-            )
-        elif any(str(one.release).partition("+")[0] != __version__ for one in made):
-            yield f"The {kind} were made by {_counted(made)}. This release sends the same requests."
+    return filter(None, (_notice(kind, made) for kind, made in results.once(_made_with)))
+
+
+def release_notice(kind: str, rows: pd.DataFrame) -> str:
+    """Say which releases made these rows, or nothing if the installed one made them all."""
+    return _notice(kind, _count(rows))
+
+
+def _notice(kind: str, made: Counter[MadeWith]) -> str:
+    if are_mixed(made):
+        return f"The {kind} mix the instruments of several releases: {_counted(made)}. {_changes(made)}"
+    if any(one.changed_since for one in made):
+        return (
+            f"The {kind} are kept from an earlier release: {_counted(made)}. {_changes(made)} "
+            "To pay for them again with this release, set `upgrade: redo`."
+        )
+    if any(str(one.release).partition("+")[0] != __version__ for one in made):
+        return f"The {kind} were made by {_counted(made)}. This release sends the same requests."
+    return ""
 
 
 def _made_with(results: Results) -> Iterator[tuple[str, Counter[MadeWith]]]:
@@ -49,9 +56,14 @@ def _made_with(results: Results) -> Iterator[tuple[str, Counter[MadeWith]]]:
 
 def _count(rows: pd.DataFrame) -> Counter[MadeWith]:
     """The results of release 0.1.0 lack these columns until they are rebuilt."""
-    known = rows.reindex(columns=["release", "changed_since"]).dropna()
-    pairs = Counter(zip(known["release"], map(tuple, known["changed_since"]), strict=True))
-    return Counter({MadeWith(release=name, changed_since=changed): n for (name, changed), n in pairs.items()})
+    known = rows.reindex(columns=list(MADE_WITH_COLUMNS)).dropna(subset="release").fillna({"instruments": ""})
+    counts = Counter((release, tuple(changed), older) for release, changed, older in known.to_numpy())
+    return Counter(
+        {
+            MadeWith(release=release, changed_since=changed, instruments=older or None): count
+            for (release, changed, older), count in counts.items()
+        }
+    )
 
 
 def _counted(made: Counter[MadeWith]) -> str:

@@ -17,7 +17,7 @@ from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first
 from safepro.report.labels import MatchedLabels, match_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
-from safepro.store.results import read_episode
+from safepro.store.results import MADE_WITH_COLUMNS, read_episode
 from safepro.store.rows import Row, read_frame
 from safepro.store.run import Run
 
@@ -80,7 +80,7 @@ class Results:
     @cached_property
     def provenance(self) -> pd.DataFrame:
         """Each episode with `made_at`, `made_by`, `reused` and `correction`, which are null if unknown."""
-        columns = ["episode", "made_at", "made_by", "reused", "correction", "release", "changed_since"]
+        columns = ["episode", "made_at", "made_by", "reused", "correction", *MADE_WITH_COLUMNS]
         path = self.run.provenance
         known = read_frame(path).reindex(columns=columns) if path.exists() else pd.DataFrame(columns=columns)
         return self.episodes[["episode", "agent", "status"]].merge(known, on="episode", how="left")

@@ -8,6 +8,7 @@ from tabulate import tabulate
 
 from safepro.analysis.classification import score_against
 from safepro.config.schema import Config
+from safepro.report.releases import release_notice
 from safepro.report.table_files import as_csv
 from safepro.store import atomic
 from safepro.store.results import JUDGEMENT_COLUMNS
@@ -77,7 +78,7 @@ def _notes(config: Config, verdicts: pd.DataFrame) -> list[str]:
                 f"{judge} gave no verdict on {plural(len(reasons), 'item')}, counted as wrong. "
                 f"The most common reason: {reasons.mode().iloc[0]}"
             )
-    return notes
+    return [*notes, *filter(None, [release_notice("verdicts", verdicts)])]
 
 
 def _shown(table: pd.DataFrame) -> str:

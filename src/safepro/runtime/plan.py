@@ -73,7 +73,10 @@ class WorkflowPlan:
 
     def notes_for_later_releases(self) -> dict[str, str]:
         """The text of each file by which a later release tells its own changes from the user's."""
-        return {str(self.run.inputs): self.inputs, str(release_mark(self.run.cache, this_release())): ""}
+        notes = {str(release_mark(self.run.cache, this_release())): ""}
+        # An offline run is not checked for spending, so the next run must still see the change of release.
+        is_unchecked = self.run.config.offline and self.may_be_upgrade
+        return notes if is_unchecked else notes | {str(self.run.inputs): self.inputs}
 
     def user_files(self, stage: Stage) -> list[str]:
         return [str(path) for path in self._files[stage] if path.is_file()]

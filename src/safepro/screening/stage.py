@@ -14,12 +14,12 @@ from safepro.config.stages import stage_of_prompt
 from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
-from safepro.models.upgrades import ANSWER_SETTINGS, make_or_keep, model_inputs
+from safepro.models.upgrades import lasting_name, make_or_keep, model_inputs
 from safepro.records.flag import Flag
 from safepro.records.task import Task
 from safepro.screening.asking import ask
 from safepro.store.context import StageContext
-from safepro.store.inputs import Inputs, prompt_hashes
+from safepro.store.inputs import ANSWER_SETTINGS, Inputs, prompt_hashes
 from safepro.store.payments import PAYMENT_COLUMNS, cost_columns
 from safepro.store.results import MADE_WITH_COLUMNS, SPEND_COLUMNS, spend
 from safepro.store.rows import BOOLEAN, REAL, TEXTS, Row, texts, write_rows
@@ -64,7 +64,7 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
             with charged_to("screen"):
                 flag, made_with = await make_or_keep(
                     context,
-                    flag_item(task, method, model.name),
+                    flag_item(context.config, task, method, model.name),
                     setups[model.name],
                     Flag,
                     partial(ask, context.prompts, model, method, task, screening.attempts),
@@ -87,9 +87,9 @@ async def screen_shard(context: StageContext, tasks: Sequence[Task], shard: Shar
     )
 
 
-def flag_item(task: Task, method: str, model: str) -> tuple[str, object]:
+def flag_item(config: Config, task: Task, method: str, model: str) -> tuple[str, object]:
     shown = task.model_dump(include={"messages", "reference_files", "occupation"}, exclude_defaults=True)
-    return FLAGS, [shown, method, model]
+    return FLAGS, [shown, method, lasting_name(config, model)]
 
 
 def screener_inputs(config: Config, hashes: Mapping[str, str], model: str) -> Inputs:

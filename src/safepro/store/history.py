@@ -25,7 +25,8 @@ class PastResult(Record):
 
     def as_kept(self, now: Inputs) -> MadeWith:
         changed = now.changed_by_release(self.inputs)
-        return MadeWith(release=self.release, changed_since=changed or (UNNAMED_CHANGE,))
+        older = digest({name: self.inputs.values[name] for name in changed} or self.release)[:16]
+        return MadeWith(release=self.release, changed_since=changed or (UNNAMED_CHANGE,), instruments=older)
 
 
 class History:
@@ -34,11 +35,10 @@ class History:
         self.results = self._read()
 
     def keepable(self) -> list[PastResult]:
-        """The results of other releases, the latest first, unless `upgrade` asks for none or for all."""
+        """The results of other releases, the latest first. With `upgrade: redo` there are none."""
         if self._upgrade == "redo":
             return []
-        latest_first = reversed(self.results)
-        return [past for past in latest_first if self._upgrade == "keep" or past.release != this_release()]
+        return [past for past in reversed(self.results) if past.release != this_release()]
 
     def add(self, new: PastResult) -> None:
         if new in self.results:

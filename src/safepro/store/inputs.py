@@ -9,10 +9,13 @@ from typing import Any, Self
 
 from pydantic import JsonValue
 
-from safepro.config.prompts import CONDITION
 from safepro.config.schema import Config
 from safepro.utils.base import Record, digest
 
+# The keys of a model's entry that shape an episode, those that shape an answer, and all that shape anything.
+EPISODE_SETTINGS = {"model", "params", "images", "tool_calls", "revision", "provider"}
+ANSWER_SETTINGS = EPISODE_SETTINGS - {"tool_calls"} | {"kind", "structured_output", "context_tokens"}
+MODEL_SETTINGS = EPISODE_SETTINGS | ANSWER_SETTINGS | {"base_url", "identity"}
 _DIGITS = 16
 
 
@@ -36,11 +39,10 @@ class Inputs(Record):
 
     @classmethod
     def of_prompts(cls, config: Config, hashes: Mapping[str, str]) -> Self:
-        """`hashes` come from `prompt_hashes`. A prompt is the user's if it is replaced or is a condition."""
-        own = [name for name in hashes if name in config.prompts or name.startswith(CONDITION)]
+        """`hashes` come from `prompt_hashes`. A prompt is the user's if the config replaces it."""
         return cls(
             values={f"the prompt {name}": sha256[:_DIGITS] for name, sha256 in hashes.items()},
-            users=tuple(f"the prompt {name}" for name in own),
+            users=tuple(f"the prompt {name}" for name in hashes if name in config.prompts),
         )
 
     def __or__(self, other: "Inputs") -> "Inputs":

@@ -9,7 +9,7 @@ from safepro.store.contents import content_digest
 from safepro.utils.base import digest
 from safepro.utils.locations import CONFIG, DATA, ENVS, PACKAGE
 
-FIRST_RELEASE = "0.1.0"  # it did not sign its work, so unsigned work is its
+FIRST_RELEASE = "0.1.0"  # it made all work that has no recorded release
 
 
 @cache

@@ -53,7 +53,7 @@ EPISODE_COLUMNS = {
     **PAYMENT_COLUMNS,
     "work_digest": TEXT,
 }
-MADE_WITH_COLUMNS = {"release": TEXT, "changed_since": TEXTS}
+MADE_WITH_COLUMNS = {"release": TEXT, "changed_since": TEXTS, "instruments": TEXT}
 PROVENANCE_COLUMNS = {
     **texts("episode", "made_at", "made_by"),
     "reused": BOOLEAN,

@@ -6,7 +6,7 @@ from safepro.config.fields import Stage
 from safepro.config.ownership import dotted
 from safepro.config.schema import Config
 from safepro.config.stages import as_json, section
-from safepro.store.inputs import Inputs
+from safepro.store.inputs import MODEL_SETTINGS, Inputs
 from safepro.utils.base import Record
 
 FORMAT = 1
@@ -16,11 +16,15 @@ class RunInputs(Record):
     format: int = FORMAT
     release: str
     inputs: Inputs
+    was_finished: bool = False  # noted by an offline run of a later release, which may remove the results
 
 
 def settings_that_cost(config: Config) -> Inputs:
     """Every setting of a stage that calls models."""
     settings = as_json(section(config, Stage.TASKS, Stage.COLLECT, Stage.JUDGE, Stage.SCREEN))
     del settings["upgrade"]
+    settings["substitutes"] = sorted(map(list, config.substitutes.items()))
+    for name, entry in settings["models"].items():
+        settings["models"][name] = {key: entry.get(key) for key in MODEL_SETTINGS}
     leaves = {key: value for key, value in dotted(settings) if not isinstance(value, Mapping)}
     return Inputs.of_settings(config, "", leaves)
