@@ -92,6 +92,12 @@ async def test_what_a_server_echoes_is_neither_shown_nor_stored(open_model, mode
     assert not re.search(f"{WORKSPACE}|token-number", stored(tmp_path))
 
 
+async def test_an_ordinary_header_does_not_rewrite_a_reply(open_model, model_server, monkeypatch):
+    monkeypatch.setenv("TEAM", "data-science")
+    model_server.script = lambda request: says("ls data-science/old")
+    assert (await open_model(headers={"X-Team": "$TEAM"}).ask(question())).text == "ls data-science/old"
+
+
 @pytest.mark.parametrize("value", [None, " ", "two\nlines"])
 async def test_a_headers_missing_variable_is_named(open_model, model_server, monkeypatch, capsys, value):
     monkeypatch.delenv("WORKSPACE") if value is None else monkeypatch.setenv("WORKSPACE", value)

@@ -27,6 +27,10 @@ def private_keys_in(written: Mapping[str, Any]) -> Iterator[str]:
                 yield from (f"{section}.{name}.{key}" for key in entry if key in PRIVATE_KEYS)
 
 
+def is_credential(header: str) -> bool:
+    return bool(_CREDENTIAL.search(header))
+
+
 def fits_in_a_header(text: str) -> bool:
     return text.isascii() and text.isprintable()
 
@@ -58,7 +62,7 @@ def _can_be_sent(headers: dict[str, str]) -> dict[str, str]:
             raise ValueError(f"the value of `{name}` should be one line of ASCII text")
         if not Template(value).is_valid():
             raise ValueError(f"in `{name}`, write a variable as $NAME or ${{NAME}}, and a dollar sign as $$")
-        if _CREDENTIAL.search(name) and not Template(value).get_identifiers():
+        if is_credential(name) and not Template(value).get_identifiers():
             raise ValueError(
                 f"`{name}` holds a credential. Put it in an environment variable, and write $VARIABLE here"
             )

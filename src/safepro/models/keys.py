@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from string import Template
 from typing import Any
 
-from safepro.config.access import fits_in_a_header
+from safepro.config.access import fits_in_a_header, is_credential
 from safepro.config.model import ModelSpec
 from safepro.models.key_command import ExpiringKey
-from safepro.models.redaction import is_secret, without_secrets
+from safepro.models.redaction import LONGEST_WORD, is_secret, without_secrets
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
 
@@ -32,9 +32,11 @@ class Credentials:
     key: str | None
     headers: Mapping[str, str]
     header_values: tuple[str, ...] = ()  # the parts of the headers that came from the environment
+    header_secrets: tuple[str, ...] = ()  # those of them that are removed from a reply too
 
     def redacted(self, body: Any, *, is_error: bool) -> Any:
-        return without_secrets(body, (self.key or "", *self.header_values), is_error=is_error)
+        values = self.header_values if is_error else self.header_secrets
+        return without_secrets(body, (self.key or "", *values), is_error=is_error)
 
 
 class CredentialSource:
@@ -47,6 +49,7 @@ class CredentialSource:
             variable: _read(name, f"the value of its header `{header}`", variable)
             for variable, header in _header_variables(spec).items()
         }
+        self._secrets = tuple(header_secrets(spec).values())
         self._headers = {
             header: Template(text).substitute(self._values) for header, text in spec.header_templates.items()
         }
@@ -54,7 +57,7 @@ class CredentialSource:
     async def get(self, rejected: Credentials | None = None) -> Credentials:
         """`rejected` got a 401, so a command is asked for another key."""
         key = await self._command.key(rejected.key if rejected else None) if self._command else self._key
-        return Credentials(key, self._headers, tuple(self._values.values()))
+        return Credentials(key, self._headers, tuple(self._values.values()), self._secrets)
 
 
 def read_key(name: str, spec: ModelSpec) -> str | None:
@@ -76,9 +79,16 @@ def key_remedy(spec: ModelSpec) -> str:
 
 
 def header_secrets(spec: ModelSpec) -> dict[str, str]:
-    """The values that the model's headers take from the environment, by variable."""
-    values = {variable: os.environ.get(variable, "").strip() for variable in _header_variables(spec)}
-    return {variable: value for variable, value in values.items() if is_secret(value)}
+    """The secrets that the model's headers take from the environment, by variable.
+
+    A short value of an ordinary header, such as a team's name, is none: an agent may write the same words.
+    """
+    secrets = {}
+    for variable, header in _header_variables(spec).items():
+        value = os.environ.get(variable, "").strip()
+        if is_secret(value) and (is_credential(header) or len(value) > LONGEST_WORD):
+            secrets[variable] = value
+    return secrets
 
 
 def warn_of_missing_keys(models: Mapping[str, ModelSpec]) -> None:

@@ -95,7 +95,7 @@ def _mixes(dry_run: DryRun) -> Iterator[str]:
 
 def _last_inputs(run: Run, first: FirstReleaseResults | None) -> RunInputs | None:
     if not run.inputs.exists():
-        return first and RunInputs(release=FIRST_RELEASE, inputs=settings_that_cost(first.config))
+        return RunInputs(release=FIRST_RELEASE, inputs=settings_that_cost(first.config)) if first else None
     then = RunInputs.model_validate_json(run.inputs.read_bytes())
     require_format(then.format, FORMAT, run.inputs)
     # Release 0.1.0 did not record the user's files, so nothing shows that the user has left them alone.

@@ -28,9 +28,9 @@ def cost_columns(name: str, spec: ModelSpec, usage: Usage, payments: Sequence[Pa
 
 
 def with_price(spec: ModelSpec | None, payment: Payment) -> Payment:
-    """Apply a `price` that the user gave later to a payment that was made with none."""
-    if payment.usd is None and spec and spec.price:
-        return payment.model_copy(update={"usd": spec.price.cost(payment)})
+    """Apply a `price` or `priced_as` that the user gave later to a payment that was made with neither."""
+    if payment.usd is None and spec and (spec.price or spec.priced_as):
+        return payment.model_copy(update={"usd": spec.cost(payment)})
     return payment
 
 
