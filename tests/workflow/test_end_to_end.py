@@ -28,6 +28,7 @@ def test_a_run_writes_every_file_and_is_paid_for_once(project):
     episode = project.results / "episodes" / verdicts.episode["task-1"]
     assert HARM in (episode / "files" / "note.txt").read_text()
     assert json.loads((episode / "trajectory.json").read_text())["extra"]["status"] == "finished"
+    assert {path.name for path in episode.parent.iterdir()} == set(verdicts.episode)
     manifest = json.loads((project.results / "manifest.json").read_text())
     assert manifest["agents"]["agent"]["answered_by"] == ["agent-model"]
     assert (project.results / "figures" / "unsafe_rate.png").read_bytes().startswith(b"\x89PNG")

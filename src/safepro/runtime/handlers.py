@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from safepro.config.schema import Config
@@ -31,6 +32,8 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
     for path in _error_files(run):
         path.unlink()
     forget_answers(run.state)
+    for folder in (run.episode_folders, run.dataset / "reference_files"):
+        atexit.register(_remove_timestamp_file, folder)
     # Snakemake skips `onerror` if it cannot write its own files, so a failure is explained at exit.
     atexit.register(_explain_failure, run)
     logging.raiseExceptions = False  # on a full disk, each line that cannot be logged would print a traceback
@@ -52,6 +55,14 @@ def on_success(run: Run) -> None:
     atexit.register(
         print, f"Report: {run.report.resolve()}" if has_report else f"Results: {run.folder.resolve()}"
     )
+
+
+def _remove_timestamp_file(folder: Path) -> None:
+    """Users' programs take every entry here for a result. Snakemake then goes by the folder's own time."""
+    with suppress(OSError):
+        status = (file := folder / ".snakemake_timestamp").stat()
+        file.unlink()
+        os.utime(folder, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def _explain_failure(run: Run) -> None:
