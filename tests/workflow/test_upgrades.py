@@ -80,11 +80,14 @@ async def releases(project, monkeypatch):
         ({"prompts": ["judge_system"]}, "verdicts", "the prompt judge_system"),
     ],
 )
-async def test_a_finished_run_is_rebuilt_with_no_call_and_names_its_release(releases, change, kind, named):
+async def test_a_finished_run_is_rebuilt_with_no_call_and_names_its_release(
+    releases, capsys, change, kind, named
+):
     before = releases.judged
     releases.upgrade(**change)
     assert await releases.run() == (0, 0)
     assert releases.judged == before
+    assert f"{kind}: 2 of 2 are kept from an earlier release" in capsys.readouterr().err
     [notice] = [line for line in notices(Results(releases.last)) if "release" in line]
     assert f"The {kind} are kept from an earlier release: safepro {releases.first} (2)" in notice
     assert f"Changed since: {named}." in notice

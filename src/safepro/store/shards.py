@@ -11,7 +11,9 @@ from safepro.store import atomic
 from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, PROVENANCE_COLUMNS, VERDICT_COLUMNS
 from safepro.store.rows import Row, read_rows, write_rows
 from safepro.utils.base import require_format
+from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
+from safepro.utils.text import abridged
 
 FORMAT = 1
 
@@ -49,6 +51,7 @@ def index_episodes(config: Config, rows: list[Row], tasks: Path, episodes: Path,
             row["repeat"],
         )
     )
+    _tell_of_kept("episodes", rows)
     write_rows(episodes, rows, EPISODE_COLUMNS)
     write_rows(provenance, rows, PROVENANCE_COLUMNS)
 
@@ -68,7 +71,15 @@ def index_verdicts(
             row.get("control", ""),
         )
     )
+    _tell_of_kept("verdicts", rows)
     judged = [row for row in rows if "control" not in row]
     write_rows(verdicts, (row for row in judged if row["protocol"] == config.protocol[0]), VERDICT_COLUMNS)
     write_rows(by_protocol, judged, VERDICT_COLUMNS)
     write_rows(controls, (row for row in rows if "control" in row), CONTROL_COLUMNS)
+
+
+def _tell_of_kept(kind: str, rows: list[Row]) -> None:
+    """A run that stops before its tables prints no summary, so it has to say this here."""
+    if kept := [row["release"] for row in rows if row.get("changed_since")]:
+        releases = abridged(sorted(set(kept)))
+        say(f"{kind}: {len(kept):,} of {len(rows):,} are kept from an earlier release (safepro {releases})")
