@@ -146,7 +146,7 @@ async def test_each_format_gives_one_reply_whether_or_not_it_is_streamed(entry, 
     body = Composer(spec).compose(question("What is the capital of France?"), cap=24).body
     replies = []
     for stream in (False, True):
-        async with aclosing(Connection("m", spec.model_copy(update={"stream": stream}), None)) as connection:
+        async with aclosing(Connection("m", spec.model_copy(update={"stream": stream}))) as connection:
             replies.append((await connection.post(body)).as_reply())
     plain, streamed = ((reply.finish, reply.text, reply.model, reply.usage) for reply in replies)
     assert (plain, "Paris" in replies[0].text) == (streamed, True)
