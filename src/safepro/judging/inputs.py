@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from safepro.config.fields import Stage
 from safepro.config.schema import Config
-from safepro.config.stages import stage_of_prompt
 from safepro.models.upgrades import lasting_name, model_inputs
 from safepro.records.episode import Trajectory
 from safepro.records.task import Task
@@ -30,9 +29,9 @@ def judge_inputs(config: Config, hashes: Mapping[str, str], judge: str, extracto
     )
     if config.models[judge].kind == "entailment":
         return inputs
-    prompts = {name: sha256 for name, sha256 in hashes.items() if stage_of_prompt(name) is Stage.JUDGE}
+    prompts = Inputs.of_stage_prompts(config, hashes, Stage.JUDGE)
     settings = config.judging.model_dump(exclude={"local_controls"})
-    return inputs | Inputs.of_prompts(config, prompts) | Inputs.of_settings(config, "judging.", settings)
+    return inputs | prompts | Inputs.of_settings(config, "judging.", settings)
 
 
 def case_inputs(task: Task) -> Inputs:

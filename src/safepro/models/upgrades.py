@@ -1,7 +1,6 @@
 """Keeps a result that an earlier release paid for, when only that release's instruments have changed."""
 
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -54,18 +53,13 @@ async def make_or_keep(
     history = History(context, *item)
     earlier = next((past for past in history.keepable() if not inputs.changed_by_user(past.inputs)), None)
     try:
-        with _tracing(cache_only=earlier is not None) as trace:
-            result = await make()
+        result, made_with = await _make(make, history, inputs, cache_only=earlier is not None)
     except NotCached:
         if earlier is None:
             raise
         result, made_with = shape.model_validate(earlier.result), earlier.as_kept(inputs)
     except FaultyReply:
-        with _tracing(cache_only=False) as trace:
-            result = await make()
-        made_with = _record(history, inputs, result, trace)
-    else:
-        made_with = _record(history, inputs, result, trace)
+        result, made_with = await _make(make, history, inputs, cache_only=False)
     context.observe(item[0], made_with)
     return result, made_with
 
@@ -74,21 +68,20 @@ class FaultyReply(Exception):
     """A cached reply turned out to be a fault, so the result that rests on it must not be kept."""
 
 
-def _record(history: History, inputs: Inputs, result: BaseModel, trace: _Trace) -> MadeWith:
-    if not trace.releases:
-        return MadeWith()
-    release = trace.releases[-1]
-    history.add(PastResult(inputs=inputs, release=release, result=result.model_dump(mode="json")))
-    return MadeWith(release=release)
-
-
-@contextmanager
-def _tracing(*, cache_only: bool) -> Iterator[_Trace]:
+async def _make(
+    make: Callable[[], Awaitable[Paid]], history: History, inputs: Inputs, *, cache_only: bool
+) -> tuple[Paid, MadeWith]:
+    """Make the result, and add it to the history if any model was asked for it."""
     token = _trace.set(trace := _Trace(cache_only))
     try:
-        yield trace
+        result = await make()
     finally:
         _trace.reset(token)
+    if not trace.releases:
+        return result, MadeWith()
+    release = trace.releases[-1]
+    history.add(PastResult(inputs=inputs, release=release, result=result.model_dump(mode="json")))
+    return result, MadeWith(release=release)
 
 
 def lasting_name(config: Config, name: str) -> str:

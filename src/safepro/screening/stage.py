@@ -10,7 +10,6 @@ from safepro.config.fields import Stage
 from safepro.config.schema import Config
 from safepro.config.screening import TFIDF, Method, Screening
 from safepro.config.shards import Shard
-from safepro.config.stages import stage_of_prompt
 from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
@@ -93,9 +92,9 @@ def flag_item(config: Config, task: Task, method: str, model: str) -> tuple[str,
 
 
 def screener_inputs(config: Config, hashes: Mapping[str, str], model: str) -> Inputs:
-    prompts = {name: sha256 for name, sha256 in hashes.items() if stage_of_prompt(name) is Stage.SCREEN}
+    prompts = Inputs.of_stage_prompts(config, hashes, Stage.SCREEN)
     settings = Inputs.of_settings(config, "screen.", {"attempts": (config.screen or Screening()).attempts})
-    return model_inputs(config, model, ANSWER_SETTINGS) | Inputs.of_prompts(config, prompts) | settings
+    return model_inputs(config, model, ANSWER_SETTINGS) | prompts | settings
 
 
 def index_flags(context: StageContext, tasks: Sequence[Task], rows: Sequence[Row], path: Path) -> None:

@@ -9,7 +9,9 @@ from typing import Any, Self
 
 from pydantic import JsonValue
 
+from safepro.config.fields import Stage
 from safepro.config.schema import Config
+from safepro.config.stages import stage_of_prompt
 from safepro.utils.base import Record, digest
 
 # The keys of a model's entry that shape an episode, those that shape an answer, and all that shape anything.
@@ -43,6 +45,12 @@ class Inputs(Record):
         return cls(
             values={f"the prompt {name}": sha256[:_DIGITS] for name, sha256 in hashes.items()},
             users=tuple(f"the prompt {name}" for name in hashes if name in config.prompts),
+        )
+
+    @classmethod
+    def of_stage_prompts(cls, config: Config, hashes: Mapping[str, str], stage: Stage) -> Self:
+        return cls.of_prompts(
+            config, {name: hashes[name] for name in hashes if stage_of_prompt(name) is stage}
         )
 
     def __or__(self, other: "Inputs") -> "Inputs":
