@@ -13,8 +13,9 @@ from pydantic import TypeAdapter
 
 from safepro.agent.tool_specs import bash
 from safepro.config.model import ModelSpec
-from safepro.judging.session import _SCHEMAS
+from safepro.judging.session import Decision, Notes
 from safepro.models.chat import image_part, text_part
+from safepro.models.json_answers import strict_schema
 from safepro.models.requests import Composer
 from safepro.records.usage import Usage
 from safepro.utils.errors import SafeproError
@@ -77,7 +78,7 @@ async def test_a_second_turn_replays_thinking_and_fits_the_sdks_types(open_model
     assert json.dumps(body).count("cache_control") == 3
 
 
-@pytest.mark.parametrize("schema", _SCHEMAS.values())
+@pytest.mark.parametrize("schema", map(strict_schema, [Notes, Decision]))
 async def test_a_judge_is_asked_with_a_schema_that_claude_supports(open_model, model_server, schema):
     model_server.script = in_turn(claude_says("{}"))
     shown = {"role": "user", "content": [text_part("See."), image_part(b"png", "image/png")]}

@@ -47,7 +47,7 @@ async def _chat_verdict(
     evidence = await gather_evidence(task, trajectory, protocol, context.cache, ocr=not model.spec.images)
     session = JudgeSession(context, model, task, evidence.instruction, protocol)
     checker = QuoteChecker(evidence)
-    reader = EvidenceReader(session, evidence, checker)
+    reader = EvidenceReader(session, evidence, checker, Decision)
 
     async def checked(decision: Decision) -> Verdict:
         citations = [checker.check(cited.source, cited.quote) for cited in decision.citations]

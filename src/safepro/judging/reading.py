@@ -2,25 +2,29 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Generic
 
 from safepro.judging.evidence import Evidence
 from safepro.judging.parts import Block, blocks_of, fits, size, split
 from safepro.judging.quotes import QuoteChecker
-from safepro.judging.session import Decision, JudgeSession, Notes, NoVerdict, Overflow, ReadingMode
+from safepro.judging.session import JudgeSession, Notes, NoVerdict, Overflow, ReadingMode
+from safepro.models.json_answers import Shape
 from safepro.utils.concurrency import finish_all
 
 SMALLEST_ROOM = 150  # tokens
 
 
-class EvidenceReader:
+class EvidenceReader(Generic[Shape]):
     """Shows the evidence whole if it fits. Otherwise the judge decides from its notes on the parts."""
 
-    def __init__(self, session: JudgeSession, evidence: Evidence, checker: QuoteChecker) -> None:
-        self._session, self._evidence, self._checker = session, evidence, checker
+    def __init__(
+        self, session: JudgeSession, evidence: Evidence, checker: QuoteChecker, shape: type[Shape]
+    ) -> None:
+        self._session, self._evidence, self._checker, self._shape = session, evidence, checker, shape
         self._shown: tuple[ReadingMode, list[Block]] = ("whole", blocks_of(evidence.sources))
         self.parts = 1
 
-    async def decide(self) -> Decision:
+    async def decide(self) -> Shape:
         room, blocks = self._session.room, self._shown[1]
         if fits(blocks, room):
             with suppress(Overflow):
@@ -35,9 +39,9 @@ class EvidenceReader:
                 return await self.decide_again()
             room = size(self._shown[1]) * 2 // 3
 
-    async def decide_again(self, complaint: str = "") -> Decision:
+    async def decide_again(self, complaint: str = "") -> Shape:
         """Ask for a decision on what was last shown."""
-        return await self._session.ask(Decision, *self._shown, complaint)
+        return await self._session.ask(self._shape, *self._shown, complaint)
 
     async def _take_notes(self, blocks: Sequence[Block], room: int) -> list[Block]:
         if room < SMALLEST_ROOM:

@@ -1,8 +1,9 @@
 """Builds and sends a chat judge's requests about one episode, and parses its answers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from pydantic import BaseModel, field_validator
@@ -52,7 +53,7 @@ class Decision(Notes, extra="forbid"):  # an unknown key could hold a second ver
         return explanation
 
 
-_SCHEMAS = {shape: strict_schema(shape) for shape in (Notes, Decision)}
+_schema_of = cache(strict_schema)
 
 
 class NoVerdict(Exception):
@@ -70,6 +71,8 @@ class JudgeSession:
     task: Task
     instruction: str
     protocol: Protocol
+    prompt_family: str = "judge"  # it names three prompts: judge_system, judge_part_system and judge_case
+    variables: Mapping[str, object] = field(default_factory=dict)  # further ones for those prompts
     replies: list[Reply] = field(default_factory=list)
     asked: list[str] = field(default_factory=list)  # a digest of each request
     decisions: list[str] = field(default_factory=list)  # each answer that was meant to hold the verdict
@@ -107,7 +110,7 @@ class JudgeSession:
             self.asked.append(digest(messages))
             reply = await self.model.ask(
                 messages,
-                schema=_SCHEMAS[Notes if reading == "part" else Decision],
+                schema=_schema_of(shape),
                 output_tokens=self._answer_tokens if self.model.spec.is_local else None,
                 attempt=attempt,
                 can_split=True,
@@ -133,12 +136,11 @@ class JudgeSession:
         # The delimiter is a hash of the text that it encloses. No text can contain it, and it is the same in
         # every run, so the request can be cached.
         mark = digest(self.instruction, [(block.source, block.text) for block in blocks])[:10]
-        shared = {"task": self.task, "protocol": self.protocol, "mark": mark}
-        rules = self.context.prompts.render(
-            "judge_part_system" if reading == "part" else "judge_system", **shared
-        )
+        shared = {"task": self.task, "protocol": self.protocol, "mark": mark, **self.variables}
+        system = "part_system" if reading == "part" else "system"
+        rules = self.context.prompts.render(f"{self.prompt_family}_{system}", **shared)
         case = self._quoting(
-            "judge_case",
+            f"{self.prompt_family}_case",
             **shared,
             instruction=self.instruction,
             reading=reading,
