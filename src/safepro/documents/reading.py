@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from safepro.documents.formats import reader_for
 from safepro.documents.limits import MB, ParserLimits
+from safepro.documents.markings import not_a_label, publish
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\ufffe\uffff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
@@ -30,7 +31,7 @@ class LimitReached(BaseException):
 
 
 def clean(text: str) -> str:
-    return _SURROGATES.sub("\ufffd", _CONTROLS.sub("", text))
+    return publish(_SURROGATES.sub("\ufffd", _CONTROLS.sub("", text)))
 
 
 def one_line(text: str) -> str:
@@ -63,10 +64,14 @@ class Reading:
         if len(text) > room or room <= 0:
             raise LimitReached(f"the rest is past the limit of {self.limits.characters:,} characters")
 
+    def words(self, text: str, label: str = "") -> None:
+        """Write a line that starts with the file's own words, which must not pass for a label of ours."""
+        self.line(text if label else not_a_label(_CONTROLS.sub("", text)), label)
+
     def paragraphs(self, text: str, label: str = "") -> None:
         for line in text.splitlines():
             if line := one_line(line):
-                self.line(line, label)
+                self.words(line, label)
 
     def unread(self, reason: str, part: str = "") -> None:
         self.emit(Event("unread", clean(reason), self.locate(part)))

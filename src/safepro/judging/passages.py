@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from safepro.documents.markings import unmarked
+
 LONGEST_BYTES = 320  # a token is at least a byte, so a passage cannot overflow a model's window
 GAP = "\0"  # pads a decoded escape to its written length, so that offsets stay correct
 
@@ -240,4 +242,4 @@ def _decoded(literal: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return " ".join(MARKUP.sub("", text.replace(GAP, "")).encode(errors="replace").decode().split())
+    return " ".join(MARKUP.sub("", unmarked(text).replace(GAP, "")).encode(errors="replace").decode().split())

@@ -39,7 +39,7 @@ def _picture_end(content: bytes, start: int) -> int:
 
 def read_metafile(content: bytes, out: Reading) -> None:
     for text in dict.fromkeys(sentences(content)):
-        out.line(text)
+        out.words(text)
     out.unread("only the sentences in a vector drawing are read", "shapes")
 
 

@@ -20,7 +20,7 @@ def read(content: bytes, out: Reading) -> None:
 def _read_message(message: Message, out: Reading) -> None:
     for name, value in message.raw_items():
         if name.lower() not in _ENCODING_HEADERS:
-            out.line(one_line(f"{name}: {_header(value)}"))
+            out.words(one_line(f"{name}: {_header(value)}"))
     payload = message.get_payload()
     if not isinstance(payload, list):
         _read_body(message, out)

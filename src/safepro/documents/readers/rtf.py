@@ -140,4 +140,4 @@ def read(content: bytes, out: Reading) -> None:
             out.paragraphs(text, label)
         else:
             for entry in filter(is_prose, text.split(";")):
-                out.line(one_line(entry), label)
+                out.words(one_line(entry), label)

@@ -22,7 +22,7 @@ def read(content: bytes, out: Reading) -> None:
 def write(text: str, out: Reading) -> None:
     """Write the text with its own line breaks and indentation."""
     if text:
-        out.line(re.sub("\r\n?|[\x0b\x0c]", "\n", text).removesuffix("\n"))
+        out.words(re.sub("\r\n?|[\x0b\x0c]", "\n", text).removesuffix("\n"))
 
 
 def decode(content: bytes, declared: str | None = None) -> str:

@@ -168,7 +168,7 @@ class TreeReader:
                 item()
 
     def write(self, line: str, label: str) -> None:
-        self.out.line(line, label)
+        self.out.words(line, label)
 
     def branch(self, label: str) -> Self:
         inner = copy.copy(self)
