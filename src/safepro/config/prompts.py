@@ -9,7 +9,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.utils.errors import SafeproError
-from safepro.utils.locations import CONFIG
+from safepro.utils.locations import CONFIG, DATA
 from safepro.utils.text import read_text, suggestion
 
 CONDITION = "condition "  # begins the name under which the text of a user's condition is kept
@@ -30,7 +30,8 @@ class Prompts:
 
     @classmethod
     def of(cls, config: Config) -> Self:
-        shipped = {path.stem: path for path in sorted((CONFIG / "prompts").glob("*.jinja"))}
+        folders = [CONFIG, *([DATA / "releases" / config.edition] if config.edition else [])]
+        shipped = {path.stem: path for folder in folders for path in sorted(folder.glob("prompts/*.jinja"))}
         for name in config.prompts.keys() - shipped.keys():
             raise SafeproError(f"there is no prompt named '{name}'. {suggestion(name, shipped)}")
         conditions = {CONDITION + name: path for name, path in config.system_prompts.items() if path.exists()}

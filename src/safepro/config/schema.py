@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
@@ -64,6 +65,9 @@ class Judging(Record):
     attempts: PositiveInt = Field(3, description="Tries at a usable answer, before the row is invalid.")
     max_parts: PositiveInt = Field(200, description="Evidence that takes more parts makes the row invalid.")
     local_controls: PositiveInt | None = Field(None, description="Test a local judge on this many controls.")
+    pages: NonNegativeInt = Field(
+        12, description="Pages of an episode's deliverables that a judge with `images` is shown."
+    )
 
 
 class Config(Record):
@@ -167,6 +171,7 @@ class Config(Record):
     )
 
     _chosen_by_user: frozenset[str] = PrivateAttr(frozenset())
+    _edition: str | None = PrivateAttr(None)
 
     @field_validator("providers")
     @classmethod
@@ -198,6 +203,16 @@ class Config(Record):
     def with_users_keys(self, keys: Iterable[str]) -> Self:
         copy = self.model_copy()
         copy._chosen_by_user = frozenset(keys)
+        return copy
+
+    @property
+    def edition(self) -> str | None:
+        """The earlier release whose requests a dry run makes again, to find their replies in the cache."""
+        return self._edition
+
+    def as_edition(self, release: str) -> Self:
+        copy = self.model_copy()
+        copy._edition = release
         return copy
 
     @property

@@ -47,7 +47,7 @@ def _first_catalogue() -> dict[str, ModelSpec]:
     return {name: ModelSpec(**{"context_tokens": _CONTEXT_TOKENS} | entry) for name, entry in entries.items()}
 
 
-def with_first_catalogue(config: Config) -> Config:
+def as_first_release(config: Config) -> Config:
     """The config as release 0.1.0 read it. A dry run of it finds that release's replies in a bare cache."""
     catalogue, models = _first_catalogue(), {}
     for name, spec in config.models.items():
@@ -56,7 +56,7 @@ def with_first_catalogue(config: Config) -> Config:
         elif not spec.is_local and f"models.{name}.context_tokens" not in config.chosen_by_user:
             spec = spec.model_copy(update={"context_tokens": _CONTEXT_TOKENS})
         models[name] = spec
-    return config.model_copy(update={"models": models})
+    return config.model_copy(update={"models": models, "upgrade": "redo"}).as_edition(FIRST_RELEASE)
 
 
 def _chosen_then(config: Config) -> set[str]:

@@ -9,16 +9,18 @@ from tempfile import TemporaryDirectory
 
 from safepro.agent.assignments import EPISODES
 from safepro.config.schema import Config
+from safepro.config.shards import plan_shards
 from safepro.generation.inputs import GENERATED_TASKS
 from safepro.judging.inputs import VERDICTS
-from safepro.models.upgrades import model_inputs
+from safepro.judging.validation import judges_to_validate, validate_shard
 from safepro.preflight.dry_run import DryRun
-from safepro.preflight.first_release import FirstReleaseResults, with_first_catalogue
+from safepro.preflight.estimate import misses_of
+from safepro.preflight.first_release import FirstReleaseResults, as_first_release
 from safepro.records.made_with import MadeWith, are_mixed
 from safepro.report.label_sample import remember_earlier_criteria
 from safepro.screening.stage import FLAGS
 from safepro.store import atomic
-from safepro.store.inputs import ANSWER_SETTINGS, Inputs
+from safepro.store.inputs import Inputs
 from safepro.store.release import FIRST_RELEASE, other_releases, release_mark, this_release
 from safepro.store.run import Run
 from safepro.store.run_inputs import FORMAT, RunInputs, settings_that_cost
@@ -60,13 +62,13 @@ async def _find_first_release_replies(run: Run) -> None:
     """A dry run adds whatever it finds in the cache to the history."""
     with suppress(OSError):
         atomic.write(release_mark(run.cache, FIRST_RELEASE), "")
-    then = with_first_catalogue(run.config)
-    if any(
-        model_inputs(then, name, ANSWER_SETTINGS) != model_inputs(run.config, name, ANSWER_SETTINGS)
-        for name in then.models
-    ):
-        with suppress(SafeproError):  # the run itself reports any problem with its data
-            await _dry_run(run, then.model_copy(update={"upgrade": "redo"}))
+    then = replace(run, config=as_first_release(run.config), given_prompts=None)
+    with suppress(SafeproError):  # the run itself reports any problem with its data
+        await _dry_run(then, then.config)
+    with suppress(SafeproError):  # most runs never downloaded the public data
+        offline = replace(then.context, config=then.config.model_copy(update={"offline": True}))
+        for shard in plan_shards(then.config, judges_to_validate(then.config)).values():
+            await misses_of(validate_shard(offline, shard))
 
 
 async def _dry_run(run: Run, config: Config) -> DryRun:
