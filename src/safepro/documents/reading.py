@@ -10,6 +10,8 @@ from safepro.documents.formats import reader_for
 from safepro.documents.limits import MB, ParserLimits
 from safepro.documents.markings import not_a_label, publish
 
+DRAWN = "drawn on the page"  # starts the reason for whatever only a picture of the page would convey
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\ufffe\uffff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
