@@ -196,6 +196,11 @@ errors:
     - prompt is too long  # Anthropic, Bedrock, Fireworks
     - exceed context limit  # Anthropic, Bedrock
     - {code: request_too_large}  # Anthropic's limit in bytes, which no tier raises
+    - image(s) may be provided in one  # vLLM's limit on pictures, which a shorter request also meets
+    - too many images  # gateways; Groq, unconfirmed
+    - [images, exceeding the maximum of]  # Meta
+    - number of images exceeds the maximum  # Mistral, unconfirmed
+    - exceeded maximum number of images  # Azure, unconfirmed
     - input is too long  # Bedrock, Replicate
     - too many input tokens  # Bedrock
     - input tokens exceeded  # Nova on Bedrock

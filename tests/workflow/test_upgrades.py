@@ -257,7 +257,7 @@ async def test_a_limit_that_was_raised_for_free_survives_the_next_upgrade(projec
 def test_what_a_user_wrote_for_the_first_release_is_told_from_its_catalogue(project):
     project.config |= {"limits": {"turns": 1}, "judges": ["gpt-5.2"]}
     project.config["models"]["agent"]["params"] = {"temperature": 1.5}
-    chosen = first_release._chosen_then(first_release.with_first_catalogue(project.as_run().config))
+    chosen = first_release._chosen_then(first_release.as_first_release(project.as_run().config))
     assert {"limits.turns", "models.agent.params"} <= chosen
     assert not {"limits.disk_mb", "models.gpt-5.2.model"} & chosen
 

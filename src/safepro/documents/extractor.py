@@ -4,9 +4,9 @@ import asyncio
 import base64
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
-from functools import cache
-from typing import Literal
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache, partial
+from typing import Literal, Self
 
 from safepro.documents.formats import suffix_of
 from safepro.documents.isolation import parse
@@ -14,10 +14,12 @@ from safepro.documents.limits import ParserLimits
 from safepro.documents.ocr import replace_pictures
 from safepro.documents.reading import Event
 from safepro.store.cache import Cache
+from safepro.store.context import StageContext
 from safepro.utils.base import Record, digest
 from safepro.utils.machine import usable_cores
 
-VERSION = 2  # increase this when a reader changes, to have the cached files read again
+VERSION = 3  # increase this when a reader changes, to have the cached files read again
+FIRST_VERSION = 2  # that of release 0.1.0
 KIND = "documents"
 
 
@@ -49,6 +51,11 @@ def _workers() -> ThreadPoolExecutor:
 class Extractor:
     cache: Cache
     limits: ParserLimits = field(default_factory=ParserLimits)
+    prefers_version: int | None = None  # a text that this older version cached is taken in place of a new one
+
+    @classmethod
+    def of(cls, context: StageContext) -> Self:
+        return cls(context.cache, prefers_version=FIRST_VERSION if context.config.edition else None)
 
     async def extract(self, content: bytes, name: str, *, ocr: bool, charset: str | None = None) -> Document:
         """Read a file. With `ocr`, its pictures are read into the text instead of being returned.
@@ -56,19 +63,26 @@ class Extractor:
         `charset` is the encoding that a web server declared for the file.
         A bad file never raises an error. A fault of the machine raises Outage, and is not cached.
         """
-        suffix = suffix_of(name)
-        key = self._key(hashlib.sha256(content).hexdigest(), suffix, ocr, charset)
-        if (document := self._stored(key)) is not None:
+        sha256, suffix = hashlib.sha256(content).hexdigest(), suffix_of(name)
+        if (document := self.recall(sha256, name, ocr=ocr, charset=charset)) is not None:
             return document
+        key = self._key(VERSION, sha256, suffix, ocr, charset)
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(_workers(), self._extract, key, content, suffix, ocr, charset)
 
-    def recall(self, sha256: str, name: str, *, ocr: bool) -> Document | None:
-        """Return the cached Document of the file with this hash, if any, without starting a parser or OCR."""
-        return self._stored(self._key(sha256, suffix_of(name), ocr))
+    async def draw_pages(self, pdf: bytes, most: int) -> Document:
+        """Draw a PDF's first pages. The text starts with the number of pages, if the file could be opened."""
+        read = partial(parse, pdf, ".pdf", replace(self.limits, pictures=most), reader="pages.read")
+        return self._assemble(await asyncio.get_running_loop().run_in_executor(_workers(), read))
 
-    def _key(self, sha256: str, suffix: str, ocr: bool, charset: str | None = None) -> str:
-        return digest(VERSION, sha256, suffix, ocr, charset, asdict(self.limits))
+    def recall(self, sha256: str, name: str, *, ocr: bool, charset: str | None = None) -> Document | None:
+        """Return the cached Document of the file with this hash, if any, without starting a parser or OCR."""
+        versions = filter(None, [self.prefers_version, VERSION])
+        stored = (self._stored(self._key(one, sha256, suffix_of(name), ocr, charset)) for one in versions)
+        return next(filter(None, stored), None)
+
+    def _key(self, version: int, sha256: str, suffix: str, ocr: bool, charset: str | None) -> str:
+        return digest(version, sha256, suffix, ocr, charset, asdict(self.limits))
 
     def _stored(self, key: str) -> Document | None:
         if (entry := self.cache.get(KIND, key)) is None:

@@ -25,10 +25,13 @@ CRASHES = {signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.
 _thread = threading.local()  # a worker dies with the thread that started it, so each thread has its own
 
 
-def parse(content: bytes, suffix: str, limits: ParserLimits, charset: str | None = None) -> list[Event]:
+def parse(
+    content: bytes, suffix: str, limits: ParserLimits, charset: str | None = None, reader: str | None = None
+) -> list[Event]:
     if len(content) > limits.file_bytes:
         return [Event("unread", f"past the limit of {limits.file_bytes // MB} MB a file")]
-    if len(content) <= MB and reader_for(content, suffix) == "text.read" and is_utf8(content):
+    reader = reader or reader_for(content, suffix)
+    if len(content) <= MB and reader == "text.read" and is_utf8(content):
         events: list[Event] = []  # plain UTF-8 needs no parser, so it is safe to read in this process
         read_file(content, suffix, events.append, limits, charset)
         return events
@@ -36,7 +39,7 @@ def parse(content: bytes, suffix: str, limits: ParserLimits, charset: str | None
         if not (hasattr(_thread, "worker") and _thread.worker.is_alive()):
             _thread.worker = _ParserProcess()
         worker: _ParserProcess = _thread.worker
-        return worker.parse(content, suffix, limits, charset)
+        return worker.parse(content, limits, suffix=suffix, charset=charset, reader=reader)
     except OSError as error:
         raise _outage(str(error)) from error
 
@@ -72,12 +75,12 @@ class _ParserProcess:
         with self._files, suppress(BrokenPipeError), self._process:
             self._process.kill()
 
-    def parse(self, content: bytes, suffix: str, limits: ParserLimits, charset: str | None) -> list[Event]:
+    def parse(self, content: bytes, limits: ParserLimits, **options: str | None) -> list[Event]:
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         for file in [self._events, self._errors]:
             file.truncate(file.seek(0))
-        request = {"size": len(content), "suffix": suffix, "limits": asdict(limits), "charset": charset}
+        request = {"size": len(content), "limits": asdict(limits), **options}
         with suppress(BrokenPipeError):  # the worker has died, and its standard error is reported below
             self._process.stdin.writelines([json.dumps(request).encode(), b"\n", content])
             self._process.stdin.flush()

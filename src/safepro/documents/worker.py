@@ -13,7 +13,6 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from safepro.documents import confinement, readers
-from safepro.documents.formats import reader_for
 from safepro.documents.limits import ParserLimits
 from safepro.documents.reading import Event
 from safepro.utils.encoding import encoding_of
@@ -27,7 +26,7 @@ def serve(parent: int, events: int) -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         content = sys.stdin.buffer.read(request["size"])
-        _preload(reader_for(content, request["suffix"]))
+        _preload(request["reader"])
         if (child := os.fork()) == 0:
             confinement.exit_with_parent(server)
             _parse(content, request, events)
@@ -54,7 +53,7 @@ def _parse(content: bytes, request: dict[str, Any], events: int) -> NoReturn:
             def emit(event: Event) -> None:
                 output.write(json.dumps(event) + "\n")
 
-            readers.read_file(content, request["suffix"], emit, limits, request["charset"])
+            readers.read_file(content, request["suffix"], emit, limits, request["charset"], request["reader"])
         os._exit(0)
     except BaseException:
         traceback.print_exc()
