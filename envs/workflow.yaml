@@ -60,6 +60,7 @@ dependencies:
   - import-linter==2.18
   - iniconfig==2.3.1
   - interface-meta==2.0.1
+  - ironcalc==0.9.1
   - jinja2==3.1.6
   - jiter==0.21.0
   - jmespath==1.1.0
