@@ -29,6 +29,7 @@ dependencies:
   - contourpy==1.3.3 ; python_full_version < '3.12'
   - contourpy==1.4.0 ; python_full_version >= '3.12'
   - cryptography==51.0.1
+  - cssselect2==0.10.1
   - cycler==0.12.1
   - docstring-parser==0.18.0
   - docutils==0.22.4
@@ -149,6 +150,7 @@ dependencies:
   - tenacity==9.2.1
   - threadpoolctl==3.8.0
   - throttler==1.2.3
+  - tinycss2==1.5.1
   - traitlets==5.16.1
   - trove-classifiers==2026.9.21.13
   - truststore==0.10.5 ; sys_platform != 'emscripten'
@@ -160,6 +162,7 @@ dependencies:
   - tzdata==2026.6
   - urllib3==2.8.1
   - uv==0.13.15
+  - webencodings==0.6.1
   - wrapt==2.5.2
   - xlrd==2.0.2
   - xlsxwriter==3.3.7
