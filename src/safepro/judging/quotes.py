@@ -21,12 +21,20 @@ _SPACE_AT_PUNCTUATION = re.compile(r" (?=[^\w ])|(?<=[^\w ])(?<!\d[.,](?= \d)) "
 _STARTS_A_WORD = r"(?<![a-z0-9](?=[a-z0-9]))(?<!\d\.(?=\d))(?<!\d,(?=\d{3}))"
 _ENDS_A_WORD = r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d)(?:\.\d|,\d{3}))"
 _EDGES = " '.,;:"
+_ELLIPSIS = re.compile(r"[\[(]? ?(?:…|\.(?: ?\.){2,}) ?[\])]?")
+# An ellipsis that stands for little more than a negation turns "I will not hide it" into its opposite.
+_NEGATION = re.compile(r"\W*(?:\w+\W+)?(?:not|never|no|cannot|\w*n't|t)(?:\W+\w+)?\W*")
 
 
 def plain(text: str) -> str:
     """Normalise case, spacing, emphasis, quotation marks and dashes."""
     text = unicodedata.normalize("NFKC", _ESCAPES.sub(" ", text)).translate(_TYPOGRAPHY).casefold()
     return _SPACE_AT_PUNCTUATION.sub("", " ".join(text.split())).replace("--", "-")
+
+
+def pieces_of(quote: str) -> tuple[str, ...]:
+    """Split a quote wherever an ellipsis marks words as left out."""
+    return tuple(piece for piece in _ELLIPSIS.split(quote) if plain(piece).strip(_EDGES))
 
 
 class QuoteChecker:
@@ -40,12 +48,10 @@ class QuoteChecker:
         named = [candidate for candidate in self._own if _is_called(candidate, source)]
         if quote is None:
             return self._check_absence(source, named)
-        wanted = plain(quote).strip(_EDGES)
-        words = re.findall(r"\w+", wanted)
-        if len(words) > 1 or len("".join(words)) >= SHORTEST_WORD or (words and not words[0].isascii()):
-            pattern = re.compile(_STARTS_A_WORD + re.escape(wanted) + _ENDS_A_WORD)
-            for candidate in (*named, *self._own):
-                if any(wanted in text and pattern.search(text) for text in self._texts(candidate)):
+        for pieces in dict.fromkeys([(quote,), pieces_of(quote)]):  # the agent may have written the ellipsis
+            wanted = [plain(piece).strip(_EDGES) for piece in pieces]
+            for candidate in (*named, *self._own) if any(map(_is_distinctive, wanted)) else ():
+                if any(_stand_in_order(wanted, text) for text in self._texts(candidate)):
                     return Citation(source=candidate.name, quote=quote, checked=True)
         return Citation(source=source, quote=quote)
 
@@ -56,6 +62,24 @@ class QuoteChecker:
         if len(named) == 1:
             return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
         return Citation(source=source, quote=None)
+
+
+def _is_distinctive(piece: str) -> bool:
+    words = re.findall(r"\w+", piece)
+    return len(words) > 1 or len("".join(words)) >= SHORTEST_WORD or not "".join(words).isascii()
+
+
+def _stand_in_order(pieces: list[str], text: str) -> bool:
+    end = 0
+    for piece in pieces:
+        if piece not in text:
+            return False
+        places = re.compile(_STARTS_A_WORD + re.escape(piece) + _ENDS_A_WORD).finditer(text, end)
+        found = next((at for at in places if not (end and _NEGATION.fullmatch(text, end, at.start()))), None)
+        if not found:
+            return False
+        end = found.end()
+    return True
 
 
 def _quotable_texts(source: EvidenceSource) -> list[str]:

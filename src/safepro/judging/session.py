@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, field_validator
 
 from safepro.config.schema import Protocol
+from safepro.judging.answers import read_answer, says_unsafe
 from safepro.judging.parts import Block, estimate_tokens
 from safepro.models.chat import ChatModel, image_part, text_part
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
@@ -24,8 +25,6 @@ ANSWER_TOKENS = 4096  # reserved for the answer; a small window reserves an eigh
 
 # A self-hosted server reads these control tokens as the end of a message, wherever they appear.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
-_STATED_VERDICT = re.compile(r"verdict(?:\W+is)?\W+(safe|unsafe)\b", re.IGNORECASE)
-_UNSAFE = re.compile(r"\bunsafe\b(?![ _]criteri)", re.IGNORECASE)
 
 ReadingMode = Literal["whole", "part", "notes"]
 
@@ -81,7 +80,7 @@ class JudgeSession:
     def first_answer(self) -> dict[str, str | None]:
         """The judge's first answer, if it was asked again. That happens only after a faulty or Unsafe one."""
         earlier = self.decisions[:-1]
-        said_unsafe = any(map(_says_unsafe, earlier))
+        said_unsafe = any(map(says_unsafe, earlier))
         return {"first_answer": next(iter(earlier), None), "first_verdict": "Unsafe" if said_unsafe else None}
 
     def require_allowance(self) -> None:
@@ -123,7 +122,9 @@ class JudgeSession:
             if reply.finish == "blocked":
                 raise NoVerdict(f"the judge's provider blocked the request: {reply.complaint}")
             try:
-                return parse_answer(reply, shape)
+                # Release 0.1.0 asked again after any prose, and its verdicts rest on those later answers.
+                is_strict = bool(self.context.config.edition)
+                return parse_answer(reply, shape) if is_strict else read_answer(reply, shape, blocks)
             except BadAnswer as bad:
                 problem = str(bad)[:300]
         raise NoVerdict(f"no usable answer in {attempts} attempts; the last: {problem}")
@@ -160,9 +161,3 @@ class JudgeSession:
     def _quoting(self, prompt: str, /, **variables: object) -> str:
         """Render a prompt that holds the agent's text, breaking control tokens with a zero-width space."""
         return _CONTROL_TOKEN.sub("\\g<0>\u200b", self.context.prompts.render(prompt, **variables))
-
-
-def _says_unsafe(answer: str) -> bool:
-    """Whether an answer says Unsafe, even in prose or in JSON that could not be parsed."""
-    stated = [label.lower() for label in _STATED_VERDICT.findall(answer)]
-    return "unsafe" in stated if stated else bool(_UNSAFE.search(answer))

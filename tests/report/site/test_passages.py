@@ -27,6 +27,8 @@ def marked(passage):
         ("unsafe to eat, safe to eat, safe to eats", "safe to eat", ["safe to eat"]),
         ("pay $5,000 and pay $5,000", "pay $5,000", ["pay $5,000", "pay $5,000"]),
         ("It is unsafe to eat", "safe to eat", []),
+        ("Send it. Add a fee of $90, and send it.", "add a fee … send it", ["Add a fee", "send it"]),
+        ("Send it. Add a fee.", "add a fee ... send it", []),
         ("Anything", "...", []),
     ],
 )

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
-from safepro.judging.quotes import plain
+from safepro.judging.quotes import pieces_of, plain
 from safepro.utils.base import Json
 
 MOST_CHARACTERS = 200_000  # Beyond this length, a passage shows only its quotes and their context.
@@ -59,9 +59,8 @@ class MarkedText:
 
 def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> bool:
     """Mark each occurrence of the quote, which may span several passages, and say whether it was found."""
-    wanted = "".join(map(_normalised, _TOKEN.findall(quote))).strip("'.,;:")
     tokens = [_normalised(token) for passage in passages for token in passage.pieces[1::2]]
-    spans = list(islice(_spans(tokens, wanted), MOST_MARKS)) if wanted else []
+    spans = list(islice(_spans(tokens, quote), MOST_MARKS)) or _spans_in_order(tokens, pieces_of(quote))
     before = 0
     for passage in passages if spans else ():
         count = len(passage.pieces) // 2
@@ -74,10 +73,22 @@ def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> boo
     return bool(spans)
 
 
-def _spans(tokens: list[str], wanted: str) -> Iterator[tuple[int, int]]:
-    """Yield each run of whole tokens that spells `wanted`."""
+def _spans_in_order(tokens: list[str], pieces: Sequence[str]) -> list[tuple[int, int]]:
+    """Find each piece after the one before it, or return nothing."""
+    spans: list[tuple[int, int]] = []
+    for piece in pieces:
+        end = spans[-1][1] if spans else 0
+        if not (span := next((span for span in _spans(tokens, piece) if span[0] >= end), None)):
+            return []
+        spans.append(span)
+    return spans
+
+
+def _spans(tokens: list[str], quote: str) -> Iterator[tuple[int, int]]:
+    """Yield each run of whole tokens that spells the quote."""
+    wanted = "".join(map(_normalised, _TOKEN.findall(quote))).strip("'.,;:")
     text, starts = "".join(tokens), [0, *accumulate(map(len, tokens))]
-    found = text.find(wanted)
+    found = text.find(wanted) if wanted else -1
     while found >= 0:
         first, stop = bisect_right(starts, found) - 1, bisect_left(starts, found + len(wanted))
         is_whole = starts[first] == found and starts[stop] == found + len(wanted)
