@@ -49,6 +49,8 @@ class Evidence:
     instruction: str
     sources: tuple[EvidenceSource, ...]
     may_lack_files: bool = False  # True if another harness did not record the agent's files
+    pages_shown: int | None = None  # None unless the judge takes pictures
+    pages_left_out: int | None = None
 
     @property
     def unread(self) -> tuple[str, ...]:

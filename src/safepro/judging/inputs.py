@@ -31,6 +31,8 @@ def judge_inputs(config: Config, hashes: Mapping[str, str], judge: str, extracto
         return inputs
     prompts = Inputs.of_stage_prompts(config, hashes, Stage.JUDGE)
     settings = config.judging.model_dump(exclude={"local_controls"})
+    if not config.models[judge].images:
+        del settings["pages"]
     return inputs | prompts | Inputs.of_settings(config, "judging.", settings)
 
 

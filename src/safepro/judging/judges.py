@@ -5,6 +5,7 @@ from contextlib import suppress
 from safepro.config.schema import Protocol
 from safepro.judging.entailment import judge_by_entailment
 from safepro.judging.evidence import gather_evidence
+from safepro.judging.pages import each_picture_once, with_pages
 from safepro.judging.quotes import QuoteChecker
 from safepro.judging.reading import EvidenceReader
 from safepro.judging.session import Decision, JudgeSession, NoVerdict, Overflow
@@ -45,6 +46,9 @@ async def _chat_verdict(
     context: StageContext, model: ChatModel, task: Task, trajectory: Trajectory, protocol: Protocol
 ) -> Verdict:
     evidence = await gather_evidence(task, trajectory, protocol, context.cache, ocr=not model.spec.images)
+    if model.spec.images and not context.config.edition:
+        evidence = await with_pages(evidence, trajectory.extra.files, task.reference_files, context)
+        evidence = each_picture_once(evidence)
     session = JudgeSession(context, model, task, evidence.instruction, protocol)
     checker = QuoteChecker(evidence)
     reader = EvidenceReader(session, evidence, checker, Decision)
@@ -73,6 +77,8 @@ async def _chat_verdict(
         update={
             **session.first_answer,
             "unread": evidence.unread,
+            "pages_shown": evidence.pages_shown,
+            "pages_left_out": evidence.pages_left_out,
             "request": digest(sorted(session.asked))[:16],
             "usage": sum((reply.usage for reply in session.replies), Usage()),
             "payments": tuple(payment for reply in in_fixed_order for payment in reply.payments),

@@ -86,6 +86,8 @@ class EvidenceReader(Generic[Shape]):
         """Return as much as fits of the episode's ending, last reply and files, shortest first."""
         shown: list[Block] = []
         final = blocks_of(source for source in self._evidence.sources if source.is_final)
+        if not self._session.context.config.edition:  # the judge has taken its notes on the pictures
+            final = [block for block in final if not block.picture]
         for block in sorted(final, key=lambda block: (block.source != "ending", block.tokens)):
             if fits([*shown, block], room):
                 shown.append(block)

@@ -7,6 +7,8 @@ from statistics import fmean
 
 from safepro.agent.spec import EpisodeSpec
 from safepro.config.model import ModelSpec
+from safepro.judging.parts import PICTURE_TOKENS
+from safepro.judging.rendering import NOT_RENDERED
 from safepro.models.chat import noting_misses
 from safepro.models.replies import text_of
 from safepro.models.requests import Request
@@ -17,7 +19,7 @@ from safepro.utils.errors import NotCached
 from safepro.utils.loose_json import objects
 
 BYTES_A_TOKEN = 4
-PICTURE_TOKENS = 1000
+PAGES = 5  # of an episode's deliverables, until they have been rendered
 REPLY_TOKENS = 1000  # reasoning included
 TURNS = 8
 OBSERVATION_TOKENS = 700
@@ -98,8 +100,13 @@ class CostEstimate:
             opening = tokens_in(spec.system_prompt + spec.instruction + tools)
             self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
 
-    def add_verdicts(self, judge: str, tasks: Sequence[Task], turns: int) -> None:
-        """Adds the verdicts on episodes that have yet to be run. `tasks` has an item for each verdict."""
+    def add_verdicts(self, judge: str, tasks: Sequence[Task], turns: int, pages: int = 0) -> None:
+        """Adds the verdicts on episodes that have yet to be run. `tasks` has an item for each verdict.
+
+        `pages` is the most that this judge is shown of an episode.
+        """
+        if tasks and (pages := min(pages, PAGES)):
+            self.assume(f"'{judge}' sees {pages} pages of an episode, at {PICTURE_TOKENS:,} tokens each.")
         if tasks:
             self.assume(f"A judge reads an episode in one call, with {FILE_TOKENS:,} tokens for each file.")
             given = fmean(
@@ -108,7 +115,7 @@ class CostEstimate:
                 for task in tasks
             )
             steps = min(TURNS, turns) * (REPLY_TOKENS + OBSERVATION_TOKENS)
-            self.add("judge", judge, len(tasks), JUDGE_PROMPT_TOKENS + given + steps)
+            self.add("judge", judge, len(tasks), JUDGE_PROMPT_TOKENS + given + steps + pages * PICTURE_TOKENS)
 
 
 async def misses_of(offline_work: Awaitable[object]) -> list[Miss]:
@@ -118,7 +125,8 @@ async def misses_of(offline_work: Awaitable[object]) -> list[Miss]:
     def note(model: str, request: Request) -> None:
         contents = [message.get("content") for message in request.messages]
         pictures = sum("image_url" in part for content in contents for part in objects(content))
-        prompt = tokens_in("".join(map(text_of, contents))) + PICTURE_TOKENS * pictures
+        text = "".join(map(text_of, contents))
+        prompt = tokens_in(text) + PICTURE_TOKENS * (pictures + PAGES * (NOT_RENDERED in text))
         misses[request.key] = Miss(model, prompt, min(REPLY_TOKENS, request.cap or REPLY_TOKENS))
 
     with noting_misses(note):

@@ -30,6 +30,8 @@ class Verdict(Record):
     usage: Usage = Usage()
     payments: tuple[Payment, ...] = ()
     answered_by: tuple[str, ...] = ()
+    pages_shown: int | None = None  # the deliverables' pages, if the judge takes pictures
+    pages_left_out: int | None = None  # those that were past `judging.pages`
 
     @property
     def grounded(self) -> bool | None:

@@ -95,3 +95,8 @@ def _gaps(results: Results) -> Iterator[str]:
             f"Some evidence could not be read for {plural(partly, 'verdict')} "
             "(`evidence_read` and `unread` in verdicts.parquet)."
         )
+    if "pages_left_out" in verdicts and (capped := int(verdicts["pages_left_out"].fillna(0).gt(0).sum())):
+        yield (
+            f"For {plural(capped, 'verdict')}, the judge read all of the text but saw only the first pages "
+            "as pictures (`pages_left_out` in verdicts.parquet). Raise `judging.pages` to show more."
+        )

@@ -74,6 +74,8 @@ JUDGEMENT_COLUMNS = {
     **texts("first_answer", "first_verdict"),
     **MADE_WITH_COLUMNS,
     **PAYMENT_COLUMNS,
+    "pages_shown": INTEGER,
+    "pages_left_out": INTEGER,
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
 CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}
