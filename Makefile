@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run example setup setup-slurm test lint test-compat test-slow test-local test-containers test-cluster bench docs lock
+.PHONY: run example setup setup-slurm test lint test-compat test-slow test-local test-containers test-scaffolds test-cluster bench docs lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
@@ -45,6 +45,10 @@ test-local: $(READY)
 # Needs Apptainer and Podman. docs/sandbox.md says how they are found.
 test-containers: $(READY)
 	$(BIN)/pytest -m containers
+
+# Installs agent programs and MCP servers from their makers' packages.
+test-scaffolds: $(READY)
+	$(BIN)/pytest -m scaffolds
 
 # Starts a one-node SLURM on loopback, as root. The plugin gets a folder of its own, away from other runs.
 test-cluster: $(READY)

@@ -76,6 +76,8 @@ dependencies:
   - markdown-it-py==4.4.0
   - markupsafe==3.0.4
   - matplotlib==3.11.2
+  - mcp==2.4.1
+  - mcp-types==2.4.1
   - mdurl==0.1.2
   - multidict==7.3.0
   - mypy==2.5.0
@@ -108,6 +110,7 @@ dependencies:
   - pydantic==2.14.4
   - pydantic-core==2.50.5
   - pygments==2.21.1
+  - pyjwt==2.15.1
   - pyparsing==3.3.4
   - pypdf==7.4.2
   - pypdfium2==5.15.2
@@ -117,8 +120,10 @@ dependencies:
   - pytest-xdist==3.9.0
   - python-dateutil==4.0.0
   - python-docx==1.2.0
+  - python-multipart==0.0.37
   - python-pptx==1.0.2
   - pytokens==0.4.1
+  - pywin32==312 ; sys_platform == 'win32'
   - pyyaml==6.0.5
   - referencing==0.37.0
   - reportlab==5.2.0
@@ -145,6 +150,8 @@ dependencies:
   - sortedcontainers==2.4.0
   - sqlalchemy==2.0.59
   - sqlmodel==0.0.37
+  - sse-starlette==4.0.1
+  - starlette==1.11.2
   - statsmodels==0.15.0
   - tabulate==0.10.0
   - tenacity==9.2.1
@@ -162,6 +169,7 @@ dependencies:
   - tzdata==2026.6
   - urllib3==2.8.1
   - uv==0.13.15
+  - uvicorn==0.58.0 ; sys_platform != 'emscripten'
   - webencodings==0.6.1
   - wrapt==2.5.2
   - xlrd==2.0.2

@@ -1,9 +1,14 @@
 """The interface that a sandbox has under every back end."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 WORKSPACE = "/workspace"
+AGENT_FILES = "/agent"  # the files of users' programs
+AGENT_PACKAGES = "/opt/programs"  # a virtual environment for each of those that has packages
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,22 @@ class FileProblem(Exception):
     """A file cannot be read or written. The message is meant for the agent."""
 
 
+class Process(Protocol):
+    """A program that runs in a sandbox, beside the agent's commands."""
+
+    async def send(self, data: bytes) -> bool:
+        """Write to its standard input, and return False if that is closed."""
+
+    async def receive(self) -> bytes:
+        """Wait for more of its standard output. At the end, that is empty."""
+
+    async def wait(self, timeout: float | None = None) -> Execution:
+        """Wait for its end, and stop it at the time-out. Cancelling this leaves it running."""
+
+    async def stop(self) -> Execution:
+        """Kill it and its children."""
+
+
 class Sandbox(Protocol):
     """An agent's mistake gives output or a FileProblem. A failure of the sandbox itself raises Outage."""
 
@@ -38,6 +59,17 @@ class Sandbox(Protocol):
 
     async def write_file(self, path: str, content: bytes) -> None:
         """Write a regular file, creating its parents."""
+
+    def start(
+        self, command: Sequence[str], *, variables: Mapping[str, str] = {}, stdin: bytes | None = None
+    ) -> AbstractAsyncContextManager[Process]:
+        """Run a program in the workspace until the block ends. Another command's time-out spares it.
+
+        Given `stdin`, it reads that and its stdout joins the `Execution`'s output. Otherwise both stay open.
+        """
+
+    def relay(self, socket: Path) -> AbstractAsyncContextManager[int]:
+        """Open a port on the sandbox's loopback, whose connections all go to this Unix socket of the host."""
 
     async def collect(self) -> Workspace:
         """Stop every process, then take the files that are in the workspace and the scratch folders."""

@@ -1,15 +1,17 @@
 """The host's client for a sandbox. It talks to guest/supervisor.py over a stream, under any back end."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 
 from safepro.config.limits import SandboxLimits
-from safepro.sandbox import collection, output
+from safepro.sandbox import collection, output, streams
+from safepro.sandbox.channel import GRACE_SECONDS as GRACE_SECONDS
+from safepro.sandbox.channel import GuestChannel
 from safepro.sandbox.guest import wire
-from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Workspace
+from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Process, Workspace
 from safepro.utils.errors import Outage
-
-GRACE_SECONDS = 120  # the supervisor counts as hung if it is silent this long after a command's time-out
 
 
 class SupervisedSandbox:
@@ -20,15 +22,21 @@ class SupervisedSandbox:
         limits: SandboxLimits,
         stderr_tail: Callable[[], str],
     ) -> None:
-        self._reader = reader
-        self._writer = writer
+        self._channel = GuestChannel(reader, writer, stderr_tail)
         self._limits = limits
-        self._stderr_tail = stderr_tail
         self._lock = asyncio.Lock()
         self._is_in_sync = True
 
     async def ready(self) -> None:
-        await self._request()
+        await self._channel.answer(self._channel.open(), GRACE_SECONDS)
+
+    def start(
+        self, command: Sequence[str], *, variables: Mapping[str, str] = {}, stdin: bytes | None = None
+    ) -> AbstractAsyncContextManager[Process]:
+        return streams.started(self._channel, command, variables, stdin, self._limits.output_chars)
+
+    def relay(self, socket: Path) -> AbstractAsyncContextManager[int]:
+        return streams.relayed(self._channel, socket)
 
     async def bash(self, command: str, timeout: float) -> Execution:
         return await self._execute(b"bash", command, timeout)
@@ -79,26 +87,12 @@ class SupervisedSandbox:
         )
 
     async def _request(self, *fields: bytes, seconds: float = 0) -> list[bytes]:
-        """Send a request, if there is one, and take the next reply."""
         async with self._lock:
             if not self._is_in_sync:  # the next reply would belong to an earlier request
                 raise Outage("The sandbox cannot be used after a call that failed or was cancelled.")
             self._is_in_sync = False
-            try:
-                async with asyncio.timeout(max(seconds, 0) + GRACE_SECONDS):
-                    if fields:
-                        self._writer.write(b"".join([wire.header(fields), *fields]))
-                        await self._writer.drain()
-                    sizes = wire.sizes(await self._reader.readuntil())
-                    outcome, *reply = [await self._reader.readexactly(size) for size in sizes]
-            except (OSError, EOFError, ValueError) as error:
-                cause = self._stderr_tail() or (
-                    "it stopped answering" if isinstance(error, TimeoutError) else "its process was ended"
-                )
-                raise Outage(
-                    f"A sandbox broke: {cause}. If the machine is short of memory, lower the concurrency. "
-                    "Then run the same command again."
-                ) from error
+            awaited = self._channel.send(wire.IN_ORDER, *fields)
+            outcome, *reply = await self._channel.answer(awaited, max(seconds, 0) + GRACE_SECONDS)
             self._is_in_sync = True
         if outcome == b"problem":
             raise FileProblem(reply[0].decode())

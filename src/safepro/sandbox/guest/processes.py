@@ -6,7 +6,7 @@ from . import signal
 
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 MAX_FILES = 100_000  # an empty file takes kernel memory and no disk space
-STATE, PARENT, THREADS, RESIDENT_PAGES = 0, 1, 17, 21  # in /proc/PID/stat, after the name
+STATE, PARENT, GROUP, THREADS, RESIDENT_PAGES = 0, 1, 2, 17, 21  # in /proc/PID/stat, after the name
 EVERYONE = -1  # kill(2) then signals all other processes atomically, so a fork loop cannot escape
 
 
@@ -19,6 +19,20 @@ def kill_all(spared: list[int]) -> None:
     for pid in alive():
         if pid not in spared:
             _signal(pid, signal.SIGKILL)
+
+
+def families(leaders: list[int]) -> list[int]:
+    """Return the processes in the groups of these leaders, and all of their descendants."""
+    stats = {pid: stat for pid in alive() if (stat := _stat(pid))} if leaders else {}
+    found = [pid for pid, stat in stats.items() if int(stat[GROUP]) in leaders]
+    for parent in found:
+        found += [pid for pid, stat in stats.items() if int(stat[PARENT]) == parent and pid not in found]
+    return found
+
+
+def kill_family(leader: int) -> None:
+    for pid in families([leader]):
+        _signal(pid, signal.SIGKILL)
 
 
 def all_ended(spared: list[int]) -> bool:

@@ -3,12 +3,14 @@
 When it ends, the kernel ends every other process in the sandbox and frees its folders.
 """
 
+import io
 import os
 import select
 import time
 
 from . import confinement, files, processes, signal, wire
 from .sessions import Capture, Interpreter, Session, Shell, read_some
+from .streams import Streams
 
 HOST = 0  # the descriptor that requests come from
 WATCH_SECONDS = 0.1
@@ -25,18 +27,40 @@ class Supervisor:
         self._sessions: dict[Language, Session] = {}
         self._notices: list[str] = []  # for the next output
         self._next_watch = 0.0
+        # A larger buffer would read ahead, and `select` would then miss a message that has arrived.
+        self._from_host, self._to_host = io.BufferedReader(io.FileIO(HOST), 1), os.fdopen(1, "wb")
+        self._request: list[bytes] = []
+        self._streams = Streams(self._reply, self._cap, kept_bytes)
         self._child_ended, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
 
     def serve(self) -> None:
-        requests, replies = os.fdopen(HOST, "rb"), os.fdopen(1, "wb")
-        wire.send(replies, b"ok")
+        self._reply(wire.IN_ORDER, b"ok")
         while True:
             self._idle()
-            if not (request := wire.receive(requests)):
-                return
-            wire.send(replies, *self._answer(request))
+            request, self._request = self._request, []
+            self._reply(wire.IN_ORDER, *self._answer(request))
+
+    def _reply(self, tag: bytes, *fields: bytes) -> None:
+        wire.send(self._to_host, tag, *fields)
+
+    def _select(
+        self, sources: list[int], sinks: list[int], seconds: float | None
+    ) -> tuple[list[object], list[object]]:
+        """Wait as `select` does, and meanwhile serve the streams and take the host's next message."""
+        sought = [HOST, *sources, *self._streams.sources()], [*sinks, *self._streams.sinks()]
+        readable, writable, _ = select.select(*sought, [], seconds)
+        self._streams.serve(readable, writable)
+        if HOST in readable:
+            match wire.receive(self._from_host):
+                case [wire.IN_ORDER, *request]:
+                    self._request = request
+                case [tag, *request]:
+                    self._streams.call(tag, request)
+                case _:  # the host has closed the socket
+                    os._exit(0)
+        return readable, writable
 
     def _answer(self, request: list[bytes]) -> list[bytes]:
         match request:
@@ -61,12 +85,14 @@ class Supervisor:
     def _idle(self) -> None:
         """Enforce the limits on background processes until the next request. With none running, just wait."""
         pause: float | None = IDLE_WATCH_SECONDS
-        while not select.select([HOST], [], [], pause)[0]:
+        while True:
+            self._select([self._child_ended], [], pause)
+            if self._request:
+                return
             self._reap()
             self._enforce_caps()
             shell = self._sessions.get(SHELL)
-            if processes.alive() in ([], [shell and shell.pid]):
-                pause = None
+            pause = None if processes.alive() in ([], [shell and shell.pid]) else IDLE_WATCH_SECONDS
 
     def _execute(self, language: Language, source: bytes, timeout: float) -> list[bytes]:
         started = time.monotonic()
@@ -80,7 +106,8 @@ class Supervisor:
             self._notices.append(
                 f"Timed out after {timeout:g} seconds. The command and all background processes were stopped."
             )
-            self._stop(sparing=[other for other in self._sessions.values() if other is not session])
+            others = [other.pid for other in self._sessions.values() if other is not session]
+            self._stop(*others, *processes.families(self._streams.pids))
         seconds = time.monotonic() - started
         capture.add(read_some(session.output))
         self._forget_ended()
@@ -94,20 +121,21 @@ class Supervisor:
         self._forget_ended()
         if language not in self._sessions:
             self._sessions[language] = session = language.start()
-            confinement.cap(session.pid, self._watchdog.memory_bytes, self._process_rlimit)
+            self._cap(session.pid)
         return self._sessions[language]
+
+    def _cap(self, pid: int) -> None:
+        confinement.cap(pid, self._watchdog.memory_bytes, self._process_rlimit)
 
     def _await_exit_code(
         self, session: Session, unsent: bytes, capture: Capture, deadline: float
     ) -> int | None:
         read_some(session.status)  # discard anything that a background process wrote there
-        sources = [HOST, self._child_ended, session.output, session.status]
+        sources = [self._child_ended, session.output, session.status]
         while (left := deadline - time.monotonic()) > 0:
             sinks = [session.commands] if unsent else []
-            readable, writable, _ = select.select(sources, sinks, [], min(left, WATCH_SECONDS))
-            if HOST in readable:  # the host sends nothing during a command, so it has closed the socket
-                os._exit(0)
-            if writable:
+            readable, writable = self._select(sources, sinks, min(left, WATCH_SECONDS))
+            if session.commands in writable:
                 unsent = unsent[os.write(session.commands, unsent) :]
             if session.output in readable:
                 capture.add(read_some(session.output))
@@ -129,11 +157,12 @@ class Supervisor:
         self._next_watch = time.monotonic() + WATCH_SECONDS
         if cap:
             self._notices.append(f"All processes were stopped for going over the limit of {cap}.")
+            self._streams.note_stop(self._notices[-1])
             self._stop()
         return cap is not None
 
-    def _stop(self, sparing: list[Session] | None = None) -> None:
-        spared = [session.pid for session in sparing or []]
+    def _stop(self, *sparing: int) -> None:
+        spared = list(sparing)
         while True:
             self._reap()
             if processes.all_ended(spared):
@@ -145,6 +174,7 @@ class Supervisor:
     def _reap(self) -> None:
         read_some(self._child_ended)
         ended = processes.reap()
+        self._streams.note_exits(ended)
         for session in self._sessions.values():
             session.exit_code = ended.get(session.pid, session.exit_code)
 
@@ -168,4 +198,3 @@ def main(
     watchdog = processes.Watchdog(int(memory_bytes), int(max_processes), list(folders))
     process_rlimit = watchdog.processes if confinement.counts_own_processes(started_by) else None
     Supervisor(watchdog, int(kept_bytes), process_rlimit).serve()
-    os._exit(0)

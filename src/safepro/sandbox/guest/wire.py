@@ -2,6 +2,10 @@
 
 import io
 
+# A message between the host and the supervisor begins with a tag, which its reply repeats. This one marks the
+# requests that are made one at a time. Any other marks a call on a stream.
+IN_ORDER = b""
+
 
 def header(fields: tuple[bytes, ...]) -> bytes:
     return b" ".join(b"%d" % len(field) for field in fields) + b"\n"
