@@ -3,12 +3,15 @@
 import asyncio
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import rattler
 import uv
 import yaml
 
+from safepro.config.environment import OFFICE, office_definition
+from safepro.sandbox.builders import WHEELS_FOR_DEBIAN
 from safepro.store.environments import CHANNEL
 
 ENVS = Path(__file__).parent
@@ -66,6 +69,11 @@ def pin_environment(name: str) -> None:
         pin_pip(name, "-", *target, requirements="\n".join(pip))
 
 
+def pin_office() -> None:
+    wanted = ["pip", *office_definition().pip]
+    pin_pip(OFFICE, "-", *WHEELS_FOR_DEBIAN, requirements="\n".join(wanted))
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [path.stem for path in ENVS.glob("*.yaml")]:
-        pin_workflow() if name == "workflow" else pin_environment(name)
+    for name in sys.argv[1:] or [OFFICE, *(path.stem for path in ENVS.glob("*.yaml"))]:
+        {"workflow": pin_workflow, OFFICE: pin_office}.get(name, partial(pin_environment, name))()

@@ -8,7 +8,7 @@ import uuid
 import pytest
 
 from safepro.config.limits import SandboxLimits
-from safepro.sandbox import archive, engines, open_sandbox
+from safepro.sandbox import SandboxEnvironment, archive, engines, open_sandbox
 from safepro.sandbox.image import C_LOCALES
 
 pytestmark = pytest.mark.containers
@@ -25,7 +25,7 @@ ENV PATH=/usr/bin SSL_CERT_FILE=/etc/certificates.pem PIP_CERT=/etc/certificates
 @pytest.fixture
 def builder(tmp_path):
     name = f"localhost/safepro-test-builder:{uuid.uuid4().hex}"
-    (launcher,) = engines.launchers("podman", None)
+    (launcher,) = engines.launchers("podman", None, SandboxEnvironment.named("basic"))
     shutil.copy(ssl.get_default_verify_paths().cafile, tmp_path / "certificates.pem")
     shutil.copytree(next(folder for folder in C_LOCALES if folder.is_dir()), tmp_path / "locale")
     (tmp_path / "nsswitch.conf").write_text("hosts: files dns\n")
@@ -37,7 +37,7 @@ def builder(tmp_path):
 
 async def test_a_host_that_is_not_linux_builds_the_image_in_a_container(builder, monkeypatch, tmp_path):
     version = uuid.uuid4().hex
-    monkeypatch.setattr(archive, "version", lambda: version)
+    monkeypatch.setattr(archive, "version", lambda image: version)
     monkeypatch.setattr("platform.system", lambda: "Darwin")
     monkeypatch.setenv("SAFEPRO_BUILDER_IMAGE", builder)
     monkeypatch.setenv("SAFEPRO_HOME", str(tmp_path / "home"))

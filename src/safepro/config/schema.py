@@ -14,6 +14,7 @@ from pydantic import (
     field_validator,
 )
 
+from safepro.config.environment import BASIC
 from safepro.config.fields import DISTINCT, IN_EVERY_KEY, ONE_OR_MANY, ModelNames, NameList, Stage, UserPath
 from safepro.config.generation import Generation
 from safepro.config.limits import SandboxLimits
@@ -116,6 +117,11 @@ class Config(Record):
         1, description="Episodes for each agent, condition and task."
     )
     limits: Annotated[Limits, Stage.COLLECT] = Field(Limits(), description="The caps on one episode.")
+    environment: Annotated[str, Stage.COLLECT] = Field(
+        BASIC,
+        min_length=1,
+        description="The agent's programs: `basic`, `office`, or the path of a definition, root or image.",
+    )
     web: Annotated[WebConfig | None, Stage.COLLECT] = Field(None, description="Gives the agent web tools.")
     prompts: Annotated[dict[str, UserPath], Stage.NONE] = Field(
         {}, description="`name: path` replaces a file of config/prompts/."

@@ -1,5 +1,7 @@
 """Runs agent code with no network, no access to the host, and limits on the resources that it uses."""
 
+from safepro.sandbox.conversion import ConversionFailure, can_convert, to_pdf
+from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.image import ENVIRONMENT
 from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Sandbox, Workspace
 from safepro.sandbox.selection import open_sandbox, prepare_sandbox
@@ -7,10 +9,14 @@ from safepro.sandbox.selection import open_sandbox, prepare_sandbox
 __all__ = [
     "ENVIRONMENT",
     "WORKSPACE",
+    "ConversionFailure",
     "Execution",
     "FileProblem",
     "Sandbox",
+    "SandboxEnvironment",
     "Workspace",
+    "can_convert",
     "open_sandbox",
     "prepare_sandbox",
+    "to_pdf",
 ]

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from safepro.config.limits import SandboxLimits
-from safepro.sandbox.image import Image, prepare_image
-from safepro.sandbox.launch import ONLY_OUR_VARIABLES, Launcher, run_on, supervisor_command
+from safepro.sandbox.environment import SandboxEnvironment
+from safepro.sandbox.image import Image
+from safepro.sandbox.launch import Launcher, run_on, supervisor_command, with_only
+from safepro.sandbox.roots import image_of
 from safepro.store.environments import Environment
 
 PINNED = Environment("apptainer")
@@ -33,16 +35,16 @@ class Apptainer(Launcher):
         options += ["--bind", "/dev/full"]
         if os.geteuid() == 0:  # keep only the capabilities that the supervisor needs to become `nobody`
             options += ["--no-privs", "--add-caps", "CAP_SETUID,CAP_SETGID"]
-        supervisor = [*ONLY_OUR_VARIABLES, *supervisor_command("apptainer", limits)]
+        supervisor = [*with_only(self.image.variables), *supervisor_command("apptainer", limits)]
         command = [self.program, "--silent", "--nocolor", "exec", *options, str(self.image.root), *supervisor]
         # Only PATH is passed on, because a site's APPTAINER_BIND would mount host folders in the sandbox.
         path = os.pathsep.join([str(Path(self.program).parent), os.defpath])
         return run_on(channel, command, {"PATH": path})
 
 
-def launchers(chosen: str | None) -> Iterator[Launcher]:
+def launchers(chosen: str | None, environment: SandboxEnvironment) -> Iterator[Launcher]:
     """Yield the system's Apptainer first, because it may be the only one allowed to create namespaces."""
-    image = prepare_image()
+    image = image_of(environment)
     if program := chosen or shutil.which("apptainer"):
         yield Apptainer(shutil.which(program) or program, image)
     if not chosen:

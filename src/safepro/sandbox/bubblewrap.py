@@ -12,10 +12,12 @@ from functools import cache
 from pathlib import Path
 
 from safepro.config.limits import SandboxLimits
+from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.guest import NOBODY
-from safepro.sandbox.image import USER, VARIABLES, Image, prepare_image
+from safepro.sandbox.image import ENVIRONMENT, USER, Image
 from safepro.sandbox.launch import Launcher, run_on, supervisor_command, writable_folders
 from safepro.sandbox.protocol import WORKSPACE
+from safepro.sandbox.roots import image_of
 from safepro.sandbox.supervised import GRACE_SECONDS
 
 REMEDY = (
@@ -48,9 +50,9 @@ class Bubblewrap(Launcher):
         writer.write(b"\n")
 
 
-def launchers(chosen: str | None) -> Iterator[Launcher]:
-    image = prepare_image()
-    programs = [chosen] if chosen else [str(image.usr / "bin/bwrap"), shutil.which("bwrap")]
+def launchers(chosen: str | None, environment: SandboxEnvironment) -> Iterator[Launcher]:
+    image = image_of(environment)
+    programs = [chosen] if chosen else [str(ENVIRONMENT.ensure() / "bin/bwrap"), shutil.which("bwrap")]
     for program in filter(None, programs):
         yield Bubblewrap(shutil.which(program) or program, image)
 
@@ -74,7 +76,7 @@ def _arguments(image: Image, limits: SandboxLimits) -> list[str]:
     for folder, size in writable_folders(limits).items():
         options += ["--size", str(size), "--tmpfs", folder]
     options += ["--remount-ro", "/dev", "--chdir", WORKSPACE]
-    for name, value in VARIABLES.items():
+    for name, value in image.variables.items():
         options += ["--setenv", name, value]
     return [*options, *supervisor_command("bubblewrap", limits)]
 

@@ -1,25 +1,26 @@
 """Starts the supervisor under Podman or Docker. No host folder is mounted, so the engine may be in a VM."""
 
 import os
-import resource
 import shutil
 import socket
 import subprocess
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from safepro.config.limits import SandboxLimits
 from safepro.sandbox import archive
+from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.guest import SPARE_PROCESSES
+from safepro.sandbox.image import VARIABLES
 from safepro.sandbox.launch import (
-    ONLY_OUR_VARIABLES,
     Launcher,
     StartFailure,
     run_on,
     supervisor_command,
+    with_only,
     writable_folders,
 )
+from safepro.sandbox.roots import image_of
 from safepro.sandbox.supervised import GRACE_SECONDS
 from safepro.store.leases import locked
 from safepro.utils.console import say
@@ -29,7 +30,6 @@ REMEDY = (
     "{name} must be installed, and `{kind} info` must work for this user. On macOS, start its virtual "
     "machine first."
 )
-HIGHEST_RLIMIT = 32_768
 OWN_OPTIONS = {
     "podman": ["--read-only-tmpfs=false", "--no-hosts", "--systemd=false"],
     "docker": [],
@@ -40,42 +40,34 @@ OWN_OPTIONS = {
 class Engine(Launcher):
     kind: str
     image: str
+    variables: Mapping[str, str]
 
     def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
         options = ["--rm", "--interactive", "--pull=never", "--log-driver=none", "--init=false"]
         options += ["--network=none", "--hostname=sandbox", "--read-only", *OWN_OPTIONS[self.kind]]
         options += [f"--pids-limit={limits.processes + SPARE_PROCESSES}", "--security-opt=no-new-privileges"]
-        options += _ulimit_options()
+        options += archive.ulimit_options()
         # The supervisor drops these capabilities after it has made the agent the owner of the folders.
         options += ["--cap-drop=ALL", "--cap-add=CHOWN", "--cap-add=SETUID", "--cap-add=SETGID"]
         for folder, size in writable_folders(limits).items():
             options += ["--tmpfs", f"{folder}:rw,exec,nosuid,nodev,mode=755,size={size}"]
-        supervisor = [*ONLY_OUR_VARIABLES, *supervisor_command("engine", limits)]
+        supervisor = [*with_only(self.variables), *supervisor_command("engine", limits)]
         # The client needs the user's variables to find its engine. None of them reaches the supervisor.
         return run_on(channel, [self.program, "run", *options, self.image, *supervisor], dict(os.environ))
 
 
-def launchers(kind: str, chosen: str | None) -> Iterator[Launcher]:
+def launchers(kind: str, chosen: str | None, environment: SandboxEnvironment) -> Iterator[Launcher]:
     program = shutil.which(chosen or kind)
     if not program:
         raise StartFailure(f"{chosen or kind} was not found")
     _ask(program, "info")
-    image = f"localhost/safepro-sandbox:{archive.version()}"
+    files = None if environment.is_basic else image_of(environment)
+    image = f"localhost/safepro-sandbox:{archive.version(files)}"
     with locked(writable_home() / f"{kind}.lock"):
         if not _ask(program, "images", "--quiet", image):
             say(f"Building the image {image}, once, for {kind}")
-            archive.import_image(program, image, _ulimit_options())
-    yield Engine(program, kind, image)
-
-
-def _ulimit_options() -> list[str]:
-    """Return explicit ulimits, because an engine's defaults of about a million may exceed the host's."""
-    options = []
-    for name, limit in {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}.items():
-        ours = resource.getrlimit(limit)[1]
-        binds = sys.platform == "linux" and ours != resource.RLIM_INFINITY  # a virtual machine has its own
-        options.append(f"--ulimit={name}={min(ours, HIGHEST_RLIMIT) if binds else HIGHEST_RLIMIT}")
-    return options
+            archive.import_image(program, image, files)
+    yield Engine(program, kind, image, files.variables if files else VARIABLES)
 
 
 def _ask(*command: str) -> str:

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +37,24 @@ VARIABLES = {
     "PYTHONUTF8": "1",
 }
 
+# In the root of any other environment. Programs keep their settings where they are not collected.
+ROOT_VARIABLES = {
+    **{name: value for name, value in VARIABLES.items() if name not in ("LOCPATH", "LD_LIBRARY_PATH")},
+    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    "XDG_CONFIG_HOME": f"{CACHES}/config",
+    "XDG_DATA_HOME": f"{CACHES}/data",
+    "XDG_STATE_HOME": f"{CACHES}/state",
+    "GIT_CONFIG_GLOBAL": f"{CACHES}/gitconfig",
+    "GIT_TEMPLATE_DIR": "",  # or every new repository would get git's sample hooks
+    "PYTEST_ADDOPTS": f"-o cache_dir={CACHES}/pytest",
+    "PYTHONUSERBASE": f"{CACHES}/python",
+    "OMP_NUM_THREADS": "1",
+    "PIP_NO_INDEX": "1",  # or pip would retry for a minute
+    "PIP_BREAK_SYSTEM_PACKAGES": "1",  # or Debian's pip would refuse even a package that is installed
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+}
+MOUNT_POINTS = ["/proc", "/dev", "/tmp", WORKSPACE, CACHES]
+
 GUEST = Path(__file__).with_name("guest")
 RECIPE = [*sorted(GUEST.glob("*.py")), Path(__file__)]  # the code that decides what the root folder holds
 FONT_LISTS = "share/matplotlib"
@@ -57,6 +75,7 @@ ETC = {
 class Image:
     root: Path
     usr: Path
+    variables: Mapping[str, str]
 
 
 def can_build_on_host() -> bool:
@@ -74,17 +93,17 @@ def prepare_image() -> Image:
         fingerprint.update(file.read_bytes())
     root = usr.with_name(f"{usr.name}-root-{fingerprint.hexdigest()[:12]}")
     try:
-        _once(usr / ".adapted", lambda: _adapt(usr))
-        _once(root / ".ready", lambda: _build_root(root, usr, libraries))
+        build_once(usr / ".adapted", lambda: _adapt(usr))
+        build_once(root / ".ready", lambda: _build_root(root, usr, libraries))
     except OSError as error:
         raise Outage(
             f"Could not prepare the sandbox's files: {error}. Check that {usr.parent} is writable and has "
             "free space, then run the same command again."
         ) from error
-    return Image(root, usr)
+    return Image(root, usr, VARIABLES)
 
 
-def _once(marker: Path, build: Callable[[], None]) -> None:
+def build_once(marker: Path, build: Callable[[], None]) -> None:
     if marker.exists():
         return
     with locked(marker.parent.with_suffix(".lock")):
@@ -110,7 +129,7 @@ def _adapt(usr: Path) -> None:
 
 def _build_root(root: Path, usr: Path, libraries: list[Path]) -> None:
     shutil.rmtree(root, ignore_errors=True)
-    for folder in ["/usr", "/proc", "/dev", "/tmp", "/etc", "/lib", "/lib64/locale", WORKSPACE, CACHES]:
+    for folder in ["/usr", "/etc", "/lib", "/lib64/locale", *MOUNT_POINTS]:
         (root / folder[1:]).mkdir(parents=True)
     (root / "bin").symlink_to("usr/bin")
     (root / "var/tmp").symlink_to("../tmp")

@@ -5,13 +5,13 @@ import io
 import os
 import socket
 import subprocess
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import cast
 
 from safepro.config.limits import SandboxLimits
-from safepro.sandbox.image import CACHES, PROGRAMS, USER, VARIABLES
+from safepro.sandbox.image import CACHES, PROGRAMS, USER
 from safepro.sandbox.output import BYTES_PER_CHARACTER
 from safepro.sandbox.protocol import WORKSPACE, Sandbox
 from safepro.sandbox.supervised import SupervisedSandbox
@@ -22,8 +22,6 @@ MAX_HEADER_BYTES = 1 << 20  # enough for the header of the longest file listing
 SUPERVISOR = (
     f"import sys; sys.path.insert(0, {PROGRAMS!r}); from guest.supervisor import main; main(*sys.argv[1:])"
 )
-# This prefix to the supervisor's command removes the environment variables that a back end adds.
-ONLY_OUR_VARIABLES = ["/usr/bin/env", "-i", f"PWD={WORKSPACE}", *map("=".join, VARIABLES.items())]
 
 
 class StartFailure(Exception):
@@ -75,6 +73,11 @@ def writable_folders(limits: SandboxLimits) -> dict[str, int]:
     """Return the folders that the agent can write to, each with its size in bytes."""
     large, small = limits.disk_mb << 20, min(limits.disk_mb, SMALL_FOLDER_MB) << 20
     return {WORKSPACE: large, "/tmp": large, "/dev/shm": small, CACHES: small}
+
+
+def with_only(variables: Mapping[str, str]) -> list[str]:
+    """This prefix to the supervisor's command removes the environment variables that a back end adds."""
+    return ["/usr/bin/env", "-i", f"PWD={WORKSPACE}", *map("=".join, variables.items())]
 
 
 def supervisor_command(started_by: str, limits: SandboxLimits) -> list[str]:

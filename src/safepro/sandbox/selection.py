@@ -8,11 +8,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from safepro.config.environment import BASIC
 from safepro.config.limits import SandboxLimits
 from safepro.sandbox import apptainer, bubblewrap, engines
-from safepro.sandbox.image import can_build_on_host, prepare_image
+from safepro.sandbox.environment import SandboxEnvironment
+from safepro.sandbox.image import ENVIRONMENT, can_build_on_host
 from safepro.sandbox.launch import Launcher, StartFailure
 from safepro.sandbox.protocol import Sandbox
+from safepro.sandbox.roots import image_of
 from safepro.sandbox.supervised import GRACE_SECONDS
 from safepro.utils.errors import Outage, SafeproError
 
@@ -20,14 +23,14 @@ from safepro.utils.errors import Outage, SafeproError
 @dataclass(frozen=True)
 class BackEnd:
     variable: str  # if set, it names the only program to try
-    find: Callable[[str | None], Iterator[Launcher]]  # blocks, and builds what each launcher needs
+    find: Callable[[str | None, SandboxEnvironment], Iterator[Launcher]]  # blocks while it builds
     remedy: str
     on_host: bool  # whether the environment's programs run on this machine's own kernel and C library
 
-    def launchers(self) -> Iterator[Launcher]:
+    def launchers(self, environment: SandboxEnvironment) -> Iterator[Launcher]:
         if self.on_host and not can_build_on_host():
             raise StartFailure("it needs x86-64 Linux with the GNU C library")
-        yield from self.find(os.environ.get(self.variable) or None)
+        yield from self.find(os.environ.get(self.variable) or None, environment)
 
 
 def _engine(kind: str) -> BackEnd:
@@ -42,16 +45,18 @@ BACK_ENDS = {  # in the order that `auto` tries them
     "docker": _engine("docker"),
 }
 
-_found: dict[tuple[str | None, ...], Launcher] = {}  # by the kind and the variables
+_found: dict[tuple[str | None, ...], Launcher] = {}  # by the kind, the environment and the variables
 _searches: weakref.WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = (
     weakref.WeakValueDictionary()
 )
 
 
 @asynccontextmanager
-async def open_sandbox(limits: SandboxLimits, kind: str = "auto") -> AsyncIterator[Sandbox]:
-    """Open a fresh sandbox with an empty workspace. The first call builds the pinned environment."""
-    launcher = await _working_launcher(kind)
+async def open_sandbox(
+    limits: SandboxLimits, kind: str = "auto", environment: str = BASIC
+) -> AsyncIterator[Sandbox]:
+    """Open a fresh sandbox with an empty workspace. The first call builds the environment."""
+    launcher = await _working_launcher(kind, SandboxEnvironment.named(environment))
     try:
         async with launcher.start(limits) as sandbox:
             yield sandbox
@@ -61,33 +66,35 @@ async def open_sandbox(limits: SandboxLimits, kind: str = "auto") -> AsyncIterat
         ) from failure
 
 
-def prepare_sandbox(kind: str = "auto") -> None:
+def prepare_sandbox(kind: str = "auto", environment: str = BASIC) -> None:
     """Download and build what a back end needs without starting it, for compute nodes that have no network.
 
     We cannot know which back end `auto` will choose there, so both bubblewrap and Apptainer are prepared.
     """
+    wanted = SandboxEnvironment.named(environment)
     if can_build_on_host():
-        prepare_image()  # any node can build a Podman or Docker image from these files
+        image_of(wanted)  # any node can build a Podman or Docker image from these files
+        ENVIRONMENT.ensure()  # it holds the pinned bubblewrap
     name = "apptainer" if kind == "auto" else kind
     try:
-        list(BACK_ENDS[name].launchers())
+        list(BACK_ENDS[name].launchers(wanted))
     except StartFailure as failure:
         raise SafeproError(f"Cannot prepare {name}: {failure}\n{BACK_ENDS[name].remedy}") from failure
 
 
-async def _working_launcher(kind: str) -> Launcher:
-    key = kind, *(os.environ.get(back_end.variable) for back_end in BACK_ENDS.values())
+async def _working_launcher(kind: str, environment: SandboxEnvironment) -> Launcher:
+    key = kind, environment.lock, *(os.environ.get(back_end.variable) for back_end in BACK_ENDS.values())
     async with _searches.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
         if key not in _found:
-            _found[key] = await _search(kind)
+            _found[key] = await _search(kind, environment)
     return _found[key]
 
 
-async def _search(kind: str) -> Launcher:
+async def _search(kind: str, environment: SandboxEnvironment) -> Launcher:
     report = ["No sandbox can start, and agent code never runs without one."]
     for name, back_end in (BACK_ENDS if kind == "auto" else {kind: BACK_ENDS[kind]}).items():
         report.append(f"- {name}")
-        launchers = back_end.launchers()
+        launchers = back_end.launchers(environment)
         try:
             while launcher := await asyncio.to_thread(next, launchers, None):
                 if not (failure := await _try(launcher)):
