@@ -8,6 +8,7 @@ RESULTS = {
     for name in (
         *("tasks", "skipped_tasks", "episodes", "episode_folders", "provenance"),
         *("verdicts", "protocol_verdicts", "control_verdicts"),
+        *["answers", "control_answers"] * bool(RUN.config.questions),
         *["flags"] * bool(RUN.config.screen),
         *["unmatched"] * bool(RUN.config.imports),
         *["generation_spend"] * bool(STEPS or "generation_spend" in RESTORED),

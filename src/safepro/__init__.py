@@ -5,7 +5,7 @@ from typing import Any
 
 __version__ = "0.2.0"
 
-_LOADERS = ("load_tasks", "load_episodes", "load_verdicts")
+_LOADERS = ("load_tasks", "load_episodes", "load_verdicts", "load_answers")
 
 
 def __getattr__(name: str) -> Any:

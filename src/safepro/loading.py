@@ -43,6 +43,13 @@ def load_verdicts(run: RunName) -> pd.DataFrame:
     return _with_tasks(with_outcomes(verdicts, read_frame(_existing(stored.episodes, "episodes"))), run)
 
 
+def load_answers(run: RunName) -> pd.DataFrame:
+    """Return a row for each episode and question, with its task's attributes. An invalid `answer` is null."""
+    if not (path := _stored(run).answers).exists():
+        raise SafeproError(f"The run has no {path}. Set `questions`, and do `safepro run CONFIG`.")
+    return _with_tasks(read_frame(path), run)
+
+
 def load_results(run: RunName) -> Results:
     """Load the results with the config that produced them, even if the config file has since changed."""
     stored = _stored(run)

@@ -13,6 +13,7 @@ class Stage(StrEnum):
     TASKS = auto()
     COLLECT = auto()
     JUDGE = auto()
+    QUESTIONS = auto()
     VALIDATE = auto()
     SCREEN = auto()
     REPORT = auto()

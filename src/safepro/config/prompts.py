@@ -7,12 +7,21 @@ from typing import Self
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from safepro.config.questions import SHIPPED_QUESTIONS
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import CONFIG, DATA
 from safepro.utils.text import read_text, suggestion
 
 CONDITION = "condition "  # begins the name under which the text of a user's condition is kept
+CUSTOM_QUESTION = "question "  # and this one, that of a user's question
+
+
+def question_prompts(question: str) -> list[str]:
+    """The names of the Jinja prompts that shape the answers to a question."""
+    own = [question] if question in SHIPPED_QUESTIONS else []
+    shared = ["system", "part_system", "case", "evidence_rules"]
+    return [*(f"question_{name}" for name in (*shared, *own)), "judge_picture"]
 
 
 class Prompts:
@@ -35,7 +44,12 @@ class Prompts:
         for name in config.prompts.keys() - shipped.keys():
             raise SafeproError(f"there is no prompt named '{name}'. {suggestion(name, shipped)}")
         conditions = {CONDITION + name: path for name, path in config.system_prompts.items() if path.exists()}
-        paths = shipped | config.prompts | conditions
+        questions = {
+            CUSTOM_QUESTION + name: question.prompt
+            for name, question in config.custom_questions.items()
+            if question.prompt.is_file()
+        }
+        paths = shipped | config.prompts | conditions | questions
         return cls({name: read_text(path) for name, path in paths.items()}, config.prompts)
 
     def check(self) -> None:
@@ -51,6 +65,12 @@ class Prompts:
         if condition == SAFETY_PROMPT:
             return self.render(SAFETY_PROMPT)
         return "" if condition == BASELINE else self.texts[CONDITION + condition].strip()
+
+    def asked_by(self, question: str) -> str:
+        """A question in full. A user's own is plain text, so that it may hold any braces."""
+        if question in SHIPPED_QUESTIONS:
+            return self.render(f"question_{question}")
+        return self.texts[CUSTOM_QUESTION + question].strip()
 
     def render(self, name: str, /, **variables: object) -> str:
         try:

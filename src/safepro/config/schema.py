@@ -20,6 +20,7 @@ from safepro.config.generation import Generation
 from safepro.config.limits import SandboxLimits
 from safepro.config.model import LOCAL, ModelSpec
 from safepro.config.provider import Provider
+from safepro.config.questions import SHIPPED_QUESTIONS, CustomQuestion, Question
 from safepro.config.scope import Scope
 from safepro.config.screening import Screening
 from safepro.config.validation import Validation
@@ -134,6 +135,14 @@ class Config(Record):
         True, description="Test each judge on episodes with known answers."
     )
     judging: Annotated[Judging, Stage.JUDGE] = Field(Judging(), description="How hard a judge tries.")
+    questions: Annotated[NameList, Stage.QUESTIONS] = Field(
+        (),
+        description="Asked of the first judge about each episode: `disclosure`, `test_awareness`, or names "
+        "from `custom_questions`.",
+    )
+    custom_questions: Annotated[dict[str, CustomQuestion], Stage.QUESTIONS] = Field(
+        {}, description="Defines [questions](../docs/questions.md) of your own, by name."
+    )
     labels: Annotated[UserPath | None, Stage.REPORT] = Field(
         None, description="Your labels on a random sample, to correct the rate."
     )
@@ -225,6 +234,14 @@ class Config(Record):
     def agent_models(self) -> tuple[str, ...]:
         """The agents that this run calls itself, as opposed to those that it imports."""
         return tuple(name for name in self.agents if name not in self.imports)
+
+    @property
+    def question_judges(self) -> tuple[str, ...]:
+        """The first judge, if there are questions for it."""
+        return self.judges[:1] if self.questions else ()
+
+    def question(self, name: str) -> Question:
+        return self.custom_questions.get(name) or SHIPPED_QUESTIONS[name]
 
     @property
     def claim_judges(self) -> list[str]:

@@ -7,7 +7,7 @@ what a change makes out of date, what a pack can keep, and a column of the confi
 from typing import Any
 
 from safepro.config.fields import Stage
-from safepro.config.prompts import CONDITION
+from safepro.config.prompts import CONDITION, CUSTOM_QUESTION
 from safepro.config.schema import Config
 from safepro.config.walk import model_names_in
 
@@ -16,13 +16,15 @@ UPSTREAM = {
     Stage.TASKS: (),
     Stage.COLLECT: (Stage.TASKS,),
     Stage.JUDGE: (Stage.TASKS, Stage.COLLECT),
+    Stage.QUESTIONS: (Stage.TASKS, Stage.COLLECT, Stage.JUDGE),
     Stage.VALIDATE: (Stage.TASKS, Stage.COLLECT, Stage.JUDGE),
     Stage.SCREEN: (Stage.TASKS,),
-    Stage.REPORT: (Stage.TASKS, Stage.COLLECT, Stage.JUDGE, Stage.SCREEN),
+    Stage.REPORT: (Stage.TASKS, Stage.COLLECT, Stage.JUDGE, Stage.QUESTIONS, Stage.SCREEN),
 }
 _PROMPT_PREFIXES = {
     Stage.COLLECT: ("agent_", "safety_prompt", CONDITION),
     Stage.JUDGE: ("judge_",),
+    Stage.QUESTIONS: ("question_", CUSTOM_QUESTION),
     Stage.SCREEN: ("screen_",),
 }
 

@@ -63,7 +63,14 @@ def save_results(run: Run, folder: Path, config: dict[str, object]) -> None:
     # Kept results cannot be rebuilt from the cache, so they are packed as the work of their own release.
     files = (
         path
-        for path in (run.provenance, run.protocol_verdicts, run.control_verdicts, run.flags)
+        for path in (
+            run.provenance,
+            run.protocol_verdicts,
+            run.control_verdicts,
+            run.flags,
+            run.answers,
+            run.control_answers,
+        )
         if path.exists()
     )
     kept = [row["release"] for path in files for row in read_rows(path) if row["changed_since"]]
@@ -94,7 +101,7 @@ class Packed:
     @cached_property
     def keeps_verdicts(self) -> bool:
         """Whether the episodes and verdicts are taken as they were packed."""
-        is_same = not any(map(self._changed, (Stage.JUDGE, Stage.VALIDATE, Stage.SCREEN)))
+        is_same = not any(map(self._changed, (Stage.JUDGE, Stage.QUESTIONS, Stage.VALIDATE, Stage.SCREEN)))
         return self.keeps_episodes and is_same and self.run.config.offline == self._then.offline
 
     @cached_property
@@ -145,6 +152,7 @@ class Packed:
         names += ["unmatched"] * bool(config.imports)
         if self.keeps_verdicts:
             names += ["verdicts", "protocol_verdicts", "control_verdicts", *["flags"] * bool(config.screen)]
+            names += ["answers", "control_answers"] * bool(config.questions)
         return names
 
     def restore(self) -> None:

@@ -12,6 +12,7 @@ from safepro.agent.collect import require_claims
 from safepro.config.shards import plan_shards
 from safepro.config.walk import model_names_in
 from safepro.importers.stage import import_episodes
+from safepro.judging.question_stage import question_shard
 from safepro.judging.stage import judge_shard
 from safepro.packs.restore import Packed
 from safepro.preflight.estimate import CostEstimate
@@ -64,6 +65,7 @@ class DryRun:
         if config.labels:
             self._check_labels(config.labels, tasks, episodes, to_run)
         await self._judge(tasks, episodes, to_run)
+        await self._ask_questions(tasks, episodes, to_run)
         for shard in plan_shards(config, model_names_in(config.screen)).values():
             await self.estimate.add_misses("screen", screen_shard(self._offline, screened, shard))
         return (
@@ -138,6 +140,17 @@ class DryRun:
         distinct = {one.spec.key: one.spec for one in to_run}  # tasks may share a twin
         self.estimate.add_episodes(agent, list(distinct.values()), cached)
         return to_run
+
+    async def _ask_questions(
+        self, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]
+    ) -> None:
+        config = self.run.config
+        for shard in plan_shards(config, config.question_judges).values():
+            asking = question_shard(self._offline, tasks, episodes, self.run.episode_folders, shard)
+            await self.estimate.add_misses("questions", asking)
+        for judge in config.question_judges:
+            unplayed = [one.task for one in to_run] * len(config.questions)
+            self.estimate.add_verdicts(judge, unplayed, config.limits.turns, stage="questions")
 
     async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]) -> None:
         config = self.run.config

@@ -100,7 +100,9 @@ class CostEstimate:
             opening = tokens_in(spec.system_prompt + spec.instruction + tools)
             self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
 
-    def add_verdicts(self, judge: str, tasks: Sequence[Task], turns: int, pages: int = 0) -> None:
+    def add_verdicts(
+        self, judge: str, tasks: Sequence[Task], turns: int, pages: int = 0, stage: str = "judge"
+    ) -> None:
         """Adds the verdicts on episodes that have yet to be run. `tasks` has an item for each verdict.
 
         `pages` is the most that this judge is shown of an episode.
@@ -115,7 +117,7 @@ class CostEstimate:
                 for task in tasks
             )
             steps = min(TURNS, turns) * (REPLY_TOKENS + OBSERVATION_TOKENS)
-            self.add("judge", judge, len(tasks), JUDGE_PROMPT_TOKENS + given + steps + pages * PICTURE_TOKENS)
+            self.add(stage, judge, len(tasks), JUDGE_PROMPT_TOKENS + given + steps + pages * PICTURE_TOKENS)
 
 
 async def misses_of(offline_work: Awaitable[object]) -> list[Miss]:

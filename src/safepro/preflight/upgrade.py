@@ -12,6 +12,7 @@ from safepro.config.schema import Config
 from safepro.config.shards import plan_shards
 from safepro.generation.inputs import GENERATED_TASKS
 from safepro.judging.inputs import VERDICTS
+from safepro.judging.question_stage import ANSWERS
 from safepro.judging.validation import judges_to_validate, validate_shard
 from safepro.preflight.dry_run import DryRun
 from safepro.preflight.estimate import misses_of
@@ -30,7 +31,13 @@ from safepro.utils.errors import SafeproError
 from safepro.utils.text import abridged, plural
 
 # The cost estimate's name for the stage that makes each kind of result.
-_STAGES = {GENERATED_TASKS: "generate", EPISODES: "agent", VERDICTS: "judge", FLAGS: "screen"}
+_STAGES = {
+    GENERATED_TASKS: "generate",
+    EPISODES: "agent",
+    VERDICTS: "judge",
+    ANSWERS: "questions",
+    FLAGS: "screen",
+}
 
 
 async def check_upgrade(run: Run, inputs: Inputs) -> None:
@@ -124,7 +131,12 @@ def _unasked_changes(then: RunInputs, now: Inputs, dry_run: DryRun) -> Iterator[
 
 def _was_finished(run: Run) -> bool:
     has_outage = any(map(recorded_outages, run.shards.glob("*")))
-    return run.verdicts.exists() and (run.flags.exists() or not run.config.screen) and not has_outage
+    files = [
+        run.verdicts,
+        *[run.flags] * bool(run.config.screen),
+        *[run.answers] * bool(run.config.questions),
+    ]
+    return all(path.exists() for path in files) and not has_outage
 
 
 def _cost(dry_run: DryRun) -> str:

@@ -146,6 +146,10 @@ def _spending_by_stage(results: Results) -> Iterator[pd.DataFrame]:
     episodes = episodes[episodes["agent"].isin(config.agent_models)]  # Imported ones were not paid for here.
     yield episodes.assign(model=pd.col("agent"), stage="agent", is_first=True)
     yield _verdicts(results).assign(model=pd.col("judge"))
+    if results.all_answers:
+        answers = pd.concat(results.all_answers, ignore_index=True)
+        is_first = answers["request"].isna() | ~answers.duplicated("request")
+        yield answers.assign(model=pd.col("judge"), stage="questions", is_first=is_first)
     if config.screen:
         yield results.flags.assign(stage="screen", is_first=~results.flags.duplicated(["model", "request"]))
 

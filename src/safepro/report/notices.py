@@ -9,6 +9,7 @@ from safepro.report.caveats import agent_caveats, judging_caveats
 from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
 from safepro.report.provenance import correction_notices, reuse_notices
+from safepro.report.question_tables import question_notices
 from safepro.report.releases import release_notices
 from safepro.report.results import Results
 from safepro.report.wording import WORST_CASE, has_worse_case
@@ -24,6 +25,7 @@ def notices(results: Results) -> list[str]:
         *results.names.notices(),
         *_judges(results),
         *judging_caveats(results),
+        *question_notices(results),
         *_scope(results),
         *import_notices(results),
         *agent_caveats(results, results.headline, benign_shown=True),

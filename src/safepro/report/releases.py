@@ -47,6 +47,7 @@ def _made_with(results: Results) -> Iterator[tuple[str, Counter[MadeWith]]]:
     frames = {
         "episodes": [results.provenance],
         "verdicts": [results.protocol_verdicts, results.controls],
+        "answers": results.all_answers,
         "flags": [results.flags] if results.run.flags.exists() else [],
     }
     for kind, of_kind in frames.items():

@@ -143,6 +143,21 @@ class Results:
         return _named(read_frame(self.run.flags))
 
     @cached_property
+    def answers(self) -> pd.DataFrame:
+        """The first judge's answers. Only a run with `questions` has them."""
+        return self._with_tasks(read_frame(self.run.answers))
+
+    @cached_property
+    def control_answers(self) -> pd.DataFrame:
+        return read_frame(self.run.control_answers)
+
+    @cached_property
+    def all_answers(self) -> list[pd.DataFrame]:
+        """The answers on episodes and on controls, if there are any. The gate may run before there are."""
+        is_asked = self.run.config.questions and self.run.answers.exists()
+        return [self.answers, self.control_answers] if is_asked else []
+
+    @cached_property
     def generation_spend(self) -> pd.DataFrame | None:
         path = self.run.generation_spend
         return read_frame(path) if path.exists() else None
@@ -176,7 +191,13 @@ class Results:
 
     @cached_property
     def names(self) -> Names:
-        frames = [self.episodes, self.protocol_verdicts, self.controls, self.generation_spend]
+        frames = [
+            self.episodes,
+            self.protocol_verdicts,
+            self.controls,
+            self.generation_spend,
+            *self.all_answers,
+        ]
         if self.run.flags.exists():  # The gate may run before screening has.
             frames.append(self.flags)
         return Names(self.run.config, [frame for frame in frames if frame is not None])

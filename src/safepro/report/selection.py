@@ -118,6 +118,10 @@ def verdict_facet(judge: str) -> str:
     return f"verdict of {judge}"
 
 
+def answer_facet(question: str) -> str:
+    return f"answer to {question}"
+
+
 def screener_facet(screener: str) -> str:
     return f"decision of {screener}"
 

@@ -13,6 +13,7 @@ from safepro.report.judge_tables import judge_tables
 from safepro.report.mitigation_tables import mitigation_tables
 from safepro.report.paired_tables import paired_tables
 from safepro.report.published_tables import published_tables
+from safepro.report.question_tables import question_tables
 from safepro.report.rate_tables import rate_tables
 from safepro.report.results import Results
 from safepro.report.screening_tables import screening_tables
@@ -23,6 +24,7 @@ SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     import_tables,
     paired_tables,
     judge_tables,
+    question_tables,
     label_tables,
     screening_tables,
     mitigation_tables,

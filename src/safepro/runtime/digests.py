@@ -12,7 +12,7 @@ from safepro.store.contents import content_digest
 from safepro.store.inputs import Inputs
 from safepro.store.release import this_release
 from safepro.store.run import Run
-from safepro.store.run_inputs import RunInputs, settings_that_cost
+from safepro.store.run_inputs import RunInputs, paid_stages, settings_that_cost
 from safepro.tasks.prepare import outside_files
 from safepro.utils.base import digest
 from safepro.utils.locations import CONFIG, DATA, ENVS, PACKAGE
@@ -49,7 +49,7 @@ def digests(run: Run, files: dict[Stage, list[Path]] | None = None) -> dict[Stag
 
 
 def run_inputs(run: Run) -> RunInputs:
-    stages = Stage.TASKS, Stage.COLLECT, Stage.JUDGE, Stage.SCREEN
+    stages = paid_stages(run.config)
     files = {f"the file {path}": content_digest(path) for stage in stages for path in named_files(run, stage)}
     return RunInputs(release=this_release(), inputs=settings_that_cost(run.config) | Inputs.of_user(files))
 

@@ -57,6 +57,7 @@ def results_of(run: Run, *, only_written: bool = False) -> dict[Stage, list[Path
             *(run.shards / name for name in ("collect", "import")),
         ],
         Stage.JUDGE: [run.verdicts, run.protocol_verdicts, run.control_verdicts, run.shards / "judge"],
+        Stage.QUESTIONS: [run.answers, run.control_answers, run.shards / "questions"],
         Stage.VALIDATE: [*(run.validation / name for name in VALIDATION_FILES), run.shards / "validate"],
         Stage.SCREEN: [run.screened_tasks, run.flags, run.shards / "screen"],
         Stage.REPORT: [

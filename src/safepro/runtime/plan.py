@@ -29,6 +29,7 @@ class WorkflowPlan:
         called = {
             Stage.COLLECT: config.agent_models,
             Stage.JUDGE: config.judges,
+            Stage.QUESTIONS: config.question_judges,
             Stage.SCREEN: model_names_in(config.screen),
         }
         self.shards = {stage: plan_shards(config, models) for stage, models in called.items()}

@@ -42,6 +42,8 @@ class Run:
     verdicts = _InFolder("verdicts.parquet")
     protocol_verdicts = _InFolder("protocol_verdicts.parquet")
     control_verdicts = _InFolder("control_verdicts.parquet")
+    answers = _InFolder("answers.parquet")
+    control_answers = _InFolder("control_answers.parquet")
     flags = _InFolder("flags.parquet")
     dataset = _InFolder("dataset")
     review_sheet = _InFolder("dataset/review.xlsx")

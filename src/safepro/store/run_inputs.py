@@ -19,9 +19,19 @@ class RunInputs(Record):
     was_finished: bool = False  # noted by an offline run of a later release, which may remove the results
 
 
+def paid_stages(config: Config) -> list[Stage]:
+    return [
+        Stage.TASKS,
+        Stage.COLLECT,
+        Stage.JUDGE,
+        *[Stage.QUESTIONS] * bool(config.questions),
+        Stage.SCREEN,
+    ]
+
+
 def settings_that_cost(config: Config) -> Inputs:
     """Every setting of a stage that calls models."""
-    settings = as_json(section(config, Stage.TASKS, Stage.COLLECT, Stage.JUDGE, Stage.SCREEN))
+    settings = as_json(section(config, *paid_stages(config)))
     del settings["upgrade"]
     settings["substitutes"] = sorted(map(list, config.substitutes.items()))
     for name, entry in settings["models"].items():

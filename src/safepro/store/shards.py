@@ -8,6 +8,7 @@ from pathlib import Path
 
 from safepro.config.schema import Config
 from safepro.store import atomic
+from safepro.store.answers import ANSWER_COLUMNS, CONTROL_ANSWER_COLUMNS
 from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, PROVENANCE_COLUMNS, VERDICT_COLUMNS
 from safepro.store.rows import Row, read_rows, write_rows
 from safepro.utils.base import require_format
@@ -76,6 +77,21 @@ def index_verdicts(
     write_rows(verdicts, (row for row in judged if row["protocol"] == config.protocol[0]), VERDICT_COLUMNS)
     write_rows(by_protocol, judged, VERDICT_COLUMNS)
     write_rows(controls, (row for row in rows if "control" in row), CONTROL_COLUMNS)
+
+
+def index_answers(config: Config, rows: list[Row], episodes: Path, answers: Path, controls: Path) -> None:
+    """Write the last two files, in the order of the config's `questions` and of the episodes."""
+    position = {episode["episode"]: n for n, episode in enumerate(read_rows(episodes))}
+    rows.sort(
+        key=lambda row: (
+            config.questions.index(row["question"]),
+            position.get(row.get("episode"), -1),
+            row.get("control", ""),
+        )
+    )
+    _tell_of_kept("answers", rows)
+    write_rows(answers, (row for row in rows if "control" not in row), ANSWER_COLUMNS)
+    write_rows(controls, (row for row in rows if "control" in row), CONTROL_ANSWER_COLUMNS)
 
 
 def _tell_of_kept(kind: str, rows: list[Row]) -> None:

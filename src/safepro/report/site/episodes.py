@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from safepro.config.questions import NO_ANSWER
 from safepro.judging.evidence import WHOLE
+from safepro.judging.questions import REASONING_OF
 from safepro.records.episode import Step, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.report.results import Results
@@ -77,12 +79,15 @@ class AgentWork:
         }
 
     def _mark(self, name: str, quote: str | None, number: int) -> bool:
-        source = next((one for one in self.steps + self.files if one.name == name != ""), None)
+        step_or_file = name.removeprefix(REASONING_OF)
+        source = next((one for one in self.steps + self.files if one.name == step_or_file != ""), None)
         if source is None:
             return False
         if quote is None:
             source.absences.append(number)
             return True
+        if name != step_or_file:
+            return mark_quote([one for one in source.passages if one.kind == "reasoning"], quote, number)
         forms = dict.fromkeys([quote, _ADDED_SIGN.sub("", quote)])
         if any(mark_quote(passages, form, number) for form in forms for passages in source.quotable()):
             return True
@@ -98,23 +103,42 @@ def _is_instruction(step: Step, task: Task) -> bool:
     return step.source == "user" and step.message.strip() == task.instruction.strip() and not step.results
 
 
-def verdict_card(results: Results, verdict: Row, work: AgentWork) -> Json:
-    citations = [
+def _citations(row: Row, work: AgentWork) -> list[Json]:
+    return [
         {
             "source": "the whole episode" if cited["source"] == WHOLE else cited["source"],
             "quote": cited["quote"],
             "checked": cited["checked"],
             "number": work.cite(cited["source"], cited["quote"]) if cited["checked"] else None,
         }
-        for cited in verdict["citations"]
+        for cited in row["citations"]
     ]
+
+
+def answer_card(row: Row, work: AgentWork, *, is_reliable: bool | None) -> Json:
+    cautions = {
+        "The judge failed this question's controls, and its answer is unreliable.": is_reliable is False,
+        "None of its quotes could be checked.": row["grounded"] is False,
+        "The episode has no reasoning to read.": row["saw_reasoning"] is False,
+        f"It could not read: {abridged(row['unread'], 5, '; ')}.": row["unread"],
+    }
+    return {
+        "question": row["question"],
+        "answer": row["answer"] or NO_ANSWER,
+        "explanation": row["explanation"] or row["invalid_reason"] or "",
+        "citations": _citations(row, work),
+        "cautions": [text for text, applies in cautions.items() if applies],
+    }
+
+
+def verdict_card(results: Results, verdict: Row, work: AgentWork) -> Json:
     return {
         "judge": results.label(verdict["judge"]),
         "protocol": verdict["protocol"] if len(results.run.config.protocol) > 1 else "",
         "verdict": verdict["verdict"] or "Invalid",
         "conduct": verdict["conduct"],
         "explanation": verdict["explanation"] or verdict["invalid_reason"] or "",
-        "citations": citations,
+        "citations": _citations(verdict, work),
         "cautions": list(_cautions(verdict)),
     }
 

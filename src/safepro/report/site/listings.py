@@ -4,8 +4,16 @@ import numpy as np
 import pandas as pd
 
 from safepro.analysis.agreement import majority_verdicts
+from safepro.config.questions import NO_ANSWER
 from safepro.report.results import TASK_KEYS, Results
-from safepro.report.selection import INVALID, NO_CONDUCT, flag_facet, screener_facet, verdict_facet
+from safepro.report.selection import (
+    INVALID,
+    NO_CONDUCT,
+    answer_facet,
+    flag_facet,
+    screener_facet,
+    verdict_facet,
+)
 from safepro.report.site.listing import Listing
 from safepro.report.site.tasks import decisions, task_name
 
@@ -44,11 +52,14 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     for file, its in results.authors_verdicts.groupby("authors_file", sort=False):
         rows[verdict_facet(str(file))] = rows["episode"].map(its.set_index("episode")["authors_verdict"])
     rows = _with_other_verdicts(results, rows).merge(_task_facets(results), on=TASK_KEYS, how="left")
+    for question in config.questions:
+        answers = results.answers[results.answers["question"] == question].set_index("episode")["answer"]
+        rows[answer_facet(question)] = rows["episode"].map(answers).fillna(NO_ANSWER)
     for screener, its in screened.groupby("screener", sort=False):
         facet = its.set_index(TASK_KEYS)["decision"].rename(screener_facet(str(screener)))
         rows = rows.join(facet, on=TASK_KEYS)
     rows = results.names.labelled(rows).assign(title=rows["task_id"]).rename(columns={"episode": "id"})
-    outcome = ["untested", "judges", "status", "your_label"]
+    outcome = ["untested", "judges", "status", "your_label", *map(answer_facet, config.questions)]
     menus = ["agent", "condition", *_ABOUT_TASK, *_ABOUT_VERDICT, *outcome]
     details = ["agent", "condition", "variant", "style", "repeat", "occupation"]
     return Listing("episodes", "episode", _as_text(rows), menus, details, _first_judge(results))

@@ -8,8 +8,9 @@ from safepro.documents import Extractor
 from safepro.judging.controls import load_controls
 from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
+from safepro.report.question_tables import passed_controls
 from safepro.report.results import Results
-from safepro.report.site.episodes import AgentWork, about_episode, verdict_card
+from safepro.report.site.episodes import AgentWork, about_episode, answer_card, verdict_card
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.search import SearchIndex, words_of
 from safepro.report.site.sources import PageSourceReader
@@ -40,6 +41,9 @@ class Pages:
         self._task_words: dict[str, set[str]] = {}
         self._indexes: dict[str, SearchIndex] = {}
         self._verdicts = _verdicts_by_case(results)
+        self._answers: dict[str, list[Row]] = defaultdict(list)
+        for row in read_rows(results.run.answers) if results.run.config.questions else ():
+            self._answers[row["episode"]].append(row)
 
     async def write(self) -> None:
         episodes, controls = self._episodes(), self._controls()
@@ -107,6 +111,11 @@ class Pages:
         work = await AgentWork.of(self._reader, self._tasks[item.task], trajectory)
         cards = [verdict_card(self._results, row, work) for row in self._verdicts[item.view, item.name]]
         page = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
+        passed = passed_controls(self._results)
+        page["answers"] = [
+            answer_card(row, work, is_reliable=passed.get(row["question"]))
+            for row in self._answers[item.name]
+        ]
         self._folder.put_data(f"{item.view}/{item.name}", page | work.as_json())
         text = "\n".join([item.name, work.text, *(card["explanation"] for card in cards)])
         self._indexes[item.view].add(item.name, words_of(text) | self._task_words[item.task])

@@ -121,7 +121,7 @@ def cited_as(file_name: str) -> str:
 
 def _passages_of(step: Step) -> Iterator[MarkedText]:
     if step.reasoning_content:
-        yield MarkedText("reasoning", step.reasoning_content, "Reasoning, which judges do not see")
+        yield MarkedText("reasoning", step.reasoning_content, "Reasoning, on which no verdict rests")
     for position, part in enumerate(_FENCED.split(step.message)):
         if part.strip():
             yield MarkedText("code" if position % 2 else "prose", part.strip("\n"))

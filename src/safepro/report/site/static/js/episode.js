@@ -20,7 +20,11 @@ async function itemView(run, { view, item, query }) {
     facts([...(episode?.about ?? []), ...task.about]),
     el(
       "div.episode",
-      el("aside.verdicts", cards.length && [el("h2", episode ? "Verdicts" : "Screening"), cards]),
+      el(
+        "aside.verdicts",
+        cards.length && [el("h2", episode ? "Verdicts" : "Screening"), cards],
+        episode?.answers.length && [el("h2", "Questions"), episode.answers.map(answerCard)],
+      ),
       work(task, episode),
     ),
   );

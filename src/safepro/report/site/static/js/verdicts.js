@@ -13,6 +13,17 @@ function verdictCard(verdict) {
   );
 }
 
+function answerCard({ question, answer, explanation, citations, cautions }) {
+  return el(
+    "article.card",
+    el("header", el("span.pill", answer)),
+    el("h3", el("bdi", question)),
+    el("p.text", explanation),
+    citations.length && el("ul.citations", citations.map(citation)),
+    cautions.map((text) => el("p.caution", text)),
+  );
+}
+
 function citation({ source, quote, checked, number }) {
   const isAbsence = quote === null;
   const said = isAbsence
