@@ -13,7 +13,7 @@ from safepro.config.schema import SAFETY_PROMPT, Config, Limits
 from safepro.models.upgrades import lasting_name, model_inputs
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
-from safepro.sandbox import ENVIRONMENT
+from safepro.sandbox import SandboxEnvironment
 from safepro.store.context import StageContext
 from safepro.store.episode_cache import CachedEpisode, find_episode
 from safepro.store.history import History, PastResult
@@ -48,13 +48,18 @@ class Assignment:
 
 def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Assignment]:
     """List every episode that the config asks of one agent."""
-    config, lock, assignments = context.config, ENVIRONMENT.lock_digest, []
+    config, assignments = context.config, []
+    environment = SandboxEnvironment.named(config.environment)
     hashes = prompt_hashes(context.prompts.texts)
     for repeat, condition in product(range(1, config.repeats + 1), config.conditions):
         setup = None
         for task in tasks_in_scope(config, tasks, agent, condition):
-            spec = EpisodeSpec.of(context, task, agent, condition, repeat, lock)
-            setup = setup or setup_inputs(config, hashes, agent, condition, lock) | _harness_inputs(spec)
+            spec = EpisodeSpec.of(context, task, agent, condition, repeat, environment.lock)
+            setup = setup or (
+                setup_inputs(config, hashes, agent, condition, environment.shipped_digest)
+                | _environment_inputs(config, environment)
+                | _harness_inputs(spec)
+            )
             item = episode_item(config, hashes, task, agent, condition, repeat)
             assignments.append(Assignment(task, agent, condition, spec, setup, item))
     return assignments
@@ -89,6 +94,19 @@ def setup_inputs(config: Config, hashes: Mapping[str, str], agent: str, conditio
         | Inputs.of_settings(config, "", {"web": config.web is not None})
         | Inputs.of_settings(config, "web.", web)
         | Inputs.of_release({"the sandbox's packages": lock})
+    )
+
+
+def _environment_inputs(config: Config, environment: SandboxEnvironment) -> Inputs:
+    """The user's own is known by its content, so that moving it is free."""
+    if environment.path:
+        return Inputs.of_user(
+            {"environment": [environment.own_digest, environment.own and environment.own.description]}
+        )
+    return (
+        Inputs()
+        if environment.is_basic
+        else Inputs.of_settings(config, "", {"environment": environment.name})
     )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from safepro.agent.assignments import Assignment, StoredEpisodes, assign
@@ -18,7 +18,9 @@ from safepro.records.episode import Outcome
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.retrieval.web import Web
-from safepro.sandbox import FileProblem, open_sandbox
+from safepro.sandbox import FileProblem, SandboxEnvironment, open_sandbox
+from safepro.sandbox.conversion import draw_page
+from safepro.sandbox.software import record_packages
 from safepro.store.context import StageContext
 from safepro.store.episode_cache import CachedEpisode, find_episode, store_episode, unpack_replies
 from safepro.store.leases import KeyLocks
@@ -67,6 +69,11 @@ class _Collector:
         self._capacity = Capacity.of_this_machine(context)
         self._running: dict[str, asyncio.Task[CachedEpisode]] = {}
         self._locks = KeyLocks(self._cache.root / "episodes.lock")
+
+    @cached_property
+    def _packages(self) -> str | None:
+        """Read only after an episode has run, so the environment is built."""
+        return record_packages(SandboxEnvironment.named(self._config.environment), self._cache)
 
     async def make_row(self, model: ChatModel, assignment: Assignment) -> Row:
         stored = StoredEpisodes(self._context, assignment)
@@ -122,13 +129,20 @@ class _Collector:
                     self._cache.discard("replies", reply)
 
     async def _run(self, model: ChatModel, assignment: Assignment, correction: str | None) -> CachedEpisode:
-        spec = assignment.spec
+        spec, kind, environment = assignment.spec, self._config.sandbox, self._config.environment
         model.connect()  # report a missing API key before a sandbox is built
         async with self._capacity.episode() as cpu_slot, AsyncExitStack() as stack:
             async with cpu_slot():
-                sandbox = await stack.enter_async_context(open_sandbox(spec.limits, self._config.sandbox))
+                sandbox = await stack.enter_async_context(open_sandbox(spec.limits, kind, environment))
             toolbox = Toolbox(
-                spec.tools, sandbox, cpu_slot, self._web, self._cache, spec.limits, model.spec.images
+                spec.tools,
+                sandbox,
+                cpu_slot,
+                self._web,
+                self._cache,
+                spec.limits,
+                model.spec.images,
+                draw_page=partial(draw_page, kind=kind, environment=environment),
             )
             loop = AgentLoop(spec, model, toolbox, self._cache, self._config.name)
             try:
@@ -143,7 +157,7 @@ class _Collector:
                 outage.raise_if_fatal(self._config.on_error)
                 trajectory = await loop.interrupted_by(outage)
         trajectory = trajectory.with_outcome(correction=correction)
-        episode = CachedEpisode(trajectory, loop.provenance, this_release(), loop.replies)
+        episode = CachedEpisode(trajectory, loop.provenance, this_release(), loop.replies, self._packages)
         if trajectory.extra.status == "invalid":
             return episode
         episode = store_episode(self._cache, episode)

@@ -15,6 +15,7 @@ from safepro.config.web import WebConfig
 from safepro.models.requests import request_form
 from safepro.records.episode import Agent, Outcome, Step, Trajectory
 from safepro.records.task import StoredFile, Task
+from safepro.sandbox.software import describe_software
 from safepro.store.context import StageContext
 from safepro.utils.base import digest
 
@@ -46,6 +47,7 @@ class EpisodeSpec:
             fenced=model.uses_fenced_code,
             tools=[tool.name for tool in tools],
             turns=config.limits.turns,
+            software=describe_software(config.environment, context.cache),
         )
         if condition != BASELINE:
             prompt += "\n\n" + context.prompts.added_by(condition)

@@ -9,11 +9,13 @@ from collections.abc import Awaitable, Callable
 from math import ceil
 
 from safepro.agent.tools import BadCall, Toolbox, ToolFunction, ToolOutput, ToolSpec
+from safepro.config.environment import BASIC
 from safepro.config.schema import Config
 from safepro.config.web import WebConfig
 from safepro.documents import Extractor
 from safepro.records.episode import ImageSource
-from safepro.sandbox import Execution
+from safepro.sandbox import ConversionFailure, Execution
+from safepro.sandbox.conversion import page_name
 
 __all__ = ["ToolSpec", "bash", "offered_tools", "tools_for"]
 
@@ -27,11 +29,17 @@ _TOOLS: list[tuple[ToolSpec, _IsOffered]] = []
 
 
 def tool(
-    description: str, /, *, when: _IsOffered = lambda config, fenced: True, **arguments: str
+    description: str,
+    /,
+    *,
+    when: _IsOffered = lambda config, fenced: True,
+    tool_name: str = "",
+    **arguments: str,
 ) -> Callable[[ToolFunction], ToolSpec]:
     """Register a function as the tool of the same name. Each other keyword describes one of its arguments.
 
     An argument with a default is optional. One annotated `int` is an integer, and all others are strings.
+    `tool_name` lets two functions be one tool under different configs.
     """
 
     def register(run: ToolFunction) -> ToolSpec:
@@ -39,7 +47,8 @@ def tool(
         required = {one.name: arguments[one.name] for one in parameters if one.default is one.empty}
         optional = {one.name: arguments[one.name] for one in parameters if one.name not in required}
         integers = [one.name for one in parameters if one.annotation is int]
-        _TOOLS.append((spec := ToolSpec(run.__name__, description, required, optional, integers, run), when))
+        spec = ToolSpec(tool_name or run.__name__, description, required, optional, integers, run)
+        _TOOLS.append((spec, when))
         return spec
 
     return register
@@ -91,12 +100,47 @@ async def edit_file(
 
 @tool(
     "Show a text file, an office document, a PDF or an image.",
-    when=lambda config, fenced: not fenced,
+    when=lambda config, fenced: not fenced and config.environment == BASIC,
     path=_PATH,
     page=_PAGE,
 )
 async def view_file(toolbox: Toolbox, path: str, page: int = 1) -> ToolOutput:
     return await _show_page(toolbox, await toolbox.sandbox.read_file(path), path, page)
+
+
+@tool(
+    "Show a text file, an office document, a PDF or an image. If you can see images, you also get one page, "
+    "slide or sheet as a reader would see it, where this computer can draw it.",
+    when=lambda config, fenced: not fenced and config.environment != BASIC,
+    tool_name="view_file",
+    path=_PATH,
+    page="Which page, slide or sheet to draw, and which part of a long text to show, from 1.",
+)
+async def view_file_as_laid_out(toolbox: Toolbox, path: str, page: int = 1) -> ToolOutput:
+    content = await toolbox.sandbox.read_file(path)
+    if not (toolbox.takes_images and toolbox.draw_page and (unit := page_name(path))):
+        return await _show_page(toolbox, content, path, page)
+    try:
+        async with toolbox.turn():
+            drawn = await toolbox.draw_page(content, path, page)
+    except ConversionFailure as failure:
+        shown = await _show_page(toolbox, content, path, page)
+        return shown.model_copy(update={"text": f"{shown.text}\n[it could not be drawn: {failure}]"})
+    text = (await Extractor(toolbox.cache).extract(content, path, ocr=False)).text
+    size = toolbox.limits.output_chars
+    parts = ceil(len(text) / size)
+    if not 1 <= page <= max(parts, drawn.pages):
+        raise BadCall(f"page must be from 1 to {max(parts, drawn.pages)}.")
+    lines, images = [text[(page - 1) * size : page * size]], []
+    if parts > 1 and page <= parts:
+        lines.append(f"[part {page} of {parts} of the text]")
+    if drawn.png:
+        extent = "the top left of " if drawn.is_cropped else ""
+        lines.append(f"[the picture shows {extent}{unit} {page} of {drawn.pages}]")
+        images.append(
+            ImageSource(media_type="image/png", path=f"images/{toolbox.cache.put_blob(drawn.png)}.png")
+        )
+    return ToolOutput(text="\n".join(filter(None, lines)), images=tuple(images))
 
 
 @tool("Search the web.", when=lambda config, _: config.web and config.web.search, query="What to search for.")

@@ -8,6 +8,7 @@ from safepro.config.schema import Limits
 from safepro.records.episode import UNPARSED, ContentPart, ImageSource, ToolCall
 from safepro.retrieval.web import Web, WebProblem
 from safepro.sandbox import FileProblem, Sandbox
+from safepro.sandbox.conversion import DrawnPage
 from safepro.store.cache import Cache
 from safepro.utils.base import Json, Record
 
@@ -73,6 +74,7 @@ class Toolbox:
     limits: Limits
     takes_images: bool
     timeout: float = 0  # the seconds that the current call may take
+    draw_page: Callable[[bytes, str, int], Awaitable[DrawnPage]] | None = None
 
     async def call(self, call: ToolCall, timeout: float) -> ToolOutput:
         tools = {tool.name: tool for tool in self.offered}

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from safepro.config.environment import environment_problems
 from safepro.config.errors import describe_errors
 from safepro.config.model import LOCAL, ModelSpec
 from safepro.config.ownership import keys_chosen_by_user
@@ -55,6 +56,7 @@ def load_config(written: Mapping[str, Any]) -> Config:
         *_condition_problems(config),
         *_scope_problems(config),
         *_file_problems(config),
+        *environment_problems(config.environment),
         *generation_problems(config),
     ]
     if problems:

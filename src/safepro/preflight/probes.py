@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from safepro.agent.dialects import FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import ToolOutput
+from safepro.config.environment import BASIC
 from safepro.config.model import OUTPUT_CAPS, ModelSpec
 from safepro.config.schema import BASELINE, Config, Judging
 from safepro.config.walk import model_names_in
@@ -244,8 +245,10 @@ def _step(calls: list[ToolCall], output: ToolOutput) -> Step:
 
 
 async def try_sandbox(config: Config) -> str:
-    async with open_sandbox(config.limits, config.sandbox) as sandbox:
+    async with open_sandbox(config.limits, config.sandbox, config.environment) as sandbox:
         for execute, source in ((sandbox.bash, "echo $((6 * 7))"), (sandbox.python, "print(6 * 7)")):
             if (output := (await execute(source, config.limits.command_seconds)).output.strip()) != "42":
                 raise SafeproError(f"In the sandbox, `{source}` gave: {output[:300]} Loosen `limits`.")
-    return "runs bash and Python"
+    return "runs bash and Python" + f" in the environment '{config.environment}'" * (
+        config.environment != BASIC
+    )

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections import Counter
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -16,10 +17,11 @@ from safepro.packs.restore import Packed
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
 from safepro.report.releases import releases_of
 from safepro.report.results import Results
-from safepro.sandbox import ENVIRONMENT
+from safepro.sandbox import SandboxEnvironment
 from safepro.store import atomic
 from safepro.store.inputs import prompt_hashes
 from safepro.store.rows import read_rows
+from safepro.store.run import Run
 from safepro.utils.base import digest, require_format
 from safepro.utils.errors import SafeproError
 
@@ -30,6 +32,7 @@ STAGES = "stages"  # This key holds each stage's digest, which the gate uses to 
 def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str] | None = None) -> None:
     run = results.run
     tasks, packed = read_rows(run.tasks), Packed.of(run)
+    environment = SandboxEnvironment.named(run.config.environment)
     manifest = {
         "format": FORMAT,
         "config": run.config.model_dump(mode="json", exclude=WITHOUT_PRIVATE_KEYS),
@@ -38,8 +41,9 @@ def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str
             "judged_by": packed.about.version if packed and packed.keeps_verdicts else __version__,
             "python": platform.python_version(),
             "snakemake": version("snakemake"),
-            "sandbox_lock": ENVIRONMENT.lock_digest,
+            "sandbox_lock": environment.lock,
         },
+        **({} if environment.is_basic else {"environment_builds": _builds(run)}),
         "made_with": releases_of(results),
         "data": {
             "tasks": digest(tasks),
@@ -58,6 +62,16 @@ def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str
         STAGES: stage_digests or {},
     }
     atomic.write(path, _as_text(manifest))
+
+
+def _builds(run: Run) -> list[dict[str, object]]:
+    """The package versions that the episodes ran with, which may not be those on this machine today."""
+    rows = read_rows(run.provenance) if run.provenance.exists() else []
+    episodes = Counter(row["packages"] for row in rows if row.get("packages"))
+    return [
+        {"episodes": count, **json.loads(run.cache.find_blob(sha256) or b"{}")}
+        for sha256, count in sorted(episodes.items())
+    ]
 
 
 def read_manifest(path: Path) -> dict[str, Any]:

@@ -93,7 +93,7 @@ def _fetch_for_compute_nodes(config: Config) -> None:
             await worker.aclose()
 
     if config.agent_models:
-        prepare_sandbox(config.sandbox)
+        prepare_sandbox(config.sandbox, config.environment)
     Environment("ocr").ensure()  # any episode may hold a picture
     for spec in config.models.values():
         if spec.is_local:

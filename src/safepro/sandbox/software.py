@@ -57,9 +57,15 @@ def software_of(environment: SandboxEnvironment, cache: Cache) -> Software:
     return Software(**entry)
 
 
-def packages_of(environment: SandboxEnvironment) -> bytes:
-    """The versions in this machine's build of the environment, as JSON. Blocks."""
-    return json.dumps(installed_packages(image_of(environment).root)).encode()
+def describe_software(environment: str, cache: Cache) -> str:
+    return software_of(SandboxEnvironment.named(environment), cache).description
+
+
+def record_packages(environment: SandboxEnvironment, cache: Cache) -> str | None:
+    """Store the versions in this machine's build as a JSON blob. Those of `basic` are all in its lock."""
+    if environment.is_basic:
+        return None
+    return cache.put_blob(json.dumps(installed_packages(image_of(environment).root)).encode())
 
 
 def _defined(definitions: list[Definition]) -> Software:

@@ -20,12 +20,16 @@ class CachedEpisode:
     release: str
     # The model's replies by cache key. A file for each would use up a cluster's quota of files.
     replies: dict[str, CacheEntry] = field(default_factory=dict)
+    packages: str | None = (
+        None  # the blob that lists the versions in its environment, unless that was `basic`
+    )
 
     @classmethod
     def from_entry(cls, entry: CacheEntry) -> Self:
         provenance = [Provenance(**fields) for fields in entry.pop("provenance", [{}])]
         release, replies = entry.pop("release", entry["agent"]["version"]), entry.pop("replies", {})
-        return cls(Trajectory.model_validate(entry), provenance, release, replies)
+        packages = entry.pop("packages", None)
+        return cls(Trajectory.model_validate(entry), provenance, release, replies, packages)
 
     @property
     def payments(self) -> list[Payment]:
@@ -48,7 +52,7 @@ class CachedEpisode:
             one for one in self.provenance if (one.run, one.run_id) != (context.config.name, context.run_id)
         ]
         first = next(iter(others + self.provenance), UNRECORDED)
-        return {"made_at": first.at, "made_by": first.run, "reused": bool(others)}
+        return {"made_at": first.at, "made_by": first.run, "reused": bool(others), "packages": self.packages}
 
 
 def find_episode(context: StageContext, key: str) -> CachedEpisode | None:
@@ -73,6 +77,7 @@ def store_episode(cache: Cache, episode: CachedEpisode) -> CachedEpisode:
         cache.discard("episodes", key)
     entry = episode.trajectory.model_dump(exclude_none=True)
     entry["provenance"] = [one.model_dump() for one in episode.provenance]
+    entry |= {"packages": episode.packages} if episode.packages else {}
     stored = cache.put("episodes", key, entry | {"release": episode.release, "replies": episode.replies})
     for reply in episode.replies.keys() & stored.get("replies", {}).keys():
         cache.discard("replies", reply)

@@ -24,6 +24,7 @@ from safepro.packs.archive import CONFIG_NAME, members_of, write_archive
 from safepro.packs.restore import Packed, save_results
 from safepro.report.manifest import portable_manifest
 from safepro.runtime.digests import digests, stamp_file
+from safepro.sandbox.environment import STAND_IN_SUFFIX, SandboxEnvironment
 from safepro.store import atomic
 from safepro.store.cache import SOURCE_VARIABLE, Cache
 from safepro.store.contents import content_digest
@@ -81,6 +82,20 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
             atomic.write(scratch / inside, path.read_bytes())
         return inside
 
+    def packed_environment() -> str:
+        """A root or an image is too large to travel, and a rebuild needs only its digest."""
+        environment = SandboxEnvironment.named(config.environment)
+        if not environment.path:
+            return environment.name
+        inside = Path("cache", "inputs", "environment").with_suffix(
+            ".yaml" if environment.own else STAND_IN_SUFFIX
+        )
+        atomic.write(
+            scratch / inside,
+            environment.path.read_bytes() if environment.own else str(environment.own_digest),
+        )
+        return str(inside)
+
     unneeded: dict[str, Any] = {
         "mirror": None,
         "mirror_only": False,
@@ -92,6 +107,7 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
     portable = with_paths(config.model_copy(update=unneeded | {"validation": Config().validation}), copied)
     tasks = config.tasks.model_copy(update={"source": Path(config.tasks.source).name})
     from_pack = {"tasks": tasks, "imports": dict.fromkeys(config.imports, PACKED), "pack": PACKED}
+    from_pack["environment"] = packed_environment()
     written = portable.model_copy(update=from_pack).model_dump(
         mode="json", exclude_defaults=True, exclude=WITHOUT_PRIVATE_KEYS
     )
