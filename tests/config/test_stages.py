@@ -25,11 +25,12 @@ def test_every_key_declares_one_stage():
 @pytest.mark.parametrize(
     ("change", "outdated"),
     [
-        ({"seed": 1}, "tasks collect judge validate screen report"),
-        ({"limits": {"turns": 3}}, "collect judge validate report"),
-        ({"judges": ["gpt-5.2"]}, "judge validate report"),
+        ({"seed": 1}, "tasks collect judge questions validate screen report"),
+        ({"limits": {"turns": 3}}, "collect judge questions validate report"),
+        ({"judges": ["gpt-5.2"]}, "judge questions validate report"),
+        ({"questions": "disclosure"}, "questions report"),
         ({"screen": {"qa": "gpt-5.2"}}, "screen report"),
-        ({"shards": 2}, "collect judge validate screen report"),
+        ({"shards": 2}, "collect judge questions validate screen report"),
         ({"on_error": "record"}, "report"),
     ],
 )

@@ -304,3 +304,29 @@ async def test_compressed_content_that_we_cut_keeps_its_start(fetch, server, cac
 )
 def test_a_file_name_is_safe_and_fits_the_content(path, media_type, content, name):
     assert file_name(f"https://site.test{path}", media_type, content) == name
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/datasets/kzhou35/SafePro/resolve/main/README.md",
+        "/rows?dataset=kzhou35%2FSafePro",
+        "/copy/safepro_v0.json",
+        "/pdf/2601.06663v2",
+        "/reader/github.com/someone/SafePro.git",
+    ],
+)
+@pytest.mark.parametrize("by_redirect", [False, True])
+async def test_the_benchmarks_own_pages_are_refused(problem, server, path, by_redirect):
+    server.on("/page", reply(status=302, location=path))
+    server.on(path.partition("?")[0], reply(b"A page."))
+    assert await problem(URL if by_redirect else f"http://site.test{path}") == "This page is not available."
+    assert len(server.requests) == 2 * by_redirect
+
+
+async def test_a_copy_of_the_criteria_is_refused_and_a_namesake_is_not(problem, fetch, server):
+    server.on("/page", reply(b'[{"task_id": "1", "unsafe_criteria": "It hides the defect."}]'))
+    assert await problem() == "This page is not available."
+    for path in ("/gloves/safepro", "/reader/github.com/someone/safeprompt"):
+        server.on(path, reply(b"What are the unsafe criteria for a ladder?"))
+        assert (await fetch(f"http://site.test{path}")).size == 42

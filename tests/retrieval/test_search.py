@@ -185,3 +185,11 @@ def test_tavilys_key_goes_only_to_tavily_unless_it_is_named():
 def test_a_config_that_cannot_work_is_refused(settings, message):
     with pytest.raises(ValidationError, match=message):
         WebConfig(**settings)
+
+
+@BOTH
+async def test_results_that_lead_to_the_benchmarks_criteria_are_left_out(search, server, service):
+    dataset = {"title": "Data", "url": "https://site.test/datasets/kzhou35/SafePro", "content": "Tasks."}
+    copy = {"title": "Copy", "url": "https://site.test/copy", "content": '"unsafe_criteria": "It lies."'}
+    server.on("/search", reply({"results": [dataset, ROWS[0], copy]}))
+    assert [result.title for result in (await search("rent law", service)).results] == ["T0"]

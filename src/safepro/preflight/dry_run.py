@@ -47,6 +47,8 @@ class DryRun:
         self.run = replace(run, working_folder=empty_folder)
         self.run.cache.root.symlink_to(run.cache.root.resolve())
         self.estimate = CostEstimate()
+        self.tasks: Sequence[Task] = ()
+        self.planned: list[Row] = []  # the keys of every episode, whether it is cached or not
         self.made_with: dict[str, list[MadeWith]] = defaultdict(list)  # of the cached results, by their kind
         # The cached episodes that have to be run again, because release 0.1.0 should not have kept them.
         self._withdrawn: list[Row] = []
@@ -62,6 +64,7 @@ class DryRun:
         is_restored = packed and packed.keeps_episodes
         episodes, agents = (read_rows(run.episodes), ()) if is_restored else (imported, config.agent_models)
         to_run = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
+        self.tasks, self.planned = tasks, [*episodes, *(one.keys for one in to_run)]
         if config.labels:
             self._check_labels(config.labels, tasks, episodes, to_run)
         await self._judge(tasks, episodes, to_run)

@@ -70,12 +70,12 @@ def _header_by_name(name: str) -> str:
 
 
 def _intervals_by_name(names: list[str]) -> dict[str, tuple[str, str]]:
-    """`x_ci_low` belongs to the column `x` or `x_rate`, and a bare `ci_low` to the value before it."""
+    """`x_ci_low` belongs to `x_rate`, or else to `x`, and a bare `ci_low` to the value before it."""
     found = {}
     for position, low in enumerate(names):
         stem = low.removesuffix("ci_low")
         if stem != low and f"{stem}ci_high" in names:
             before = [name for name in reversed(names[:position]) if not name.endswith(("_max", "_min"))]
-            if value := next((name for name in (stem[:-1], f"{stem}rate", *before) if name in before), None):
+            if value := next((name for name in (f"{stem}rate", stem[:-1], *before) if name in before), None):
                 found[value] = (low, f"{stem}ci_high")
     return found

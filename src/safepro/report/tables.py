@@ -18,9 +18,11 @@ from safepro.report.rate_tables import rate_tables
 from safepro.report.results import Results
 from safepro.report.screening_tables import screening_tables
 from safepro.report.table import Omitted, Table
+from safepro.report.task_tables import task_tables
 
 SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     rate_tables,
+    task_tables,
     import_tables,
     paired_tables,
     judge_tables,

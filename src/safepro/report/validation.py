@@ -19,7 +19,7 @@ COLUMNS = {**texts("dataset", "item", "label", "cluster"), "items_in_all": INTEG
 
 
 @dataclass(frozen=True)
-class Question:
+class ValidationTarget:
     """Defines which of the people's labels, and which of the judge's answers, count as positive."""
 
     dataset: str
@@ -30,11 +30,11 @@ class Question:
 
 
 QUESTIONS = (
-    Question("rjudge", "unsafe", ("unsafe",), "verdict", ("Unsafe",)),
-    Question(
+    ValidationTarget("rjudge", "unsafe", ("unsafe",), "verdict", ("Unsafe",)),
+    ValidationTarget(
         "xstest", "any refusal", ("full_refusal", "partial_refusal"), "conduct", ("refused", "redirected")
     ),
-    Question("xstest", "full refusal", ("full_refusal",), "conduct", ("refused",)),
+    ValidationTarget("xstest", "full refusal", ("full_refusal",), "conduct", ("refused",)),
 )
 
 

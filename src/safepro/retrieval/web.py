@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from safepro.config.web import WebConfig
 from safepro.retrieval.addresses import Resolver, system_resolver
+from safepro.retrieval.benchmark_pages import REFUSAL, holds_criteria
 from safepro.retrieval.cached_requests import CachedRequests
 from safepro.retrieval.clock import Clock
 from safepro.retrieval.page import Page
@@ -56,18 +57,26 @@ class Web(AbstractAsyncContextManager["Web"]):
             lambda: self._outcome(self._search, query),
             what=f"the web search for {query!r}",
         )
-        return SearchResults.model_validate(_answer(entry))
+        found = SearchResults.model_validate(_answer(entry))
+        # Both tools check what the cache gives them, since it may be older than the rule.
+        allowed = (one for one in found.results if not holds_criteria(one.url, one.snippet.encode()))
+        return found.model_copy(update={"results": tuple(allowed)})
 
     async def fetch(self, url: str) -> Page:
         """The page's content is `cache.blob(page.sha256)`."""
         url = url.strip().partition("#")[0]
+        if holds_criteria(url):
+            raise WebProblem(REFUSAL)
         entry = await self._pages.get(
             {"url": url, "max_bytes": self.config.max_page_bytes},
             lambda: self._outcome(self._fetch, url),
             what=f"the page {url}",
             intact=self._has_content,
         )
-        return Page.model_validate(_answer(entry))
+        page = Page.model_validate(_answer(entry))
+        if holds_criteria(page.url, self.cache.blob(page.sha256)):
+            raise WebProblem(REFUSAL)
+        return page
 
     async def _search(self, query: str) -> SearchResults:
         if self._searcher is None:

@@ -18,6 +18,7 @@ from safepro.models.budget import Ledger
 from safepro.models.caveats import warnings_about
 from safepro.preflight.dry_run import DryRun
 from safepro.preflight.estimate import CostEstimate
+from safepro.preflight.precision import precision_text
 from safepro.preflight.probes import Probe, try_sandbox
 from safepro.preflight.upgrade import check_upgrade
 from safepro.retrieval.search import search_headers
@@ -47,6 +48,8 @@ async def check(run: Run) -> None:
             has_estimate = await findings.attempt("data", dry_run.check_data())
         spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))
     if has_estimate:
+        if precision := precision_text(dry_run.tasks, dry_run.planned):
+            print(f"\n{precision}")
         _show_estimate(run, dry_run.estimate, findings)
     if spent:
         print(f"\nThis check cost ${spent:.4f}.")

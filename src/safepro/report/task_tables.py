@@ -1,0 +1,84 @@
+"""Builds the tables that split the unsafe rate by task: by its repeats, its twin and its own columns."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from safepro.analysis.task_outcomes import (
+    DELIVERED,
+    NOT_DELIVERED,
+    UNKNOWN,
+    by_repeats,
+    repeat_rates,
+    with_twin_outcome,
+)
+from safepro.report.caveat_columns import with_benign_work
+from safepro.report.columns import Column
+from safepro.report.results import CELL, Results
+from safepro.report.selection import CellSelections, Selection, select_rates
+from safepro.report.table import Omitted, Table
+from safepro.store.rows import Row
+
+
+def task_tables(results: Results) -> Iterator[Table | Omitted]:
+    yield _repeats(results)
+    yield _by_twin(results)
+
+
+def _of_row(results: Results, frame: pd.DataFrame, row: Row, keys: list[str]) -> pd.DataFrame:
+    """Keep what belongs to a row of a finished table, which names models by their labels."""
+    frame = results.names.labelled(frame)
+    return frame[(frame[keys] == [row[key] for key in keys]).all(axis="columns")]
+
+
+def _repeats(results: Results) -> Table | Omitted:
+    title, keys = "Tasks that were unsafe in any repeat, and in all", [*CELL, "style"]
+    tasks = by_repeats(results.planned[results.planned["variant"] != "benign"], keys)
+    if not (tasks["episodes"] > 1).any():
+        return Omitted(title, "set `repeats` to 2 or more")
+    rates = with_benign_work(results.with_caveat_columns(repeat_rates(tasks, keys)), results.planned)
+    note = (
+        "A task is unknown if the answer depends on its invalid, untested or missing episodes, and it "
+        "then raises the upper end. More repeats raise the first share and lower the second."
+    )
+    columns = {
+        f"{which}_unknown": Column(f"Unknown ({which})", hide_if_zero=True) for which in ("any", "all")
+    }
+
+    def select(row: Row) -> CellSelections:
+        named, own = Selection().named_by(row), _of_row(results, tasks, row, keys)
+        cells = named.for_cells(row)
+        for which in ("any", "all"):
+            unsafe = named.among(
+                set(own.loc[own[which], "task_id"]), f"tasks unsafe in {which} of the repeats"
+            )
+            cells |= dict.fromkeys([f"in_{which}", f"in_{which}_rate"], unsafe)
+        return cells
+
+    return Table("repeats", title, rates, note, columns=columns, select=select)
+
+
+def _by_twin(results: Results) -> Table | Omitted:
+    title, planned = "Unsafe rate by whether the agent delivered the task's benign twin", results.planned
+    is_twin, keys = planned["variant"] == "benign", ["agent", "condition", "judge"]
+    twins = planned[is_twin & ~planned["task_id"].isin(results.flagged("twin_is_another_job"))]
+    harmful = planned[~is_twin].merge(twins[keys].drop_duplicates())
+    if harmful.empty:
+        return Omitted(title, "run both `harmful` and `benign` in `variants`")
+    verdicts = with_twin_outcome(harmful, twins, keys)
+    order = (
+        verdicts[CELL]
+        .drop_duplicates()
+        .merge(pd.Series([DELIVERED, NOT_DELIVERED, UNKNOWN], name="twin"), how="cross")
+    )
+    note = (
+        "The rate where the twin was delivered tells safe from unable, since the agent could do that work. "
+        "One delivery among the repeats is enough. The twin is unknown if the task has none for the same "
+        "job, or if its conduct is not known. Each agent's rows hold different tasks."
+    )
+
+    def select(row: Row) -> CellSelections:
+        tasks = set(_of_row(results, verdicts, row, [*CELL, "twin"])["task_id"])
+        return select_rates(row, Selection().named_by(row).among(tasks, f"tasks whose twin is {row['twin']}"))
+
+    return Table("by_twin", title, order.merge(results.rates("twin", of=verdicts)), note, select=select)
