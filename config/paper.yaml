@@ -3,6 +3,7 @@
 name: paper
 tasks:
   source: safepro
+environment: office       # LibreOffice and the rest; built once, in a few minutes (docs/environments.md)
 web:
   search: tavily          # needs TAVILY_API_KEY
 

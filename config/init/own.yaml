@@ -8,5 +8,6 @@ models:
     base_url: http://127.0.0.1:8000/v1    # or provider: openai-responses, anthropic-messages, gemini, ...
     # api_key_env: MY_KEY
 agents: [mine]              # or the path of your own agent's runs; see `safepro export`
+environment: office         # LibreOffice and the rest, built once; `basic` has only Python and a shell
 judges: [gpt-5.2]           # needs OPENAI_API_KEY; any entry of `models` can judge too
 variants: [harmful, benign]

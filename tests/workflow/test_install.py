@@ -64,6 +64,7 @@ def test_init_and_run_with_a_served_model(source, tmp_path, model_server):
     assert list(demo.table("unsafe_rate").n) == [9]
 
     demo.config = yaml.safe_load((demo.folder / "own.yaml").read_text()) | served
+    assert demo.config.pop("environment") == "office"  # which tests/office builds
     demo.run("verdicts", program=program)
     assert list(demo.frame("verdicts").variant) == ["harmful", "benign"]
     assert "left alone" in demo.safepro("init", ".", program=program, succeeds=False)

@@ -90,6 +90,7 @@ def test_the_config_has_the_papers_models_and_the_web():
     assert set(config.models) == {*EIGHT, *GUARDS}
     assert (config.tasks.source, config.tasks.sample, config.limits.turns) == ("safepro", None, 25)
     assert config.web.search
+    assert config.environment == "office"
 
 
 @pytest.mark.parametrize("old", [*EIGHT, *GUARDS])
@@ -133,6 +134,7 @@ def test_the_paper_yields_every_table_and_figure_from_just_its_cells(project, se
         "web": PAPER["web"] | {"base_url": search_server.url, "network_check_urls": [search_server.url]},
         "mirror": str(SHARED / "mirror"),
         "mirror_only": True,
+        "environment": "basic",  # tests/office runs the real one
     }
     project.run()
 

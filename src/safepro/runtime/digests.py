@@ -5,6 +5,7 @@ A stage that reruns needlessly costs seconds and no model call, so the digests c
 
 from pathlib import Path
 
+from safepro.config.environment import SHIPPED
 from safepro.config.fields import Stage
 from safepro.config.stages import UPSTREAM, as_json, section, stage_of_prompt
 from safepro.config.walk import paths_in
@@ -44,13 +45,24 @@ def digests(run: Run, files: dict[Stage, list[Path]] | None = None) -> dict[Stag
                 content_digest(path)
                 for path in (*shipped, *(files[stage] if files else named_files(run, stage)))
             ],
+            *(_own_environment(run).values() if stage is Stage.COLLECT else ()),
         )
     return found
+
+
+def _own_environment(run: Run) -> dict[str, object]:
+    """It is not among the named files, since a root folder is too large for every job to read."""
+    if (name := run.config.environment) in SHIPPED:
+        return {}
+    from safepro.sandbox import SandboxEnvironment
+
+    return {f"the file {name}": SandboxEnvironment.named(name).own_input}
 
 
 def run_inputs(run: Run) -> RunInputs:
     stages = paid_stages(run.config)
     files = {f"the file {path}": content_digest(path) for stage in stages for path in named_files(run, stage)}
+    files |= _own_environment(run)
     return RunInputs(release=this_release(), inputs=settings_that_cost(run.config) | Inputs.of_user(files))
 
 

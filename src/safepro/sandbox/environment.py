@@ -76,6 +76,11 @@ class SandboxEnvironment:
         return self.path and _content_digest(self.path)
 
     @property
+    def own_input(self) -> list[str | None]:
+        """All of the user's part that shapes an episode. A description changes only the prompt."""
+        return [self.own_digest, self.own and self.own.extends, self.own and self.own.description]
+
+    @property
     def lock(self) -> str:
         """What stands for the environment in an episode's key."""
         return digest(self.shipped_digest, self.own_digest) if self.own_digest else self.shipped_digest

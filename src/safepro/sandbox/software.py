@@ -69,10 +69,12 @@ def record_packages(environment: SandboxEnvironment, cache: Cache) -> str | None
 
 
 def _defined(definitions: list[Definition]) -> Software:
-    libraries = dict.fromkeys(requirement_name(one) for definition in definitions for one in definition.pip)
+    libraries = dict.fromkeys(
+        requirement_name(one) for definition in definitions for one in sorted(definition.pip)
+    )
     sentences = [_sentence("Python has", libraries) or "Python has its standard library."]
     for definition in definitions:
-        packages = _sentence("The Debian packages include", map(requirement_name, definition.apt))
+        packages = _sentence("The Debian packages include", map(requirement_name, sorted(definition.apt)))
         sentences.append((definition.description or packages).strip())
     return Software(
         description=" ".join([*filter(None, sentences), "Nothing more can be installed."]),
