@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run example setup setup-slurm test lint test-compat test-slow test-local test-containers test-scaffolds test-cluster bench docs lock
+.PHONY: run example setup setup-slurm test lint test-compat test-slow test-local test-containers test-office test-builders test-scaffolds test-cluster bench docs lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
@@ -44,7 +44,15 @@ test-local: $(READY)
 
 # Needs Apptainer and Podman. docs/sandbox.md says how they are found.
 test-containers: $(READY)
-	$(BIN)/pytest -m containers
+	$(BIN)/pytest -m "containers and not office"
+
+# Builds the office environment, so it needs mmdebstrap or another of its builders.
+test-office: $(READY)
+	$(BIN)/pytest -m "office and not containers" tests/office
+
+# The office environment on every back end, and each builder. As root, with .ci/containers and mmdebstrap.
+test-builders: $(READY)
+	$(BIN)/pytest -m "office and containers" tests/office
 
 # Installs agent programs and MCP servers from their makers' packages.
 test-scaffolds: $(READY)

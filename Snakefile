@@ -99,8 +99,12 @@ rule figures:
 onstart:
     with exit_on_error():
         handlers.on_start(PLAN, on_cluster=workflow.executor_plugin.common_settings.non_local_exec)
-        if RUN.config.environment != BASIC and any(job.name == "collect" for job in workflow.dag.needrun_jobs()):
-            from safepro.preflight.environment import build_if_needed  # only here, since it loads every stage
+        if RUN.config.environment != BASIC and any(
+            job.name == "collect" for job in workflow.dag.needrun_jobs()
+        ):
+            from safepro.preflight.environment import (
+                build_if_needed,
+            )  # only here, since it loads every stage
 
             build_if_needed(PLAN.run)
 
