@@ -14,7 +14,7 @@ from safepro.models.budget import Account
 from safepro.models.local.chat import LocalChat
 from safepro.models.outdated import fault_in_cached
 from safepro.models.replies import Reply
-from safepro.models.requests import Composer, Request
+from safepro.models.requests import Composer, ProgramRequest, Request
 from safepro.models.responses import OUTCOMES, incomplete_reply, read_response
 from safepro.models.retries import RetryPolicy
 from safepro.models.upgrades import FaultyReply, is_cache_only, note_release
@@ -90,6 +90,12 @@ class ChatModel:
         second = await reply_within(larger)
         kept = reply if second.finish == "overflow" else second
         return replace(kept, usage=reply.usage + second.usage, payments=reply.payments + second.payments)
+
+    async def pass_on(
+        self, written: ProgramRequest, *, output_tokens: int | None = None, repeat: int = 1, attempt: int = 1
+    ) -> Reply:
+        """Like `ask`, for a request that is already in the model's wire format. The reply has a `body`."""
+        return await self._reply(self._composer.pass_on(written, output_tokens, repeat, attempt))
 
     def forget(self, reply: Reply) -> None:
         """Remove a reply that showed a fault of the server from the cache, so the next run asks again."""
@@ -195,7 +201,7 @@ class _LocalServer(LocalChat):
         response = read_response(self._spec, 400 if "error" in body else 200, body, {}).to(request)
         if response.kind not in OUTCOMES:  # a retry has the same seed, so it would fail in the same way
             raise incomplete_reply(self._name, response.complaint)
-        reply = response.as_reply()
+        reply = replace(response, body=body if request.simplify and response.message else None).as_reply()
         return replace(reply, payments=(self._account.charge(reply.usage, reply_key=request.key),))
 
 

@@ -15,7 +15,7 @@ from safepro.models.events import read_events
 from safepro.models.key_command import KeyCommandFailed
 from safepro.models.keys import Credentials, CredentialSource
 from safepro.models.openai_client import OpenAIClient
-from safepro.models.requests import with_fields
+from safepro.models.requests import Simplify, with_fields
 from safepro.models.response_kinds import ResponseKind
 from safepro.models.responses import OUTCOMES, Response, read_response
 from safepro.models.transport import Transport, describe_failure
@@ -38,12 +38,12 @@ class Connection:
         self._client = _client(name, spec, self._transport.http)
         self._transport.aim_at(self._client.sdk.base_url)
 
-    async def post(self, body: bytes) -> Response:
+    async def post(self, body: bytes, simplify: Simplify | None = None) -> Response:
         try:
             credentials = await self._source.get()
-            response = await self._post_as(body, credentials)
+            response = await self._post_as(body, credentials, simplify)
             if response.status == 401 and (renewed := await self._source.get(credentials)) != credentials:
-                response = await self._post_as(body, renewed)
+                response = await self._post_as(body, renewed, simplify)
         except KeyCommandFailed as failure:
             if not failure.has_worked:
                 raise
@@ -55,18 +55,18 @@ class Connection:
     async def aclose(self) -> None:
         await self._client.sdk.close()
 
-    async def _post_as(self, body: bytes, credentials: Credentials) -> Response:
+    async def _post_as(self, body: bytes, credentials: Credentials, simplify: Simplify | None) -> Response:
         if not self._streams:
-            return await self._exchange(body, credentials)
-        response = await self._exchange(with_fields(body, self._format.STREAM_FIELDS), credentials)
+            return await self._exchange(body, credentials, simplify)
+        response = await self._exchange(with_fields(body, self._format.STREAM_FIELDS), credentials, simplify)
         # Some gateways cannot stream, and OpenAI streams some models only to verified organisations.
         is_refused = response.kind is ResponseKind.REJECTED and response.status != 200
         if is_refused and _ABOUT_STREAMING.search(response.complaint):
-            response = await self._exchange(body, credentials)
+            response = await self._exchange(body, credentials, simplify)
             self._streams &= response.kind not in OUTCOMES
         return response
 
-    async def _exchange(self, body: bytes, credentials: Credentials) -> Response:
+    async def _exchange(self, body: bytes, credentials: Credentials, simplify: Simplify | None) -> Response:
         answer, chunks, failure = None, [], None
         try:
             # Time the whole request, since a server that sends keep-alive bytes never trips a read time-out.
@@ -87,7 +87,10 @@ class Connection:
         parsed, is_whole = self._body(answer, b"".join(chunks), was_interrupted=failure is not None)
         is_error = answer.status_code != 200 or (isinstance(parsed, dict) and bool(parsed.get("error")))
         parsed = credentials.redacted(parsed, is_error=is_error)
-        response = read_response(self._spec, answer.status_code, parsed, answer.headers)
+        if simplify and isinstance(parsed, dict) and not is_error:
+            response = replace(read_response(self._spec, 200, simplify(parsed), answer.headers), body=parsed)
+        else:
+            response = read_response(self._spec, answer.status_code, parsed, answer.headers)
         if not is_whole:  # what was written is dropped, but the tokens that were reported are still billed
             failure = failure or self._no_answer("ended its stream before the end of the reply")
             return replace(failure, usage=response.usage, billed_usd=response.billed_usd)

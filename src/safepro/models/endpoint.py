@@ -210,7 +210,7 @@ class Endpoint:
             raise self._retries.stop(reached) from None
         sent_at = time.monotonic()
         with waiting_for("a reply", "time-out", self._spec.timeout_seconds, quiet_for=SLOW_REPLY_SECONDS):
-            response = (await self._connection.post(request.body)).to(request)
+            response = (await self._connection.post(request.body, request.simplify)).to(request)
         self._gives_finish_reasons |= response.has_finish_reason
         self._replies_without_reason += bool(response.message) and not response.has_finish_reason
         if response.kind is ResponseKind.REPLY:

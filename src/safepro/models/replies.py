@@ -26,17 +26,20 @@ class Reply:
     provenance: Provenance = UNRECORDED
     key: str = ""  # the key of its cache entry
     payments: tuple[Payment, ...] = ()  # two if it was asked for again with a larger cap
+    body: Json | None = None  # the whole response, kept only for a request that a program wrote
 
     @classmethod
     def from_entry(cls, entry: Json, key: str) -> Self:
         usage, provenance = Usage(**entry["usage"]), Provenance(**entry.get("provenance", {}))
         fields = entry["finish"], entry["message"], usage, entry["model"], entry["complaint"]
-        return cls(*fields, provenance, key, payments_of(entry))
+        return cls(*fields, provenance, key, payments_of(entry), entry.get("body"))
 
     def as_entry(self) -> Json:
         entry = vars(self) | {"usage": self.usage.model_dump(), "provenance": self.provenance.model_dump()}
         entry["payments"] = [payment.model_dump() for payment in self.payments]
         del entry["key"]
+        if self.body is None:
+            del entry["body"]
         return entry
 
     @property

@@ -18,6 +18,9 @@ FORMAT = 1  # the format of a cached reply; it is part of the key, so other form
 _COMPACT = (",", ":")
 _MENTION_OF_JSON = {"role": "user", "content": "Answer with one JSON object."}
 
+# Rewrites a response's body so that a call of any kind of tool reads as the call of a function.
+Simplify = Callable[[Json], Json]
+
 
 @dataclass(frozen=True)
 class Request:
@@ -30,6 +33,18 @@ class Request:
     can_split: bool = False  # whether the caller answers an overflow by sending smaller requests
     tools: Sequence[Json] = ()  # these two are kept so that a probe can be made with the same settings
     schema: Json | None = None
+    simplify: Simplify | None = None  # set for a request that a program wrote, whose reply is kept whole
+
+
+@dataclass(frozen=True)
+class ProgramRequest:
+    """A request that a scaffold wrote, in the model's own wire format."""
+
+    fields: Json
+    unkeyed: Json  # more fields, which differ on every run and do not shape the reply
+    messages: Sequence[Json]  # the text of its conversation, as Chat Completions messages
+    simplify: Simplify
+    loses_call: Callable[[Reply], bool] | None = None
 
 
 class Composer:
@@ -46,9 +61,7 @@ class Composer:
     def cap(self, suggested: int | None) -> int | None:
         """Return the output cap: the model's own, else the caller's, else the provider's default."""
         cap = self._spec.output_tokens or suggested or self._service.output_tokens
-        thinking = dig(self._params, "thinking", "budget_tokens")
-        # Anthropic rejects a cap that leaves no room after the thinking.
-        return cap + thinking if cap and isinstance(thinking, int) and cap <= thinking else cap
+        return _with_room_to_think(cap, self._params)
 
     def compose(
         self,
@@ -78,6 +91,26 @@ class Composer:
             body = b'%b,"%b":%b}' % (body[:-1], field.encode(), conversation)
         return Request(messages, settings, cap, body, key)
 
+    def pass_on(self, written: ProgramRequest, cap: int | None, repeat: int, attempt: int) -> Request:
+        """The model's name and `params` override the program's, and the lower of the two caps holds."""
+        fields, field = dict(written.fields), self._format.CONVERSATION
+        said = fields.pop(field)
+        caps = [fields.pop(name, None) for name in OUTPUT_CAPS] + [self._spec.output_tokens or cap]
+        if "thinking" in self._params:  # its forms have different fields, so two cannot be merged
+            fields.pop("thinking", None)
+        settings = _merged(fields | {"model": self._spec.model}, self._params)
+        cap = min((each for each in caps if isinstance(each, int)), default=self._service.output_tokens)
+        if cap := _with_room_to_think(cap, settings):
+            settings[self._cap_name] = cap
+        # The items of the Responses API have ids, which a program draws anew on every run.
+        lasting = [{name: value for name, value in item.items() if name != "id"} for item in said]
+        conversation = hashlib.sha256(json.dumps(lasting, separators=_COMPACT).encode()).hexdigest()
+        key = digest(FORMAT, "program", self._identity, conversation, settings, repeat, attempt)
+        body = json.dumps(written.unkeyed | settings | {field: said}, separators=_COMPACT).encode()
+        return Request(
+            written.messages, settings, cap, body, key, written.loses_call, simplify=written.simplify
+        )
+
     def _response_format(self, schema: Json | None) -> Json | None:
         match schema and (self._spec.structured_output or self._service.structured_output):
             case "json_schema":
@@ -97,6 +130,12 @@ def request_form(spec: ModelSpec, service: Provider) -> list[object]:
     """All that a provider's entry contributes to a model's requests, with and without a cap of our own."""
     composer = Composer(spec, service)
     return [service.api, *(composer.compose([], cap=composer.cap(cap)).settings for cap in (None, 1))]
+
+
+def _with_room_to_think(cap: int | None, settings: Json) -> int | None:
+    """Anthropic rejects a cap that leaves no room after the thinking."""
+    thinking = dig(settings, "thinking", "budget_tokens")
+    return cap + thinking if cap and isinstance(thinking, int) and cap <= thinking else cap
 
 
 def _translated(spec: ModelSpec, service: Provider) -> Json:

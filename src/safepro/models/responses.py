@@ -44,10 +44,11 @@ class Response:
     payments: tuple[Payment, ...] = ()  # what the ledger recorded for it
     delay: float | None = None  # the seconds that the server asks us to wait
     is_unreachable: bool = False
+    body: Json | None = None  # as in `Reply`
 
     def as_reply(self) -> Reply:
         fields = self.message, self.usage or Usage(), self.model, self.complaint
-        return Reply(OUTCOMES[self.kind], *fields, payments=self.payments)
+        return Reply(OUTCOMES[self.kind], *fields, payments=self.payments, body=self.body)
 
     def to(self, request: Request) -> "Response":
         """Reclassify the response where its kind depends on the request."""
