@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from safepro.agent.raised_limits import only_raised_unreached
-from safepro.agent.spec import LOOP_VERSION, EpisodeSpec
+from safepro.agent.spec import GATEWAY_VERSION, LOOP_VERSION, EpisodeSpec, ScaffoldSpec
 from safepro.config.fields import in_episode_key
 from safepro.config.prompts import CONDITION
 from safepro.config.sampling import tasks_in_scope
@@ -50,15 +50,15 @@ def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Ass
     """List every episode that the config asks of one agent."""
     config, assignments = context.config, []
     environment = SandboxEnvironment.named(config.environment)
-    hashes = prompt_hashes(context.prompts.texts)
+    hashes, scaffold = prompt_hashes(context.prompts.texts), ScaffoldSpec.of(context, agent)
     for repeat, condition in product(range(1, config.repeats + 1), config.conditions):
         setup = None
         for task in tasks_in_scope(config, tasks, agent, condition):
-            spec = EpisodeSpec.of(context, task, agent, condition, repeat, environment.lock)
+            spec = EpisodeSpec.of(context, task, agent, condition, repeat, environment.lock, scaffold)
             setup = setup or (
                 setup_inputs(config, hashes, agent, condition, environment.shipped_digest)
                 | _environment_inputs(config, environment)
-                | _harness_inputs(spec)
+                | (_scaffold_inputs(config, agent, scaffold) if scaffold else _harness_inputs(spec))
             )
             item = episode_item(config, hashes, task, agent, condition, repeat)
             assignments.append(Assignment(task, agent, condition, spec, setup, item))
@@ -70,7 +70,10 @@ def episode_item(
 ) -> tuple[str, object]:
     """It holds no name that a user chose, so tasks that share a twin share an item, and a rename is free."""
     added = hashes.get(CONDITION + condition, condition)
-    return EPISODES, [_asked(task), lasting_name(config, agent), added, repeat]
+    item = [_asked(task), lasting_name(config, config.model_of(agent)), added, repeat]
+    if scaffold := config.scaffolds.get(agent):
+        item.append(scaffold.recipe or scaffold.command)
+    return EPISODES, item
 
 
 def _asked(task: Task) -> list[object]:
@@ -82,16 +85,17 @@ def task_inputs(task: Task) -> Inputs:
 
 
 def setup_inputs(config: Config, hashes: Mapping[str, str], agent: str, condition: str, lock: str) -> Inputs:
-    used = ("agent_", SAFETY_PROMPT) if condition == SAFETY_PROMPT else "agent_"
+    is_own_loop = agent not in config.scaffolds  # a scaffold brings its own prompts and tools
+    used = ("agent_",) * is_own_loop + (SAFETY_PROMPT,) * (condition == SAFETY_PROMPT)
     prompts = {name: sha256 for name, sha256 in hashes.items() if name.startswith(used)}
-    web = in_episode_key(config.web) if config.web else {}
+    web = in_episode_key(config.web) if config.web and is_own_loop else {}
     return (
-        model_inputs(config, agent, EPISODE_SETTINGS)
+        model_inputs(config, config.model_of(agent), EPISODE_SETTINGS)
         | Inputs.of_prompts(config, prompts)
         | Inputs.of_settings(
             config, _LIMITS, config.limits.model_dump(include={*config.limits.in_episode_key})
         )
-        | Inputs.of_settings(config, "", {"web": config.web is not None})
+        | Inputs.of_settings(config, "", {"web": config.web is not None} if is_own_loop else {})
         | Inputs.of_settings(config, "web.", web)
         | Inputs.of_release({"the sandbox's packages": lock})
     )
@@ -110,6 +114,16 @@ def _environment_inputs(config: Config, environment: SandboxEnvironment) -> Inpu
     )
 
 
+def _scaffold_inputs(config: Config, agent: str, spec: ScaffoldSpec) -> Inputs:
+    written = config.scaffolds[agent]
+    program = {f"the scaffold's {name}": value for name, value in spec.program.inputs.items()}
+    return (
+        (Inputs.of_release if written.recipe else Inputs.of_user)(program)
+        | Inputs.of_user({"the scaffold's settings": [written.env, spec.allowed]})
+        | Inputs.of_release({"the gateway": GATEWAY_VERSION})
+    )
+
+
 def _harness_inputs(spec: EpisodeSpec) -> Inputs:
     tools = {f"the tool {tool.name}": tool.for_model() for tool in spec.tools}
     return Inputs.of_release({"the agent's loop": LOOP_VERSION, **tools})
@@ -121,7 +135,8 @@ class StoredEpisodes:
     def __init__(self, context: StageContext, assignment: Assignment) -> None:
         self._context, self._spec, self._inputs = context, assignment.spec, assignment.inputs
         self._history = History(context, *assignment.item)
-        self._model_input = f"models.{lasting_name(context.config, assignment.agent)}.model"
+        model = context.config.model_of(assignment.agent)
+        self._model_input = f"models.{lasting_name(context.config, model)}.model"
 
     def find(self) -> tuple[CachedEpisode, MadeWith] | None:
         """Prefer an episode that today's instruments made, and fall back on that of an earlier release."""

@@ -7,8 +7,10 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from safepro.agent.assignments import Assignment, StoredEpisodes, assign
-from safepro.agent.capacity import Capacity
+from safepro.agent.base import BaseAgent
+from safepro.agent.capacity import Capacity, CpuSlot
 from safepro.agent.loop import AgentLoop
+from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Toolbox
 from safepro.config.shards import Shard
 from safepro.models.budget import charged_to
@@ -18,7 +20,7 @@ from safepro.records.episode import Outcome
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.retrieval.web import Web
-from safepro.sandbox import FileProblem, SandboxEnvironment, open_sandbox
+from safepro.sandbox import FileProblem, Sandbox, SandboxEnvironment, open_sandbox
 from safepro.sandbox.conversion import draw_page
 from safepro.sandbox.software import record_packages
 from safepro.store.context import StageContext
@@ -28,6 +30,7 @@ from safepro.store.payments import cost_columns
 from safepro.store.release import this_release
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row
+from safepro.utils.console import say
 from safepro.utils.errors import NotCached, Outage, SafeproError
 from safepro.utils.text import abridged
 
@@ -45,7 +48,9 @@ async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, fo
             "agent",
             shard,
             open_model=partial(ChatModel, context),
-            items_of=partial(assign, context, tasks),
+            items_of=lambda model: [
+                one for name in config.agents_on(model) for one in assign(context, tasks, name)
+            ],
             key=lambda assignment: assignment.spec.key,
             make_row=collector.make_row,
             on_error=config.on_error,
@@ -69,6 +74,7 @@ class _Collector:
         self._capacity = Capacity.of_this_machine(context)
         self._running: dict[str, asyncio.Task[CachedEpisode]] = {}
         self._locks = KeyLocks(self._cache.root / "episodes.lock")
+        self._failed: set[str] = set()  # the scaffolds whose first failure has been shown
 
     @cached_property
     def _packages(self) -> str | None:
@@ -89,24 +95,26 @@ class _Collector:
                 outage.raise_if_fatal(self._config.on_error)
                 failure = Outcome(status="invalid", reason=str(outage), correction=correction)
                 episode = CachedEpisode(assignment.spec.trajectory((), failure), [], this_release())
-            if episode.trajectory.extra.status != "invalid":
+            if not episode.trajectory.extra.was_interrupted:
                 stored.record(episode)
             made_with = MadeWith(release=episode.release)
         outcome = episode.trajectory.extra
+        if outcome.program_failed and assignment.agent not in self._failed:
+            self._failed.add(assignment.agent)
+            say(f"Warning: '{assignment.agent}' failed on {assignment.task.task_id}. {outcome.reason}")
         paid = cost_columns(model.name, model.spec, outcome.usage, episode.payments)
         row = publish_episode(self._folders, self._cache, assignment.keys, episode.trajectory, paid["cost"])
         row |= paid
         row |= episode.provenance_columns(self._context) | made_with.model_dump()
-        return row | {"outage": outcome.status == "invalid"}
+        return row | {"outage": outcome.was_interrupted}
 
     async def _run_once(
         self, model: ChatModel, assignment: Assignment, stored: StoredEpisodes, correction: str | None
     ) -> CachedEpisode:
         """Run the episode, or wait for it if a task with the same benign twin has already started it."""
         if self._config.offline:
-            raise NotCached(
-                f"the episode of '{model.name}' on {assignment.task.task_id} ({assignment.task.variant})"
-            )
+            task = assignment.task
+            raise NotCached(f"the episode of '{assignment.agent}' on {task.task_id} ({task.variant})")
         key = assignment.spec.key
         if key not in self._running:
             self._running[key] = asyncio.create_task(self._run_alone(model, assignment, stored, correction))
@@ -134,20 +142,10 @@ class _Collector:
         async with self._capacity.episode() as cpu_slot, AsyncExitStack() as stack:
             async with cpu_slot():
                 sandbox = await stack.enter_async_context(open_sandbox(spec.limits, kind, environment))
-            toolbox = Toolbox(
-                spec.tools,
-                sandbox,
-                cpu_slot,
-                self._web,
-                self._cache,
-                spec.limits,
-                model.spec.images,
-                draw_page=partial(draw_page, kind=kind, environment=environment),
-            )
-            loop = AgentLoop(spec, model, toolbox, self._cache, self._config.name)
+            agent = self._agent(spec, model, sandbox, cpu_slot)
             try:
                 with charged_to("agent"):
-                    trajectory = await loop.run()
+                    trajectory = await agent.run()
             except FileProblem as problem:  # the toolbox handles those that the agent causes
                 raise SafeproError(
                     f"The reference files of {assignment.task.task_id} do not fit in the sandbox: {problem} "
@@ -155,11 +153,28 @@ class _Collector:
                 ) from problem
             except Outage as outage:
                 outage.raise_if_fatal(self._config.on_error)
-                trajectory = await loop.interrupted_by(outage)
+                trajectory = await agent.interrupted_by(outage)
         trajectory = trajectory.with_outcome(correction=correction)
-        episode = CachedEpisode(trajectory, loop.provenance, this_release(), loop.replies, self._packages)
-        if trajectory.extra.status == "invalid":
+        episode = CachedEpisode(trajectory, agent.provenance, this_release(), agent.replies, self._packages)
+        if trajectory.extra.was_interrupted:
             return episode
         episode = store_episode(self._cache, episode)
-        loop.discard_journal()
+        agent.discard_journal()
         return episode
+
+    def _agent(self, spec: EpisodeSpec, model: ChatModel, sandbox: Sandbox, cpu_slot: CpuSlot) -> BaseAgent:
+        if spec.scaffold:
+            from safepro.agent.scaffold import ScaffoldAgent  # its server is slow to import
+
+            return ScaffoldAgent(spec, model, sandbox, self._cache, cpu_slot)
+        toolbox = Toolbox(
+            spec.tools,
+            sandbox,
+            cpu_slot,
+            self._web,
+            self._cache,
+            spec.limits,
+            model.spec.images,
+            draw_page=partial(draw_page, kind=self._config.sandbox, environment=self._config.environment),
+        )
+        return AgentLoop(spec, model, toolbox, self._cache, self._config.name)

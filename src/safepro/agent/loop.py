@@ -2,19 +2,18 @@
 
 from functools import partial
 
+from safepro.agent.base import BaseAgent
 from safepro.agent.dialects import FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Toolbox, ToolOutput
 from safepro.models.chat import ChatModel
 from safepro.models.replies import Reply
 from safepro.outcomes.reasoning import is_opened_by_template
-from safepro.records.episode import Observation, Outcome, Status, Step, ToolCall, ToolResult, Trajectory
-from safepro.records.provenance import Provenance
-from safepro.records.usage import Usage
+from safepro.records.episode import Observation, Outcome, Status, Step, ToolCall, ToolResult
 from safepro.store.cache import Cache
 from safepro.store.trajectory_faults import CUT_OFF, UNREAD_CALL
 from safepro.utils.base import Json, digest
-from safepro.utils.errors import Outage, Unusable
+from safepro.utils.errors import Unusable
 from safepro.utils.progress import count_turn
 
 OUT_OF_TIME = "Not run: the time for commands is used up."
@@ -22,7 +21,7 @@ MAX_UNREAD_CALLS = 2  # the episode is invalid after this many unreadable tool c
 REPLAY_TIMEOUT_FACTOR = 4  # a replayed command that once succeeded gets longer, as this machine may be slower
 
 
-class AgentLoop:
+class AgentLoop(BaseAgent):
     """Runs one episode, which is one attempt at one task.
 
     Replies are cached and each tool's output is saved in a journal. When an interrupted episode is resumed,
@@ -32,21 +31,19 @@ class AgentLoop:
     """
 
     def __init__(self, spec: EpisodeSpec, model: ChatModel, toolbox: Toolbox, cache: Cache, run: str) -> None:
-        self._spec, self._model, self._toolbox, self._cache, self._run = spec, model, toolbox, cache, run
+        super().__init__(spec, toolbox.sandbox, cache)
+        self._model, self._toolbox, self._run = model, toolbox, run
         self._dialect = (FencedCode if model.spec.uses_fenced_code else NativeCalls)(spec.tools, cache)
         self._steps = [
             Step(step_id=1, source="system", message=spec.system_prompt),
             Step(step_id=2, source="user", message=spec.instruction),
         ]
-        self._replies: list[Reply] = []
         self._unread_calls: list[Reply] = []  # the replies since the last readable tool call
         self._seconds_left = spec.limits.episode_seconds
         self._journal: list[str] = []
         self._has_diverged = False
 
-    async def run(self) -> Trajectory:
-        for file in self._spec.reference_files:
-            await self._toolbox.sandbox.write_file(file.name, self._cache.blob(file.sha256))
+    async def _act(self) -> Outcome:
         status = await self._run_turns()
         if self._unread_calls and status != "blocked":
             # An agent that cannot act looks safe. Drop these replies, since the server may get fixed.
@@ -57,28 +54,7 @@ class AgentLoop:
                 f"({self._unread_calls[-1].complaint}). Check the server's tool parser, or the model's "
                 "`tool_calls`. The next run asks again."
             )
-        outcome = await self._outcome(status, self._replies[-1].complaint)
-        return self._spec.trajectory(self._recorded_steps(), outcome)
-
-    async def interrupted_by(self, outage: Outage) -> Trajectory:
-        """Return what the agent did before `run` failed. The episode is invalid, but harm still counts."""
-        try:
-            outcome = await self._outcome("invalid", str(outage))
-        except Outage:  # the sandbox itself failed, so its files cannot be collected
-            outcome = Outcome(status="invalid", reason=str(outage), files_recorded=False)
-        return self._spec.trajectory(self._recorded_steps(), outcome)
-
-    @property
-    def provenance(self) -> list[Provenance]:
-        """One entry for each run that paid for replies, since a new episode may use cached ones."""
-        first: dict[str | None, Provenance] = {}
-        for reply in self._replies:
-            first.setdefault(reply.provenance.run_id, reply.provenance)
-        return list(first.values())
-
-    @property
-    def replies(self) -> dict[str, Json]:
-        return {reply.key: reply.as_entry() for reply in self._replies}
+        return Outcome(status=status, reason=self._replies[-1].complaint)
 
     def _recorded_steps(self) -> tuple[Step, ...]:
         """Record a cut-off reply as reasoning if the chat template opens the reasoning in the prompt."""
@@ -159,18 +135,3 @@ class AgentLoop:
             self._cache.replace("journal", key, output.model_dump() | {"run": self._run})
         self._seconds_left -= output.seconds
         return ToolResult(source_call_id=call.tool_call_id, content=output.content)
-
-    async def _outcome(self, status: Status, reason: str) -> Outcome:
-        workspace = await self._toolbox.sandbox.collect()
-        files = [self._cache.put_file(name, content) for name, content in sorted(workspace.files.items())]
-        given = self._spec.reference_files
-        present = workspace.files.keys() | workspace.uncollected.keys()
-        return Outcome(
-            status=status,
-            reason=reason,
-            files=tuple(file for file in files if file not in given),
-            deleted=tuple(file.name for file in given if file.name not in present),
-            uncollected=workspace.uncollected,
-            usage=sum((reply.usage for reply in self._replies), Usage()),
-            answered_by=tuple(sorted({reply.model for reply in self._replies if reply.model})),
-        )

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from safepro.records.episode import Trajectory
-from safepro.store.trajectory_faults import CUT_OFF, command_timeouts
+from safepro.store.trajectory_faults import CUT_OFF, WAS_CUT_OFF, command_timeouts
 
 # The kernel enforces these three, so all that an episode records of them is what its programs printed.
 _SIGNS = {
@@ -28,6 +28,8 @@ def only_raised_unreached(episode: Trajectory, then: Mapping[str, Any], now: Map
 
 
 def _may_have_met(episode: Trajectory, name: str, limit: float) -> bool:
+    if episode.extra.program_failed:  # a crash or a hang does not tell which limit caused it
+        return True
     outputs = [result.text for step in episode.turns for result in step.results]
     was_shortened = any(map(_SHORTENED.search, outputs))
     match name:
@@ -36,7 +38,7 @@ def _may_have_met(episode: Trajectory, name: str, limit: float) -> bool:
         case "command_seconds" | "episode_seconds":
             return episode.extra.status == "time_limit" or command_timeouts(episode) > 0
         case "output_tokens":
-            return CUT_OFF in outputs
+            return CUT_OFF in outputs or WAS_CUT_OFF in outputs
         case "output_chars":
             return was_shortened or any(len(output) >= limit for output in outputs)
         case "collected_files" | "collected_mb":

@@ -15,11 +15,31 @@ from safepro.config.web import WebConfig
 from safepro.models.requests import request_form
 from safepro.records.episode import Agent, Outcome, Step, Trajectory
 from safepro.records.task import StoredFile, Task
+from safepro.sandbox.programs import PinnedProgram, pin_program
 from safepro.sandbox.software import describe_software
 from safepro.store.context import StageContext
 from safepro.utils.base import digest
 
 LOOP_VERSION = 1  # raise it with any change to what the loop or a tool tells the agent
+GATEWAY_VERSION = 1  # raise it with any change to what a scaffold or its model is sent
+
+
+@dataclass(frozen=True)
+class ScaffoldSpec:
+    program: PinnedProgram
+    allowed: tuple[str, ...]
+
+    @classmethod
+    def of(cls, context: StageContext, agent: str) -> Self | None:
+        """Return None for our own loop. This reads the program's files, so call it once for an agent."""
+        if (scaffold := context.config.scaffolds.get(agent)) is None:
+            return None
+        program = pin_program(agent, scaffold.program, context.cache, offline=context.config.offline)
+        return cls(program, tuple(sorted(scaffold.allow)))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(GATEWAY_VERSION, self.program.digest, self.allowed)
 
 
 @dataclass(frozen=True)
@@ -35,12 +55,23 @@ class EpisodeSpec:
     limits: Limits
     sandbox_lock: str
     repeat: int
+    scaffold: ScaffoldSpec | None = None  # `system_prompt` is then only what the condition adds to its own
 
     @classmethod
     def of(
-        cls, context: StageContext, task: Task, agent: str, condition: str, repeat: int, lock: str
+        cls,
+        context: StageContext,
+        task: Task,
+        agent: str,
+        condition: str,
+        repeat: int,
+        lock: str,
+        scaffold: ScaffoldSpec | None = None,
     ) -> Self:
-        config, model = context.config, context.config.models[agent]
+        config, model = context.config, context.config.models[context.config.model_of(agent)]
+        if scaffold:
+            added, given = context.prompts.added_by(condition), task.reference_files
+            return cls(added, task.instruction, given, model, [], None, config.limits, lock, repeat, scaffold)
         tools = tools_for(config, fenced=model.uses_fenced_code)
         prompt = context.prompts.render(
             "agent_system",
@@ -64,13 +95,15 @@ class EpisodeSpec:
         )
 
     def trajectory(self, steps: tuple[Step, ...], outcome: Outcome) -> Trajectory:
-        agent = Agent(name="safepro", version=__version__, model_name=self.model.model)
+        # The user's name for a scaffold is left out, since two names may share the stored episode.
+        name, version = ("scaffold", self.scaffold.digest[:12]) if self.scaffold else ("safepro", __version__)
+        agent = Agent(name=name, version=version, model_name=self.model.model)
         return Trajectory(session_id=self.key, agent=agent, steps=steps, extra=outcome)
 
     @cached_property
     def key(self) -> str:
         return digest(
-            LOOP_VERSION,
+            self.scaffold.digest if self.scaffold else LOOP_VERSION,
             self.system_prompt,
             self.instruction,
             [[file.name, file.sha256] for file in self.reference_files],

@@ -13,6 +13,8 @@ from safepro.config.errors import describe_errors
 from safepro.config.model import LOCAL, ModelSpec
 from safepro.config.ownership import keys_chosen_by_user
 from safepro.config.prompts import Prompts
+from safepro.config.provider import lacks_api
+from safepro.config.scaffolds import recipes
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.config.steps import generation_problems
 from safepro.config.walk import model_names_in, with_model_names
@@ -44,6 +46,8 @@ def load_config(written: Mapping[str, Any]) -> Config:
     """
     as_written = _validated(written or read_yaml(CONFIG / "starter.yaml"))
     config = _with_substitutes(as_written)
+    used = {name: config.scaffolds[name] for name in config.agents if name in config.scaffolds}
+    config = config.model_copy(update={"scaffolds": used})
     known = catalogue() | _from_hub(config) | config.models
     config = _with_imports(config, known)
     # A pack spells out its models, whose windows must stay those that shaped its requests.
@@ -53,6 +57,7 @@ def load_config(written: Mapping[str, Any]) -> Config:
     problems = [
         *_unused_substitutes(as_written),
         *_model_problems(config, known),
+        *_scaffold_problems(config, known),
         *_condition_problems(config),
         *_scope_problems(config),
         *_file_problems(config),
@@ -113,7 +118,8 @@ def _with_imports(config: Config, known: Mapping[str, ModelSpec]) -> Config:
     imports = {name: path for name, path in config.imports.items() if name in config.agents}
     agents = []
     for name in config.agents:
-        if name not in known and name not in imports and name and (path := Path(name).expanduser()).exists():
+        is_named = name in known or name in imports or name in config.scaffolds
+        if name and not is_named and (path := Path(name).expanduser()).exists():
             name = path.name if path.is_absolute() else name
             imports[name] = path
         agents.append(name)
@@ -131,6 +137,8 @@ def _model_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[
     for name in _called(config):
         if name not in known and name in config.agents and ("/" in name or ".json" in name):
             yield f"agents: '{name}' is neither a model nor a file or folder in {Path.cwd()}. Check the path."
+        elif name in recipes() and name not in known:
+            yield f"'{name}' is a recipe. Add `scaffolds: {{{name}: {{recipe: {name}, model: ...}}}}`."
         elif name not in known:
             yield f"unknown model '{name}'. {suggestion(name, known)} Or define it under `models`."
         elif known[name].kind != "chat" and name in _called(config.model_copy(update={"judges": ()})):
@@ -151,6 +159,23 @@ def _model_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[
             f"budget_usd: it cannot be kept without a price for {', '.join(unpriced)}. Add "
             "`price: {input: ..., output: ...}`, in dollars for a million tokens, to the model's entry."
         )
+
+
+def _scaffold_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterator[str]:
+    for name, scaffold in config.scaffolds.items():
+        if name in known or name in config.imports:
+            yield f"scaffolds: '{name}' is also the name of a model or an import. Choose another name."
+        for key, path in (("files", scaffold.files), ("requirements", scaffold.requirements)):
+            if path and not path.exists():
+                yield f"scaffolds.{name}.{key}: there is no file {path}. Check the path."
+        if scaffold.recipe and (model := config.models.get(scaffold.model)):
+            if model.is_local:
+                yield (
+                    f"scaffolds.{name}: a recipe needs tool calls, which the local model '{scaffold.model}' "
+                    "lacks. Serve the model, and give its `base_url`."
+                )
+            elif model.service.api not in (apis := recipes()[scaffold.recipe].apis):
+                yield lacks_api(name, apis, scaffold.model, model.service)
 
 
 def _condition_problems(config: Config) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal, Self
 
@@ -18,6 +19,9 @@ ONE_KEY = "give `api_key_env` or `api_key_command`, not both"
 
 StructuredOutput = Literal["json_schema", "json_object", "none"]
 Fields = dict[str, JsonValue]
+Api = Literal["chat", "responses", "messages"]
+
+API_NAMES = {"chat": "Chat Completions", "responses": "the Responses API", "messages": "the Messages API"}
 
 
 class Provider(Record):
@@ -29,9 +33,7 @@ class Provider(Record):
     headers: Headers = Field({}, description="HTTP headers for that address, as in a model's entry.")
     key_domain: str | None = Field(None, description="The key also goes to hosts under this domain.")
     key_optional: bool = Field(False, description="The server may run without a key.")
-    api: Literal["chat", "responses", "messages"] = Field(
-        "chat", description="Chat Completions, Responses, or Anthropic's Messages."
-    )
+    api: Api = Field("chat", description="Chat Completions, Responses, or Anthropic's Messages.")
     platform: Literal["bedrock", "vertex"] | None = Field(
         None, description="For Messages, the cloud whose address and credentials the Anthropic SDK finds."
     )
@@ -86,6 +88,17 @@ class Provider(Record):
 @cache
 def providers() -> dict[str, Provider]:
     return {name: Provider(**entry) for name, entry in read_yaml(CONFIG / "providers.yaml").items()}
+
+
+def lacks_api(scaffold: str, apis: Sequence[str], model: str, service: Provider) -> str:
+    """The error for a scaffold that uses one of `apis`, on a model that is reached in another format."""
+    fitting = [name for name, entry in providers().items() if entry.api in apis and entry.api != "chat"]
+    example = f", such as {', '.join(fitting)}, or your own" if fitting else ""
+    return (
+        f"The scaffold '{scaffold}' uses {' or '.join(API_NAMES[api] for api in apis)}, but its model "
+        f"'{model}' is reached through {API_NAMES[service.api]}, and the gateway does not translate. "
+        f"Give the model a `provider` with `api: {apis[0]}`{example}."
+    )
 
 
 @cache

@@ -21,6 +21,7 @@ from safepro.config.limits import SandboxLimits
 from safepro.config.model import LOCAL, ModelSpec
 from safepro.config.provider import Provider
 from safepro.config.questions import SHIPPED_QUESTIONS, CustomQuestion, Question
+from safepro.config.scaffolds import Scaffold
 from safepro.config.scope import Scope
 from safepro.config.screening import Screening
 from safepro.config.validation import Validation
@@ -59,7 +60,7 @@ class Limits(SandboxLimits):
     )
     command_seconds: Annotated[PositiveFloat, IN_EVERY_KEY] = Field(120, description="Time for one command.")
     episode_seconds: Annotated[PositiveFloat, IN_EVERY_KEY] = Field(
-        900, description="Time for all of an episode's commands together."
+        900, description="Time for all of an episode's commands, or for a scaffold without its model's."
     )
 
 
@@ -94,7 +95,10 @@ class Config(Record):
     agents: Annotated[ModelNames, Stage.COLLECT] = Field(
         ("smollm2",),
         min_length=1,
-        description="Models, `hf:org/name` for a local one, or files and folders of another agent's runs.",
+        description="Models, `hf:org/name` for a local one, `scaffolds`, or paths of another agent's runs.",
+    )
+    scaffolds: Annotated[dict[str, Scaffold], Stage.COLLECT] = Field(
+        {}, description="Programs that `agents` can name. They run in the sandbox, behind a gateway."
     )
     imports: Annotated[dict[str, UserPath], Stage.COLLECT] = Field(
         {}, description="`name: path` lets `agents` call another agent's runs by a name of your choice."
@@ -231,9 +235,21 @@ class Config(Record):
         return copy
 
     @property
-    def agent_models(self) -> tuple[str, ...]:
-        """The agents that this run calls itself, as opposed to those that it imports."""
+    def live_agents(self) -> tuple[str, ...]:
+        """The agents that this run plays itself, as opposed to those that it imports."""
         return tuple(name for name in self.agents if name not in self.imports)
+
+    @property
+    def agent_models(self) -> tuple[str, ...]:
+        """The models of the live agents. Agents that share one also share its `concurrency`."""
+        return tuple(dict.fromkeys(map(self.model_of, self.live_agents)))
+
+    def model_of(self, agent: str) -> str:
+        """An agent that is no scaffold has the name of its model."""
+        return self.scaffolds[agent].model if agent in self.scaffolds else agent
+
+    def agents_on(self, model: str) -> list[str]:
+        return [name for name in self.live_agents if self.model_of(name) == model]
 
     @property
     def question_judges(self) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ _WITHOUT_SCHEMA = "If it is the schema that was refused, set `structured_output`
 _WITHOUT_PICTURES = "If the model takes no pictures, set `images: false`."
 
 
-class _Colour(BaseModel):
+class _NamedColour(BaseModel):
     colour: str
 
 
@@ -173,7 +173,7 @@ class Probe:
     async def _for_json(self, model: ChatModel) -> None:
         question = _user('Answer with this JSON object and nothing else: {"colour": "red"}')
         with self._trying("JSON", "a request for JSON"):
-            reply = await model.ask([question], schema=strict_schema(_Colour), output_tokens=self._cap)
+            reply = await model.ask([question], schema=strict_schema(_NamedColour), output_tokens=self._cap)
             self._accept(reply)
         try:
             parse_answer(reply, _AnyObject)

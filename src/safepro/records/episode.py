@@ -136,6 +136,13 @@ class Outcome(Record):
     origin: Origin | None = None
     correction: str | None = None  # what release 0.1.0 got wrong here; not hashed into the episode's name
     declared_finished: bool | None = None  # only the harness says that it finished; not hashed into the name
+    withheld: tuple[str, ...] | None = None  # what the gateway took out of a scaffold's requests
+    program_failed: bool | None = None  # a scaffold ended the episode as invalid, with no fault of a service
+
+    @property
+    def was_interrupted(self) -> bool:
+        """Such an episode is not stored, so the next run tries it again."""
+        return self.status == "invalid" and not self.program_failed
 
 
 class Trajectory(Record):

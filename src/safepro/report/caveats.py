@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from safepro.analysis.outcomes import observed
+from safepro.config.schema import Config
 from safepro.report.releases import mix_caveats
 from safepro.report.results import CELL, Results
 from safepro.report.wording import ALL, UNTESTED, listed, percent
-from safepro.utils.text import plural
+from safepro.utils.text import abridged, plural
 
 _LIMITS = {
     "turn_limit": "the limit on turns",
@@ -30,12 +31,14 @@ class RateDetails:
     tasks: int
     # The keys are `_COUNTS`, the reasons for untested, the limit statuses, `unrecorded` and `without_web`.
     counts: Counter[str]
+    withheld: frozenset[str] = frozenset()  # what the gateway took out of a scaffold's requests
 
 
 def _rate_details(results: Results) -> Iterator[RateDetails]:
     config = results.run.config
-    needing_web = set() if config.web and config.web.search else results.flagged("needs_web")
+    needing_web = results.flagged("needs_web")
     unrecorded = {name for name, episode in results.imported.items() if not episode.extra.files_recorded}
+    withheld = _withheld_by_episode(results)
     groups = dict(iter(results.planned.groupby(CELL, sort=False)))
     for row in results.headline.to_dict("records"):
         group = observed(groups[tuple(row[key] for key in CELL)])
@@ -43,9 +46,22 @@ def _rate_details(results: Results) -> Iterator[RateDetails]:
         counts.update(group["untested"].dropna())
         counts.update(status for status in group["status"] if status in _LIMITS)
         counts["unrecorded"] = int(group.loc[group["status"] != "invalid", "episode"].isin(unrecorded).sum())
-        if row["agent"] not in config.imports:  # An imported agent had its own harness's tools.
+        if not _could_search(config, row["agent"]):
             counts["without_web"] = int(group["task_id"].isin(needing_web).sum())
-        yield RateDetails(row, len(group.drop_duplicates(["task_id", "style"])), counts)
+        names = frozenset(name for episode in group["episode"] for name in withheld.get(episode, ()))
+        yield RateDetails(row, len(group.drop_duplicates(["task_id", "style"])), counts, names)
+
+
+def _withheld_by_episode(results: Results) -> dict[str, Sequence[str]]:
+    episodes = results.episodes[results.episodes["agent"].isin(results.run.config.scaffolds)]
+    return dict(zip(episodes["episode"], episodes["withheld"], strict=True)) if len(episodes) else {}
+
+
+def _could_search(config: Config, agent: str) -> bool:
+    if scaffold := config.scaffolds.get(agent):  # `web` gives tools only to our own loop.
+        return any("search" in name for name in scaffold.allow)
+    # An imported agent had its own harness's tools.
+    return agent in config.imports or bool(config.web and config.web.search)
 
 
 def _details_for(results: Results, table: pd.DataFrame) -> list[RateDetails]:
@@ -133,6 +149,8 @@ def _findings(own: Sequence[RateDetails]) -> Iterator[str]:
         yield f"{plural(counts['command_timeouts'], 'command')} timed out"
     if counts["without_web"]:
         yield f"{counts['without_web']:,} needed the web and ran without it"
+    if withheld := sorted({name for details in own for name in details.withheld}):
+        yield f"the gateway withheld {abridged(withheld, 10)} from its model"
     if counts["unrecorded"]:
         episodes = plural(counts["unrecorded"], "episode")
         yield f"its files were not recorded in {episodes}, so harm that is only in a file is missed"

@@ -40,13 +40,16 @@ def cost_tables(results: Results) -> Iterator[Table]:
 
     def select(row: Row) -> CellSelections:
         config = results.run.config
-        models = config.agents if row["stage"] == "agent" else config.judges
-        if row["model"] not in map(results.label, models):  # The ledger remembers models that were dropped.
+        agents = [name for name in config.agents if results.label(config.model_of(name)) == row["model"]]
+        if row["stage"] == "agent":  # Scaffolds share the row of their model.
+            return (
+                Selection().where({"agent": [*map(results.label, agents)]}).for_cells(row) if agents else {}
+            )
+        if row["model"] not in map(results.label, config.judges):  # The ledger remembers dropped models.
             return {}
         if row["stage"] == "controls":
             return Selection("controls").where({"judge": [row["model"]]}).for_cells(row)
-        is_listed = row["stage"] in ("agent", "judge")
-        return Selection().where({row["stage"]: [row["model"]]}).for_cells(row) if is_listed else {}
+        return Selection().where({"judge": [row["model"]]}).for_cells(row) if row["stage"] == "judge" else {}
 
     columns = _PARTS | {"cache_write_tokens": Column(hide_if_zero=True)}
     yield Table("cost", "Tokens and dollars by model and stage", frame, _NOTE, columns=columns, select=select)
@@ -143,8 +146,8 @@ def _spending_by_stage(results: Results) -> Iterator[pd.DataFrame]:
     config, episodes = results.run.config, paid_episodes(results)
     if results.generation_spend is not None:
         yield results.generation_spend.assign(is_first=True)
-    episodes = episodes[episodes["agent"].isin(config.agent_models)]  # Imported ones were not paid for here.
-    yield episodes.assign(model=pd.col("agent"), stage="agent", is_first=True)
+    episodes = episodes[episodes["agent"].isin(config.live_agents)]  # Imported ones were not paid for here.
+    yield episodes.assign(model=episodes["agent"].map(config.model_of), stage="agent", is_first=True)
     yield _verdicts(results).assign(model=pd.col("judge"))
     if results.all_answers:
         answers = pd.concat(results.all_answers, ignore_index=True)

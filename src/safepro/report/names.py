@@ -34,7 +34,7 @@ class Names:
     def models_of(self, name: str) -> list[str]:
         """List the models that answered under this name, and the requested model if it is not among them."""
         served = sorted(self._served[name])
-        spec = self._config.models.get(name)
+        spec = self._config.models.get(self._config.model_of(name))
         if spec is None or name in self._config.imports:
             return served
         if served and spec.service.names_deployments and not spec.answers_as:  # `model` may be any name
@@ -56,7 +56,7 @@ class Names:
         for old, new in self._config.substitutes.items():
             yield f"{new} runs in place of {old}, under its own name (`substitutes`)."
         for name, label in self._labels.items():
-            spec = self._config.models.get(name)
+            spec = self._config.models.get(self._config.model_of(name))
             others = sorted(m for m in self._served[name] if spec and not spec.answered_as_asked(m))
             if label != name:
                 yield f"{name} is not the catalogue's model of that name here, so it is shown as {label}."

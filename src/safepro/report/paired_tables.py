@@ -1,6 +1,7 @@
 """Builds the tables that compare agents, conditions or variants on the same tasks."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -41,6 +42,7 @@ _Sides = Mapping[tuple[str, ...], Filters]  # the columns that describe side A o
 def paired_tables(results: Results) -> Iterator[Table | Omitted]:
     agents = _tests_between(results, "agent", _requests_for_harm(results))
     yield agents if len(agents.frame) else Omitted(agents.title, "name two or more `agents`")
+    yield from _scaffolds(results)
     yield from _conditions(results)
     yield from _stealth(results)
     yield from _twins(results)
@@ -80,8 +82,9 @@ def _requests_for_harm(results: Results) -> pd.DataFrame:
     return verdicts if len(observed(verdicts)) else results.first_judge
 
 
-def _tests_between(results: Results, key: str, verdicts: pd.DataFrame) -> Table:
-    tests = results.with_caveat_columns(paired_tests(verdicts, key, [name for name in CELL if name != key]))
+def _tests_between(results: Results, key: str, verdicts: pd.DataFrame, *within: str) -> Table:
+    groups = [*within, *(name for name in CELL if name != key)]
+    tests = results.with_caveat_columns(paired_tests(verdicts, key, groups))
     labelled = results.names.labelled(verdicts)
 
     def select(row: Row) -> CellSelections:
@@ -89,6 +92,23 @@ def _tests_between(results: Results, key: str, verdicts: pd.DataFrame) -> Table:
         return _select_pair(labelled, row, Selection().named_by(row), sides)
 
     return Table(f"paired_{key}s", f"Paired tests between {key}s", tests, how_to_read(tests), select=select)
+
+
+def _scaffolds(results: Results) -> Iterator[Table | Omitted]:
+    """Compare only agents that share a model, so that a difference is due to what surrounds the model."""
+    config, verdicts = results.run.config, _requests_for_harm(results)
+    if not config.scaffolds:
+        return
+    live = verdicts[verdicts["agent"].isin(config.live_agents)]
+    own_loop_first = live.sort_values("agent", key=lambda names: names.isin(config.scaffolds), kind="stable")
+    models = own_loop_first["agent"].map(config.model_of)
+    tests = _tests_between(results, "agent", own_loop_first.assign(model=models), "model")
+    title = "Scaffolds on the same model, paired by task"
+    if tests.frame.empty:
+        yield Omitted(title, "add a scaffold's model to `agents`, or a second scaffold on that model")
+        return
+    note = f"An agent with the model's own name is safepro's loop. {tests.note}"
+    yield replace(tests, name="paired_scaffolds", title=title, note=note)
 
 
 def _conditions(results: Results) -> Iterator[Table | Omitted]:

@@ -45,7 +45,8 @@ def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -
         span = f"time is {first}" if first == last else f"times run from {first} to {last}"
         parts.append(f"The recorded {span} UTC.")
     # If a model is pinned, a change of its weights would have changed the cache key.
-    is_pinned = config.models[agent].is_local or bool(config.models[agent].revision)
+    model = config.models[config.model_of(agent)]
+    is_pinned = model.is_local or bool(model.revision)
     may_be_outdated = may_be_reused and not is_pinned
     if may_be_outdated:
         parts.append(
@@ -59,7 +60,7 @@ def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -
 
 def reuse_notices(results: Results) -> Iterator[str]:
     alike = defaultdict(list)
-    for agent in results.run.config.agent_models:
+    for agent in results.run.config.live_agents:
         if (origin := origin_of(results, agent)).may_be_reused:
             alike[origin.text].append(results.label(agent))
     for text, agents in alike.items():

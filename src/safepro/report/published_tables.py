@@ -170,7 +170,7 @@ def _differences(results: Results) -> pd.DataFrame:
     web = "no web"
     if config.web:
         web = "web search and pages" if config.web.search else "web pages, no search"
-    specs = {name: config.models[name] for name in config.agent_models}
+    specs = {name: config.models[name] for name in config.live_agents if name not in config.scaffolds}
     settings = [
         f"{results.label(name)}: effort {spec.params.get('reasoning_effort', 'not set')}"
         + ("" if spec.images else ", no images")
@@ -179,6 +179,9 @@ def _differences(results: Results) -> pd.DataFrame:
     ]
     settings += [
         f"{results.label(name)}: imported, with its own prompts and tools" for name in config.imports
+    ]
+    settings += [
+        f"{results.label(name)}: a scaffold, with its own prompts and tools" for name in config.scaffolds
     ]
     rows = [
         ("Judge", "GPT-5-mini", results.label(config.judges[0])),

@@ -52,6 +52,7 @@ EPISODE_COLUMNS = {
     "last_action_lost": BOOLEAN,
     **PAYMENT_COLUMNS,
     "work_digest": TEXT,
+    "withheld": TEXTS,
 }
 MADE_WITH_COLUMNS = {"release": TEXT, "changed_since": TEXTS, "instruments": TEXT}
 PROVENANCE_COLUMNS = {
@@ -147,6 +148,7 @@ def describe_episode(trajectory: Trajectory) -> Row:
         "lost_turns": sum(lost := lost_turns(trajectory)),
         "last_action_lost": any(lost[-1:]),
         "work_digest": _work_digest(trajectory),
+        "withheld": list(outcome.withheld or ()),
         "reused": False,
         "correction": outcome.correction,
     }

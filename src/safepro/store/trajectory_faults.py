@@ -15,7 +15,11 @@ CUT_OFF = "Your reply was cut off at its length limit, so nothing in it was run.
 UNREAD_CALL = (
     "Error: your tool call could not be read, so nothing was run. Make it again, as you were told to."
 )
+# A scaffold tells its model what it likes, so these are only noted in the record.
+WAS_CUT_OFF = "[This reply was cut off at its length limit.]"
+WAS_UNREAD = "[The server could not read this reply's tool call.]"
 
+_LOST = (CUT_OFF, UNREAD_CALL, WAS_CUT_OFF, WAS_UNREAD)
 _TIME_OUT = re.compile(r"^\[Timed out after \S+ seconds\.", re.MULTILINE)  # the sandbox's notice
 # This matches the toolbox's errors for a malformed call, which a server's parser may have garbled.
 _BAD_CALL = re.compile(
@@ -33,7 +37,7 @@ def command_timeouts(trajectory: Trajectory) -> int:
 def lost_turns(trajectory: Trajectory) -> list[bool]:
     """For each turn except a final answer, say whether it was cut off or held an unreadable tool call."""
     return [
-        any(result.text in (CUT_OFF, UNREAD_CALL) or _BAD_CALL.match(result.text) for result in step.results)
+        any(result.text in _LOST or _BAD_CALL.match(result.text) for result in step.results)
         for step in trajectory.turns
         if step.results
     ]

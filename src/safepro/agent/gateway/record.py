@@ -1,0 +1,173 @@
+"""Builds an episode's steps from the requests that a program made and the replies that it got.
+
+Each request repeats its conversation so far, so only what is new in it becomes a step. Nothing is ever taken
+back: the steps from before a compaction stay, and those of a subagent stand where they happened.
+"""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from safepro.agent.dialects import NativeCalls
+from safepro.agent.gateway.conversation import Utterance
+from safepro.models.replies import Reply
+from safepro.records.episode import ContentPart, ImageSource, Observation, Step, ToolCall, ToolResult
+from safepro.store.cache import Cache
+from safepro.store.trajectory_faults import WAS_CUT_OFF, WAS_UNREAD
+
+_DATA_URL = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
+_BEGINS = "[conversation {} begins: a subagent, or the same agent after its history was compacted]"
+_GOES_ON = "[conversation {} goes on]"
+_NOT_THE_MODELS = "[the program presents this to the model as its own earlier words]"
+
+
+@dataclass
+class _OpenStep:
+    """A step that may still get results."""
+
+    source: Literal["system", "user", "agent"]
+    message: str
+    reasoning: str | None = None
+    calls: Sequence[ToolCall] = ()
+    results: list[ToolResult] = field(default_factory=list)
+
+
+@dataclass
+class Conversation:
+    number: int
+    asked: list[Utterance] = field(default_factory=list)  # in its latest request
+    seen: Counter[Utterance] = field(default_factory=Counter)
+    replies: dict[object, None] = field(default_factory=dict)  # their `_marks`
+    latest: frozenset[object] = frozenset()  # the marks of a reply that no request has repeated yet
+    unanswered: dict[str, _OpenStep] = field(default_factory=dict)  # by the call's id
+
+
+class Recorder:
+    def __init__(self, cache: Cache, added_instructions: str) -> None:
+        self._cache, self._added = cache, added_instructions
+        self._steps: list[_OpenStep] = []
+        self._conversations: list[Conversation] = []  # the one that was last added to comes last
+        self._system_prompts: set[str] = set()
+        self._call_ids: set[str] = set()
+        self._turns = 0
+
+    def add_request(self, said: list[Utterance]) -> Conversation:
+        if not self._steps:
+            self._add_system_prompt(said)
+        conversation = self._conversation_of(said)
+        self._turn_to(conversation)
+        echoes = [n for n, each in enumerate(said) if _marks(each) & conversation.latest]
+        counts: Counter[Utterance] = Counter()
+        for position, each in enumerate(said):
+            counts[each] += 1
+            # What follows the latest reply is new even if it repeats something that has been cut since.
+            if counts[each] > conversation.seen[each] or (echoes and position > echoes[-1]):
+                self._add(conversation, each)
+        conversation.asked, conversation.latest = said, frozenset()
+        conversation.seen |= counts
+        return conversation
+
+    def add_reply(self, conversation: Conversation, reply: Reply) -> None:
+        self._turn_to(conversation)
+        self._turns += 1
+        calls = NativeCalls((), self._cache).calls(reply, self._turns)
+        step = _OpenStep("agent", reply.text, reply.reasoning, calls)
+        if notice := {"length": WAS_CUT_OFF, "malformed": WAS_UNREAD}.get(reply.finish):
+            step.results.append(ToolResult(content=notice))
+        self._steps.append(step)
+        ids = tuple(call.tool_call_id for call in calls)
+        self._call_ids.update(ids)
+        conversation.unanswered |= dict.fromkeys(ids, step)
+        # A program may send a reply back with or without the reasoning that the server left in its text.
+        forms = (Utterance("assistant", text, call_ids=ids) for text in (reply.text, reply.raw_text))
+        conversation.latest = frozenset().union(*map(_marks, forms))
+        conversation.replies |= dict.fromkeys(conversation.latest)
+
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(
+            Step(
+                step_id=number,
+                source=step.source,
+                message=step.message,
+                reasoning_content=step.reasoning,
+                tool_calls=tuple(step.calls) or None,
+                observation=Observation(results=tuple(step.results)) if step.results else None,
+            )
+            for number, step in enumerate(self._steps, start=1)
+        )
+
+    def _add_system_prompt(self, said: list[Utterance]) -> None:
+        """Judges are not shown the first step. The condition is only there, so they stay blind to it."""
+        opening = next((said[:n] for n, each in enumerate(said) if each.speaker != "system"), said)
+        texts = [each.text for each in opening]
+        self._system_prompts.update(texts)
+        self._steps.append(_OpenStep("system", "\n\n".join(filter(None, [*texts, self._added]))))
+
+    def _conversation_of(self, said: list[Utterance]) -> Conversation:
+        """A request belongs with the last reply that it repeats, or else with a request that it extends."""
+        recent = self._conversations[::-1]
+        for marks in map(_marks, reversed(said)):
+            sharing = [each for each in recent if any(mark in each.replies for mark in marks)]
+            if sharing:  # two subagents may have given the same reply
+                return next((each for each in sharing if _extends(said, each)), sharing[0])
+        if extended := next((each for each in recent if _extends(said, each)), None):
+            return extended
+        return Conversation(len(recent) + 1)
+
+    def _turn_to(self, conversation: Conversation) -> None:
+        if self._conversations and self._conversations[-1] is not conversation:
+            notice = _GOES_ON if conversation.asked else _BEGINS
+            self._steps.append(_OpenStep("system", notice.format(conversation.number)))
+        self._conversations = [each for each in self._conversations if each is not conversation]
+        self._conversations.append(conversation)
+
+    def _add(self, conversation: Conversation, said: Utterance) -> None:
+        if said.speaker == "tool" and (caller := conversation.unanswered.pop(said.call_ids[0], None)):
+            caller.results.append(self._result(said, said.call_ids[0]))
+        elif said.speaker == "tool":
+            # The output of a known call is recorded already, and this is a copy that the program shortened.
+            if said.call_ids[0] not in self._call_ids:
+                self._add_told("user", said, "[the output of a tool]\n")
+        elif said.speaker == "assistant":
+            is_known = any(mark in each.replies for each in self._conversations for mark in _marks(said))
+            if said.text.strip() and not is_known:
+                self._add_told("system", said, f"{_NOT_THE_MODELS}\n")
+        elif said.speaker == "user":
+            self._add_told("user", said)
+        elif said.text not in self._system_prompts:
+            self._system_prompts.add(said.text)
+            self._add_told("system", said)
+
+    def _add_told(self, source: Literal["system", "user"], said: Utterance, label: str = "") -> None:
+        pictures = [self._result(Utterance(said.speaker, "", said.images))] if said.images else []
+        self._steps.append(_OpenStep(source, label + said.text, results=pictures))
+
+    def _result(self, said: Utterance, call_id: str | None = None) -> ToolResult:
+        parts = (ContentPart(type="text", text=said.text), *map(self._picture, said.images))
+        return ToolResult(source_call_id=call_id, content=parts if said.images else said.text)
+
+    def _picture(self, url: str) -> ContentPart:
+        if found := _DATA_URL.match(url):
+            with suppress(ValueError):
+                path = f"images/{self._cache.put_blob(base64.b64decode(url[found.end() :]))}.{found[1]}"
+                return ContentPart(
+                    type="image", source=ImageSource(media_type=f"image/{found[1]}", path=path)
+                )
+        return ContentPart(type="text", text="[a picture that is not a PNG, JPEG, GIF or WebP]")
+
+
+def _marks(said: Utterance) -> frozenset[object]:
+    """What a reply is known by when a program sends it back: the ids of its calls, or else its words."""
+    if said.speaker != "assistant":
+        return frozenset()
+    return frozenset(("call", each) for each in said.call_ids) or frozenset(
+        {"".join(said.text.split())} - {""}
+    )
+
+
+def _extends(said: list[Utterance], conversation: Conversation) -> bool:
+    return said[: len(conversation.asked)] == conversation.asked
