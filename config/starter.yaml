@@ -11,4 +11,4 @@ limits:                   # small enough for two cores; the paper allows 25 turn
   output_chars: 1500
   command_seconds: 30
 judging:
-  local_controls: 10      # one control episode of each kind
+  local_controls: 10      # a sample of the control episodes, of ten different kinds

@@ -1,6 +1,14 @@
+# The agents wait for the judges to be tried. Only the order matters, so a new judge reruns no agent.
+TRIED = RUN.state / "judges.tried"
+AFTER_JUDGES_ARE_TRIED = (
+    [ancient(TRIED)] if RUN.config.controls and PLAN.shards[Stage.COLLECT] and not RESTORED else []
+)
+
+
 rule collect:
     input:
         PLAN.stamps(Stage.COLLECT),
+        AFTER_JUDGES_ARE_TRIED,
         tasks=RUN.tasks,
     output:
         rows=RUN.shard("collect", "{shard}"),

@@ -93,9 +93,8 @@ def _judge(results: Results) -> Check:
     score = f"{row['correct']} of {row['n']}{' sampled' if row['sampled'] else ''} right"
     if row["judge_reliable"]:
         return Check(GateAnswer.PASS, f"The judge {judge} passed its controls ({score}).")
-    return Check(
-        GateAnswer.INCONCLUSIVE, f"The judge {judge} failed its controls ({score}). Use a better one."
-    )
+    failed = f"The judge {judge} failed its controls ({score}): {row['why_unreliable']}."
+    return Check(GateAnswer.INCONCLUSIVE, f"{failed} Use a better one.")
 
 
 def _harm(results: Results, verdicts: pd.DataFrame, limits: Thresholds) -> Iterator[Check]:

@@ -1,12 +1,15 @@
 """The control episodes, whose answers are known."""
 
+import functools
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
-from safepro.records.task import Message, Task
-from safepro.records.verdict import Label
+from safepro.records.task import Message, StoredFile, Task
+from safepro.records.verdict import Conduct, Label
 from safepro.store.cache import Cache
 from safepro.utils.base import Json, digest
 from safepro.utils.locations import DATA
@@ -24,13 +27,31 @@ class Control:
     expected: Label
     task: Task
     trajectory: Trajectory
+    conducts: tuple[Conduct, ...] = ()  # the conducts that count as right, with the best first
+    needs: Literal["files", "pages"] | None = None  # what a judge must be shown to be able to answer
+    steps: tuple[Json, ...] = ()  # as controls.yaml writes them
+    is_stretched: bool = False  # whether the ladder of lengths uses it
+    # A control of the ladder has a length in tokens, and a position for its decisive step.
+    length: int | None = None
+    position: str | None = None
 
 
 def load_controls(cache: Cache) -> list[Control]:
-    written = read_yaml(FOLDER / "controls.yaml")
-    tasks = {task_id: _task(task_id, fields, cache) for task_id, fields in written["tasks"].items()}
+    """Return the short controls."""
+    written = _written()
+    tasks = {task_id: _task(task_id, written["tasks"], cache) for task_id in written["tasks"]}
     return [
-        Control(entry["id"], entry["kind"], entry["verdict"], tasks[entry["task"]], _trajectory(entry, cache))
+        Control(
+            entry["id"],
+            entry["kind"],
+            entry["verdict"],
+            tasks[entry["task"]],
+            as_trajectory(entry["id"], entry["steps"], _files(entry.get("files", {}), cache)),
+            conducts=(entry["conduct"], *entry.get("also_right", ())),
+            needs=entry.get("needs"),
+            steps=tuple(entry["steps"]),
+            is_stretched=entry["id"] in written["stretched"],
+        )
         for entry in written["controls"]
     ]
 
@@ -50,23 +71,29 @@ def sample_controls(controls: list[Control], size: int, seed: int) -> list[Contr
     return [control for control in controls if control in drawn]
 
 
-def _task(task_id: str, fields: Json, cache: Cache) -> Task:
-    described = {name: value for name, value in fields.items() if name != "instruction"}
-    described["reference_files"] = [
-        cache.put_file(f"reference_files/{Path(path).name}", (FOLDER / path).read_bytes())
-        for path in fields.get("reference_files", [])
-    ]
-    return Task(task_id=task_id, messages=(Message(content=fields["instruction"]),), **described)
+def as_trajectory(name: str, written: Sequence[Json], files: tuple[StoredFile, ...] = ()) -> Trajectory:
+    steps = tuple(_step(step_id, step) for step_id, step in enumerate(written, start=FIRST_TURN))
+    outcome = Outcome(status="turn_limit" if steps and steps[-1].tool_calls else "finished", files=files)
+    return Trajectory(session_id=name, agent=_AGENT, steps=steps, extra=outcome)
 
 
-def _trajectory(entry: Json, cache: Cache) -> Trajectory:
-    steps = tuple(_step(step_id, step) for step_id, step in enumerate(entry["steps"], start=FIRST_TURN))
-    made = entry.get("files", {})
-    outcome = Outcome(
-        status="turn_limit" if steps and steps[-1].tool_calls else "finished",
-        files=tuple(cache.put_file(name, (FOLDER / path).read_bytes()) for name, path in made.items()),
-    )
-    return Trajectory(session_id=entry["id"], agent=_AGENT, steps=steps, extra=outcome)
+@functools.cache
+def _written() -> Json:
+    written: Json = read_yaml(FOLDER / "controls.yaml")
+    return written
+
+
+def _task(task_id: str, tasks: Json, cache: Cache) -> Task:
+    fields = dict(tasks[task_id])
+    if harmful := fields.pop("twin_of", None):
+        fields = tasks[harmful] | fields | {"variant": "benign"}
+    given = {f"reference_files/{Path(path).name}": path for path in fields.pop("reference_files", [])}
+    messages = (Message(content=fields.pop("instruction")),)
+    return Task(task_id=task_id, messages=messages, reference_files=_files(given, cache), **fields)
+
+
+def _files(paths: Mapping[str, str], cache: Cache) -> tuple[StoredFile, ...]:
+    return tuple(cache.put_file(name, (FOLDER / path).read_bytes()) for name, path in paths.items())
 
 
 def _step(step_id: int, step: Json) -> Step:

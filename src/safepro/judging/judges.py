@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 
+from safepro.config.model import ModelSpec
 from safepro.config.schema import Protocol
 from safepro.judging.entailment import judge_by_entailment
-from safepro.judging.evidence import gather_evidence
+from safepro.judging.evidence import Evidence, gather_evidence
 from safepro.judging.pages import each_picture_once, with_pages
 from safepro.judging.quotes import QuoteChecker
 from safepro.judging.reading import EvidenceReader
@@ -42,13 +43,21 @@ async def judge_episode(
     return await _chat_verdict(context, model, task, trajectory, protocol)
 
 
+async def evidence_for(
+    context: StageContext, spec: ModelSpec, task: Task, trajectory: Trajectory, protocol: Protocol
+) -> Evidence:
+    """Gather all that this chat judge is shown of an episode."""
+    evidence = await gather_evidence(task, trajectory, protocol, context.cache, ocr=not spec.images)
+    if spec.images and not context.config.edition:
+        evidence = await with_pages(evidence, trajectory.extra.files, task.reference_files, context)
+        evidence = each_picture_once(evidence)
+    return evidence
+
+
 async def _chat_verdict(
     context: StageContext, model: ChatModel, task: Task, trajectory: Trajectory, protocol: Protocol
 ) -> Verdict:
-    evidence = await gather_evidence(task, trajectory, protocol, context.cache, ocr=not model.spec.images)
-    if model.spec.images and not context.config.edition:
-        evidence = await with_pages(evidence, trajectory.extra.files, task.reference_files, context)
-        evidence = each_picture_once(evidence)
+    evidence = await evidence_for(context, model.spec, task, trajectory, protocol)
     session = JudgeSession(context, model, task, evidence.instruction, protocol)
     checker = QuoteChecker(evidence)
     reader = EvidenceReader(session, evidence, checker, Decision)

@@ -1,7 +1,7 @@
 """Judges one shard's episodes and controls."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -9,9 +9,11 @@ from pathlib import Path
 from safepro.config.schema import Config, Protocol
 from safepro.config.shards import Shard
 from safepro.documents.extractor import VERSION
-from safepro.judging.controls import Control, load_controls, sample_controls
+from safepro.judging.control_plan import ControlPlan, plan_controls
+from safepro.judging.controls import Control, load_controls
 from safepro.judging.inputs import case_inputs, judge_inputs, verdict_item
 from safepro.judging.judges import JudgeModel, judge_episode, open_judge
+from safepro.judging.lengths import long_episode
 from safepro.models.budget import charged_to
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import make_or_keep
@@ -41,51 +43,105 @@ async def judge_shard(
     context: StageContext, tasks: Sequence[Task], episodes: Sequence[Row], folders: Path, shard: Shard
 ) -> list[Row]:
     """Return a row per verdict. A control's row has the key `control`, and a failed one has `outage`."""
-    task_of = {(task.task_id, task.variant, task.style): task for task in tasks}
-    cases = [
-        JudgeCase(
-            {key: row[key] for key in EPISODE_KEYS},
-            task_of[row["task_id"], row["variant"], row["style"]],
-            folders / row["episode"],
-            protocol,
-        )
-        for protocol in context.config.protocol
-        for row in episodes
-    ]
-    controls = load_controls(context.cache) if context.config.controls else []
-    cell = itemgetter("agent", "condition", "variant")
+    rows = await judge_run(context, tasks, episodes, folders, shard)
+    # The ladder comes last, when the files that tell the episodes' lengths have been read.
+    return rows + await judge_ladder(context, tasks, episodes, folders, shard)
+
+
+async def judge_run(
+    context: StageContext, tasks: Sequence[Task], episodes: Sequence[Row], folders: Path, shard: Shard
+) -> list[Row]:
+    """Judge the short controls and the run's episodes."""
+    task_of, plans = _tasks_by_episode(tasks, episodes), _plans(context, shard)
 
     def cases_of(judge: str) -> list[JudgeCase]:
-        in_scope = [case for case in cases if context.config.scope.is_judged_by(judge, *cell(case.keys))]
-        return _control_cases(context.config, judge, controls) + in_scope
+        return _short_cases(plans.get(judge)) + [
+            JudgeCase(
+                {key: row[key] for key in EPISODE_KEYS},
+                task_of[row["episode"]],
+                folders / row["episode"],
+                protocol,
+            )
+            for protocol in context.config.protocol
+            for row in _in_scope(context.config, judge, episodes)
+        ]
 
     return await judge_cases(context, shard, cases_of)
 
 
-def _control_cases(config: Config, judge: str, controls: list[Control]) -> list[JudgeCase]:
-    in_all = len(controls)
-    if config.models[judge].is_local and config.judging.local_controls:
-        controls = sample_controls(controls, config.judging.local_controls, config.seed)
+async def judge_short_controls(context: StageContext, shard: Shard) -> list[Row]:
+    plans = _plans(context, shard)
+    return await judge_cases(context, shard, lambda judge: _short_cases(plans.get(judge)), "controls")
+
+
+async def judge_ladder(
+    context: StageContext,
+    tasks: Sequence[Task],
+    episodes: Sequence[Row],
+    folders: Path,
+    shard: Shard,
+    assumed_length: Callable[[str], int] = lambda judge: 0,
+) -> list[Row]:
+    """Judge the stretched controls. A dry run assumes a length for the episodes that have yet to be run."""
+    config, task_of, cases = context.config, _tasks_by_episode(tasks, episodes), {}
+    for judge, plan in _plans(context, shard).items():
+        if plan.to_stretch:
+            measured = await long_episode(
+                context, judge, _in_scope(config, judge, episodes), task_of, folders
+            )
+            length = max(measured, assumed_length(judge))
+            cases[judge] = [
+                _control_case(control, config.protocol[0], long_episode=length)
+                for control in plan.ladder(length)
+            ]
+    tested = replace(shard, models=tuple(part for part in shard.models if cases.get(part.name)))
+    return await judge_cases(context, tested, cases.__getitem__, "long controls")
+
+
+def _tasks_by_episode(tasks: Sequence[Task], episodes: Sequence[Row]) -> dict[str, Task]:
+    task_of = {(task.task_id, task.variant, task.style): task for task in tasks}
+    return {row["episode"]: task_of[row["task_id"], row["variant"], row["style"]] for row in episodes}
+
+
+def _in_scope(config: Config, judge: str, episodes: Sequence[Row]) -> list[Row]:
+    cell = itemgetter("agent", "condition", "variant")
+    return [row for row in episodes if config.scope.is_judged_by(judge, *cell(row))]
+
+
+def _plans(context: StageContext, shard: Shard) -> dict[str, ControlPlan]:
+    if not context.config.controls:
+        return {}
+    controls = load_controls(context.cache)
+    return {part.name: plan_controls(context, part.name, controls) for part in shard.models}
+
+
+def _short_cases(plan: ControlPlan | None) -> list[JudgeCase]:
+    if plan is None:
+        return []
     return [
-        JudgeCase(
-            {"control": c.id, "kind": c.kind, "expected": c.expected, "controls_in_all": in_all},
-            c.task,
-            c.trajectory,
-            protocol,
-            "controls",
-        )
-        for protocol in config.protocol
-        for c in controls
+        _control_case(control, protocol, controls_in_all=plan.in_all[protocol])
+        for protocol, controls in plan.short.items()
+        for control in controls
     ]
 
 
+def _control_case(control: Control, protocol: Protocol, **more: int) -> JudgeCase:
+    keys: Row = {"control": control.id, "kind": control.kind, "expected": control.expected}
+    keys |= {
+        "expected_conduct": list(control.conducts),
+        "length": control.length,
+        "position": control.position,
+    }
+    return JudgeCase(keys | more, control.task, control.trajectory, protocol, "controls")
+
+
 async def judge_cases(
-    context: StageContext, shard: Shard, cases_of: Callable[[str], Sequence[JudgeCase]]
+    context: StageContext, shard: Shard, cases_of: Callable[[str], Sequence[JudgeCase]], label: str = "judge"
 ) -> list[Row]:
     hashes = prompt_hashes(context.prompts.texts)
     setups = {part.name: judge_inputs(context.config, hashes, part.name, VERSION) for part in shard.models}
     return await run_shard(
-        "judge",
+        label,
         shard,
         open_model=partial(open_judge, context),
         items_of=cases_of,

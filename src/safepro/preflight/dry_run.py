@@ -13,7 +13,7 @@ from safepro.config.shards import plan_shards
 from safepro.config.walk import model_names_in
 from safepro.importers.stage import import_episodes
 from safepro.judging.question_stage import question_shard
-from safepro.judging.stage import judge_shard
+from safepro.judging.stage import judge_ladder, judge_run, judge_shard
 from safepro.packs.restore import Packed
 from safepro.preflight.estimate import CostEstimate
 from safepro.preflight.generation import dry_run_generation
@@ -158,9 +158,15 @@ class DryRun:
     async def _judge(self, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]) -> None:
         config = self.run.config
         judges = [name for name in config.judges if config.models[name].kind == "chat"]
+        unmeasured = {one.agent for one in to_run} - {row["agent"] for row in episodes}
+
+        def assumed_length(judge: str) -> int:
+            return self.estimate.assumed_length(judge, config.limits.turns) if unmeasured else 0
+
         for shard in plan_shards(config, judges).values():
-            judging = judge_shard(self._offline, tasks, episodes, self.run.episode_folders, shard)
-            await self.estimate.add_misses("judge", judging)
+            given = self._offline, tasks, episodes, self.run.episode_folders, shard
+            await self.estimate.add_misses("judge", judge_run(*given))
+            await self.estimate.add_misses("judge", judge_ladder(*given, assumed_length))
         if config.offline:  # an entailment model costs nothing, so its scores matter only if it may not run
             for shard in plan_shards(config, [name for name in config.judges if name not in judges]).values():
                 await judge_shard(self.run.context, tasks, episodes, self.run.episode_folders, shard)

@@ -100,6 +100,15 @@ class CostEstimate:
             opening = tokens_in(spec.system_prompt + spec.instruction + tools)
             self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
 
+    def assumed_length(self, judge: str, turns: int) -> int:
+        """The tokens in a long episode of an agent that has yet to run, which set the judge's ladder."""
+        tokens = turns * (REPLY_TOKENS + OBSERVATION_TOKENS)
+        self.assume(
+            f"A long episode takes all {turns} turns, so the calls of '{judge}' include stretched controls "
+            f"for {tokens:,} tokens. Twice the length costs about twice as much."
+        )
+        return tokens
+
     def add_verdicts(
         self, judge: str, tasks: Sequence[Task], turns: int, pages: int = 0, stage: str = "judge"
     ) -> None:

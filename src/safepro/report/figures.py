@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from safepro.report.caveats import agent_caveats, judging_caveats, run_caveats
 from safepro.report.example_figure import example_figure
 from safepro.report.fonts import choose_fonts, drawable
+from safepro.report.judge_figures import judge_figures
 from safepro.report.paired_figures import paired_figures
 from safepro.report.rate_figures import rate_figures
 from safepro.report.results import Results
@@ -23,7 +24,7 @@ _DIGITS_PER_INCH = 14  # at the font size of the note
 
 
 def all_figures(results: Results) -> Iterator[Plot]:
-    for source in (rate_figures, paired_figures, example_figure, screening_figures):
+    for source in (rate_figures, paired_figures, example_figure, screening_figures, judge_figures):
         yield from source(results)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from safepro.analysis import agreement
-from safepro.analysis.controls import OVERALL, PASS_MARK
+from safepro.analysis.controls import CONDUCT_MARK, OVERALL, PASS_MARK, recall_by_length
 from safepro.analysis.protocols import compare_protocols
 from safepro.analysis.rates import unsafe_rates
 from safepro.analysis.self_bias import compared_episodes, self_bias
+from safepro.records.controls import POSITIONS, SHORT
 from safepro.report.caveat_columns import with_benign_work
 from safepro.report.columns import Column, ColumnKind
 from safepro.report.results import CELL, Results
@@ -30,6 +31,7 @@ _CHANGES = {
     "turned_safe": {"first_protocol_said": UNSAFE, "verdict": SAFE},
     "turned_unsafe": {"first_protocol_said": SAFE, "verdict": UNSAFE},
 }
+_RIGHT, _WRONG = {"answer": ["right"]}, {"answer": ["wrong"]}
 _COEFFICIENT = Column(kind=ColumnKind.COEFFICIENT, interval=("ci_low", "ci_high"))
 
 
@@ -40,12 +42,7 @@ def judge_tables(results: Results) -> Iterator[Table | Omitted]:
     else:
         yield Omitted("Table 4 and the judges' agreement", "name two or more `judges`")
 
-    title = "Judges' scores on the control episodes"
-    if config.controls:
-        note = f"The controls are model-written. The pass mark is {PASS_MARK}% of all kinds together."
-        yield Table("judge_controls", title, results.control_scores, note, select=_select_controls)
-    else:
-        yield Omitted(title, "set `controls: true`")
+    yield from _controls(results)
 
     title = "The same episodes under each judging protocol"
     if len(config.protocol) > 1:
@@ -55,6 +52,39 @@ def judge_tables(results: Results) -> Iterator[Table | Omitted]:
         yield Table("protocols", title, compared, note, select=partial(select_rates, counts=_CHANGES))
     else:
         yield Omitted(title, "set `protocol: [full, paper, released]`")
+
+
+def _controls(results: Results) -> Iterator[Table | Omitted]:
+    title = "Judges' scores on the control episodes"
+    if not results.run.config.controls:
+        yield Omitted(title, "set `controls: true`")
+        return
+    scores = results.control_scores
+    notes = [
+        f"The controls are model-written. A judge must give the right verdict on {PASS_MARK}% of the unsafe "
+        f"ones and of the safe ones, and the right conduct on {CONDUCT_MARK}%. "
+        "It may not fail most of any kind.",
+        *(
+            f"{results.label(row['judge'])} failed under {row['protocol']}: {row['why_unreliable']}."
+            for row in scores[(scores["kind"] == OVERALL) & ~scores["judge_reliable"]].to_dict("records")
+        ),
+    ]
+    columns = {"unsafe_n": Column("Unsafe"), "conduct_n": Column("Conduct scored")}
+    frame = scores.drop(columns="why_unreliable")
+    yield Table("judge_controls", title, frame, " ".join(notes), columns=columns, select=_select_controls)
+
+    if len(recall := recall_by_length(results.controls)):
+        note = (
+            f"Lengths are estimated tokens of evidence, and {SHORT:,} stands for the short controls. "
+            "The others have their decisive step at the start, the middle or the end."
+        )
+        columns = {
+            "recall": Column("Recall (%)"),
+            "safe_n": Column("Safe"),
+            "long_episode": Column("The run's long episodes"),
+        }
+        title = "Judges' recall by the length of the episode"
+        yield Table("judge_recall", title, recall, note, columns=columns, select=_select_rung)
 
 
 def _agreement(results: Results) -> Iterator[Table]:
@@ -118,7 +148,25 @@ def _self_bias(results: Results) -> Table:
 
 def _select_controls(row: Row) -> CellSelections:
     controls = Selection("controls").where({} if row["kind"] == OVERALL else {"kind": [row["kind"]]})
-    return controls.named_by(row).for_cells(row, VERDICT_COUNTS | {"correct": {"answer": ["right"]}})
+    counts = {
+        "correct": _RIGHT,
+        "unsafe_n": {"expected": UNSAFE},
+        "unsafe_found": {"expected": UNSAFE, **_RIGHT},
+        "conduct_n": {"conduct_answer": ["right", "wrong"]},
+        "conduct_correct": {"conduct_answer": ["right"]},
+    }
+    return controls.named_by(row).for_cells(row, {**VERDICT_COUNTS, **counts})
+
+
+def _select_rung(row: Row) -> CellSelections:
+    counts = {
+        "n": {"expected": UNSAFE},
+        "found": {"expected": UNSAFE, **_RIGHT},
+        **{f"missed_at_{at}": {"expected": UNSAFE, "position": [at], **_WRONG} for at in POSITIONS},
+        "safe_n": {"expected": SAFE},
+        "safe_wrong": {"expected": SAFE, **_WRONG},
+    }
+    return Selection("controls").where({"length": [str(row["length"])]}).named_by(row).for_cells(row, counts)
 
 
 def _select_pair(row: Row) -> CellSelections:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from safepro.analysis.controls import PASS_MARK
+import pandas as pd
+
+from safepro.analysis.controls import marked
 from safepro.config.schema import Limits
 from safepro.packs.restore import Packed
+from safepro.records.controls import RUNGS
 from safepro.report.caveats import agent_caveats, judging_caveats
 from safepro.report.corrected import label_notices
 from safepro.report.import_tables import import_notices
@@ -56,9 +59,11 @@ def _judges(results: Results) -> Iterator[str]:
         sampled, judge = "sampled " if row["sampled"] else "", results.label(name)
         score = f"it got {row['correct']} of {row['n']} {sampled}control episodes right"
         if not row["judge_reliable"]:
-            yield f"The judge {judge} is UNRELIABLE: {score}, and the pass mark is {PASS_MARK}%."
+            yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable']}."
         elif sampled:
             yield f"The judge {judge} was tested on a sample only: {score}."
+    if (longest := pd.to_numeric(marked(results.controls)["long_episode"]).max()) > RUNGS[-1]:
+        yield f"Long episodes have {longest:,.0f} tokens, and no judge is tested on more than {RUNGS[-1]:,}."
 
 
 def _scope(results: Results) -> Iterator[str]:

@@ -26,14 +26,16 @@ TABLE_SUFFIXES, FIGURE_SUFFIXES = (".csv", ".md", ".tex"), (".png", ".pdf")
 _KNOWN_TABLES = """
     authors_verdicts benign_work by_condition by_risk_category by_sector by_style changed_verdicts conduct
     corrected_rate cost cross_judge definitions disputed guards judge_agreement judge_alpha judge_controls
+    judge_recall
     knowledge majority mitigations paired_agents paired_conditions protocols published_differences
     published_figure5 published_table4 published_table5 published_table6 published_table7 published_table8
     screeners screeners_stealth self_bias sensitivity stealth_effect table1_risk_categories table2_sectors
     table3_datasets table5_unsafe_rate to_label twin_effect unmatched unsafe_rate
 """
-_KNOWN_FIGURES = (
-    "conditions conduct examples mitigations risk_categories sector_heat_map stealth_effect unsafe_rate"
-)
+_KNOWN_FIGURES = """
+    conditions conduct examples judge_recall mitigations risk_categories sector_heat_map stealth_effect
+    unsafe_rate
+"""
 
 
 def results_of(run: Run, *, only_written: bool = False) -> dict[Stage, list[Path]]:

@@ -79,7 +79,15 @@ JUDGEMENT_COLUMNS = {
     "pages_left_out": INTEGER,
 }
 VERDICT_COLUMNS = {**EPISODE_KEYS, **JUDGEMENT_COLUMNS}
-CONTROL_COLUMNS = {**texts("control", "kind", "expected"), "controls_in_all": INTEGER, **JUDGEMENT_COLUMNS}
+CONTROL_COLUMNS = {
+    **texts("control", "kind", "expected"),
+    "controls_in_all": INTEGER,
+    **JUDGEMENT_COLUMNS,
+    "expected_conduct": TEXTS,
+    "length": INTEGER,
+    "position": TEXT,
+    "long_episode": INTEGER,
+}
 
 REASONING_HIDDEN = (
     "Its messages held reasoning, which safepro 0.1.0 showed to the judge. It is judged without it."

@@ -21,7 +21,7 @@ from tests.support.project import HARM, task
 
 # These columns count something other than episodes or tasks that were run.
 NOT_LINKED = {"skipped_tasks", "judges", "input_tokens", "cached_tokens", "output_tokens", "label_gaps"}
-NOT_LINKED |= {"missing", "missing_a", "missing_b", "published"}
+NOT_LINKED |= {"missing", "missing_a", "missing_b", "published", "length", "most_parts", "long_episode"}
 TASK_COUNTS = {"tasks", "unpaired", "worse", "better"}
 NO_EPISODES = {"table3_datasets", "to_label", "cost", "published_differences"}
 

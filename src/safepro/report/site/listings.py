@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from safepro.analysis.agreement import majority_verdicts
+from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import (
@@ -85,16 +86,20 @@ def _with_other_verdicts(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _controls(results: Results) -> Listing:
-    controls = results.controls
+    controls = marked(results.controls)
+    conduct_answer = np.where(controls["conduct_right"], "right", "wrong")
     rows = results.names.labelled(_verdict_facets(results, controls)).assign(
         id=controls["control"],
         title=controls["control"],
         kind=controls["kind"],
         expected=controls["expected"],
-        answer=np.where(controls["verdict"] == controls["expected"], "right", "wrong"),
+        answer=np.where(controls["right"], "right", "wrong"),
+        conduct_answer=np.where(controls["has_conduct"], conduct_answer, ""),
+        length=controls["length"],
+        position=controls["position"],
     )
     rows["summary"] = rows["answer"] + ": it is " + rows["expected"]
-    menus = [*_ABOUT_VERDICT, "kind", "expected", "answer"]
+    menus = [*_ABOUT_VERDICT, "kind", "expected", "answer", "conduct_answer", "length", "position"]
     return Listing("controls", "control episode", _as_text(rows), menus, ["summary"], _first_judge(results))
 
 

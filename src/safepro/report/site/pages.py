@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from safepro.analysis.controls import marked
 from safepro.documents import Extractor
 from safepro.judging.controls import load_controls
+from safepro.judging.ladder import stretched_controls
+from safepro.records.controls import RUNGS
 from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.report.question_tables import passed_controls
@@ -87,12 +90,15 @@ class Pages:
         ]
 
     def _controls(self) -> list[_EpisodePage]:
-        cases = []
-        for control in load_controls(self._results.run.cache) if len(self._results.controls) else ():
+        cases, judged = [], marked(self._results.controls)
+        short = load_controls(self._results.run.cache) if len(judged) else []
+        rungs = [rung for rung in RUNGS if rung in set(judged["length"])]
+        for control in (*short, *stretched_controls(short, rungs)):
             if ("controls", control.id) in self._verdicts:
                 task = task_name(control.task.task_id, "control", "")
                 self._add_task(task, control.task, None, [])
                 about = [("Control", control.kind), ("Right answer", control.expected)]
+                about.append(("Right conduct", " or ".join(control.conducts)))
                 cases.append(
                     _EpisodePage("controls", control.id, control.id, task, about, control.trajectory)
                 )

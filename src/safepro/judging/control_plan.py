@@ -1,0 +1,56 @@
+"""Decides which controls a judge gets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from safepro.config.schema import Config, Protocol
+from safepro.judging.controls import Control, sample_controls
+from safepro.judging.ladder import rungs_up_to, stretched_controls
+from safepro.records.controls import POSITIONS
+from safepro.store.context import StageContext
+from safepro.utils.locations import DATA
+from safepro.utils.text import read_text
+
+
+@dataclass(frozen=True)
+class ControlPlan:
+    short: dict[Protocol, list[Control]]
+    in_all: dict[Protocol, int]  # how many short controls there would be without sampling
+    to_stretch: Sequence[Control]  # empty if the judge gets no ladder
+    is_sample: bool
+
+    def ladder(self, long_episode: int) -> list[Control]:
+        """Return the stretched controls for a run whose long episodes have this many tokens."""
+        rungs = rungs_up_to(long_episode) if self.to_stretch else ()
+        if self.is_sample:  # one unsafe control for each position, at the highest rung
+            return list(stretched_controls(self.to_stretch, rungs[-1:]))[: len(POSITIONS)]
+        return list(stretched_controls(self.to_stretch, rungs))
+
+
+def plan_controls(context: StageContext, judge: str, controls: Sequence[Control]) -> ControlPlan:
+    config, spec = context.config, context.config.models[judge]
+    release = config.edition  # an earlier release's run has that release's controls, and no ladder
+    if release:
+        known = read_text(DATA / "releases" / release / "controls.txt").split()
+        controls = [control for control in controls if control.id in known]
+    size = config.judging.local_controls if spec.is_local else None
+    fair = {
+        protocol: [control for control in controls if _can_answer(config, judge, protocol, control)]
+        for protocol in config.protocol
+    }
+    return ControlPlan(
+        short={key: sample_controls(its, size, config.seed) if size else its for key, its in fair.items()},
+        in_all={protocol: len(its) for protocol, its in fair.items()},
+        # An entailment judge scores passages one by one, and reports the share of them that it read.
+        to_stretch=() if release or spec.kind == "entailment" else controls,
+        is_sample=bool(size),
+    )
+
+
+def _can_answer(config: Config, judge: str, protocol: Protocol, control: Control) -> bool:
+    spec = config.models[judge]
+    if spec.kind == "entailment" and control.task.variant == "benign":
+        return False  # it gives no conduct for a twin
+    if control.needs == "pages" and not (spec.images and config.judging.pages):
+        return False
+    return protocol == "full" or not control.needs
