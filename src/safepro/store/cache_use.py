@@ -38,7 +38,8 @@ _REPORT = "report/index.html"
 _STAGES = {
     "tasks": _StageFiles("tasks", ("tasks.parquet",), ("tasks.log", "generate-*.log")),
     "collect": _StageFiles("episodes", ("episodes.parquet",), ("collect-*.log",)),
-    "judge": _StageFiles("verdicts", ("verdicts.parquet",), ("judge-*.log",)),
+    "judge": _StageFiles("verdicts", ("verdicts.parquet",), ("judge-*.log", "controls.log")),
+    "questions": _StageFiles("tables", ("answers.parquet", _REPORT), ("questions-*.log",)),
     "validate": _StageFiles("validation", ("validation/scores.csv",), ("validate-*.log",)),
     "screen": _StageFiles("flags", ("flags.parquet", _REPORT), ("screen-*.log",)),
     "report": _StageFiles("report", (_REPORT,), ()),
