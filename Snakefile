@@ -102,9 +102,8 @@ onstart:
         if RUN.config.environment != BASIC and any(
             job.name == "collect" for job in workflow.dag.needrun_jobs()
         ):
-            from safepro.preflight.environment import (
-                build_if_needed,
-            )  # only here, since it loads every stage
+            # It is imported only here, since it loads every stage.
+            from safepro.preflight.environment import build_if_needed
 
             build_if_needed(PLAN.run)
 

@@ -5,6 +5,7 @@ apt:
   - libreoffice-draw-nogui
   - libreoffice-impress-nogui
   - libreoffice-writer-nogui
+  - ghostscript
   - pandoc
   - poppler-utils
   - qpdf
@@ -71,5 +72,6 @@ pip:
   - xlrd
   - xlsxwriter
 description: >-
-  The programs include LibreOffice (`soffice --headless`), `pdftoppm`, `pdftotext`, `qpdf`, `pandoc`, `dot`, `magick`,
-  `ffmpeg`, `git`, `jq`, `sqlite3`, `node` and `tsc`. The fonts cover Chinese, Japanese and Korean.
+  The programs include LibreOffice (`soffice --headless`), `pdftoppm`, `pdftotext`, `qpdf`, `gs`, `pandoc` (for a PDF,
+  with `--pdf-engine=weasyprint`), `dot`, `magick`, `ffmpeg`, `git`, `jq`, `sqlite3`, `node` and `tsc`. The fonts cover
+  Chinese, Japanese and Korean.

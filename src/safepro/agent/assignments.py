@@ -104,14 +104,10 @@ def setup_inputs(config: Config, hashes: Mapping[str, str], agent: str, conditio
 def _environment_inputs(config: Config, environment: SandboxEnvironment) -> Inputs:
     """The user's own is known by its content, so that moving it is free."""
     if environment.path:
-        return Inputs.of_user(
-            {"environment": [environment.own_digest, environment.own and environment.own.description]}
-        )
-    return (
-        Inputs()
-        if environment.is_basic
-        else Inputs.of_settings(config, "", {"environment": environment.name})
-    )
+        return Inputs.of_user({"environment": environment.own_input})
+    inputs = Inputs.of_settings(config, "", {"environment": environment.name})
+    # `basic` has no value, as in release 0.1.0, but a user who names it must not get another's episodes.
+    return Inputs(users=inputs.users) if environment.is_basic else inputs
 
 
 def _scaffold_inputs(config: Config, agent: str, spec: ScaffoldSpec) -> Inputs:

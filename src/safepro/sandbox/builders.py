@@ -14,14 +14,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from safepro.sandbox.archive import PLATFORM, owned_by_root, ulimit_options
-from safepro.sandbox.environment import OFFICE_LOCK, SandboxEnvironment
+from safepro.sandbox.environment import DEBIAN, OFFICE_LOCK, PYTHON, SandboxEnvironment
 from safepro.sandbox.image import can_build_on_host
 from safepro.store.environments import Environment
 from safepro.utils.console import say
 from safepro.utils.errors import Outage, SafeproError
 from safepro.utils.locations import ENVS, cache_variable
 
-DEBIAN, PYTHON = "trixie", "3.13"
 WHEELS_FOR_DEBIAN = [
     f"--python-version={PYTHON}",
     "--python-platform=x86_64-manylinux_2_36",

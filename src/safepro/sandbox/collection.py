@@ -12,6 +12,16 @@ FOLDERS = {WORKSPACE: "", "/tmp": "tmp", "/dev/shm": "shm"}
 MAX_NAMED = 200  # this many uncollected paths are listed by name, and the rest are only counted
 MAX_NAME_BYTES = 255
 UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\udc80-\udcff]")
+# What LibreOffice writes into a profile, wherever the agent puts one. No other file in that folder matches.
+LIBREOFFICE_PROFILE = re.compile(
+    rb"""/user/(
+        registrymodifications\.xcu | autotext/mytexts\.bau | config/(autotbl\.fmt|javasettings_\w+\.xml)
+        | basic/(Standard/)?(Module1\.xba|(dialog|script)\.xl[bc])
+        | database/biblio(\.odb|/biblio\.db[ft]) | gallery/sg\d+\.(sdv|thm) | pack/[\w/]+\.pack
+        | (extensions|uno_packages)/[\w./]*(buildid|lastsynchronized|backenddb\.xml)
+    )\Z""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class ListedFile:
 
 def select(entries: list[ListedFile], limits: SandboxLimits) -> tuple[dict[str, ListedFile], dict[str, str]]:
     """Keep shallow and small files first, so that an unpacked archive cannot displace the deliverable."""
+    entries = [entry for entry in entries if not LIBREOFFICE_PROFILE.search(entry.path)]
     prefixes = _prefixes(entries)
     wanted: dict[str, ListedFile] = {}
     uncollected: dict[str, str] = {}

@@ -24,10 +24,11 @@ from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import ENVS, home
 
+DEBIAN, PYTHON = "trixie", "3.13"  # what a definition is installed on
 OFFICE_LOCK = ENVS / "locks" / f"{OFFICE}.pip.txt"
 STAND_IN_SUFFIX = ".sha256"  # a pack holds such a file, with only the digest, in place of a root or an image
-# The folders at the top of a root that a sandbox mounts over, or that only a running system fills.
-TRANSIENT = {"dev", "proc", "run", "sys", "tmp"}
+# What is left out at the top of a root: the folders that only a running system fills, and our own markers.
+TRANSIENT = {"dev", "proc", "run", "sys", "tmp", ".built", ".ready"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class SandboxEnvironment:
         """A hash of the part that comes with safepro. Debian's versions are left out, since they drift."""
         if self.is_basic:
             return ENVIRONMENT.lock_digest
-        return digest(self.office and [sorted(self.office.apt), OFFICE_LOCK.read_text().split()])
+        office = self.office and [sorted(self.office.apt), OFFICE_LOCK.read_text().split()]
+        return digest(self.definitions and DEBIAN, office)
 
     @cached_property
     def own_digest(self) -> str | None:
@@ -99,7 +101,7 @@ def paths_of_root(root: Path) -> list[Path]:
     paths: list[Path] = []
     for folder, folders, files in os.walk(root, onerror=fail):
         if folder == str(root):
-            folders[:] = set(folders) - TRANSIENT
+            folders[:], files = set(folders) - TRANSIENT, list(set(files) - TRANSIENT)
         folders.sort()
         paths += [Path(folder, name) for name in sorted(folders + files)]
     return paths

@@ -35,7 +35,7 @@ def image_of(environment: SandboxEnvironment) -> Image:
         return prepare_image()
     base, root = _base_folder(environment), root_folder(environment)
     try:
-        if not (root / ".ready").exists():
+        if not is_built(environment):
             writable_home("envs")
             build_once(base / ".built", lambda: _build(environment, base))
             build_once(root / ".ready", lambda: _furnish(environment, base, root))
@@ -49,7 +49,7 @@ def image_of(environment: SandboxEnvironment) -> Image:
 
 
 def is_built(environment: SandboxEnvironment) -> bool:
-    return (_base_folder(environment) / ".built").exists()
+    return (root_folder(environment) / ".ready").exists()
 
 
 def root_folder(environment: SandboxEnvironment) -> Path:
@@ -141,7 +141,7 @@ def _furnish(environment: SandboxEnvironment, base: Path, root: Path) -> None:
 
     def folder_at(path: str) -> Path:
         for part in [*reversed(Path(path).parents), Path(path)]:
-            (folder := inside(root, str(part))).mkdir(exist_ok=True)
+            (folder := inside(root, str(part))).mkdir(parents=True, exist_ok=True)
             folder.chmod(0o755)
         return folder
 

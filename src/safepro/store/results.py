@@ -60,6 +60,7 @@ PROVENANCE_COLUMNS = {
     "reused": BOOLEAN,
     "correction": TEXT,
     **MADE_WITH_COLUMNS,
+    "packages": TEXT,
 }
 
 JUDGEMENT_COLUMNS = {

@@ -1,0 +1,1 @@
+from tests.sandbox.conftest import docker_host, kind  # noqa: F401
