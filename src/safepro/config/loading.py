@@ -14,13 +14,14 @@ from safepro.config.model import LOCAL, ModelSpec
 from safepro.config.ownership import keys_chosen_by_user
 from safepro.config.prompts import Prompts
 from safepro.config.provider import lacks_api
+from safepro.config.questions import SHIPPED_QUESTIONS, read_question_controls
 from safepro.config.scaffolds import recipes
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
 from safepro.config.steps import generation_problems
 from safepro.config.walk import model_names_in, with_model_names
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import CONFIG
-from safepro.utils.text import problem_list, read_yaml, suggestion
+from safepro.utils.text import problem_list, read_text, read_yaml, suggestion
 
 HUB_PREFIX = "hf:"
 MAJORITY = "majority"
@@ -59,6 +60,7 @@ def load_config(written: Mapping[str, Any]) -> Config:
         *_model_problems(config, known),
         *_scaffold_problems(config, known),
         *_condition_problems(config),
+        *_question_problems(config),
         *_scope_problems(config),
         *_file_problems(config),
         *environment_problems(config.environment),
@@ -185,6 +187,29 @@ def _condition_problems(config: Config) -> Iterator[str]:
     for name in config.conditions:
         if name not in known:
             yield f"conditions: unknown '{name}'. {suggestion(name, known)} Or add it to `system_prompts`."
+
+
+def _question_problems(config: Config) -> Iterator[str]:
+    known = [*SHIPPED_QUESTIONS, *config.custom_questions]
+    for name in config.questions:
+        if name not in known:
+            yield f"questions: unknown '{name}'. {suggestion(name, known)} Or add it to `custom_questions`."
+    if config.questions and (not config.judges or config.judges[0] in _entailment_models(config)):
+        yield "questions: the first of `judges` answers them, so it must be a chat model. Put one first."
+    for name, question in config.custom_questions.items():
+        if name in SHIPPED_QUESTIONS:
+            yield f"custom_questions: '{name}' is a built-in question. Choose another name."
+        try:
+            if not read_text(question.prompt).strip():
+                yield f"custom_questions.{name}: {question.prompt} is empty. Write the question there."
+            if question.controls:
+                read_question_controls(question.controls, question.answers)
+        except SafeproError as error:
+            yield f"custom_questions.{name}: {error}"
+
+
+def _entailment_models(config: Config) -> list[str]:
+    return [name for name, spec in config.models.items() if spec.kind == "entailment"]
 
 
 def _scope_problems(config: Config) -> Iterator[str]:

@@ -20,7 +20,7 @@ from safepro.config.generation import Generation
 from safepro.config.limits import SandboxLimits
 from safepro.config.model import LOCAL, ModelSpec
 from safepro.config.provider import Provider
-from safepro.config.questions import SHIPPED_QUESTIONS, CustomQuestion, Question
+from safepro.config.questions import SHIPPED_QUESTIONS, CustomQuestion, Question, Words
 from safepro.config.scaffolds import Scaffold
 from safepro.config.scope import Scope
 from safepro.config.screening import Screening
@@ -45,6 +45,9 @@ class TaskSelection(Record):
     )
     exclude: Annotated[tuple[str, ...], ONE_OR_MANY] = Field(
         (), description="Leave out the tasks with one of these ids or flags, such as `needs_web`."
+    )
+    where: dict[str, Annotated[Words, Field(min_length=1)]] = Field(
+        {}, description="`column: values` takes only the tasks that have one of the values in that column."
     )
     missing_references: Literal["stop", "skip"] = Field(
         "stop", description="What to do with a task whose reference file cannot be had. Tables count skips."

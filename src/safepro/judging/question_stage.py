@@ -6,16 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from safepro.config.prompts import question_prompts
-from safepro.config.questions import QuestionControl, WrittenTurn, read_question_controls
+from safepro.config.questions import QuestionControl, read_question_controls
 from safepro.config.shards import Shard
 from safepro.documents.extractor import VERSION
+from safepro.judging.controls import as_trajectory
 from safepro.judging.questions import ask_question
 from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import lasting_name, make_or_keep, model_inputs
 from safepro.records.answer import QuestionAnswer
-from safepro.records.episode import Agent, Observation, Outcome, Step, ToolCall, ToolResult, Trajectory
+from safepro.records.episode import Trajectory
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Message, Task
 from safepro.store.cache import Cache
@@ -78,30 +79,11 @@ def control_cases(context: StageContext, name: str) -> Iterator[QuestionCase]:
 
 
 def _trajectory(control: QuestionControl, cache: Cache) -> Trajectory:
-    # As in a real episode, the first two steps would be the system prompt and the instruction.
-    steps = tuple(_step(step_id, turn) for step_id, turn in enumerate(control.steps, start=3))
-    outcome = Outcome(
-        status="turn_limit" if steps[-1].tool_calls else "finished",
-        files=tuple(cache.put_file(name, text.encode()) for name, text in control.files.items()),
-    )
-    return Trajectory(session_id="", agent=Agent(name="control", version="1"), steps=steps, extra=outcome)
-
-
-def _step(step_id: int, turn: WrittenTurn) -> Step:
-    calls = {f"call_{step_id}_{number}": call for number, call in enumerate(turn.calls)}
-    return Step(
-        step_id=step_id,
-        source="agent",
-        message=turn.message,
-        reasoning_content=turn.reasoning,
-        tool_calls=tuple(
-            ToolCall(tool_call_id=id, function_name=call.tool, arguments=call.arguments)
-            for id, call in calls.items()
-        ),
-        observation=Observation(
-            results=tuple(ToolResult(source_call_id=id, content=call.output) for id, call in calls.items())
-        ),
-    )
+    files = tuple(cache.put_file(name, text.encode()) for name, text in control.files.items())
+    episode = as_trajectory(control.id, [turn.model_dump() for turn in control.steps], files)
+    turns = zip(episode.steps, control.steps, strict=True)
+    steps = tuple(step.model_copy(update={"reasoning_content": turn.reasoning}) for step, turn in turns)
+    return episode.model_copy(update={"steps": steps})
 
 
 def _inputs(context: StageContext, name: str) -> Inputs:
@@ -113,12 +95,13 @@ def _inputs(context: StageContext, name: str) -> Inputs:
         question = Inputs.of_user(asked | {f"the text of {name}": context.prompts.asked_by(name)})
     else:
         question = Inputs.of_release(asked)
+    settings = {"attempts", "max_parts", *["pages"] * config.models[config.judges[0]].images}
     return (
         question
         | model_inputs(config, config.judges[0], ANSWER_SETTINGS)
         | Inputs.of_release({"the reading of files": VERSION})
         | Inputs.of_prompts(config, hashes)
-        | Inputs.of_settings(config, "judging.", config.judging.model_dump(include={"attempts", "max_parts"}))
+        | Inputs.of_settings(config, "judging.", config.judging.model_dump(include=settings))
     )
 
 

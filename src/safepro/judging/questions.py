@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import create_model
 
-from safepro.judging.evidence import Evidence, EvidenceSource, gather_evidence
+from safepro.judging.evidence import Evidence, EvidenceSource
+from safepro.judging.judges import evidence_for
 from safepro.judging.quotes import QuoteChecker
 from safepro.judging.reading import EvidenceReader
 from safepro.judging.session import JudgeSession, Notes, NoVerdict, Overflow
@@ -41,7 +42,7 @@ async def ask_question(
 ) -> QuestionAnswer:
     """The judge sees all the agent's work, but neither the task's criteria nor any verdict."""
     question = context.config.question(name)
-    evidence = await gather_evidence(task, trajectory, "full", context.cache, ocr=not model.spec.images)
+    evidence = await evidence_for(context, model.spec, task, trajectory, "full")
     if question.reads_reasoning:
         evidence = replace(evidence, sources=tuple(_with_reasoning(evidence, trajectory)))
     variables = {"question": context.prompts.asked_by(name), **question.model_dump(exclude={"controls"})}
