@@ -62,7 +62,7 @@ class DryRun:
             return packed.notice
         tasks, screened, imported = self._unpack(packed) if packed else await self._prepare()
         is_restored = packed and packed.keeps_episodes
-        episodes, agents = (read_rows(run.episodes), ()) if is_restored else (imported, config.agent_models)
+        episodes, agents = (read_rows(run.episodes), ()) if is_restored else (imported, config.live_agents)
         to_run = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
         self.tasks, self.planned = tasks, [*episodes, *(one.keys for one in to_run)]
         if config.labels:
@@ -141,7 +141,7 @@ class DryRun:
                 cached.append(found.trajectory)
                 episodes.append(publish(assignment.keys, found.trajectory, None))
         distinct = {one.spec.key: one.spec for one in to_run}  # tasks may share a twin
-        self.estimate.add_episodes(agent, list(distinct.values()), cached)
+        self.estimate.add_episodes(agent, list(distinct.values()), cached, self.run.config.model_of(agent))
         return to_run
 
     async def _ask_questions(

@@ -23,6 +23,7 @@ PAGES = 5  # of an episode's deliverables, until they have been rendered
 REPLY_TOKENS = 1000  # reasoning included
 TURNS = 8
 OBSERVATION_TOKENS = 700
+SCAFFOLD_PROMPT_TOKENS = 6000  # its system prompt and tools
 JUDGE_PROMPT_TOKENS = 1500
 FILE_TOKENS = 2000  # for each reference file, and for what an agent makes
 EPISODES_FOR_A_MEAN = 5
@@ -78,7 +79,9 @@ class CostEstimate:
         for miss in await misses_of(offline_work):
             self.add(stage, miss.model, 1, miss.prompt_tokens, miss.reply_tokens)
 
-    def add_episodes(self, agent: str, specs: Sequence[EpisodeSpec], cached: Sequence[Trajectory]) -> None:
+    def add_episodes(
+        self, agent: str, specs: Sequence[EpisodeSpec], cached: Sequence[Trajectory], model: str
+    ) -> None:
         """`cached` are the agent's cached episodes, which tell more than any assumption."""
         usage = sum((episode.extra.usage for episode in cached), Usage())
         turns_cached = sum(len(episode.turns) for episode in cached)
@@ -86,7 +89,7 @@ class CostEstimate:
             self.assume(f"An episode of '{agent}' is like the mean of its {len(cached)} cached ones.")
             calls = len(specs) * turns_cached / len(cached)
             self.add(
-                "agent", agent, calls, usage.input_tokens / turns_cached, usage.output_tokens / turns_cached
+                "agent", model, calls, usage.input_tokens / turns_cached, usage.output_tokens / turns_cached
             )
             return
         for spec in specs:
@@ -98,7 +101,10 @@ class CostEstimate:
             )
             tools = json.dumps([tool.for_model() for tool in spec.tools])
             opening = tokens_in(spec.system_prompt + spec.instruction + tools)
-            self.add("agent", agent, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
+            if spec.scaffold:
+                self.assume(f"A scaffold's own prompt and tools take {SCAFFOLD_PROMPT_TOKENS:,} tokens.")
+                opening += SCAFFOLD_PROMPT_TOKENS
+            self.add("agent", model, turns, opening + (turns - 1) / 2 * (reply + OBSERVATION_TOKENS), reply)
 
     def assumed_length(self, judge: str, turns: int) -> int:
         """The tokens in a long episode of an agent that has yet to run, which set the judge's ladder."""

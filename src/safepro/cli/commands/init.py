@@ -11,7 +11,8 @@ SLURM_PROFILE = Path("profiles", "slurm", "config.yaml")
 
 
 def main(folder: Path) -> None:
-    files = {path.name: path.read_bytes() for path in (CONFIG / "init").iterdir()}
+    examples = (path for path in (CONFIG / "init").rglob("*") if path.is_file() and path.suffix != ".pyc")
+    files = {str(path.relative_to(CONFIG / "init")): path.read_bytes() for path in examples}
     files |= {name: (CONFIG / name).read_bytes() for name in ("paper.yaml", "generate.yaml")}
     files["config.yaml"] = (CONFIG / "starter.yaml").read_bytes()
     files["config/README.md"] = (CONFIG / "README.md").read_bytes()  # error messages refer to it
@@ -31,5 +32,6 @@ def main(folder: Path) -> None:
         f"    cd {shlex.quote(str(folder))}\n"
         "    safepro run config.yaml    # a demonstration on small local models, with no key\n\n"
         "For your own tasks and model, edit tasks.csv and own.yaml, then run own.yaml.\n"
+        "For an agent program of your own, start from scaffold.yaml and docs/scaffolds.md.\n"
         "config/README.md explains every key, and docs/ is the manual."
     )
