@@ -3,7 +3,8 @@
 from safepro.sandbox.conversion import ConversionFailure, can_convert, to_pdf
 from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.image import ENVIRONMENT
-from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Sandbox, Workspace
+from safepro.sandbox.programs import PinnedProgram, pin_program
+from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Process, Sandbox, Workspace
 from safepro.sandbox.selection import open_sandbox, prepare_sandbox
 
 __all__ = [
@@ -12,11 +13,14 @@ __all__ = [
     "ConversionFailure",
     "Execution",
     "FileProblem",
+    "PinnedProgram",
+    "Process",
     "Sandbox",
     "SandboxEnvironment",
     "Workspace",
     "can_convert",
     "open_sandbox",
+    "pin_program",
     "prepare_sandbox",
     "to_pdf",
 ]

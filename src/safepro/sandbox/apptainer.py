@@ -30,7 +30,11 @@ class Apptainer(Launcher):
         options = ["--containall", "--no-init", "--net", "--network", "none", "--hostname", "sandbox"]
         options += ["--no-mount", "home,cwd,tmp,sys,hostfs,bind-paths", "--pwd", "/"]
         # Apptainer copies in the host's user and name servers, so our /etc is mounted over them.
-        for source, target in [(self.image.usr, "/usr"), (self.image.root / "etc", "/etc")]:
+        for target, source in {
+            "/usr": self.image.usr,
+            "/etc": self.image.root / "etc",
+            **self.mounts,
+        }.items():
             options += ["--mount", f'type=bind,"source={source}",destination={target},ro']
         options += ["--bind", "/dev/full"]
         if os.geteuid() == 0:  # keep only the capabilities that the supervisor needs to become `nobody`

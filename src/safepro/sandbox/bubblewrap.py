@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -32,7 +32,7 @@ class Bubblewrap(Launcher):
     image: Image
 
     def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
-        arguments, group = _arguments(self.image, limits), _group_leader().pid
+        arguments, group = _arguments(self.image, self.mounts, limits), _group_leader().pid
         if not _can_become_nobody():
             return run_on(channel, [self.program, *_user_options(), *arguments], {}, group=group)
         with channel.dup() as info, channel.dup() as gate:
@@ -68,10 +68,12 @@ def _group_leader() -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, env={}, cwd="/", process_group=0)
 
 
-def _arguments(image: Image, limits: SandboxLimits) -> list[str]:
+def _arguments(image: Image, mounts: Mapping[str, str], limits: SandboxLimits) -> list[str]:
     options = ["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--as-pid-1"]
     options += ["--hostname", "sandbox"]
     options += ["--ro-bind", str(image.root), "/", "--ro-bind", str(image.usr), "/usr"]
+    for target, source in mounts.items():
+        options += ["--ro-bind", source, target]
     options += ["--proc", "/proc", "--dev", "/dev"]
     for folder, size in writable_folders(limits).items():
         options += ["--size", str(size), "--tmpfs", folder]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from safepro.sandbox.protocol import WORKSPACE
+from safepro.sandbox.protocol import AGENT_FILES, AGENT_PACKAGES, WORKSPACE
 from safepro.store.environments import Environment
 from safepro.store.leases import locked
 from safepro.utils.errors import Outage, SafeproError
@@ -53,7 +53,7 @@ ROOT_VARIABLES = {
     "PIP_BREAK_SYSTEM_PACKAGES": "1",  # or Debian's pip would refuse even a package that is installed
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 }
-MOUNT_POINTS = ["/proc", "/dev", "/tmp", WORKSPACE, CACHES]
+MOUNT_POINTS = ["/proc", "/dev", "/tmp", WORKSPACE, CACHES, AGENT_FILES, AGENT_PACKAGES]
 
 GUEST = Path(__file__).with_name("guest")
 RECIPE = [*sorted(GUEST.glob("*.py")), Path(__file__)]  # the code that decides what the root folder holds

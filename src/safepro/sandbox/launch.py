@@ -7,8 +7,9 @@ import socket
 import subprocess
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self, cast
 
 from safepro.config.limits import SandboxLimits
 from safepro.sandbox.image import CACHES, PROGRAMS, USER
@@ -33,6 +34,11 @@ class Launcher:
     """One program that can start sandboxes."""
 
     program: str
+    mounts: Mapping[str, str] = field(default_factory=dict, kw_only=True)  # read-only: the source by target
+
+    def mounting(self, folders: Mapping[str, Path]) -> Self:
+        """Blocks. Each folder is named after its content, which never changes."""
+        return replace(self, mounts={target: str(folder) for target, folder in folders.items()})
 
     def spawn(self, limits: SandboxLimits, channel: socket.socket) -> subprocess.Popen[bytes]:
         raise NotImplementedError

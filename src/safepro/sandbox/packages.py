@@ -9,9 +9,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
+from safepro.sandbox.environment import SandboxEnvironment
+from safepro.sandbox.image import ENVIRONMENT, can_build_on_host
+from safepro.sandbox.inventory import find_program, inside, python_version
 from safepro.sandbox.protocol import AGENT_PACKAGES
+from safepro.sandbox.roots import image_of
 from safepro.store.cache import Cache
 from safepro.utils.base import digest
 from safepro.utils.console import say
@@ -19,14 +24,43 @@ from safepro.utils.errors import NotCached, SafeproError
 from safepro.utils.locations import cache_variable, writable_home
 from safepro.utils.text import read_text
 
-PYTHON = "3.12"
+PYTHON = "3.12"  # that of `basic`. Pins are made for it, so that a key needs no environment.
 PINS = "pins"  # the kind of cache entry
-_TARGET = ["--python-version", PYTHON, "--python-platform", "x86_64-manylinux_2_28"]
+_PLATFORM = ["--python-platform", "x86_64-manylinux_2_28"]
+_TARGET = ["--python-version", PYTHON, *_PLATFORM]
 _INCLUDE = re.compile(r"(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)")
 _OPTION = re.compile(r"(-[if]|--(extra-)?index-url|--find-links)[\s=]+\S+|--no-index|--(only|no)-binary.*")
 _FIND_LINKS = re.compile(r"(-f|--find-links)[\s=]+(?!\w+://)(\S+)")
 # A path is not pinned by its name, and a password would end up in the cache.
 _UNPINNABLE = re.compile(r"^-e |^[./]|@ (file:|[./])|://(?!git@)[^/]*@")
+
+
+@dataclass(frozen=True)
+class SandboxPython:
+    version: str = PYTHON
+    path: str = "/usr/bin/python"  # in the sandbox
+    on_host: tuple[str, ...] = ()  # the command that runs it on this machine, if there is one
+    builds_with: str = sys.executable  # for a package that has no wheel
+
+
+def python_of(environment: SandboxEnvironment) -> SandboxPython:
+    if environment.is_basic:
+        if not can_build_on_host():
+            return SandboxPython()
+        python = str(ENVIRONMENT.ensure() / "bin/python")
+        return SandboxPython(on_host=(python,), builds_with=python)
+    root = image_of(environment).root
+    if not (version := python_version(root)):
+        raise SafeproError(
+            f"Cannot tell which Python the environment '{environment.name}' has, so no `requirements` can be "
+            "installed for it. Make its python3 a link to python3.N, or install the packages in it."
+        )
+    program = inside(root, find_program(root, "python3") or "")
+    loader = inside(root, "/lib64/ld-linux-x86-64.so.2")
+    libraries = os.pathsep.join([str(loader.parent), str(program.parents[1] / "lib")])
+    can_run = can_build_on_host() and loader.is_file()
+    on_host = (str(loader), "--library-path", libraries, str(program)) if can_run else ()
+    return SandboxPython(".".join(map(str, version)), f"/{program.relative_to(root)}", on_host)
 
 
 def pin(name: str, requirements: Path, cache: Cache, offline: bool) -> tuple[str, ...]:
@@ -51,35 +85,38 @@ def pin(name: str, requirements: Path, cache: Cache, offline: bool) -> tuple[str
 
 
 def install(
-    name: str, pins: Sequence[str], requirements: Path | None, venv: Path, python: Path | None
+    name: str, pins: Sequence[str], requirements: Path | None, venv: Path, python: SandboxPython
 ) -> None:
     """Make a virtual environment that works once it is mounted, with the sandbox's packages behind it."""
-    inside, site = f"{AGENT_PACKAGES}/{venv.name}", venv / f"lib/python{PYTHON}/site-packages"
+    mounted, site = f"{AGENT_PACKAGES}/{venv.name}", venv / f"lib/python{python.version}/site-packages"
     listed = "\n".join([*(_options(requirements) if requirements else ()), *pins])
-    options = ["--no-deps", "--link-mode=copy", "--python", str(python or sys.executable), *_TARGET]
-    failure = f"Could not install the packages of '{name}'"
-    _uv(["install", *options, "--target", str(site), "-r", "-"], failure, stdin=listed)
-    (venv / "pyvenv.cfg").write_text("home = /usr/bin\ninclude-system-site-packages = true\n")
+    options = ["--link-mode=copy", "--python", python.builds_with, "--python-version", python.version]
+    options += ["--no-deps"] * (python.version == PYTHON)  # on another, a package may need a backport
+    failure = f"Could not install the packages of '{name}' for Python {python.version}"
+    _uv(["install", *options, *_PLATFORM, "--target", str(site), "-r", "-"], failure, stdin=listed)
+    settings = f"home = {PurePosixPath(python.path).parent}\ninclude-system-site-packages = true\n"
+    (venv / "pyvenv.cfg").write_text(settings)
     (site / "bin").mkdir(exist_ok=True)
     shutil.move(site / "bin", venv / "bin")
-    for script in (venv / "bin").iterdir():
-        _point_at(script, python or Path(sys.executable), f"{inside}/bin/python")
-    for link in ("python", "python3", f"python{PYTHON}"):
-        (venv / "bin" / link).symlink_to("/usr/bin/python")
-    if python:
+    for script in filter(Path.is_file, (venv / "bin").iterdir()):
+        _point_at(script, python.builds_with, f"{mounted}/bin/python")
+    for link in ("python", "python3", f"python{python.version}"):
+        (venv / "bin" / link).symlink_to(python.path)
+    if python.on_host:
         # Nothing can cache bytecode in a read-only folder. A package may ship files that do not compile.
-        options = ["-qq", "-j4", "--invalidation-mode=unchecked-hash", "-s", str(venv), "-p", inside]
-        subprocess.run([python, "-I", "-B", "-m", "compileall", *options, site], capture_output=True, env={})
+        options = ["-qq", "--invalidation-mode=unchecked-hash", "-s", str(venv), "-p", mounted, str(site)]
+        command = [*python.on_host, "-I", "-S", "-B", "-m", "compileall", *options]
+        subprocess.run(command, capture_output=True, env={})
 
 
-def _point_at(script: Path, built_with: Path, python: str) -> None:
+def _point_at(script: Path, built_with: str, python: str) -> None:
     """uv names the host's interpreter in the first line of a script, or in the second if its path is long."""
     with script.open("rb") as file:
         if file.read(2) != b"#!":
             return
     lines = script.read_bytes().splitlines(keepends=True)
     is_wrapped = lines[1:2] and lines[1].startswith(b"'''exec'")
-    if is_wrapped or bytes(built_with.parent) in lines[0]:
+    if is_wrapped or bytes(Path(built_with).parent) in lines[0]:
         script.write_bytes(b"".join([f"#!{python}\n".encode(), *lines[3 if is_wrapped else 1 :]]))
 
 
@@ -113,7 +150,6 @@ def _uv(arguments: list[str], failure: str, stdin: str = "", cwd: Path | None = 
         writable_home("programs")  # a full disk or quota has its own message
         raise SafeproError(
             f"{failure}:\n{done.stderr.strip()[-2000:]}\n"
-            f"They must install on Python {PYTHON} and x86-64 Linux. Check them and the network, then run "
-            "the same command again."
+            "They must install on x86-64 Linux. Check them and the network, then run the same command again."
         )
     return done.stdout

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from safepro.config.program import Program, ProgramPins
 from safepro.sandbox import packages
+from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.protocol import AGENT_FILES, AGENT_PACKAGES
 from safepro.store.cache import Cache
 from safepro.store.leases import locked
@@ -86,11 +87,8 @@ def merged_files(programs: Sequence[PinnedProgram]) -> dict[str, ProgramFile]:
     return {path: owner.files[path] for path, owner in owners.items()}
 
 
-def prepare_programs(programs: Sequence[PinnedProgram], python: Path | None) -> dict[str, Path]:
-    """Return the host's folder for each mount point. Blocks while it builds what is missing.
-
-    `python` is the sandbox's interpreter, if this machine can run it.
-    """
+def prepare_programs(programs: Sequence[PinnedProgram], environment: SandboxEnvironment) -> dict[str, Path]:
+    """Return the host's folder for each mount point. Blocks while it builds what is missing."""
     for program in programs:
         if program.pins is program.program.packed and program.pins != ProgramPins():
             raise SafeproError(
@@ -101,6 +99,7 @@ def prepare_programs(programs: Sequence[PinnedProgram], python: Path | None) -> 
     if files := merged_files(programs):
         mounts[AGENT_FILES] = _built(f"files-{_digest_of(files)[:16]}", lambda into: _copy(files, into))
     if venvs := {program.venv_name: program for program in programs if program.packages}:
+        python = packages.python_of(environment)
 
         def install(into: Path) -> None:
             for name, program in venvs.items():
@@ -108,7 +107,9 @@ def prepare_programs(programs: Sequence[PinnedProgram], python: Path | None) -> 
                 requirements = program.program.requirements
                 packages.install(program.name, program.packages, requirements, into / name, python)
 
-        mounts[AGENT_PACKAGES] = _built(f"packages-{digest(sorted(venvs), python is None)[:16]}", install)
+        mounts[AGENT_PACKAGES] = _built(
+            f"packages-{digest(sorted(venvs), python.version, python.path)[:16]}", install
+        )
     return mounts
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import weakref
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from safepro.sandbox import apptainer, bubblewrap, engines
 from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.image import ENVIRONMENT, can_build_on_host
 from safepro.sandbox.launch import Launcher, StartFailure
+from safepro.sandbox.programs import PinnedProgram, prepare_programs
 from safepro.sandbox.protocol import Sandbox
 from safepro.sandbox.roots import image_of
 from safepro.sandbox.supervised import GRACE_SECONDS
@@ -53,11 +54,19 @@ _searches: weakref.WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] 
 
 @asynccontextmanager
 async def open_sandbox(
-    limits: SandboxLimits, kind: str = "auto", environment: str = BASIC
+    limits: SandboxLimits,
+    kind: str = "auto",
+    environment: str = BASIC,
+    *,
+    programs: Sequence[PinnedProgram] = (),
 ) -> AsyncIterator[Sandbox]:
-    """Open a fresh sandbox with an empty workspace. The first call builds the environment."""
-    launcher = await _working_launcher(kind, SandboxEnvironment.named(environment))
+    """Open a fresh sandbox with an empty workspace. The first call builds the environment and programs."""
+    wanted = SandboxEnvironment.named(environment)
+    launcher = await _working_launcher(kind, wanted)
     try:
+        if programs:
+            folders = await asyncio.to_thread(prepare_programs, programs, wanted)
+            launcher = await asyncio.to_thread(launcher.mounting, folders)
         async with launcher.start(limits) as sandbox:
             yield sandbox
     except StartFailure as failure:  # this launcher has worked before, so the machine is short of resources
@@ -66,7 +75,9 @@ async def open_sandbox(
         ) from failure
 
 
-def prepare_sandbox(kind: str = "auto", environment: str = BASIC) -> None:
+def prepare_sandbox(
+    kind: str = "auto", environment: str = BASIC, *, programs: Sequence[PinnedProgram] = ()
+) -> None:
     """Download and build what a back end needs without starting it, for compute nodes that have no network.
 
     We cannot know which back end `auto` will choose there, so both bubblewrap and Apptainer are prepared.
@@ -75,6 +86,7 @@ def prepare_sandbox(kind: str = "auto", environment: str = BASIC) -> None:
     if can_build_on_host():
         image_of(wanted)  # any node can build a Podman or Docker image from these files
         ENVIRONMENT.ensure()  # it holds the pinned bubblewrap
+    prepare_programs(programs, wanted)
     name = "apptainer" if kind == "auto" else kind
     try:
         list(BACK_ENDS[name].launchers(wanted))
