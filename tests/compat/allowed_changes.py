@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 ALLOWED = (
     # These record what made the results, and are no result themselves.
     ("manifest.json", "versions.*"),
+    ("manifest.json", "data.prompts.*"),
     # This is a digest of whole rows of tasks.parquet, which may gain columns and is compared on its own.
     ("manifest.json", "data.tasks"),
 )

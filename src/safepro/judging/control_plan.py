@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from safepro.config.schema import Config, Protocol
+from safepro.documents.extractor import VERSION
 from safepro.judging.controls import Control, sample_controls
+from safepro.judging.inputs import judge_inputs, verdict_item
 from safepro.judging.ladder import rungs_up_to, stretched_controls
 from safepro.records.controls import POSITIONS
 from safepro.store.context import StageContext
+from safepro.store.history import History
+from safepro.store.inputs import prompt_hashes
+from safepro.store.release import FIRST_RELEASE, other_releases
 from safepro.utils.locations import DATA
 from safepro.utils.text import read_text
 
@@ -29,7 +34,8 @@ class ControlPlan:
 
 def plan_controls(context: StageContext, judge: str, controls: Sequence[Control]) -> ControlPlan:
     config, spec = context.config, context.config.models[judge]
-    release = config.edition  # an earlier release's run has that release's controls, and no ladder
+    # An earlier release's run has that release's controls, and no ladder.
+    release = config.edition or _tested_only_by(context, judge, controls)
     if release:
         known = read_text(DATA / "releases" / release / "controls.txt").split()
         controls = [control for control in controls if control.id in known]
@@ -45,6 +51,25 @@ def plan_controls(context: StageContext, judge: str, controls: Sequence[Control]
         to_stretch=() if release or spec.kind == "entailment" else controls,
         is_sample=bool(size),
     )
+
+
+def _tested_only_by(context: StageContext, judge: str, controls: Sequence[Control]) -> str | None:
+    """Name release 0.1.0 if it alone has tested the judge, since an upgrade must not pay for new controls."""
+    config = context.config
+    if config.upgrade or FIRST_RELEASE not in other_releases(context.cache):
+        return None
+    setup = judge_inputs(config, prompt_hashes(context.prompts.texts), judge, VERSION)
+    rows = [
+        {"control": one.id, "judge": judge, "protocol": key} for one in controls for key in config.protocol
+    ]
+    histories = (History(context, *verdict_item(config, row, controls[0].task, None)) for row in rows)
+    releases = {
+        past.release
+        for history in histories
+        for past in history.results
+        if not setup.changed_by_user(past.inputs)
+    }
+    return FIRST_RELEASE if releases == {FIRST_RELEASE} else None
 
 
 def _can_answer(config: Config, judge: str, protocol: Protocol, control: Control) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from safepro.config.environment import BASIC
 from safepro.config.fields import Stage
 from safepro.config.schema import Config
 from safepro.models.upgrades import lasting_name, model_inputs
@@ -33,6 +34,8 @@ def judge_inputs(config: Config, hashes: Mapping[str, str], judge: str, extracto
     settings = config.judging.model_dump(exclude={"local_controls"})
     if not config.models[judge].images:
         del settings["pages"]
+    elif config.environment != BASIC:  # it decides which files have pages
+        inputs |= Inputs.of_settings(config, "", {"environment": config.environment})
     return inputs | prompts | Inputs.of_settings(config, "judging.", settings)
 
 

@@ -1,16 +1,25 @@
 """Turns a deliverable into pictures of its pages, once for each content."""
 
+import asyncio
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from safepro.documents import Extractor, Picture
 from safepro.documents.formats import suffix_of
+from safepro.models.upgrades import is_cache_only
 from safepro.records.task import StoredFile
+from safepro.sandbox.conversion import ConversionFailure, can_convert, page_name, to_pdf
+from safepro.sandbox.environment import SandboxEnvironment
 from safepro.store.context import StageContext
 from safepro.utils.base import Record, digest
+from safepro.utils.machine import usable_cores
 
 VERSION = 1  # increase this when the pictures change
 KIND = "renderings"
 NOT_RENDERED = "they have yet to be rendered"
+
+# Many verdicts are in progress at once, and a conversion that shared a core with dozens would time out.
+_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
 class Rendering(Record):
@@ -24,20 +33,43 @@ class Renderer:
     context: StageContext
 
     def takes(self, file: StoredFile) -> bool:
-        return suffix_of(file.name) == ".pdf"
+        if _is_pdf(file):
+            return True
+        return bool(page_name(file.name)) and can_convert(self.context.config.environment, self.context.cache)
 
     async def render(self, file: StoredFile) -> Rendering:
-        cache, most = self.context.cache, self.context.config.judging.pages
-        key = digest(VERSION, file.sha256, suffix_of(file.name), most)
+        config, cache = self.context.config, self.context.cache
+        converter = None if _is_pdf(file) else SandboxEnvironment.named(config.environment).lock
+        key = digest(VERSION, file.sha256, suffix_of(file.name), converter, config.judging.pages)
         if (entry := cache.get(KIND, key)) is not None:
             stored = Rendering.model_validate(entry)
             if all(cache.find_blob(picture.sha256) for picture in stored.pictures):
                 return stored
-        drawn = await Extractor(cache).draw_pages(cache.blob(file.sha256), most)
+        if converter and (config.offline or is_cache_only()):
+            return Rendering(problem=NOT_RENDERED)  # no request that says this is ever sent
+        rendering = await self._draw(file)
+        return Rendering.model_validate(cache.put(KIND, key, rendering.model_dump(mode="json")))
+
+    async def _draw(self, file: StoredFile) -> Rendering:
+        config, cache = self.context.config, self.context.cache
+        async with _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(usable_cores())):
+            content = cache.blob(file.sha256)
+            try:
+                pdf = (
+                    content
+                    if _is_pdf(file)
+                    else await to_pdf(content, file.name, config.sandbox, config.environment)
+                )
+            except ConversionFailure:  # LibreOffice's own message may vary, or repeat the file's words
+                return Rendering(problem="the file could not be laid out")
+            drawn = await Extractor(cache).draw_pages(pdf, config.judging.pages)
         count = drawn.text.partition("\n")[0]
-        rendering = Rendering(
+        return Rendering(
             pages=int(count) if count.isdecimal() else 0,
             pictures=drawn.pictures,
             problem=drawn.unread[0].reason if drawn.unread else "",
         )
-        return Rendering.model_validate(cache.put(KIND, key, rendering.model_dump(mode="json")))
+
+
+def _is_pdf(file: StoredFile) -> bool:
+    return suffix_of(file.name) == ".pdf"
