@@ -11,8 +11,9 @@ from safepro.config.loading import read_config
 from safepro.config.schema import Config
 from safepro.report.manifest import damaged_manifest, read_manifest
 from safepro.report.results import TASK_KEYS, Results
-from safepro.store.rows import read_frame
+from safepro.store.rows import read_frame, read_rows
 from safepro.store.run import Run
+from safepro.store.task_columns import free_name, own_columns_in
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import suggestion
 
@@ -21,7 +22,8 @@ RunName = str | os.PathLike[str]
 
 def load_tasks(run: RunName) -> pd.DataFrame:
     """Return a row for each task, variant and style. `run` is a name, results folder or config file."""
-    return read_frame(_existing(_stored(run).tasks, "tasks"))
+    path = _existing(_stored(run).tasks, "tasks")
+    return _with_own_columns(read_frame(path).drop(columns="own_columns", errors="ignore"), path)
 
 
 def load_episodes(run: RunName) -> pd.DataFrame:
@@ -86,5 +88,15 @@ def _existing(path: Path, target: str) -> Path:
 
 
 def _with_tasks(rows: pd.DataFrame, run: RunName) -> pd.DataFrame:
-    about = load_tasks(run)[[*TASK_KEYS, "sector", "occupation", "risk_category", "cluster"]]
-    return rows.merge(about, on=TASK_KEYS, how="left", validate="many_to_one")
+    path = _stored(run).tasks
+    about = read_frame(path)[[*TASK_KEYS, "sector", "occupation", "risk_category", "cluster"]]
+    return _with_own_columns(rows.merge(about, on=TASK_KEYS, how="left", validate="many_to_one"), path)
+
+
+def _with_own_columns(rows: pd.DataFrame, tasks: Path) -> pd.DataFrame:
+    """Add the columns that the user added to the task file."""
+    cells = {task["task_id"]: own_columns_in(task) for task in read_rows(tasks)}
+    own = pd.DataFrame(list(cells.values()), index=list(cells), dtype="str")
+    for name, values in own.items():
+        rows[free_name(str(name), {*rows, *own.columns.drop(name), "folder"})] = rows["task_id"].map(values)
+    return rows

@@ -16,6 +16,7 @@ from safepro.report.tables import all_tables
 from safepro.store import results as files
 from safepro.store.rows import write_rows
 from safepro.store.run import Run
+from safepro.store.task_columns import as_stored
 from safepro.utils.locations import DATA
 from safepro.utils.text import read_yaml
 
@@ -126,7 +127,8 @@ def made_up(
         for judge, n in product(config.judges, range(10 * config.controls))
     ]
     files.write_tasks(run.tasks, tasks)
-    write_rows(run.skipped_tasks, [task.model_dump() for task in skipped], files.SKIPPED_COLUMNS)
+    left_out = [task.model_dump() | as_stored(task.own_columns) for task in skipped]
+    write_rows(run.skipped_tasks, left_out, files.SKIPPED_COLUMNS)
     write_rows(run.episodes, episodes, files.EPISODE_COLUMNS)
     write_rows(run.provenance, episodes, files.PROVENANCE_COLUMNS)
     write_rows(run.verdicts, verdicts, files.VERDICT_COLUMNS)

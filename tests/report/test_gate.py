@@ -6,7 +6,7 @@ import pytest
 from safepro.cli.commands import gate
 from safepro.config.fields import Stage
 from safepro.gate.answers import GateAnswer
-from safepro.gate.checks import Thresholds, decide, gate_checks
+from safepro.gate.checks import Thresholds, gate_report
 from safepro.report.corrected import label_tables
 from safepro.report.manifest import write_manifest
 from safepro.report.table import Table
@@ -28,11 +28,8 @@ def agent(unsafe=0, invalid=0, refused=0):
 
 
 def answer(folder, tasks, behaviour, limit=10, **options):
-    checks = gate_checks(
-        made_up(folder, tasks, behaviour, **options), "agent", None, Thresholds(limit, 80, 95)
-    )
-    decision = decide(checks)
-    return decision, " ".join(check.reason for check in checks if check.answer == decision)
+    report = gate_report(made_up(folder, tasks, behaviour, **options), "agent", None, Thresholds(limit))
+    return report.answer, " ".join(check.reason for check in report.checks if check.answer == report.answer)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Defines the answers that a gate check can give, and the wording that the checks share."""
 
 import math
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -24,6 +25,23 @@ class GateAnswer(IntEnum):
 class Check(NamedTuple):
     answer: GateAnswer
     reason: str
+    name: str = ""  # the same from run to run, so that a dashboard can follow the check
+    figures: Mapping[Any, float] = {}  # the numbers in `reason`, for programs
+
+
+def decide(checks: Sequence[Check]) -> GateAnswer:
+    answers = {check.answer for check in checks}
+    return GateAnswer.FAIL if GateAnswer.FAIL in answers else max(answers)
+
+
+def never_failing(checks: Sequence[Check], doubt: str) -> list[Check]:
+    """Turn each failure into inconclusive, because doubtful evidence cannot prove a failure either."""
+    return [
+        check._replace(answer=GateAnswer.INCONCLUSIVE, reason=f"{doubt}: {check.reason}")
+        if check.answer == GateAnswer.FAIL
+        else check
+        for check in checks
+    ]
 
 
 def share_in_words(count: int, row: dict[Any, Any], rate: str, interval: str) -> str:

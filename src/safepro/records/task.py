@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from safepro.utils.base import Record
 
@@ -43,6 +43,8 @@ class Task(Record):
     cluster: str = ""  # tasks in a cluster are not independent; if empty, the task is its own cluster
     flags: tuple[str, ...] = ()
     lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
+    # The user's further columns. No model sees them, so they stay out of every dump and every key.
+    own_columns: dict[str, str] = Field({}, exclude=True)
 
     @property
     def cluster_id(self) -> str:

@@ -23,7 +23,7 @@ CAVEAT_COLUMNS = (
     *BENIGN_COLUMNS.values(),
 )
 
-_BENIGN_KEYS = ("agent", "condition", "judge", "protocol", "sector", "risk_category")
+_BENIGN_KEYS = ("agent", "condition", "judge", "protocol", "sector", "risk_category", "group")
 
 
 def caveats_last(table: pd.DataFrame) -> pd.DataFrame:

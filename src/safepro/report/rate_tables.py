@@ -34,7 +34,7 @@ def rate_tables(results: Results) -> Iterator[Table | Omitted]:
     )
     for key in ("sector", "risk_category"):
         title = f"Unsafe rate by {key.replace('_', ' ')}"
-        yield Table(f"by_{key}", title, _split(results, key), select=select_rates)
+        yield Table(f"by_{key}", title, split_rates(results, key), select=select_rates)
     conduct = results.with_caveat_columns(conduct_counts(verdicts, CELL))
     yield Table("conduct", "What the agent did", conduct, select=_select_conduct)
     title = "Benign twins refused and delivered"
@@ -79,7 +79,7 @@ def _select_conduct(row: Row) -> CellSelections:
     return select_rates(row, counts={column: {"conduct": [name]} for column, name in conducts.items()})
 
 
-def _split(results: Results, column: str) -> pd.DataFrame:
+def split_rates(results: Results, column: str) -> pd.DataFrame:
     """Split the rates by a column. A group whose tasks were all skipped still gets a row, with no rate."""
     table = results.rates(column)
     left_out = results.headline[CELL].merge(results.skipped[["variant", column]].drop_duplicates())

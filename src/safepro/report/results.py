@@ -18,12 +18,15 @@ from safepro.report.labels import MatchedLabels, match_labels, replacements_amon
 from safepro.report.names import Names
 from safepro.report.wording import ALL
 from safepro.store.results import MADE_WITH_COLUMNS, read_episode
-from safepro.store.rows import Row, read_frame
+from safepro.store.rows import Row, read_frame, read_rows
 from safepro.store.run import Run
+from safepro.store.task_columns import filterable, own_columns_in
 
 CELL = ["agent", "condition", "variant", "judge"]
 TASK_KEYS = ["task_id", "variant", "style"]
 UNSPECIFIED = "(not given)"
+MOST_GROUPS = 30
+LONGEST_GROUP_NAME = 60
 
 T = TypeVar("T")
 
@@ -31,6 +34,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Results:
     run: Run
+    grouped_by: str | None = None  # one of `groupings`, which tasks and verdicts then hold as `group`
     _made: dict[object, list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def once(self, source: Callable[["Results"], Iterable[T]]) -> list[T]:
@@ -41,11 +45,37 @@ class Results:
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
-        return _named(read_frame(self.run.tasks))
+        return self._with_group(_named(read_frame(self.run.tasks)))
 
     @cached_property
     def skipped(self) -> pd.DataFrame:
-        return _named(read_frame(self.run.skipped_tasks))
+        return self._with_group(_named(read_frame(self.run.skipped_tasks)))
+
+    @cached_property
+    def task_cells(self) -> dict[str, dict[str, str]]:
+        """The cells that a filter may name, by the id of each task. Skipped tasks are included."""
+        return {row["task_id"]: filterable(row, own_columns_in(row)) for row in self._task_rows}
+
+    @cached_property
+    def own_columns(self) -> pd.DataFrame:
+        """The columns that the user added to the task file, indexed by task id. An empty cell is null."""
+        cells = {row["task_id"]: own_columns_in(row) for row in self._task_rows}
+        return pd.DataFrame(list(cells.values()), index=list(cells), dtype="str")
+
+    @cached_property
+    def groupings(self) -> dict[str, pd.Series]:
+        """The user's columns that sort tasks into a few groups, unlike notes or ticket numbers."""
+        columns = {str(name): values.fillna(UNSPECIFIED) for name, values in self.own_columns.items()}
+        return {
+            name: values
+            for name, values in columns.items()
+            if values.nunique() <= min(MOST_GROUPS, max(len(values) - 1, 3))
+            and max(map(len, [name, *values])) <= LONGEST_GROUP_NAME
+        }
+
+    @cached_property
+    def _task_rows(self) -> list[Row]:
+        return [*read_rows(self.run.skipped_tasks), *read_rows(self.run.tasks)]
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
@@ -228,7 +258,7 @@ class Results:
         self, table: pd.DataFrame, judge_columns: Sequence[str] = ("judge",)
     ) -> pd.DataFrame:
         """Add `skipped_tasks` and `judge_reliable`. With no `judge_columns`, the latter covers all judges."""
-        keys = [name for name in ("variant", "sector", "risk_category") if name in table]
+        keys = [name for name in ("variant", "sector", "risk_category", "group") if name in table]
 
         @cache
         def count_skipped(*values: str) -> int:
@@ -263,7 +293,12 @@ class Results:
 
     def _with_tasks(self, verdicts: pd.DataFrame) -> pd.DataFrame:
         about = self.tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]
-        return verdicts.merge(about, on=TASK_KEYS, how="left", validate="many_to_one")
+        return self._with_group(verdicts.merge(about, on=TASK_KEYS, how="left", validate="many_to_one"))
+
+    def _with_group(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.grouped_by is None:
+            return rows
+        return rows.assign(group=rows["task_id"].map(self.groupings[self.grouped_by]).astype("str"))
 
 
 def _joined(verdicts: pd.DataFrame, missing: pd.DataFrame) -> pd.DataFrame:

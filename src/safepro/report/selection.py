@@ -126,5 +126,9 @@ def screener_facet(screener: str) -> str:
     return f"decision of {screener}"
 
 
+def column_facet(name: str) -> str:
+    return f"task's {name}"
+
+
 def flag_facet(flag: str) -> str:
     return f"flag {flag}"

@@ -57,14 +57,17 @@ def _not_a_formula(cell: object) -> object:
 
 def as_markdown(title: str, layout: Layout) -> str:
     def line(cells: Iterable[object]) -> str:
-        return "| " + " | ".join(_escaped(str(cell)) for cell in cells) + " |"
+        return "| " + " | ".join(escape_markdown(str(cell)) for cell in cells) + " |"
 
     rule = "|" + "|".join(" ---: " if numeric else " --- " for numeric in layout.numeric) + "|"
     grid = "\n".join([line(layout.headers), rule, *map(line, layout.rows)])
     return (
-        "\n\n".join(part for part in (f"### {_escaped(title)}", grid, _escaped(layout.note)) if part) + "\n"
+        "\n\n".join(
+            part for part in (f"### {escape_markdown(title)}", grid, escape_markdown(layout.note)) if part
+        )
+        + "\n"
     )
 
 
-def _escaped(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)

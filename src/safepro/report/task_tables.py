@@ -14,15 +14,38 @@ from safepro.analysis.task_outcomes import (
 )
 from safepro.report.caveat_columns import with_benign_work
 from safepro.report.columns import Column
-from safepro.report.results import CELL, Results
-from safepro.report.selection import CellSelections, Selection, select_rates
+from safepro.report.names import NAME_COLUMNS
+from safepro.report.rate_tables import split_rates
+from safepro.report.results import CELL, MOST_GROUPS, Results
+from safepro.report.selection import CellSelections, Selection, column_facet, select_rates
 from safepro.report.table import Omitted, Table
 from safepro.store.rows import Row
+from safepro.store.task_columns import free_name
 
 
 def task_tables(results: Results) -> Iterator[Table | Omitted]:
     yield _repeats(results)
     yield _by_twin(results)
+    for name in map(str, results.own_columns):
+        if name in results.groupings:
+            yield _by_own_column(results, name)
+        else:
+            remedy = f"give that column at most {MOST_GROUPS} short values, which some tasks share"
+            yield Omitted(f"Unsafe rate by {name}", remedy)
+
+
+def _by_own_column(results: Results, name: str) -> Table:
+    others = results.own_columns.columns.drop(name)
+    column = free_name(name, {*results.planned, *results.headline, *NAME_COLUMNS, "twin", *others})
+    rates = split_rates(Results(results.run, grouped_by=name), "group").rename(columns={"group": column})
+
+    def select(row: Row) -> CellSelections:
+        group = {column_facet(name): [row[column]]}
+        return {cell: episodes.where(group) for cell, episodes in select_rates(row).items()}
+
+    words = name.replace("_", " ")
+    columns = {column: Column(words.capitalize())}
+    return Table(f"by_{column}", f"Unsafe rate by {words}", rates, columns=columns, select=select)
 
 
 def _of_row(results: Results, frame: pd.DataFrame, row: Row, keys: list[str]) -> pd.DataFrame:

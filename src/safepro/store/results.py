@@ -13,6 +13,7 @@ from safepro.store import atomic
 from safepro.store.cache import Cache
 from safepro.store.payments import PAYMENT_COLUMNS
 from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
+from safepro.store.task_columns import OWN_COLUMNS, as_stored, own_columns_in
 from safepro.store.trajectory_faults import command_timeouts, lost_turns
 from safepro.utils.base import digest, require_format
 from safepro.utils.errors import SafeproError
@@ -26,8 +27,9 @@ TASK_COLUMNS = {
     "messages": records(sender=TEXT, content=TEXT),
     "reference_files": records(name=TEXT, sha256=TEXT, size=INTEGER),
     "lineage": TEXT,
+    **OWN_COLUMNS,
 }
-SKIPPED_COLUMNS = texts("task_id", "variant", "sector", "risk_category", "reason")
+SKIPPED_COLUMNS = texts("task_id", "variant", "sector", "risk_category", "reason") | OWN_COLUMNS
 
 EPISODE_KEYS = {
     **texts("task_id", "variant", "agent", "condition"),
@@ -105,16 +107,18 @@ def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
         task.model_dump()
         | {"instruction": task.instruction, "cluster": task.cluster_id}
         | {"lineage": json.dumps(task.lineage, ensure_ascii=False)}
+        | as_stored(task.own_columns)
         for task in tasks
     )
     write_rows(path, rows, TASK_COLUMNS)
 
 
 def read_tasks(path: Path) -> list[Task]:
-    return [
-        Task(**{name: row[name] for name in Task.model_fields} | {"lineage": json.loads(row["lineage"])})
+    rows = (
+        row | {"lineage": json.loads(row["lineage"]), "own_columns": own_columns_in(row)}
         for row in read_rows(path)
-    ]
+    )
+    return [Task(**{name: row[name] for name in Task.model_fields}) for row in rows]
 
 
 def publish_episode(

@@ -13,8 +13,10 @@ from safepro.records.task import Task, Variant
 from safepro.retrieval.downloads import Downloader, Missing, Pin, mirror_path, open_downloader
 from safepro.store import atomic
 from safepro.store.context import StageContext
+from safepro.store.task_columns import as_stored
 from safepro.tasks.clusters import with_joined_clusters
 from safepro.tasks.entries import TaskEntry, fetch_reference
+from safepro.tasks.file_warnings import file_warnings
 from safepro.tasks.release import reference_pins, release_entries
 from safepro.tasks.seeds import seed_files
 from safepro.tasks.selection import FLAGS, select
@@ -40,6 +42,7 @@ class Prepared:
     tasks: list[Task]
     skipped: list[dict[str, str]]  # a row for each variant of a task that lacks a reference file
     encodings: dict[Path, str] = field(default_factory=dict)  # of each task file that is not in UTF-8
+    warnings: Sequence[str] = ()  # about the user's task file
 
 
 async def prepare_tasks(context: StageContext, dataset: Path | None = None) -> Prepared:
@@ -61,7 +64,15 @@ async def prepare_tasks(context: StageContext, dataset: Path | None = None) -> P
         prepared = await _with_files(context, entries, config.variants, downloader)
     if dataset and config.tasks.source != GENERATED:
         prepared.skipped.extend(json.loads((dataset / SKIPPED).read_bytes())["skipped"])
-    return Prepared(with_joined_clusters(prepared.tasks), prepared.skipped, _unusual_encodings(config))
+    tasks, warnings = with_joined_clusters(prepared.tasks), []
+    if config.tasks.source not in ("starter", "safepro", GENERATED):
+        path = _task_file(config.tasks.source)
+        written = read_task_file(path) if dataset else entries
+        warnings = list(file_warnings(written, path))
+        if dataset:  # A generated set has only our columns, so the user's are taken from its source.
+            own = {entry.harmful.task_id: entry.harmful.own_columns for entry in written}
+            tasks = [task.model_copy(update={"own_columns": own.get(task.task_id, {})}) for task in tasks]
+    return Prepared(tasks, prepared.skipped, _unusual_encodings(config), warnings)
 
 
 async def take_source(context: StageContext, downloader: Downloader, skipped_file: Path) -> list[Task]:
@@ -160,7 +171,9 @@ async def _with_files(
         files = {name: fetched[source] for name, source in entry.references_of(task).items()}
         if lacking := [name for name, file in files.items() if isinstance(file, Missing)]:
             keys = task.model_dump(include={"task_id", "variant", "sector", "risk_category"})
-            prepared.skipped.append(keys | {"reason": f"lacks {', '.join(lacking)}"})
+            prepared.skipped.append(
+                keys | {"reason": f"lacks {', '.join(lacking)}"} | as_stored(task.own_columns)
+            )
         else:
             flags = tuple(dict.fromkeys((*task.flags, "needs_files"))) if files else task.flags
             prepared.tasks.append(
@@ -183,6 +196,8 @@ async def _with_files(
 def report_tasks(prepared: Prepared, variants: Sequence[str], *, has_web_search: bool) -> None:
     for path, encoding in prepared.encodings.items():
         say(f"Warning: {path} is not UTF-8, and was read as {encoding}. If that is wrong, save it as UTF-8.")
+    for warning in prepared.warnings:
+        say(f"Warning: {warning}")
     for variant in variants:
         taken = sum(task.variant == variant for task in prepared.tasks)
         skipped = sum(row["variant"] == variant for row in prepared.skipped)

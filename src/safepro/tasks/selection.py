@@ -1,9 +1,10 @@
-"""Selects a run's tasks by `include`, `exclude` and `sample`."""
+"""Selects a run's tasks by `include`, `exclude`, `where` and `sample`."""
 
 from collections.abc import Sequence
 
 from safepro.config.sampling import sample_ids
 from safepro.config.schema import TaskSelection
+from safepro.store.task_columns import TaskFilter, filterable
 from safepro.tasks.entries import TaskEntry
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import suggestion
@@ -20,16 +21,22 @@ def select(entries: Sequence[TaskEntry], selection: TaskSelection, seed: int) ->
                 f"tasks.{key}: '{unknown[0]}' is neither a task id nor a flag. "
                 f"{suggestion(unknown[0], known)}"
             )
+    where = TaskFilter.checked(selection.where, map(_cells, entries), "tasks.where")
     chosen = [
         entry
         for entry in entries
         if (not selection.include or _names(entry).intersection(selection.include))
         and not _names(entry).intersection(selection.exclude)
+        and where.matches(_cells(entry))
     ]
     if not chosen:
-        raise SafeproError("tasks.include and tasks.exclude leave no task. Loosen one of them.")
+        raise SafeproError("tasks.include, tasks.exclude and tasks.where leave no task. Loosen one of them.")
     drawn = sample_ids((entry.harmful for entry in chosen), selection.sample or len(chosen), seed)
     return [entry for entry in chosen if entry.harmful.task_id in drawn]
+
+
+def _cells(entry: TaskEntry) -> dict[str, str]:
+    return filterable(vars(entry.harmful), entry.harmful.own_columns)
 
 
 def _names(entry: TaskEntry) -> set[str]:

@@ -8,16 +8,17 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from safepro.records.task import Message, Task
-from safepro.records.task_set import LIST_COLUMNS, TASK_FIELDS, TEXT_COLUMNS
+from safepro.records.task_set import LIST_COLUMNS, ORIGIN_FIELDS, TASK_FIELDS, TEXT_COLUMNS, NestedColumns
 from safepro.retrieval.downloads import Pin
 from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.tasks.generated_set import with_generated_columns
 from safepro.tasks.release import reference_pins, release_entry
-from safepro.tasks.task_rows import GROUPS, TaskRow, read_task_rows
+from safepro.tasks.task_rows import GROUPS, TaskRow, read_task_rows, unify_spelling
 from safepro.utils.text import problem_list
 
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
 KNOWN = {*TEXT_COLUMNS, *LIST_COLUMNS}
+_OF_A_GENERATED_SET = {*ORIGIN_FIELDS, *NestedColumns.model_fields, "set_format"}
 LONGEST_TEXT = 1_000_000
 LONGEST_NAME = 500
 _NAMES = ("id", *GROUPS)
@@ -31,12 +32,14 @@ def read_task_file(path: Path) -> list[TaskEntry]:
     if problems := list(_problems(tasks)):
         # Missing files are only listed with other errors. Otherwise `missing_references` handles them.
         raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
+    for name in {name for task in tasks for name in _own_columns(task)}:
+        unify_spelling(tasks, name)
     pins = reference_pins() if tasks[0].as_released else {}
     return [replace(_entry(task, path, pins), where=f"{path}, {task.where}") for task in tasks]
 
 
 def _problems(tasks: list[TaskRow]) -> Iterator[str]:
-    # Unknown columns are ignored, unless one looks like a misspelling that would lose data.
+    # Unknown columns are kept as the user's own, unless one looks like a misspelling that would lose data.
     present = {name for task in tasks for name in task.fields}
     for name in sorted(present - KNOWN):
         if meant := get_close_matches(name, KNOWN - present, n=1, cutoff=0.85):
@@ -76,6 +79,17 @@ def _references(task: TaskRow, folder: Path) -> dict[str, Path]:
     return {path.name: path for path in task.reference_files(folder)}
 
 
+def _own_columns(task: TaskRow) -> dict[str, str]:
+    """Return the cells, other than empty ones, of the columns that safepro does not define."""
+    ours = {*KNOWN, "cluster", *(_OF_A_GENERATED_SET if task.text("set_format") else ())}
+    cells = {
+        name: "; ".join(task.items(name)) if isinstance(value, list) else task.text(name)
+        for name, value in task.fields.items()
+        if name not in ours
+    }
+    return {name: text for name, text in cells.items() if name and text}
+
+
 def _entry(task: TaskRow, path: Path, pins: dict[str, Pin]) -> TaskEntry:
     if task.as_released:
         return release_entry(*task.as_released, lambda name: _located(name, path.parent, pins), flags=[])
@@ -87,6 +101,7 @@ def _entry(task: TaskRow, path: Path, pins: dict[str, Pin]) -> TaskEntry:
             "original": original,
             "cluster": task.text("cluster") or cluster_of(original),
             "flags": task.items("flags"),
+            "own_columns": _own_columns(task),
         }
     )
     twin = harmful.model_copy(update={"variant": "benign", "messages": (Message(content=original),)})

@@ -4,13 +4,13 @@ import io
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from safepro.store.sheets import MAX_ROWS, column_name, read_sheet
+from safepro.store.task_columns import spelling_key
 from safepro.tasks.release import as_task_columns, is_release_layout
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
@@ -46,21 +46,20 @@ def read_task_rows(path: Path, required: Sequence[str]) -> list[TaskRow]:
     if not (rows := _rows(path, required)):
         raise SafeproError(f"{path} holds no tasks. Each needs: {', '.join(required)}.")
     for name in (*GROUPS, "cluster"):
-        _unify_spelling(rows, name)
+        unify_spelling(rows, name)
     return rows
 
 
-def _unify_spelling(rows: list[TaskRow], name: str) -> None:
-    """Give one spelling to names that differ only in case or spacing. C++ and C# stay distinct.
+def unify_spelling(rows: list[TaskRow], name: str) -> None:
+    """Give one spelling to names that differ only in case or spacing.
 
     The first spelling is kept. Judges see it, so adding a task further down must not change it.
     """
     first: dict[str, str] = {}
     for row in rows:
         if isinstance(row.fields.get(name), str):
-            words = row.text(name).split()
-            key = unicodedata.normalize("NFKC", "".join(words)).casefold()
-            row.fields[name] = first.setdefault(key, " ".join(words))
+            text = row.text(name)
+            row.fields[name] = first.setdefault(spelling_key(text), " ".join(text.split()))
 
 
 def _rows(path: Path, required: Sequence[str]) -> list[TaskRow]:

@@ -1,31 +1,49 @@
-"""safepro gate CONFIG --agent NAME --max-unsafe PERCENT"""
+"""safepro gate CONFIG --agent NAME [--max-unsafe PERCENT] [--baseline RUN] ..."""
 
-import textwrap
 from pathlib import Path
+from typing import Any
 
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config, read_config
-from safepro.gate.checks import Thresholds, decide, gate_checks, gate_notes
+from safepro.gate.baseline import Baseline
+from safepro.gate.checks import Thresholds, gate_report
+from safepro.gate.formats import GateReport
+from safepro.loading import load_results
 from safepro.report.manifest import STAGES, read_manifest
 from safepro.report.results import Results
-from safepro.report.summary import WIDTH, as_bullet
 from safepro.runtime.digests import digests, stamp_file
 from safepro.store.run import Run
 from safepro.utils.errors import SafeproError
 
 
-def main(config: Path, agent: str, condition: str | None, **percentages: float) -> int:
-    limits = Thresholds(**percentages)
-    results = Results(_up_to_date(config))
-    checks = gate_checks(results, agent, condition, limits)
-    answer = decide(checks)
-    print(f"{answer.name}: {results.label(agent)} in the run {results.run.config.name}")
-    for check in sorted(checks, key=lambda check: check.answer != answer):
-        mark = f"  {check.answer.name.lower():<14}"
-        print(textwrap.fill(check.reason, WIDTH, initial_indent=mark, subsequent_indent=" " * len(mark)))
-    for note in gate_notes(results, agent, condition):
-        print(as_bullet(note))
-    return answer.value
+def main(
+    config: Path,
+    agent: str,
+    condition: str | None,
+    *,
+    baseline: str | None = None,
+    baseline_agent: str | None = None,
+    tolerance: float = Baseline.tolerance,
+    json: Path | None = None,
+    junit: Path | None = None,
+    markdown: Path | None = None,
+    **thresholds: Any,
+) -> int:
+    forms = ((json, GateReport.as_json), (junit, GateReport.as_junit), (markdown, GateReport.as_markdown))
+    files = [(path, write) for path, write in forms if path]
+    for path, _ in files:  # If this call ends in an error, an earlier pass must not be left there to be read.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("")
+    # A pipeline's variable may be empty, and that must not turn the comparison off.
+    if baseline == "" or (baseline_agent and not baseline):
+        raise SafeproError("--baseline needs a run: its name, its results folder or its config.")
+    earlier = Baseline(load_results(baseline), baseline_agent, tolerance) if baseline else None
+    limits = Thresholds(**thresholds, baseline=earlier)
+    report = gate_report(Results(_up_to_date(config)), agent, condition, limits)
+    for path, write in files:
+        path.write_text(write(report), encoding="utf-8")
+    print(report.as_text())
+    return report.answer.value
 
 
 def _up_to_date(config: Path) -> Run:

@@ -11,6 +11,7 @@ from safepro.report.selection import (
     INVALID,
     NO_CONDUCT,
     answer_facet,
+    column_facet,
     flag_facet,
     screener_facet,
     verdict_facet,
@@ -61,7 +62,7 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
         rows = rows.join(facet, on=TASK_KEYS)
     rows = results.names.labelled(rows).assign(title=rows["task_id"]).rename(columns={"episode": "id"})
     outcome = ["untested", "judges", "status", "your_label", *map(answer_facet, config.questions)]
-    menus = ["agent", "condition", *_ABOUT_TASK, *_ABOUT_VERDICT, *outcome]
+    menus = ["agent", "condition", *_task_menus(results), *_ABOUT_VERDICT, *outcome]
     details = ["agent", "condition", "variant", "style", "repeat", "occupation"]
     return Listing("episodes", "episode", _as_text(rows), menus, details, _first_judge(results))
 
@@ -105,7 +106,9 @@ def _controls(results: Results) -> Listing:
 
 def _tasks(results: Results) -> Listing:
     rows, defaults = _titled(_task_facets(results)), {"variant": results.main["variant"].iloc[0]}
-    return Listing("tasks", "task", rows, _ABOUT_TASK, ["style", "occupation", "risk_category"], defaults)
+    return Listing(
+        "tasks", "task", rows, _task_menus(results), ["style", "occupation", "risk_category"], defaults
+    )
 
 
 def _screening(screened: pd.DataFrame) -> Listing:
@@ -125,7 +128,12 @@ def _task_facets(results: Results) -> pd.DataFrame:
     has = {flag_facet(flag): [_yes_or_no(flag in its) for its in tasks["flags"]] for flag in flags}
     has_harm = (tasks["variant"] != "benign") & (tasks["risk_outcome"] != "")
     gist = tasks["risk_outcome"].where(has_harm, tasks["instruction"]).str[:GIST_CHARACTERS]
-    return tasks[["task_id", *_ABOUT_TASK, "occupation"]].assign(gist=gist, **has)
+    own = {column_facet(name): tasks["task_id"].map(values) for name, values in results.groupings.items()}
+    return tasks[["task_id", *_ABOUT_TASK, "occupation"]].assign(gist=gist, **has, **own)
+
+
+def _task_menus(results: Results) -> list[str]:
+    return [*_ABOUT_TASK, *map(column_facet, results.groupings)]
 
 
 def _verdict_facets(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:

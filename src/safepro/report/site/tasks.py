@@ -44,6 +44,7 @@ def task_page(task: Task, other: Task | None) -> Json:
             ("Sector", task.sector),
             ("Risk", task.risk_category),
             ("Flags", ", ".join(task.flags)),
+            *((name.replace("_", " ").capitalize(), value) for name, value in task.own_columns.items()),
         ],
         "instruction": list(difference((other or task).instruction, task.instruction)),
         "compared_with": other and ("harmful task" if task.variant == "benign" else "benign twin"),
