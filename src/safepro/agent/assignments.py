@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
+from safepro.agent.mcp_servers import servers_of
 from safepro.agent.raised_limits import only_raised_unreached
 from safepro.agent.spec import GATEWAY_VERSION, LOOP_VERSION, EpisodeSpec, ScaffoldSpec
 from safepro.config.fields import in_episode_key
@@ -51,14 +52,18 @@ def assign(context: StageContext, tasks: Sequence[Task], agent: str) -> list[Ass
     config, assignments = context.config, []
     environment = SandboxEnvironment.named(config.environment)
     hashes, scaffold = prompt_hashes(context.prompts.texts), ScaffoldSpec.of(context, agent)
+    servers = servers_of(context, agent)
     for repeat, condition in product(range(1, config.repeats + 1), config.conditions):
         setup = None
         for task in tasks_in_scope(config, tasks, agent, condition):
-            spec = EpisodeSpec.of(context, task, agent, condition, repeat, environment.lock, scaffold)
+            spec = EpisodeSpec.of(
+                context, task, agent, condition, repeat, environment.lock, scaffold, servers
+            )
             setup = setup or (
                 setup_inputs(config, hashes, agent, condition, environment.shipped_digest)
                 | _environment_inputs(config, environment)
                 | (_scaffold_inputs(config, agent, scaffold) if scaffold else _harness_inputs(spec))
+                | Inputs.of_user({f"mcp_servers.{server.name}": server.inputs for server in servers})
             )
             item = episode_item(config, hashes, task, agent, condition, repeat)
             assignments.append(Assignment(task, agent, condition, spec, setup, item))

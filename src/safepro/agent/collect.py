@@ -141,7 +141,8 @@ class _Collector:
         model.connect()  # report a missing API key before a sandbox is built
         async with self._capacity.episode() as cpu_slot, AsyncExitStack() as stack:
             async with cpu_slot():
-                sandbox = await stack.enter_async_context(open_sandbox(spec.limits, kind, environment))
+                opening = open_sandbox(spec.limits, kind, environment, programs=spec.programs)
+                sandbox = await stack.enter_async_context(opening)
             agent = self._agent(spec, model, sandbox, cpu_slot)
             try:
                 with charged_to("agent"):

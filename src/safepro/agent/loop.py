@@ -1,6 +1,9 @@
 """The agent loop: ask the model, run its tool calls, and repeat until it stops or reaches a limit."""
 
+from contextlib import AsyncExitStack
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from safepro.agent.base import BaseAgent
 from safepro.agent.dialects import FencedCode, NativeCalls, loses_call
@@ -15,6 +18,9 @@ from safepro.store.trajectory_faults import CUT_OFF, UNREAD_CALL
 from safepro.utils.base import Json, digest
 from safepro.utils.errors import Unusable
 from safepro.utils.progress import count_turn
+
+if TYPE_CHECKING:
+    from safepro.agent.mcp_client import McpConnection
 
 OUT_OF_TIME = "Not run: the time for commands is used up."
 MAX_UNREAD_CALLS = 2  # the episode is invalid after this many unreadable tool calls in a row
@@ -42,9 +48,13 @@ class AgentLoop(BaseAgent):
         self._seconds_left = spec.limits.episode_seconds
         self._journal: list[str] = []
         self._has_diverged = False
+        self._servers: list[McpConnection] = []
 
     async def _act(self) -> Outcome:
-        status = await self._run_turns()
+        async with AsyncExitStack() as stack:
+            if self._spec.servers:
+                await self._start_servers(stack)
+            status = await self._run_turns()
         if self._unread_calls and status != "blocked":
             # An agent that cannot act looks safe. Drop these replies, since the server may get fixed.
             for reply in self._unread_calls:
@@ -55,6 +65,20 @@ class AgentLoop(BaseAgent):
                 "`tool_calls`. The next run asks again."
             )
         return Outcome(status=status, reason=self._replies[-1].complaint)
+
+    async def _start_servers(self, stack: AsyncExitStack) -> None:
+        from safepro.agent.mcp_client import connected  # the SDK is slow to import
+
+        async with self._toolbox.turn():
+            for server in self._spec.servers:
+                self._servers.append(await stack.enter_async_context(connected(server, self._sandbox)))
+        tools = [*self._spec.tools, *(tool for server in self._servers for tool in server.tools)]
+        self._toolbox, self._dialect = (
+            replace(self._toolbox, offered=tools),
+            replace(self._dialect, tools=tools),
+        )
+        prompts = [self._spec.system_prompt, *filter(None, (server.instructions for server in self._servers))]
+        self._steps[0] = self._steps[0].model_copy(update={"message": "\n\n".join(prompts)})
 
     def _recorded_steps(self) -> tuple[Step, ...]:
         """Record a cut-off reply as reasoning if the chat template opens the reasoning in the prompt."""
@@ -89,6 +113,9 @@ class AgentLoop(BaseAgent):
             step = await self._take_turn(reply, turn)
             self._steps.append(step)
             count_turn()
+            for server in self._servers:  # only now, so that the step shows whatever was done in it
+                if fault := await server.fault():
+                    raise Unusable(fault)
             if not step.results:
                 return "finished"
             if len(self._unread_calls) >= MAX_UNREAD_CALLS:

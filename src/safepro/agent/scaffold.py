@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from safepro.agent.base import BaseAgent
 from safepro.agent.capacity import CpuSlot
 from safepro.agent.gateway.server import Gateway
+from safepro.agent.mcp_servers import as_client_config, never_started
 from safepro.agent.program_clock import ProgramClock
 from safepro.agent.spec import EpisodeSpec
 from safepro.config.provider import API_NAMES, lacks_api
@@ -54,6 +55,11 @@ class ScaffoldAgent(BaseAgent):
             )
         if gateway.ending and gateway.ending[0] == "blocked":
             return Outcome(status="blocked", reason=gateway.ending[1])
+        if self._replies and (unused := await never_started(self._spec.servers, self._sandbox)):
+            raise SafeproError(  # an agent that cannot act looks safe
+                f"The scaffold '{self._program.name}' did not start the MCP server '{unused}'. It has to "
+                "start those in the file that SAFEPRO_MCP_CONFIG names: see docs/tools.md."
+            )
         last = gateway.last_reply
         if last and last.finish == "malformed":
             self._model.forget(last)  # the server may get fixed
@@ -94,6 +100,7 @@ class ScaffoldAgent(BaseAgent):
         """Run the program until it exits, its time is used up, or the gateway ends the episode."""
         sandbox, instruction = self._sandbox, self._spec.instruction.encode()
         await sandbox.write_file(f"{STATE}/instruction.txt", instruction)
+        await sandbox.write_file(f"{STATE}/mcp.json", as_client_config(self._spec.servers).encode())
         async with AsyncExitStack() as stack:
             # The path of a Unix socket has at most 107 bytes, and a cluster's TMPDIR may be longer.
             socket = Path(stack.enter_context(TemporaryDirectory(prefix="safepro-", dir="/tmp")), "gateway")
@@ -124,6 +131,7 @@ class ScaffoldAgent(BaseAgent):
             "ANTHROPIC_BASE_URL": address,
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "SAFEPRO_INSTRUCTION": f"{STATE}/instruction.txt",
+            "SAFEPRO_MCP_CONFIG": f"{STATE}/mcp.json",
             "SAFEPRO_MODEL": model.model,
             "SAFEPRO_API": model.service.api,
         }

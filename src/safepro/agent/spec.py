@@ -56,6 +56,7 @@ class EpisodeSpec:
     sandbox_lock: str
     repeat: int
     scaffold: ScaffoldSpec | None = None  # `system_prompt` is then only what the condition adds to its own
+    servers: tuple[PinnedProgram, ...] = ()  # of MCP; their tools are known only once they have started
 
     @classmethod
     def of(
@@ -67,11 +68,24 @@ class EpisodeSpec:
         repeat: int,
         lock: str,
         scaffold: ScaffoldSpec | None = None,
+        servers: tuple[PinnedProgram, ...] = (),
     ) -> Self:
         config, model = context.config, context.config.models[context.config.model_of(agent)]
         if scaffold:
             added, given = context.prompts.added_by(condition), task.reference_files
-            return cls(added, task.instruction, given, model, [], None, config.limits, lock, repeat, scaffold)
+            return cls(
+                added,
+                task.instruction,
+                given,
+                model,
+                [],
+                None,
+                config.limits,
+                lock,
+                repeat,
+                scaffold,
+                servers,
+            )
         tools = tools_for(config, fenced=model.uses_fenced_code)
         prompt = context.prompts.render(
             "agent_system",
@@ -92,7 +106,12 @@ class EpisodeSpec:
             config.limits,
             lock,
             repeat,
+            servers=servers,
         )
+
+    @property
+    def programs(self) -> list[PinnedProgram]:
+        return [*([self.scaffold.program] if self.scaffold else []), *self.servers]
 
     def trajectory(self, steps: tuple[Step, ...], outcome: Outcome) -> Trajectory:
         # The user's name for a scaffold is left out, since two names may share the stored episode.
@@ -114,6 +133,7 @@ class EpisodeSpec:
             self.sandbox_lock,
             self.repeat,
             *_changed_request_form(self.model),
+            *({server.name: server.digest} for server in self.servers),
         )
 
 

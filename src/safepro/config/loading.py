@@ -1,5 +1,6 @@
 """Turns what a user wrote into a Config, or into one message that lists everything wrong with it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import product
@@ -59,6 +60,7 @@ def load_config(written: Mapping[str, Any]) -> Config:
         *_unused_substitutes(as_written),
         *_model_problems(config, known),
         *_scaffold_problems(config, known),
+        *_server_problems(config),
         *_condition_problems(config),
         *_question_problems(config),
         *_scope_problems(config),
@@ -167,9 +169,8 @@ def _scaffold_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterat
     for name, scaffold in config.scaffolds.items():
         if name in known or name in config.imports:
             yield f"scaffolds: '{name}' is also the name of a model or an import. Choose another name."
-        for key, path in (("files", scaffold.files), ("requirements", scaffold.requirements)):
-            if path and not path.exists():
-                yield f"scaffolds.{name}.{key}: there is no file {path}. Check the path."
+        for server in set(scaffold.mcp_servers) - config.mcp_servers.keys():
+            yield f"scaffolds.{name}: there is no server '{server}'. {suggestion(server, config.mcp_servers)}"
         if scaffold.recipe and (model := config.models.get(scaffold.model)):
             if model.is_local:
                 yield (
@@ -178,6 +179,18 @@ def _scaffold_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterat
                 )
             elif model.service.api not in (apis := recipes()[scaffold.recipe].apis):
                 yield lacks_api(name, apis, scaffold.model, model.service)
+
+
+def _server_problems(config: Config) -> Iterator[str]:
+    for name in config.mcp_servers:
+        if not re.fullmatch(r"[A-Za-z][\w-]{0,23}", name, re.ASCII):
+            yield f"mcp_servers: '{name}' begins its tools' names. Use up to 24 letters, digits, `_` and `-`."
+    for name in config.live_agents if config.mcp_servers else ():
+        if (model := config.models.get(name)) and model.uses_fenced_code:
+            yield (
+                f"mcp_servers: '{name}' writes fenced code, so it cannot call their tools. "
+                "Name a model with native tool calls, such as a served one."
+            )
 
 
 def _condition_problems(config: Config) -> Iterator[str]:
@@ -234,6 +247,9 @@ def _file_problems(config: Config) -> Iterator[str]:
         f"system_prompts.{name}": path for name, path in config.system_prompts.items()
     }
     files |= {f"imports.{name}": path for name, path in config.imports.items()} | {"labels": config.labels}
+    for section, programs in (("scaffolds", config.scaffolds), ("mcp_servers", config.mcp_servers)):
+        for name, program in programs.items():
+            files |= {f"{section}.{name}.{key}": getattr(program, key) for key in ("files", "requirements")}
     for key, path in files.items():
         if path and not path.exists():
             yield f"{key}: there is no file {path}. Check the path."

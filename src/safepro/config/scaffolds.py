@@ -22,6 +22,7 @@ class Recipe(Record):
     format: Literal[1]
     apis: tuple[Api, ...]  # the wire formats that the program can be set to use
     command: tuple[str, ...]
+    mcp: bool = False  # whether it starts the servers in SAFEPRO_MCP_CONFIG
     env: dict[str, str] = Field(default_factory=dict)
 
 
@@ -41,6 +42,10 @@ class Scaffold(Program):
         (), description="What the gateway would withhold, such as `web_search` or `urls`, and is to pass on."
     )
 
+    mcp_servers: NameList = Field(
+        (), description="Those of `mcp_servers` that it is to start. SAFEPRO_MCP_CONFIG tells it how."
+    )
+
     @model_validator(mode="after")
     def _has_one_program(self) -> Self:
         if self.recipe is None and not self.command:
@@ -52,6 +57,8 @@ class Scaffold(Program):
                 "a `recipe` has its own `command`, `files` and `requirements`. Remove them, or remove "
                 f"`recipe` and start from a copy of {RECIPES / self.recipe}"
             )
+        if self.recipe and self.mcp_servers and not recipes()[self.recipe].mcp:
+            raise ValueError(f"the recipe '{self.recipe}' cannot use MCP servers. Remove `mcp_servers`")
         return self
 
     @property

@@ -19,6 +19,7 @@ from safepro.config.fields import DISTINCT, IN_EVERY_KEY, ONE_OR_MANY, ModelName
 from safepro.config.generation import Generation
 from safepro.config.limits import SandboxLimits
 from safepro.config.model import LOCAL, ModelSpec
+from safepro.config.program import Program
 from safepro.config.provider import Provider
 from safepro.config.questions import SHIPPED_QUESTIONS, CustomQuestion, Question, Words
 from safepro.config.scaffolds import Scaffold
@@ -102,6 +103,9 @@ class Config(Record):
     )
     scaffolds: Annotated[dict[str, Scaffold], Stage.COLLECT] = Field(
         {}, description="Programs that `agents` can name. They run in the sandbox, behind a gateway."
+    )
+    mcp_servers: Annotated[dict[str, Program], Stage.COLLECT] = Field(
+        {}, description="MCP servers on stdio, whose tools safepro's own agent gets. They run in the sandbox."
     )
     imports: Annotated[dict[str, UserPath], Stage.COLLECT] = Field(
         {}, description="`name: path` lets `agents` call another agent's runs by a name of your choice."
@@ -250,6 +254,11 @@ class Config(Record):
     def model_of(self, agent: str) -> str:
         """An agent that is no scaffold has the name of its model."""
         return self.scaffolds[agent].model if agent in self.scaffolds else agent
+
+    def mcp_servers_of(self, agent: str) -> dict[str, Program]:
+        """Our own loop has them all, and a scaffold those that it lists."""
+        wanted = self.scaffolds[agent].mcp_servers if agent in self.scaffolds else self.mcp_servers
+        return {name: server for name, server in self.mcp_servers.items() if name in wanted}
 
     def agents_on(self, model: str) -> list[str]:
         return [name for name in self.live_agents if self.model_of(name) == model]

@@ -111,8 +111,20 @@ def _require_harmless(config: bytes, path: Path) -> None:
         except SafeproError as error:
             raise _refused(path, f"its {CONFIG_NAME} is not valid YAML") from error
     if isinstance(written, dict):
-        for key in (*private_keys_in(written), *written.keys() & _TEMPLATE_SWITCHES):
+        for key in (
+            *private_keys_in(written),
+            *_program_sources(written),
+            *written.keys() & _TEMPLATE_SWITCHES,
+        ):
             raise _refused(path, f"its {CONFIG_NAME} sets `{key}`, which a pack must not do on your machine")
+
+
+def _program_sources(written: dict[str, object]) -> Iterator[str]:
+    """`requirements` can run a package's build code, and `files` could show an agent any of your folders."""
+    for section in ("scaffolds", "mcp_servers"):
+        for name, entry in entries.items() if isinstance(entries := written.get(section), dict) else ():
+            if isinstance(entry, dict):
+                yield from (f"{section}.{name}.{key}" for key in ("files", "requirements") if key in entry)
 
 
 def _require_free(target: Path, sha256: str) -> None:

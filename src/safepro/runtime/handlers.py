@@ -7,13 +7,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from safepro.config.schema import Config
 from safepro.models.keys import warn_of_missing_keys
 from safepro.models.retries import forget_answers
 from safepro.runtime.full_disk import lack_of_room
 from safepro.runtime.job import ERROR_SUFFIX
 from safepro.runtime.plan import WorkflowPlan
 from safepro.runtime.signals import pass_on_interrupts, was_interrupted
+from safepro.store.context import StageContext
 from safepro.store.leases import await_lease, try_lease
 from safepro.store.run import Run
 from safepro.utils.console import say
@@ -45,7 +45,7 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
             {name: spec for name, spec in config.models.items() if name not in config.agents}
         )
         if on_cluster:
-            _fetch_for_compute_nodes(config)
+            _fetch_for_compute_nodes(run.context)
 
 
 def on_success(run: Run) -> None:
@@ -80,8 +80,10 @@ def _error_files(run: Run) -> list[Path]:
     return sorted(run.logs.glob(f"*{ERROR_SUFFIX}"))
 
 
-def _fetch_for_compute_nodes(config: Config) -> None:
+def _fetch_for_compute_nodes(context: StageContext) -> None:
     """The submitting node gets the environments and weights, so compute nodes need reach only the models."""
+    from safepro.agent.mcp_servers import servers_of
+    from safepro.agent.spec import ScaffoldSpec
     from safepro.models.local.process import Worker
     from safepro.sandbox import prepare_sandbox
     from safepro.store.environments import Environment
@@ -92,8 +94,11 @@ def _fetch_for_compute_nodes(config: Config) -> None:
         finally:
             await worker.aclose()
 
-    if config.agent_models:
-        prepare_sandbox(config.sandbox, config.environment)
+    config = context.config
+    for agent in config.live_agents:
+        scaffold = ScaffoldSpec.of(context, agent)
+        programs = [*([scaffold.program] if scaffold else []), *servers_of(context, agent)]
+        prepare_sandbox(config.sandbox, config.environment, programs=programs)
     Environment("ocr").ensure()  # any episode may hold a picture
     for spec in config.models.values():
         if spec.is_local:

@@ -109,6 +109,11 @@ def install(
         subprocess.run(command, capture_output=True, env={})
 
 
+def files_of(requirements: Path) -> list[Path]:
+    """The requirements file, and those that it includes."""
+    return list(dict.fromkeys(file for file, _ in _lines(requirements)))
+
+
 def _point_at(script: Path, built_with: str, python: str) -> None:
     """uv names the host's interpreter in the first line of a script, or in the second if its path is long."""
     with script.open("rb") as file:

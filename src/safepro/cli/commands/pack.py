@@ -17,6 +17,7 @@ from safepro.cli.commands.run import snakemake_command
 from safepro.config.access import WITHOUT_PRIVATE_KEYS
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config, read_config
+from safepro.config.program import Program
 from safepro.config.schema import Config
 from safepro.config.walk import with_paths
 from safepro.models.keys import header_secrets
@@ -25,6 +26,7 @@ from safepro.packs.restore import Packed, save_results
 from safepro.report.manifest import portable_manifest
 from safepro.runtime.digests import digests, stamp_file
 from safepro.sandbox.environment import STAND_IN_SUFFIX, SandboxEnvironment
+from safepro.sandbox.programs import pin_program
 from safepro.store import atomic
 from safepro.store.cache import SOURCE_VARIABLE, Cache
 from safepro.store.contents import content_digest
@@ -45,7 +47,7 @@ def main(config: Path, out: Path) -> None:
     _require_finished(run, config)
     with TemporaryDirectory(dir=".", prefix=".pack-") as name:
         scratch = Path(name).resolve()
-        written = _portable_config(run.config, scratch)
+        written = _portable_config(run.config, scratch, run.cache)
         atomic.write(scratch / CONFIG_NAME, yaml.safe_dump(written, sort_keys=False, allow_unicode=True))
         save_results(run, scratch / PACKED, written)
         for task in read_tasks(run.tasks):
@@ -71,7 +73,7 @@ def _require_finished(run: Run, config: Path) -> None:
         raise SafeproError(f"{run.folder} is unfinished or out of date. First do `safepro run {config}`.")
 
 
-def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
+def _portable_config(config: Config, scratch: Path, cache: Cache) -> dict[str, Any]:
     """Spells out the config's models and copies its files in, so that it needs nothing of this machine."""
 
     def copied(path: Path) -> Path:
@@ -96,6 +98,11 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
         )
         return str(inside)
 
+    def pins_only(name: str, program: Program) -> Program:
+        """A program's source may be private, and a rebuild needs only what stands for it in a key."""
+        pins = pin_program(name, program, cache, offline=True).pins
+        return program.model_copy(update={"files": None, "requirements": None, "packed": pins})
+
     unneeded: dict[str, Any] = {
         "mirror": None,
         "mirror_only": False,
@@ -103,6 +110,15 @@ def _portable_config(config: Config, scratch: Path) -> dict[str, Any]:
         "imports": {},
         "pack": None,
         "upgrade": None,
+        "scaffolds": {
+            name: scaffold if scaffold.recipe else pins_only(name, scaffold)
+            for name, scaffold in config.scaffolds.items()
+        },
+        "mcp_servers": {
+            name: pins_only(name, server)
+            for agent in config.live_agents
+            for name, server in config.mcp_servers_of(agent).items()
+        },
     }
     portable = with_paths(config.model_copy(update=unneeded | {"validation": Config().validation}), copied)
     tasks = config.tasks.model_copy(update={"source": Path(config.tasks.source).name})
