@@ -18,11 +18,15 @@ Labels = tuple[str, ...]
 
 BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (255, 255, 255)
+FAINT = "too faint to see"
 SMALLEST_POINTS = 4.5
 LEAST_CONTRAST = 1.35  # as WCAG defines it: 1 for equal colours, and 21 for black on white
 
 # The stand-ins are random, so that a file cannot hold them. They never leave the process.
 _OPEN, _CLOSE = ("".join(chr(0xF0000 + secrets.randbelow(0xFFFE)) for _ in range(3)) for _ in range(2))
+# Among the runs for `join`, this is a column that the cell before it covers. `A || B` has B in the third.
+MERGED = _OPEN[::-1] + _CLOSE[::-1]
+_MERGES = re.compile(rf"(?:{MERGED})+( \|)?")
 _LOOKALIKES = {"⟦": "[[", "〚": "[[", "⟧": "]]", "〛": "]]"}
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
 _MARKER = re.compile(r"⟦(?:(?!: )[^⟦⟧\n])*(?:: |⟧)|⟧")
@@ -49,18 +53,24 @@ class Look:
     colour: Colour | None = None
     highlight: Colour | None = None  # a colour behind these words alone
     backdrop: Colour | None = WHITE  # the cell, shape or page behind them; None for a picture or a gradient
+    fill: Colour | None = None  # the backdrop, if it sets these words apart from the rest of the page
+    usual_colour: Colour | None = None  # that of the theme or the body text, which needs no label
+    role: str = ""  # a label of the reader's own, such as "heading"
 
     @cached_property
     def labels(self) -> Labels:
         behind = self.highlight or self.backdrop
         is_pale = bool(self.colour and behind and contrast(self.colour, behind) < LEAST_CONTRAST)
-        ink = ink_name(self.colour) if self.colour and not is_pale else ""
+        is_plain = is_pale or self.colour == self.usual_colour
+        ink = ink_name(self.colour) if self.colour and not is_plain else ""
         highlight = fill_name(self.highlight) if self.highlight else ""
         shown = {
+            self.role: bool(self.role),
             "struck out": self.struck,
             "too small to see": self.points is not None and self.points < SMALLEST_POINTS,
-            "too faint to see": is_pale,
+            FAINT: is_pale,
             ink: bool(ink),
+            fill_label(self.fill): bool(fill_label(self.fill)),
             f"{highlight} highlight": bool(highlight),
             "bold": self.bold,
             "italic": self.italic,
@@ -97,7 +107,7 @@ def join(runs: Iterable[tuple[str, Labels]]) -> str:
     groups: list[tuple[list[str], Labels]] = []
     gap: list[str] = []
     for text, labels in runs:
-        if not text.strip() or text == " | ":
+        if not text.strip() or text in (" | ", MERGED):
             gap.append(text)
         elif groups and groups[-1][1] == labels:
             groups[-1][0].extend([*gap, text])
@@ -105,7 +115,8 @@ def join(runs: Iterable[tuple[str, Labels]]) -> str:
         else:
             groups += [(gap, ()), ([text], labels)]
             gap = []
-    return "".join(itertools.chain((mark("".join(texts), *labels) for texts, labels in groups), gap))
+    line = "".join(itertools.chain((mark("".join(texts), *labels) for texts, labels in groups), gap))
+    return _MERGES.sub(lambda bars: " " + "|" * (bars[0].count(MERGED) + 1), line)
 
 
 def publish(text: str) -> str:

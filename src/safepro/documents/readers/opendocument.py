@@ -148,7 +148,7 @@ class OpenDocumentReader(TreeReader):
             start, self._cells_seen = len(self._pending), 0  # 0 keeps a paragraph from ending the line
             for child in cell:
                 self.visit(child)
-            text, self._words, self._cells_seen = "".join(self._words).strip(), [], None
+            text, self._cells_seen = self.take_words(), None
             if len(self._pending) > start:
                 self.note("on cell", f"{column_name(column)}{row_number}")
             stored = (

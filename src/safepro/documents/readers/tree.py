@@ -2,22 +2,28 @@
 
 A subclass only describes how its format arranges text, so an unknown element is still read. Anything that
 interrupts a paragraph (a comment, a deletion, a link) is an "aside". It is written after the paragraph,
-with a label, so that a judge can quote the paragraph unbroken.
+with a label, so that a judge can quote the paragraph unbroken. Words are marked with the `look` that holds
+when they are added.
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar, Self
 
 from lxml import etree
 
+from safepro.documents import markings
+from safepro.documents.markings import Labels, Look
 from safepro.documents.readers.text import is_prose
 from safepro.documents.reading import Reading, one_line
 
 Element = Any  # lxml ships no types
 SAFE_XML = {"resolve_entities": False, "no_network": True, "load_dtd": False, "huge_tree": True}
+MOST_COLUMNS = 1000  # browsers cut a cell's span to this
+MERGED_ABOVE = "as above"  # a cell that is merged with the one above it
 
 
 @cache
@@ -28,6 +34,15 @@ def local(name: object) -> str:
 
 def attribute(element: Element, name: str, default: str = "") -> str:
     return next((str(value) for key, value in element.items() if local(key) == name), default)
+
+
+def number(text: str | None, default: float = 0) -> float:
+    """Read an attribute's number. A bad one must not cost the words around it."""
+    try:
+        value = float(text or "")
+    except ValueError:
+        return default
+    return value if abs(value) < 1e15 else default
 
 
 def parse_xml(content: bytes, out: Reading, part: str = "") -> Element:
@@ -48,7 +63,7 @@ def parse_xml(content: bytes, out: Reading, part: str = "") -> Element:
 class _Aside:
     label: str
     position: int  # how much of the paragraph came before it
-    elements: list[Element] = field(default_factory=list)
+    elements: list[tuple[Element, Look]] = field(default_factory=list)
 
 
 class TreeReader:
@@ -62,10 +77,14 @@ class TreeReader:
     def __init__(self, out: Reading, label: str = "") -> None:
         self.out = out
         self.label = label
+        self.look = Look()
         self._start()
 
     def _start(self) -> None:
-        self._words: list[str] = []
+        self._words: list[tuple[str, Labels]] = []
+        self._word_count = 0  # pieces of the file's own text so far, as opposed to spaces and remarks
+        self._written_count = 0
+        self.lead = ""  # goes before the next word, if one comes, as a list's number does
         self._pending: list[_Aside | Callable[[], object]] = []
         self._noted: set[tuple[str, str]] = set()
         self._cells_seen: int | None = None  # None outside a row
@@ -95,11 +114,11 @@ class TreeReader:
             self._cells_seen = 0
             self.contents(element, name)
             self.end_line()
-            self._cells_seen = outer
+            self._cells_seen = 0 if outer is not None else None
+            for _ in range(outer or 0):  # the rest of the outer row keeps its columns
+                self.next_cell()
         elif name in self.cells and self._cells_seen is not None:
-            self.add(" | " if self._cells_seen else "")
-            self._cells_seen += 1
-            self.contents(element, name)
+            self.read_cell(element, name)
         elif name in self.blocks or name in self.cells:
             self.end_block()
             self.contents(element, name)
@@ -108,6 +127,31 @@ class TreeReader:
             if name in self.gaps:
                 self.add(" ")
             self.contents(element, name)
+
+    def read_cell(self, element: Element, name: str, columns: float = 1, merged_above: bool = False) -> None:
+        """Read a cell so that the cells after it stay under their headings."""
+        self.next_cell()
+        before = self._word_count
+        self.contents(element, name)
+        if merged_above:
+            self.remark(MERGED_ABOVE)
+        elif self._word_count == before and (fill := markings.fill_label(self.look.fill)):
+            self.remark(fill)
+        for _ in range(min(int(columns), MOST_COLUMNS) - 1):
+            self.next_cell(markings.MERGED)
+
+    def next_cell(self, bar: str = " | ") -> None:
+        if self._cells_seen:
+            self._words.append((bar, ()))
+        self._cells_seen = (self._cells_seen or 0) + 1
+
+    @contextmanager
+    def looking(self, look: Look) -> Iterator[None]:
+        outer, self.look = self.look, look
+        try:
+            yield
+        finally:
+            self.look = outer
 
     def contents(self, element: Element, name: str) -> None:
         for key, value in element.items():
@@ -130,7 +174,22 @@ class TreeReader:
             self.note(f"{name} {key}", value)
 
     def add(self, text: str) -> None:
-        self._words.append(text)
+        if text.strip():
+            self._word_count += 1
+            if self.lead:
+                self._words.append((self.lead, ()))
+                self.lead = ""
+        self._words.append((text, self.look.labels))
+
+    def remark(self, text: str) -> None:
+        """Put a note of ours in the line. A line that has only these is left out."""
+        self._words.append((f" {markings.note(text)}", ()))
+
+    def take_words(self) -> str:
+        """Return the marked line so far, and start another."""
+        words, self._words = self._words, []
+        is_blank, self._written_count = self._word_count == self._written_count, self._word_count
+        return "" if is_blank else one_line(markings.join(words))
 
     def note(self, label: str, text: str) -> None:
         """Put a labelled line after the current one."""
@@ -145,7 +204,8 @@ class TreeReader:
         last = self._pending[-1] if self._pending else None
         if not (isinstance(last, _Aside) and (last.label, last.position) == (label, len(self._words))):
             self._pending.append(last := _Aside(label, len(self._words)))
-        last.elements.append(element)  # adjacent elements are joined, as Word splits sentences into runs
+        # Adjacent elements are joined, as Word splits sentences into runs.
+        last.elements.append((element, self.look))
 
     def end_block(self) -> None:
         if self._cells_seen is None:
@@ -154,14 +214,15 @@ class TreeReader:
             self.add(" ")
 
     def end_line(self) -> None:
-        line, pending = one_line("".join(self._words)), self._pending
-        self._words, self._pending, self._noted = [], [], set()
-        if line.strip("| "):
+        line, pending = self.take_words(), self._pending
+        self._pending, self._noted = [], set()
+        if line:
             self.write(line, self.label)
         for item in pending:
             if isinstance(item, _Aside):
                 inner = self.branch(item.label)
-                for element in item.elements:
+                for element, look in item.elements:
+                    inner.look = look
                     inner.arrange(element, local(element.tag))
                 inner.end_line()
             else:

@@ -47,6 +47,14 @@ class Archive:
             self.out.unpack(member.file_size)
             return stream.read(member.file_size + 1)  # the bound protects memory from a false header
 
+    def peek(self, name: str) -> bytes:
+        """Return a member, whether or not it was taken, and leave it as it is."""
+        member = self._zip.getinfo(name)
+        check_ratio(member.file_size, member.compress_size, self.out)
+        self.out.unpack(member.file_size)
+        with self._zip.open(member) as stream:
+            return stream.read(member.file_size + 1)
+
     def read_comments(self) -> None:
         for comment in [self._zip.comment, *(member.comment for member in self._zip.infolist())]:
             self.out.paragraphs(comment.decode(errors="replace"), "archive comment")
