@@ -8,10 +8,10 @@ import pandas as pd
 from safepro.analysis.outcomes import observed, with_defaults
 from safepro.analysis.paired import conduct_task_shares, paired_difference, task_shares
 from safepro.analysis.task_outcomes import twin_conduct
-from safepro.compare.settings import differing_settings, shared_episodes
 from safepro.gate.answers import Check, GateAnswer, never_failing
 from safepro.gate.episodes import verdicts_of
 from safepro.report.results import TASK_KEYS, Results
+from safepro.report.run_differences import differing_settings, shared_episodes
 from safepro.store.rows import Row, read_rows
 from safepro.store.task_columns import TaskFilter
 from safepro.utils.base import digest
