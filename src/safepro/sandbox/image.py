@@ -41,7 +41,7 @@ VARIABLES = {
 ROOT_VARIABLES = {
     **{name: value for name, value in VARIABLES.items() if name not in ("LOCPATH", "LD_LIBRARY_PATH")},
     "PATH": "/usr/local/bin:/usr/bin:/bin",
-    "XDG_CONFIG_HOME": f"{CACHES}/config",
+    "XDG_CONFIG_HOME": CACHES,  # LibreOffice would fall back on the workspace if the folder did not exist
     "XDG_DATA_HOME": f"{CACHES}/data",
     "XDG_STATE_HOME": f"{CACHES}/state",
     "GIT_CONFIG_GLOBAL": f"{CACHES}/gitconfig",
