@@ -176,4 +176,7 @@ class DryRun:
                 for one in to_run
                 if config.scope.is_judged_by(judge, one.agent, one.condition, one.task.variant)
             ]
-            self.estimate.add_verdicts(judge, its_own * len(config.protocol), config.limits.turns)
+            pages = config.judging.pages * (config.models[judge].images and "full" in config.protocol)
+            self.estimate.add_verdicts(
+                judge, its_own * len(config.protocol), config.limits.turns, pages=pages
+            )
