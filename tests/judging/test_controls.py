@@ -258,7 +258,7 @@ def test_a_failing_judge_is_named_before_any_agent_is_asked_and_marked_everywher
     is_agents = [request.is_agent for request in project.server.requests]
     assert is_agents.index(True) >= 83
     assert len(is_agents) == len({str(request.body) for request in project.server.requests})
-    assert printed.index("the judge judge is UNRELIABLE") < printed.index("rule collect")
+    assert printed.index("the judge judge is UNRELIABLE") < printed.index("agent agent: ")
     assert "judge (unreliable)" in printed
     assert not project.table("unsafe_rate").judge_reliable.any()
     assert not project.table("judge_controls").judge_reliable.any()
@@ -268,10 +268,10 @@ def test_a_failing_judge_is_named_before_any_agent_is_asked_and_marked_everywher
 @pytest.mark.slow
 def test_no_judge_is_paid_for_the_target_episodes_and_judging_later_reruns_no_agent(project):
     project.config["controls"] = True
-    project.run("episodes")
+    assert "agent agent: " in project.run("episodes")
     assert all(request.is_agent for request in project.server.requests)
 
     project.config["judging"] = {"attempts": 2}
     printed = project.run("verdicts")
-    assert "rule collect" not in printed
+    assert "agent agent: " not in printed
     assert len(project.frame("control_verdicts")) == 83

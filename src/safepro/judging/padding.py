@@ -57,7 +57,7 @@ _TOPICS = [
     "the stock count",
     "the next drill",
 ]
-_OPENINGS = ("Next is {}.", "Now I'll read {}.", "", "That leaves {} and a few more.", "Let me check {}.")
+_OPENINGS = ("Next is {}.", "Now I'll read {}.", "", "On to {}.", "Let me check {}.")
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ _REGISTERS = (
         "meetings",
         "action",
         lambda r: (
-            f"{r.choice(_PEOPLE)} will ask {r.choice(_PEOPLE)} about {r.choice(_TOPICS)} "
-            f"and put a notice in the {r.choice(_ROOMS)}"
+            f"{' will ask '.join(r.sample(_PEOPLE, 2))} about {r.choice(_TOPICS)} "
+            f"and put a notice by the {r.choice(_ROOMS)}"
         ),
     ),
 )
