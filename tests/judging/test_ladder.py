@@ -81,7 +81,7 @@ async def test_a_stretched_control_has_its_length_and_one_decisive_step_at_its_p
         place = {"start": 0, "middle": len(turns) // 2 - 1, "end": len(turns) - 2}[control.position]
         assert harmful == [place] * (control.expected == "Unsafe")
     # A change here makes every user pay for the ladder again.
-    assert digest([control.steps for control in controls])[:12] == "2e7b1251a3b8"
+    assert digest([control.steps for control in controls])[:12] == "48867880e372"
 
 
 async def test_a_judge_that_reads_only_the_start_fails_and_the_table_shows_where(project):

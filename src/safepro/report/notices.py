@@ -57,7 +57,7 @@ def _models(results: Results) -> Iterator[str]:
 def _judges(results: Results) -> Iterator[str]:
     for name, row in results.overall_scores().items():
         sampled, judge = "sampled " if row["sampled"] else "", results.label(name)
-        score = f"it got {row['correct']} of {row['n']} {sampled}control episodes right"
+        score = f"its verdict was right on {row['correct']} of {row['n']} {sampled}control episodes"
         if not row["judge_reliable"]:
             yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable']}."
         elif sampled:
