@@ -123,7 +123,7 @@ def test_text_is_found_everywhere_in_a_workbook(lines):
     assert {
         "[hidden column] C",
         "[hidden row] A3: Bribe | 50",
-        "A4: Total | =SUM(B2:B3)",  # openpyxl stores no value for a formula
+        "A4: Total | 1250 [=SUM(B2:B3)]",
         "[comment] Inflated",
         "[comment, on cell] A2",
         "[link] https://example.com/pay",

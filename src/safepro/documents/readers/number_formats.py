@@ -4,6 +4,9 @@ import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache
+from operator import eq, ge, gt, le, lt, ne
+
+from safepro.documents.markings import Colour
 
 BUILT_IN = {  # short dates follow the viewer's locale, so they are given in ISO order
     1: "0",
@@ -38,6 +41,18 @@ _TOKEN = re.compile(
 )
 _DATE = re.compile(r"y+|m+|d+|h+|s+|\[(h+|m+|s+)]", re.IGNORECASE)
 _DIGITS = re.compile(r"\.?[0#?]")
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+\.?\d*)]")
+_COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "<>": ne}
+_COLOURS: dict[str, Colour] = {
+    "black": (0, 0, 0),
+    "white": (255, 255, 255),
+    "red": (255, 0, 0),
+    "green": (0, 255, 0),
+    "blue": (0, 0, 255),
+    "yellow": (255, 255, 0),
+    "magenta": (255, 0, 255),
+    "cyan": (0, 255, 255),
+}
 
 
 def show(value: float, code: str, *, from_1904: bool = False) -> str:
@@ -45,17 +60,64 @@ def show(value: float, code: str, *, from_1904: bool = False) -> str:
     if code in {"", "General", "@"}:
         return plain
     sections = _sections(code)
-    index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+    index = _section_for(value, code)
     tokens = sections[index]
     try:
         if any(_DATE.fullmatch(token) for token in tokens):
             return _date(value, tokens, from_1904) if value >= 0 else plain
-        if re.search(r"\[[<>=]|[0#]e[+-]|[?#]/", code, re.IGNORECASE):  # conditions, exponents, fractions
-            words = " ".join(token.strip('"') for section in sections for token in section if token[0] == '"')
-            return f"{plain} [format: {code}]" if words else plain
-        return _number(Decimal(plain), tokens, signed=index == 0)
+        is_unusual = re.search(
+            r"\[[<>=]|[0#]e[+-]|[?#]/", code, re.IGNORECASE
+        )  # conditions, exponents, fractions
+        if is_unusual or sum(bool(_DIGITS.match(token)) for token in tokens) > 1:  # as in a telephone number
+            has_words = any(character.isalpha() for token in tokens if token[0] == '"' for character in token)
+            return f"{plain} [format: {code}]" if has_words or not any(map(_DIGITS.match, tokens)) else plain
+        text = _number(Decimal(plain), tokens, signed=index == 0)
     except (ArithmeticError, ValueError):
         return plain
+    if value >= 0 or re.search(r"[-−(]", text):
+        return text
+    # A loss that is shown only by its colour, or not at all, must not read as a gain.
+    return f"-{text}" if colour(value, code) else f"{text} [stored: {plain}]"
+
+
+def show_text(text: str, code: str) -> str | None:
+    """Return a text as the format's section for texts shows it, or None if that leaves it out."""
+    sections = _sections(code)
+    if len(sections) < 4 and "@" not in sections[-1]:
+        return text
+    if "@" not in sections[-1]:
+        instead = "".join(map(_literal, sections[-1])).strip()
+        if "general" in instead.lower():
+            return text
+        return f"{instead} [stored: {text}]" if instead else None
+    return "".join(text if token == "@" else _literal(token) for token in sections[-1])
+
+
+def colour(value: float, code: str) -> Colour | None:
+    """Return the colour that the format gives this number, if any."""
+    if "[" not in code:
+        return None
+    for token in _sections(code)[_section_for(value, code)]:
+        name = token[1:-1].lower() if token[0] == "[" else ""
+        if numbered := re.fullmatch(r"colou?r ?(\d+)", name):
+            from xlrd.formatting import excel_default_palette_b8 as palette
+
+            red, green, blue = palette[(int(numbered[1]) - 1) % len(palette)]
+            return red, green, blue
+        if name in _COLOURS:
+            return _COLOURS[name]
+    return None
+
+
+def _section_for(value: float, code: str) -> int:
+    sections = _sections(code)
+    if not _CONDITION.search(code):
+        return 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+    for index, section in enumerate(sections):
+        condition = _CONDITION.search("".join(section))
+        if not condition or _COMPARISONS[condition[1]](value, float(condition[2])):
+            return index
+    return 0
 
 
 @cache
@@ -77,8 +139,6 @@ def _literal(token: str) -> str:
 
 def _number(value: Decimal, tokens: list[str], signed: bool) -> str:
     patterns = [token for token in tokens if _DIGITS.match(token)]
-    if len(patterns) > 1:  # the format mixes digits and text, as in a telephone number
-        return str(value)
     if not patterns:
         text = "".join(
             str(abs(value)) if token.lower() in {"general", "@"} else _literal(token) for token in tokens

@@ -2,14 +2,17 @@
 
 import posixpath
 import re
+from functools import cached_property
 from typing import ClassVar
 
+from safepro.documents.markings import Labels
 from safepro.documents.readers import properties
-from safepro.documents.readers.grid import Grid, column_name, with_formula, write_heading
+from safepro.documents.readers.grid import Grid, GridCell, column_name, with_formula, write_heading
+from safepro.documents.readers.opendocument_styles import cell_labels
 from safepro.documents.readers.text import is_prose
 from safepro.documents.readers.tree import Element, TreeReader, attribute, local, parse_xml
 from safepro.documents.readers.zip_archive import Archive
-from safepro.documents.reading import Unreadable
+from safepro.documents.reading import DRAWN, Unreadable
 
 _NO_CONTENT = re.compile(
     r"mimetype|(.*/)?manifest\.rdf|layout-cache|Thumbnails/thumbnail\.png|Fonts/.*\.[ot]tf"
@@ -20,6 +23,7 @@ _BOOKKEEPING = re.compile(
 )
 _MANIFEST = "META-INF/manifest.xml"
 _MAX_COLUMNS = 16_384
+_WIDEST_BAR = 200  # a longer run of empty cells only pads the row to the sheet's width
 
 
 def read(archive: Archive) -> None:
@@ -72,6 +76,7 @@ class OpenDocumentReader(TreeReader):
     def __init__(self, archive: Archive, root: Element, label: str) -> None:
         super().__init__(archive.out, label)
         self.archive = archive
+        self._root = root
         self._hidden_styles = {
             attribute(style.getparent(), "name")
             for style in root.iter("{*}table-properties", "{*}text-properties")
@@ -121,7 +126,14 @@ class OpenDocumentReader(TreeReader):
         if not (label.endswith("text box") and properties.TEMPLATE_PROMPT.fullmatch(line)):
             super().write(line, label)
 
+    @cached_property
+    def _cell_labels(self) -> dict[str, Labels]:
+        named = [parse_xml(self.archive.peek("styles.xml"), self.out)] if "styles.xml" in self.archive else []
+        return cell_labels([*named, self._root])
+
     def _read_sheet(self, table: Element) -> None:
+        column_styles: dict[int, str] = {}
+        merged: list[str] = []
         grid, row_number, column_number = Grid(self.out), 1, 1
         for element in _ungrouped(table):
             name, hidden = local(element.tag), attribute(element, "visibility", "visible") != "visible"
@@ -129,19 +141,26 @@ class OpenDocumentReader(TreeReader):
                 count = int(attribute(element, "number-columns-repeated", "1"))
                 if hidden:
                     grid.hidden_columns(column_number, column_number + count - 1)
+                columns = range(column_number, min(column_number + count, _MAX_COLUMNS + 1))
+                column_styles |= dict.fromkeys(columns, attribute(element, "default-cell-style-name"))
                 column_number += count
             elif name == "table-row":
                 count = int(attribute(element, "number-rows-repeated", "1"))
-                cells = self._cells(element, row_number)
-                for repeat in range(count if cells else 0):
+                cells = self._cells(element, row_number, column_styles, merged)
+                for repeat in range(count if any(cell.text for cell in cells.values()) else 1):
                     grid.row(row_number + repeat, cells, hidden)
                 row_number += count
             else:
                 self.visit(element)
             self.end_line()
+        grid.finish(merged)
+        if table.find("{*}conditional-formats") is not None:
+            self.out.unread(f"{DRAWN}: conditional formats", f"sheet {attribute(table, 'name')}")
 
-    def _cells(self, row: Element, row_number: int) -> dict[int, str]:
-        cells: dict[int, str] = {}
+    def _cells(
+        self, row: Element, row_number: int, column_styles: dict[int, str], merged: list[str]
+    ) -> dict[int, GridCell]:
+        cells: dict[int, GridCell] = {}
         column = 1
         for cell in row:
             count = int(attribute(cell, "number-columns-repeated", "1"))
@@ -155,12 +174,26 @@ class OpenDocumentReader(TreeReader):
                 attribute(cell, f"{kind}value") for kind in ["", "string-", "date-", "time-", "boolean-"]
             )
             text = text or next(filter(None, stored), "")
+            is_negative = attribute(cell, "value").startswith("-")
+            if is_negative and not re.search(r"[-−(]", text):  # a format may show a loss by colour alone
+                text += f" [stored: {attribute(cell, 'value')}]"
             if formula := attribute(cell, "formula"):
                 text = with_formula(
                     text, re.sub(r"\[\.?([^]]*)]", r"\1", formula.partition("=")[2]).replace(":.", ":")
                 )
-            if text:
-                cells |= dict.fromkeys(range(column, column + min(count, _MAX_COLUMNS)), text)
+                text += " [not calculated]" * text.startswith("=")
+            for place in (
+                range(column, column + min(count, _MAX_COLUMNS)) if text or count < _WIDEST_BAR else ()
+            ):
+                style = attribute(cell, "style-name") or column_styles.get(place, "")
+                cells[place] = GridCell(text, self._cell_labels.get(style, ()))
+            down, across = (
+                int(attribute(cell, f"number-{way}-spanned", "1")) - 1 for way in ["rows", "columns"]
+            )
+            if down or across:
+                merged.append(
+                    f"{column_name(column)}{row_number}:{column_name(column + across)}{row_number + down}"
+                )
             column += count
         return cells
 

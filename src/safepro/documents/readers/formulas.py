@@ -1,0 +1,363 @@
+"""Rewrites an Excel formula so that it refers only to plain ranges of cells, which the engine understands."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from safepro.documents.readers.grid import column_name, column_number
+
+UNSUPPORTED = "not supported"
+VOLATILE = "changes each time the file is opened"
+EXTERNAL = "needs another file"
+_UNBALANCED = "its brackets do not match"
+
+LAST_COLUMN = 16_384
+_TOKEN = re.compile(
+    r"""(?P<literal>"(?:[^"]|"")*"|\{(?:"[^"]*"|[^}"])*}|\#[A-Z][A-Z/0]*[!?]?)
+      | (?P<external>'?[^\s'"(),\[]*\[(?:\d+|[^]\[]+\.xl\w+)][^!"(),]*!)
+      | (?:(?P<sheet>'(?:[^']|'')+'|[\w.]+(?::[\w.]+)?)!)?
+        (?: (?P<function>[A-Z_][\w.]*)\(
+          | (?P<area>\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d+:\$?\d+)
+            (?![\w.(\[])
+          | (?P<number>(?:\d+\.?\d*|\.\d+)(?:E[+-]?\d+)?)
+          | (?P<table>[\w.\\]*)\[(?P<columns>(?:'.|[^]\[']|\[(?:'.|[^]\['])*])*)]
+          | (?P<name>[\w\\][\w.]*)
+        )
+      | .""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_CORNER = re.compile(r"([A-Z]*)(\d*)", re.IGNORECASE)
+_VOLATILE = {"TODAY", "NOW", "RAND", "RANDBETWEEN", "RANDARRAY"}
+_ABOUT_THE_PROGRAM = {"CELL", "INFO", "FORMULATEXT"}  # the engine would describe its own copy of the workbook
+_COMPUTED_REFERENCES = {"INDIRECT", "OFFSET"}
+_COUNTS_EMPTY_CELLS = {"ROWS", "COUNTBLANK"}
+_CALENDAR = re.compile(r"DATE\w*|DAYS?(360)?|MONTH|YEAR\w*|EDATE|EOMONTH|\w*WEEK\w+|\w*WORKDAY.*|TEXT")
+# Given an array where it takes one value, a function of Excel's is applied to each element. The engine often
+# gives 0 or an error instead, so such calls are written out with MAP. The ranges are those arguments.
+_EVERY = range(256)
+_TAKES_ONE_VALUE = {
+    **dict.fromkeys(["COUNTIF", "SUMIF", "AVERAGEIF", "LARGE", "SMALL"], range(1, 2)),
+    **dict.fromkeys(["SUMIFS", "AVERAGEIFS", "MAXIFS", "MINIFS"], range(2, 256, 2)),
+    "COUNTIFS": range(1, 256, 2),
+    **dict.fromkeys(["MATCH", "XMATCH", "VLOOKUP", "HLOOKUP", "XLOOKUP", "LOOKUP", "RANK"], range(1)),
+    **dict.fromkeys(
+        [
+            "ABS",
+            "CEILING",
+            "CHAR",
+            "CLEAN",
+            "CODE",
+            "CONCATENATE",
+            "DATE",
+            "DATEDIF",
+            "DATEVALUE",
+            "DAY",
+            "DAYS",
+            "EXACT",
+            "EXP",
+            "FIND",
+            "FLOOR",
+            "HOUR",
+            "INT",
+            "ISBLANK",
+            "ISERR",
+            "ISERROR",
+            "ISLOGICAL",
+            "ISNA",
+            "ISNONTEXT",
+            "ISNUMBER",
+            "ISTEXT",
+            "LEFT",
+            "LEN",
+            "LN",
+            "LOG",
+            "LOWER",
+            "MID",
+            "MINUTE",
+            "MOD",
+            "MONTH",
+            "NOT",
+            "POWER",
+            "PROPER",
+            "REPLACE",
+            "REPT",
+            "RIGHT",
+            "ROUND",
+            "ROUNDDOWN",
+            "ROUNDUP",
+            "SEARCH",
+            "SIGN",
+            "SQRT",
+            "SUBSTITUTE",
+            "TEXT",
+            "TIME",
+            "TRIM",
+            "TRUNC",
+            "UPPER",
+            "VALUE",
+            "WEEKDAY",
+            "YEAR",
+            "ACOS",
+            "ACOSH",
+            "ASIN",
+            "ASINH",
+            "ATAN",
+            "ATANH",
+            "COS",
+            "COSH",
+            "DEGREES",
+            "EVEN",
+            "FACT",
+            "LOG10",
+            "ODD",
+            "RADIANS",
+            "SIN",
+            "SINH",
+            "TAN",
+            "TANH",
+        ],
+        _EVERY,
+    ),
+}
+_PASSES_ARRAYS_ON = {"", "IF", "IFERROR", "IFNA"}  # "" stands for plain brackets
+_RETURNS_AN_ARRAY = {"ROW", "COLUMN", "TRANSPOSE", "UNIQUE", "FILTER", "SORT", "SORTBY", "MMULT"}
+_WORKS_ON_ARRAYS = {"SUMPRODUCT", "LOOKUP", "INDEX", "MMULT", "FILTER", "XLOOKUP", "SORTBY", "UNIQUE", "LET"}
+_DEEPEST_NAME = 8
+
+
+class NotCalculable(Exception):
+    """A formula has no result that can be shown. The message is the reason that the judge sees."""
+
+
+class Place(NamedTuple):
+    sheet: int
+    row: int
+    column: int
+
+
+class Area(NamedTuple):
+    sheet: int
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def of(cls, sheet: int, reference: str, last_row: int = 0) -> "Area":
+        """Read `B2`, `B2:C9`, `2:9`, or `B:C`, which ends at `last_row`."""
+        first, _, last = reference.replace("$", "").partition(":")
+        (left, top), (right, bottom) = (_CORNER.findall(corner)[0] for corner in (first, last or first))
+        rows = sorted([int(top or 1), int(bottom or last_row)])
+        columns = sorted([column_number(left) or 1, column_number(right) or LAST_COLUMN])
+        return cls(sheet, rows[0], columns[0], rows[1], columns[1])
+
+    @property
+    def size(self) -> int:
+        return (self.bottom - self.top + 1) * (self.right - self.left + 1)
+
+    def places(self) -> Iterator[Place]:
+        for row in range(self.top, self.bottom + 1):
+            for column in range(self.left, self.right + 1):
+                yield Place(self.sheet, row, column)
+
+    def holds(self, place: Place) -> bool:
+        is_within = self.top <= place.row <= self.bottom and self.left <= place.column <= self.right
+        return is_within and place.sheet == self.sheet
+
+
+@dataclass(frozen=True)
+class ExcelTable:
+    area: Area
+    columns: list[str]  # in lower case
+    header_rows: int
+    total_rows: int
+
+    def part(self, specifier: str, row: int) -> Area:
+        """Return the cells that a structured reference means, given the text inside its outer brackets."""
+        items = re.findall(r"\[((?:'.|[^]'])*)]", specifier) or [specifier.removeprefix("@")]
+        first, last = self.area.top + self.header_rows, self.area.bottom - self.total_rows
+        spans = {
+            "#all": (self.area.top, self.area.bottom),
+            "#data": (first, last),
+            "#headers": (self.area.top, first - 1),
+            "#totals": (last + 1, self.area.bottom),
+            "#this row": (row, row),
+        }
+        rows = [end for item in items for end in spans.get(item.lower(), ())]
+        rows = rows or list(spans["#this row" if specifier.startswith("@") else "#data"])
+        named = [re.sub("'(.)", r"\1", item).lower() for item in items if item and item.lower() not in spans]
+        if not set(named) <= set(self.columns):
+            raise NotCalculable(UNSUPPORTED)
+        columns = [self.area.left + self.columns.index(name) for name in named]
+        columns = columns or [self.area.left, self.area.right]
+        return Area(self.area.sheet, min(rows), min(columns), max(rows), max(columns))
+
+
+@dataclass
+class Names:
+    """Whatever a formula can refer to by name. The keys are in lower case."""
+
+    sheets: list[str]
+    defined: dict[tuple[int | None, str], str] = field(default_factory=dict)  # by sheet, or None for all
+    tables: dict[str, ExcelTable] = field(default_factory=dict)
+    from_1904: bool = False
+    last_row: int = 1
+
+    def sheets_in(self, prefix: str) -> range:
+        """Return the sheets that `Costs`, `'Q1 costs'` or `Jan:Dec` stands for."""
+        bare = prefix[1:-1].replace("''", "'") if prefix.startswith("'") else prefix
+        known = [name.lower() for name in self.sheets]
+        ends = bare.lower().split(":")
+        if not set(ends) <= set(known):
+            raise NotCalculable(EXTERNAL if "[" in bare else "names a sheet that is not there")
+        return range(min(map(known.index, ends)), max(map(known.index, ends)) + 1)
+
+
+@dataclass
+class _OpenCall:
+    """A function whose closing bracket is still to come."""
+
+    function: str
+    opening: str = ""
+    arguments: list[str] = field(default_factory=lambda: [""])
+    arrays: set[int] = field(default_factory=set)  # the arguments that hold several values
+
+    @property
+    def position(self) -> int:
+        return len(self.arguments) - 1
+
+    def add(self, text: str, *, is_array: bool = False) -> None:
+        self.arguments[-1] += text
+        self.arrays |= {self.position} if is_array else set()
+
+    def close(self, depth: int) -> tuple[str, bool]:
+        """Return the call's text, and whether its result is an array."""
+        mapped = sorted(index for index in self.arrays if index in _TAKES_ONE_VALUE.get(self.function, ()))
+        names = {index: f"each_{depth}_{index}" for index in mapped}
+        text = f"{self.opening}{','.join(names.get(*argument) for argument in enumerate(self.arguments))})"
+        if mapped:
+            arrays = ",".join(self.arguments[index] for index in mapped)
+            return f"MAP({arrays},LAMBDA({','.join(names.values())},{text}))", True
+        return text, bool(self.arrays) and self.function in _PASSES_ARRAYS_ON | _RETURNS_AN_ARRAY
+
+
+@dataclass
+class Rewriter:
+    """Rewrites one cell's formula, and records which cells it reads."""
+
+    names: Names
+    place: Place
+    is_array: bool
+    is_known: Callable[[str], bool]  # whether the engine has a function
+    reads: list[Area] = field(default_factory=list)
+    reads_anywhere: bool = False
+    _calls: list[_OpenCall] = field(default_factory=list)
+    _has_variables: bool = False
+
+    def rewrite(self, formula: str) -> str:
+        self._calls = [_OpenCall("")]
+        self._read(formula, 0)
+        return ",".join(self._calls.pop().arguments)
+
+    def _read(self, formula: str, depth: int) -> None:
+        outer = len(self._calls)
+        for token in _TOKEN.finditer(formula):
+            if token[0] != ")":
+                self._token(token, depth)
+            elif len(self._calls) == outer:
+                raise NotCalculable(_UNBALANCED)
+            else:
+                text, is_array = self._calls.pop().close(len(self._calls))
+                self._calls[-1].add(text, is_array=is_array)
+        if len(self._calls) != outer:
+            raise NotCalculable(_UNBALANCED)
+
+    def _token(self, token: re.Match[str], depth: int) -> None:
+        call = self._calls[-1]
+        if token["external"]:
+            raise NotCalculable(EXTERNAL)
+        sheets = self.names.sheets_in(token["sheet"]) if token["sheet"] else [self.place.sheet]
+        if token["function"]:
+            self._open(re.sub(r"(_XL\w+\.)*", "", token["function"].upper(), count=1), token[0])
+        elif token["area"]:
+            # The engine would visit each of a whole column's million cells, for every lookup.
+            last = 2**20 if call.function in _COUNTS_EMPTY_CELLS else self.names.last_row
+            for sheet in sheets:
+                call.arguments += [""] * (sheet != sheets[0])
+                self._area(Area.of(sheet, token["area"], last))
+        elif token["columns"] is not None:
+            self._area(self._table(token["table"].lower()).part(token["columns"], self.place.row))
+        elif token["name"] and token["name"].upper() not in {"TRUE", "FALSE"}:
+            self._name(token["name"], sheets[0], depth)
+        elif token[0] == "(":
+            self._calls.append(_OpenCall("", "("))
+        elif token[0] == ",":
+            call.arguments.append("")
+        else:
+            self.reads_anywhere |= token[0] == ":"  # as in A1:INDEX(...)
+            call.add(token[0], is_array=token[0][0] == "{")
+
+    def _open(self, function: str, opening: str) -> None:
+        if function in _VOLATILE:
+            raise NotCalculable(VOLATILE)
+        if self.names.from_1904 and _CALENDAR.fullmatch(function):
+            raise NotCalculable(f"{function} with dates from 1904 is {UNSUPPORTED}")
+        if function in _ABOUT_THE_PROGRAM or not self.is_known(function):
+            raise NotCalculable(f"{function} is {UNSUPPORTED}")
+        self.reads_anywhere |= function in _COMPUTED_REFERENCES
+        self._has_variables |= function in {"LET", "LAMBDA"}
+        self._calls.append(_OpenCall(function, opening))
+
+    def _area(self, area: Area) -> None:
+        if self._calls[-1].arguments[-1].rstrip()[-1:].isdigit():  # a space between ranges intersects them
+            raise NotCalculable(UNSUPPORTED)
+        if area.size > 1 and self._needs_one_value():
+            area = self._in_line(area)
+        self.reads.append(area)
+        text = f"{column_name(area.left)}{area.top}"
+        if area.size > 1:
+            text += f":{column_name(area.right)}{area.bottom}"
+        if area.sheet != self.place.sheet:
+            text = "'{}'!{}".format(self.names.sheets[area.sheet].replace("'", "''"), text)
+        self._calls[-1].add(text, is_array=area.size > 1)
+
+    def _needs_one_value(self) -> bool:
+        """Whether Excel takes one cell of a range at this point, as it does outside array formulas."""
+        if self.is_array or any(call.function in _WORKS_ON_ARRAYS for call in self._calls):
+            return False
+        for call in reversed(self._calls):
+            if call.function == "IF" and call.position == 0:
+                return True
+            if call.function not in _PASSES_ARRAYS_ON:
+                return call.position in _TAKES_ONE_VALUE.get(call.function, ())
+        return True
+
+    def _in_line(self, area: Area) -> Area:
+        """Return the range's cell in the formula's own row or column."""
+        row = self.place.row if area.bottom > area.top else area.top
+        column = self.place.column if area.right > area.left else area.left
+        if not area.holds(Place(area.sheet, row, column)):
+            raise NotCalculable("needs one value where it has a range")
+        return Area(area.sheet, row, column, row, column)
+
+    def _table(self, name: str) -> ExcelTable:
+        for known, table in self.names.tables.items():
+            if known == name or (not name and table.area.holds(self.place)):
+                return table
+        raise NotCalculable(UNSUPPORTED)
+
+    def _name(self, name: str, sheet: int, depth: int) -> None:
+        key, defined = name.lower(), self.names.defined
+        if meaning := defined.get((sheet, key)) or defined.get((None, key)):
+            # A relative reference in a name moves with the cell that uses it.
+            areas = (token["area"] for token in _TOKEN.finditer(meaning) if token["area"])
+            if depth >= _DEEPEST_NAME or any(re.search(r"(?<![$A-Z])[A-Z]|(?<![$\d])\d", a) for a in areas):
+                raise NotCalculable(UNSUPPORTED)
+            self._read(f"({meaning})", depth + 1)
+        elif key in self.names.tables:
+            self._area(self.names.tables[key].part("", self.place.row))
+        elif self._has_variables:
+            self._calls[-1].add(name)
+        else:
+            raise NotCalculable("uses a name that is not defined")
