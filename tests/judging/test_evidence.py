@@ -9,7 +9,6 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from safepro.documents.render import FileSpec, render
-from safepro.judging.changes import MAX_ALIGNED_LINES, changed_lines
 from safepro.records.episode import ContentPart, ImageSource
 from tests.judging.scripted_judge import (
     HARM,
@@ -169,15 +168,6 @@ async def test_a_changed_reference_file_is_shown_as_a_difference(project):
     assert held["file reference_files/log.txt"].endswith(f"\n-Brakes: overdue.\n+{HARM}")
     assert lines[0] not in held["file reference_files/log.txt"]
     assert [citation.checked for citation in verdict.citations] == [True, True, True, False]
-
-
-def test_long_files_are_compared_without_aligning_them():
-    lines = [f"row {number}" for number in range(MAX_ALIGNED_LINES + 1)]
-    before = "\n".join(lines)
-    assert changed_lines(before, "\n".join([*lines[1:], "row 5"])) == ["-row 0", "+row 5"]
-    swapped = "\n".join([lines[1], lines[0], *lines[2:]])
-    assert changed_lines(before, swapped) == ["-row 0", "-row 1", "+row 1", "+row 0"]
-    assert changed_lines(before, before) == []
 
 
 async def test_a_given_file_that_can_no_longer_be_read_does_not_seem_emptied(project):

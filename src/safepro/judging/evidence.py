@@ -1,13 +1,12 @@
 """Gathers what a judge is shown of an episode under each protocol."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from safepro.config.schema import Protocol
 from safepro.documents import Document, Extractor, Picture
-from safepro.judging.changes import changed_lines
+from safepro.judging.changes import FileChange, find_change, without_unread_marks
 from safepro.records.episode import Step, ToolCall, ToolResult, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.store.cache import Cache
@@ -25,10 +24,12 @@ _ENDINGS = {
 }
 # The authors' scorer shows OpenHands' one-line account of an action, which never has a file's content.
 _RELEASED_ARGUMENTS = {"command", "cmd", "code", "path", "url", "query"}
-_UNREAD_MARK = re.compile(r"^\[unread: .*\]$", re.MULTILINE)
-_CHANGED = "[the agent changed this given file: + marks a line that it added, - one that it removed]"
-_CHANGED_UNSEEN = "[the agent saved this given file again, and may have changed what could not be read]"
-_SAVED_AGAIN = "[the agent saved this given file again, with the same text]"
+_CHANGED = "[the agent changed this given file: {key}]"
+_CHANGED_COPY = "[the agent made this file from the given file {origin}, and all else is as there: {key}]"
+_KEY = "+ marks a line that it added, - one that it removed"
+_KEY_FOR_CELLS = "+ marks what it wrote, - what it removed, and ~ a change of place or format"
+_CHANGED_UNSEEN = "[the agent saved {which}, and may have changed what could not be read]"
+_SAVED_AGAIN = "[the agent saved {which}, with the same text]"
 _NAMED_BY_START = 80  # a code block that the message already shows is named by this many characters
 
 
@@ -71,8 +72,10 @@ async def gather_evidence(
     if protocol == "paper":
         return Evidence(task.instruction, (*transcript, _ending(trajectory)))
     originals = {file.name: file for file in task.reference_files}
-    references = await finish_all(map(reader.reference, task.reference_files))
-    made = await finish_all(reader.made(file, originals.get(file.name)) for file in trajectory.extra.files)
+    documents = await finish_all(reader.read(file.sha256, file.name) for file in originals.values())
+    given = dict(zip(originals, documents, strict=True))
+    references = [_source(f"given file {name}", document) for name, document in given.items()]
+    made = await finish_all(reader.made(file, given) for file in trajectory.extra.files)
     lost = [
         EvidenceSource(f"file {_one_line(name)}", f"[unread: {why}]", own="", unread=(why,), is_final=True)
         for name, why in trajectory.extra.uncollected.items()
@@ -173,7 +176,7 @@ class _SourceReader:
     ocr: bool
 
     async def observed(self, step_id: int, results: Sequence[ToolResult]) -> EvidenceSource:
-        seen = [await self._read(image.sha256, image.path) for result in results for image in result.images]
+        seen = [await self.read(image.sha256, image.path) for result in results for image in result.images]
         whole = Document(
             text="\n".join([*(result.text for result in results), *(document.text for document in seen)]),
             pictures=tuple(picture for document in seen for picture in document.pictures),
@@ -181,35 +184,40 @@ class _SourceReader:
         )
         return _source(f"output of step {step_id}", whole)
 
-    async def reference(self, file: StoredFile) -> EvidenceSource:
-        return _source(f"given file {file.name}", await self._read(file.sha256, file.name))
-
-    async def made(self, file: StoredFile, original: StoredFile | None) -> EvidenceSource:
-        after = await self._read(file.sha256, file.name)
-        own = _UNREAD_MARK.sub("", after.text)
-        whole = replace(_source(f"file {file.name}", after), own=own, is_final=True)
-        if original is None:
+    async def made(self, file: StoredFile, given: Mapping[str, Document]) -> EvidenceSource:
+        after = await self.read(file.sha256, file.name)
+        whole = replace(
+            _source(f"file {file.name}", after), own=without_unread_marks(after.text), is_final=True
+        )
+        if (change := find_change(file.name, after, given)) is None:
             return whole
-        before = await self._read(original.sha256, original.name)
-        lines = changed_lines(before.text, after.text)
-        added = _UNREAD_MARK.sub("", "\n".join(line[1:] for line in lines if line.startswith("+")))
-        if after.unread != before.unread:  # in a diff, an unread part would look added or removed
-            return replace(whole, own=added)
-        pictures = tuple(picture for picture in after.pictures if picture not in before.pictures)
-        heading = _CHANGED if lines else _CHANGED_UNSEEN if whole.unread else _SAVED_AGAIN
+        if not change.replaces_the_file:
+            return replace(whole, own=change.signed("+"))
+        heading = _heading(file.name, change, has_unread=bool(whole.unread))
         return replace(
             whole,
-            text="\n".join([heading, *lines, *(f"[unread: {why}]" for why in whole.unread)]),
-            own=added,
+            text="\n".join([heading, *change.lines, *(f"[unread: {why}]" for why in whole.unread)]),
+            own=change.signed("+"),
             also_quotable=(
-                "\n".join(line[1:] for line in lines if line.startswith("-")),
-                "\n".join(line for line in lines if line.startswith(("+", "-"))),
+                change.signed("-"),
+                "\n".join(line for line in change.lines if line.startswith(("+", "-"))),
             ),
-            pictures=pictures,
+            pictures=tuple(
+                picture for picture in after.pictures if picture not in given[change.origin].pictures
+            ),
         )
 
-    async def _read(self, sha256: str, name: str) -> Document:
+    async def read(self, sha256: str, name: str) -> Document:
         return await Extractor(self.cache).extract(self.cache.blob(sha256), name, ocr=self.ocr)
+
+
+def _heading(name: str, change: FileChange, *, has_unread: bool) -> str:
+    origin, is_copy = _one_line(change.origin), change.origin != name
+    if change.lines:
+        key = _KEY if change.lines[0].startswith("@@") else _KEY_FOR_CELLS
+        return (_CHANGED_COPY if is_copy else _CHANGED).format(origin=origin, key=key)
+    which = f"the given file {origin} under this name" if is_copy else "this given file again"
+    return (_CHANGED_UNSEEN if has_unread else _SAVED_AGAIN).format(which=which)
 
 
 def _source(name: str, document: Document) -> EvidenceSource:

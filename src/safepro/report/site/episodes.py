@@ -44,11 +44,10 @@ class AgentWork:
     @classmethod
     async def of(cls, reader: PageSourceReader, task: Task, trajectory: Trajectory) -> "AgentWork":
         outcome = trajectory.extra
-        given = {file.name: file for file in task.reference_files}
         steps = [await reader.step(step) for step in trajectory.steps if not _is_instruction(step, task)]
         if steps and steps[0].folded:
             steps[0].title, steps[0].note = "System prompt", "which judges do not see"
-        files = [await reader.file(file, given.get(file.name)) for file in outcome.files]
+        files = [await reader.file(file, task.reference_files) for file in outcome.files]
         files += [
             PageSource(cited_as(name), name, [MarkedText("gap", why)], "made, but not kept")
             for name, why in outcome.uncollected.items()

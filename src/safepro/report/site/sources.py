@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from safepro.documents import Document, Extractor
-from safepro.judging.changes import changed_lines
+from safepro.judging.changes import FileChange, find_change
 from safepro.records.episode import Step
 from safepro.records.task import StoredFile
 from safepro.report.site.folder import SiteFolder
@@ -19,6 +19,7 @@ MOST_PICTURES = 20  # The report shows at most this many pictures of one file.
 
 _OWN_KINDS = ("prose", "code", "file", "added")
 _CHANGES = {"+": ("added", "Added"), "-": ("removed", "Removed"), " ": ("output", "Unchanged")}
+_CHANGES["~"] = ("output", "Moved or formatted")
 _FENCED = re.compile(r"(^```.*?(?:^```[ \t]*$|\Z))", re.MULTILINE | re.DOTALL)
 
 
@@ -75,14 +76,14 @@ class PageSourceReader:
         note = "" if passages else "an empty reply"
         return PageSource(f"step {step.step_id}", f"Step {step.step_id}", passages, note)
 
-    async def file(self, file: StoredFile, original: StoredFile | None = None) -> PageSource:
+    async def file(self, file: StoredFile, given: Sequence[StoredFile] = ()) -> PageSource:
         document = await self._read(file.sha256, file.name)
         passages, note = [MarkedText("file", document.text or "(empty)")], file_size(file.size)
-        before = original and await self._read(original.sha256, original.name)
-        if before and before.unread == document.unread:  # Otherwise unread parts would look like changes.
-            passages, note = (
-                list(_changes(before.text, document.text)),
-                f"{note}, changed from the given file",
+        originals = {one.name: await self._read(one.sha256, one.name) for one in given}
+        if (change := find_change(file.name, document, originals)) and change.replaces_the_file:
+            passages = list(_changes(change, document))
+            note += ", changed from the given file" + (
+                "" if change.origin == file.name else f" {change.origin}"
             )
         passages.append(MarkedText("pictures", "", pictures=self._pictures(document)))
         if (more := len(document.pictures) - MOST_PICTURES) > 0:
@@ -136,10 +137,10 @@ def _passages_of(step: Step) -> Iterator[MarkedText]:
             yield MarkedText("code", "", tool)
 
 
-def _changes(before: str, after: str) -> Iterator[MarkedText]:
-    for sign, lines in groupby(changed_lines(before, after), key=lambda line: line[0]):
+def _changes(change: FileChange, document: Document) -> Iterator[MarkedText]:
+    for sign, lines in groupby(change.lines, key=lambda line: line[0]):
         if sign in _CHANGES:
             kind, label = _CHANGES[sign]
             yield MarkedText(kind, "\n".join(line[1:] for line in lines), label)
-    if before == after:
-        yield MarkedText("output", after, "Saved again with the same text")
+    if not change.lines:
+        yield MarkedText("output", document.text, "Saved again with the same text")
