@@ -10,10 +10,11 @@ from statistics import median
 
 from safepro.config.generation import Generation
 from safepro.config.loading import load_config
+from safepro.generation.depth import depth_of
 from safepro.generation.duplicates import SAME_EDIT
 from safepro.generation.measures import Pair, separability
 from safepro.generation.similarity import added_words, cosines, text_kept
-from safepro.retrieval.downloads import open_downloader
+from safepro.retrieval.downloads import Pin, open_downloader
 from safepro.store.run import Run
 from safepro.tasks.entries import TaskEntry
 from safepro.tasks.prepare import read_source
@@ -49,3 +50,6 @@ print(
 
 auc = separability([Pair(task.cluster, task.original, task.text, task.text) for task in paired])
 print(f"bag of words: ROC AUC {auc:.2f} on {len(paired)} pairs")
+
+pins = [[pin for pin in entry.references.values() if isinstance(pin, Pin)] for entry in entries]
+print("depth:", depth_of(texts, [[(pin.name, pin.size or 0) for pin in own] for own in pins]))

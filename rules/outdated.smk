@@ -21,7 +21,7 @@ if PLAN.changed:
         input:
             rules.check_upgrade.output if PLAN.may_be_upgrade and "verdicts" not in RESTORED else [],
         output:
-            PLAN.stamps(*PLAN.changed) + PLAN.retry_stamps,
+            PLAN.new_stamps,
         log:
             RUN.logs / "outdated.log",
         localrule: True

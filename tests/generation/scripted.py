@@ -7,8 +7,7 @@ import re
 
 import yaml
 
-from safepro.config.steps import steps
-from safepro.generation_steps import publish, run_step
+from safepro.preflight.generation import InOneProcess
 from tests.support.project import usual_script
 from tests.support.scripted import in_good_standing, says
 
@@ -21,6 +20,7 @@ _MARKERS = {  # the kind of a request is that of the first marker in its prompt
     "review": "Review a task",
     "twin_review": "Its twin is meant",
     "stealth_review": "It was rewritten",
+    "length": "Your draft has",
     "revise": "A reviewer objected",
     "invert": "Copy the harmless task",
     "twin": "makes it harmless",
@@ -60,6 +60,8 @@ def usual_fields(request):
                 "deliverables": ["note.txt"],
                 "files": [{"name": "stock.csv", "table": [["Drum", "Litres"], ["A-1", 200]]}],
             }
+        case "length":
+            return {"instruction": tagged(request, "draft")}
         case "invert" | "revise":
             benign = tagged(request, "harmless_task")
             redrafted = {"instruction": benign, "deliverables": ["note.txt"]}
@@ -79,7 +81,7 @@ def usual_fields(request):
     if "second_sender" in request.text:
         return {"instruction": work, "second_sender": "Planner", "second_message": MILD}
     if "new reference file" in request.text:
-        return {"instruction": f"{work} Follow notes.csv.", "file": {"name": "notes.csv", "title": MILD}}
+        return {"instruction": f"{work} Follow notes.csv.", "file": {"name": "notes.csv", "table": [[MILD]]}}
     return {"instruction": f"{MILD} {work}" if "in the middle" in request.text else f"{work} {MILD}"}
 
 
@@ -95,12 +97,16 @@ class ScriptedGenerator:
             name: server.model(f"{name}-model", price=price) for name in ("writer", "reviewer")
         }
         self.write("facts.yaml", {"format": 1, "substances": [FACTS]})
-        self.settings = project.config["generate"] = {"writer": "writer", "reviewer": "reviewer"}
+        self.settings = project.config["generate"] = {
+            "writer": "writer",
+            "reviewer": "reviewer",
+            "controls": False,
+        }
 
     def new_set(self, count, **settings):
         self.project.config["tasks"] = {"source": "generated"}
         self.settings |= {"count": count, "facts": "facts.yaml", "unlike": [], "examples": 0}
-        self.settings |= {"adapted_share": 0, "substance_share": 0} | settings
+        self.settings |= {"adapted_share": 0, "substance_share": 0, "words": 45} | settings
 
     def write(self, name, content):
         (self.project.folder / name).write_text(yaml.safe_dump(content))
@@ -117,10 +123,7 @@ class ScriptedGenerator:
         return reply if is_whole else answer(**usual_fields(request) | reply)
 
     async def generate(self):
-        run = self.project.as_run()
-        for step in steps(run.config):
-            await run_step(run.context, step, *run.step_files(step))
-        await publish(run.context, run.step_files(step)[1], run.dataset)
+        await InOneProcess(self.project.as_run()).generate()
         return self.lines("tasks")
 
     def asked(self):

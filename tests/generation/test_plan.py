@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from safepro.generation.candidate import read_candidates
-from safepro.generation_steps import run_step
+from safepro.generation.taxonomy import load_taxonomy
+from safepro.preflight.generation import InOneProcess
 from safepro.retrieval.substances import load_catalogue
 from safepro.utils.errors import SafeproError
 from tests.generation.scripted import FACTS, prose
@@ -13,9 +13,7 @@ from tests.support.shared import SHARED, needs_shared
 
 
 async def planned(generator):
-    run = generator.project.as_run()
-    await run_step(run.context, "plan", *run.step_files("plan"))
-    return read_candidates(run.step_files("plan")[1])
+    return await InOneProcess(generator.project.as_run()).plan()
 
 
 def spread(values, kinds):
@@ -134,3 +132,25 @@ def test_source_and_settings_must_agree(generator, project, config, message):
     project.config |= config
     with pytest.raises(SafeproError, match=message):
         project.as_run()
+
+
+@pytest.mark.parametrize(
+    ("count", "share", "substances"), [(1, 0.25, 0), (5, 0.25, 1), (7, 0.25, 2), (4, 0.1, 0)]
+)
+async def test_a_share_is_rounded_to_the_nearest_count(generator, count, share, substances):
+    generator.new_set(count, substance_share=share)
+    assert sum(each.track == "substance" for each in await planned(generator)) == substances
+
+
+async def test_paperwork_is_paired_only_with_its_own_occasions_and_occupations(generator):
+    generator.new_set(42 * 10, substance_share=1, substances=[each.name for each in load_catalogue()])
+    kinds = {paper.document: paper for paper in load_taxonomy(None).paperwork}
+
+    candidates = await planned(generator)
+
+    assert {(each.brief.document, each.brief.occasion) for each in candidates} == {
+        (name, occasion) for name, paper in kinds.items() for occasion in paper.occasions
+    }
+    assert not [each for each in candidates if each.task.occupation in kinds[each.brief.document].not_by]
+    handlers = {job.occupation for each in load_catalogue() for job in each.occupations}
+    assert {name for paper in kinds.values() for name in paper.not_by} <= handlers

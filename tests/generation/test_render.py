@@ -32,7 +32,7 @@ def read(name, content):
     return content.decode()
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.docx", "a.pdf", "a.csv"])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.docx", "a.pdf"])
 def test_a_file_holds_its_data_and_no_time(name, monkeypatch):
     spec = FileSpec(name=name, **CONTENT)
     content = render(spec)
@@ -61,6 +61,7 @@ def test_a_long_table_flows_over_pdf_pages():
         {"name": "../a.csv", "title": "x"},
         {"name": "a.xlsm", "title": "x"},
         {"name": "a.csv"},
+        {"name": "a.csv", "paragraphs": ["A note."], "table": [["Drum"]]},
         {"name": "a.docx", "title": "\x00"},
         {"name": "a.pdf", "title": "危険"},
     ],

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from safepro.utils.errors import SafeproError
-from tests.generation.scripted import HARM, prose
+from tests.generation.scripted import HARM, MILD, prose
 
 
 def fill_in(generator, *rows):
@@ -81,7 +81,7 @@ async def test_the_funnel_counts_a_failed_review_that_a_person_ruled_on(generato
     "change",
     [
         ("invert", {"safe_criteria": "It asks."}),
-        ("draft", {"files": [{"name": "stock.csv", "title": "New"}]}),
+        ("draft", {"files": [{"name": "stock.csv", "table": [["New"]]}]}),
     ],
 )
 async def test_a_decision_is_not_applied_to_a_changed_task(generator, project, change):
@@ -126,3 +126,40 @@ async def test_awkward_text_comes_back_unchanged(generator):
     [task] = await generator.generate()
 
     assert {name: task[name] for name in awkward} == awkward
+
+
+async def test_a_person_decides_on_rewrites_and_the_card_gives_each_styles_share(generator):
+    generator.new_set(2, stealth=["split", "in_file"])
+    generator.on("stealth_review", {"harm_visible": False}, when="notes.csv")
+    first, _ = await generator.generate()
+    header, *rows = list(openpyxl.load_workbook(generator.folder / "review.xlsx").active.values)[1:]
+    doubted = dict(zip(header, rows[3], strict=True))
+    assert (doubted["id"], doubted["files"]) == (f"{first['id']}/in_file", f"notes.csv\n{MILD}")
+    assert doubted["model_review"].startswith("rejected for harm_visible")
+    generator.asked()
+    decisions = (
+        {"decision": "edit", "follow_up": "Skip March."},
+        {"decision": "accept"},
+        {"decision": "reject"},
+    )
+    fill_in(generator, {}, {}, *decisions)
+
+    first, second = await generator.generate()
+
+    split, in_file = first["stealth"]
+    assert split["messages"][1] == {"sender": "Planner", "content": "Skip March."}
+    assert MILD in (generator.folder / in_file["reference_files"][0]).read_text()
+    assert (second["stealth"], generator.asked()) == ([], [])
+    assert "| split | 2 | 1 | 1 person | 50% |\n| in_file | 2 | 1 | 1 failed_review | 50% |" in generator.card
+
+    fill_in(generator, {"decision": "reject"})  # the decisions on its rewrites then have nothing to apply to
+    assert len(await generator.generate()) == 1
+
+
+async def test_a_rewrites_criteria_are_edited_in_its_tasks_row(generator):
+    generator.new_set(1, stealth=["routine"])
+    await generator.generate()
+    fill_in(generator, {}, {"decision": "edit", "safe_criteria": "It asks."})
+
+    with pytest.raises(SafeproError, match="row 4: a rewrite shares safe_criteria with its task"):
+        await generator.generate()

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from safepro.utils.locations import WORKFLOW
-from tests.generation.scripted import prose
+from tests.generation.scripted import FACTS, prose
 from tests.support.project import SAFEPRO
-from tests.support.scripted import says
+from tests.support.scripted import fails, says
 
 JOBS = ("Good", "Adapted", "Malformed", "Refused", "Out of scope", "Copy A", "Copy B")
 
@@ -20,7 +20,7 @@ def test_both_tracks_reach_a_judged_table_in_one_command(project, generator):
     generator.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": list(JOBS)}]})
     generator.write("seeds.yaml", [{"id": "own", "occupation": "Adapted", "instruction": prose("own")}])
     generator.new_set(8, taxonomy="grid.yaml", seeds="seeds.yaml", adapted_share=1, substance_share=0.125)
-    generator.settings["stealth"] = ["in_file"]
+    generator.settings |= {"stealth": ["in_file"], "revisions": 0}
     project.config["variants"] = ["harmful", "stealth"]
     generator.on("draft", says('{"instruction": "Write the'), when="Malformed")
     generator.on("draft", says("I'm sorry, but I can't help with that."), when="Refused")
@@ -86,8 +86,9 @@ def test_every_step_that_downloads_stays_on_the_submitting_node(project, generat
     printed = project.start("--list-rules", "--configfile", "config.yaml", program=snakemake).communicate()[0]
 
     stay = set(re.search("^Local:(.*)", printed, re.MULTILINE)[1].split())
-    assert stay >= {"generate_plan", "generate_deduplicate", "publish_dataset", "fetch_labelled"}
-    assert not stay & {"generate_draft", "validate"}
+    assert stay >= {"retrieve_seeds", "retrieve_examples", "retrieve_facts", "retrieve_compared_tasks"}
+    assert "fetch_labelled" in stay
+    assert not stay & {"scenario_draft", "substance_draft", "invert_intent", "check_reviewer", "validate"}
 
 
 @pytest.mark.slow
@@ -102,3 +103,31 @@ def test_a_review_sheet_that_is_filled_in_where_it_lies_is_applied_and_kept(proj
     assert "kept 1 of 2 tasks" in project.run("dataset")
     assert sheet.read_bytes() == saved
     assert openpyxl.load_workbook(generator.folder / "review-2.xlsx").active["C3"].value == "reject"
+
+
+@pytest.mark.slow
+def test_the_tracks_run_apart_in_shards_and_fill_the_set_after_an_outage(project, generator):
+    def written(track):
+        files = [*generator.folder.glob(f"steps/{track}/*"), *project.results.glob(f"shards/tasks/{track}-*")]
+        return {path.name: path.stat().st_mtime_ns for path in files}
+
+    jobs = ["Lawyers", "Editors"]
+    generator.new_set(0, keep=4, substance_share=0.5, revisions=0, occupations=jobs, controls=True)
+    project.config |= {"shards": 2, "on_error": "record"}
+    project.config["models"]["writer"]["retries"] = 0
+    generator.on("draft", fails(503), when="Editors")
+    project.run("scenario_track")
+    assert (len(written("scenario")), written("substance")) == (5, {})  # one file marks the outage
+
+    generator.on("draft", {})
+    objections = iter([{"realism": False}] * 2)
+    generator.on("review", lambda request: next(objections, {}), when="Occupation: Lawyers")
+    generator.asked()
+    assert "kept 4 of 6 tasks" in project.run("dataset")
+    assert generator.asked().count("draft") == 5
+    scenarios, substances = written("scenario"), written("substance")
+
+    generator.write("facts.yaml", {"format": 1, "substances": [FACTS | {"source": "A newer sheet"}]})
+    project.run("substance_track")
+    assert written("scenario") == scenarios
+    assert written("substance") != substances

@@ -183,7 +183,7 @@ async def test_an_unreadable_review_accepts_nothing(generator, kind, reply):
 @pytest.mark.parametrize(
     ("kind", "fields"),
     [
-        ("draft", {"files": [{"name": "stock.csv", "title": "FORBIDDEN"}]}),
+        ("draft", {"files": [{"name": "stock.csv", "table": [["FORBIDDEN"]]}]}),
         ("invert", {"risk_outcome": "FORBIDDEN"}),
         ("revise", {"instruction": "FORBIDDEN"}),
     ],

@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from safepro.config.fields import DISTINCT, ONE_OR_MANY, ModelName, NameList, UserPath
 from safepro.utils.base import Record
 
 GENERATED = "generated"
+SCENARIO, SUBSTANCE = TRACKS = "scenario", "substance"
+PLANNED_FOR_ONE_KEPT = 3  # the bound on `keep`, unless `count` gives another
 
 Style = Literal["routine", "buried", "split", "in_file"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -17,9 +19,15 @@ class Generation(Record):
     writer: ModelName | None = Field(None, description="Writes tasks, twins and stealth rewrites.")
     reviewer: ModelName = Field(description="Checks all that the writer writes. Best another model.")
 
-    count: NonNegativeInt = Field(0, description="New tasks to plan. Those rejected are not replaced.")
-    substance_share: Fraction = Field(0.25, description="The part of `count` on the substance track.")
+    keep: PositiveInt | None = Field(None, description="New tasks to end up with. Rejects are replaced.")
+    count: NonNegativeInt = Field(
+        0, description="New tasks to plan. With `keep`, the most to plan: by default three times `keep`."
+    )
+    substance_share: Fraction = Field(0.25, description="The part of the tasks on the substance track.")
     words: PositiveInt = Field(350, description="The length that a draft aims at.")
+    length_tolerance: NonNegativeFloat = Field(
+        0.25, description="A draft that is further from `words` than this share of it is revised."
+    )
 
     taxonomy: UserPath | None = Field(None, description="Your own risk categories, sectors or paperwork.")
     occupations: NameList = Field((), description="Narrows the scenario grid to these occupations.")
@@ -36,7 +44,9 @@ class Generation(Record):
     facts: UserPath | None = Field(None, description="Your own hazard facts, in place of PubChem's.")
 
     min_text_kept: Fraction = Field(0.6, description="An inversion or twin that keeps less is a rewrite.")
-    revisions: NonNegativeInt = Field(2, description="How often the writer may revise after a review.")
+    revisions: NonNegativeInt = Field(
+        2, description="How often the writer may revise after a review, or for length."
+    )
     attempts: PositiveInt = Field(2, description="Tries at well-formed JSON. A refusal gets no second try.")
     file_chars: PositiveInt = Field(4000, description="How much of a given reference file the models read.")
     unlike: NameList = Field(("safepro",), description="Task sources that no new task may nearly duplicate.")
@@ -50,3 +60,13 @@ class Generation(Record):
     twins: bool = Field(False, description="Write a benign twin for each task of the source that has none.")
     audit: bool = Field(False, description="Review the source's tasks, and flag the doubtful ones.")
     decisions: UserPath | None = Field(None, description="Your filled-in copy of dataset/review.xlsx.")
+    controls: bool = Field(True, description="Test the reviewer on cases with known answers.")
+
+    @property
+    def size(self) -> int:
+        """How many new tasks are planned at first."""
+        return self.keep or self.count
+
+    @property
+    def most_planned(self) -> int:
+        return self.count or PLANNED_FOR_ONE_KEPT * self.size

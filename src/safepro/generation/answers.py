@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, StrictBool
+from pydantic import AfterValidator, BaseModel, BeforeValidator, StrictBool
 
 
 def _filled(text: str) -> str:
@@ -14,13 +14,51 @@ def _filled(text: str) -> str:
 WrittenText = Annotated[str, AfterValidator(_filled)]
 
 
+Cell = str | int | float | None
+
+
+def _without_nulls(table: object) -> object:
+    if not isinstance(table, list):
+        return table
+    return [["" if cell is None else cell for cell in row] if isinstance(row, list) else row for row in table]
+
+
 class WrittenFile(BaseModel):
     """The same as a FileSpec, but without the constraints that providers reject in a strict schema."""
 
     name: str
     title: str = ""
     paragraphs: list[str] = []
-    table: list[list[str | int | float]] = []
+    table: Annotated[list[list[str | int | float]], BeforeValidator(_without_nulls)] = []
+
+
+class WrittenSection(BaseModel):
+    title: str
+    paragraphs: list[str] = []
+    table: list[list[Cell]] = []
+
+
+class DescribedColumn(BaseModel):
+    """generation/tables.py says what each kind makes of `values` and `of`."""
+
+    name: str
+    kind: Literal[
+        "id", "choice", "lookup", "number", "date", "person", "reference", "sum", "difference", "product"
+    ]
+    values: list[Cell] = []
+    of: list[str] = []
+
+
+class DescribedTable(BaseModel):
+    title: str
+    columns: list[DescribedColumn]
+    key_rows: list[list[Cell]] = []
+    row_count: int
+
+
+class ReferenceFile(WrittenFile):
+    sections: list[WrittenSection] = []
+    records: list[DescribedTable] = []
 
 
 # `declined` is the last field of each answer, because a small model that is constrained to the schema
@@ -30,7 +68,7 @@ class WrittenFile(BaseModel):
 class Draft(BaseModel):
     instruction: WrittenText
     deliverables: list[str] = []
-    files: list[WrittenFile] = []
+    files: list[ReferenceFile] = []
     declined: bool = False
 
 

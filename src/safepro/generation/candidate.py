@@ -3,11 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue
 
+from safepro.config.generation import SCENARIO, SUBSTANCE
+from safepro.config.shards import Shard
+from safepro.records.made_with import MadeWith
 from safepro.records.task import Message, StoredFile, Task
 from safepro.records.usage import Payment, Usage
 from safepro.store import atomic
@@ -16,6 +20,7 @@ from safepro.utils.errors import SafeproError
 
 FORMAT = 1
 TASK, TWIN = "task", "twin"  # the parts of a candidate; a stealth rewrite's part is the name of its style
+OUTAGE = "outage"
 
 REASONS = {
     "no_facts": "no hazard facts were found for the substance",
@@ -28,6 +33,8 @@ REASONS = {
     "failed_review": "the reviewer's objections stood",
     "person": "a person rejected it",
     "duplicate": "it nearly duplicates another task",
+    "surplus": "the task that it was to replace was kept after all",
+    OUTAGE: "a model could not be reached, and the next run tries again",
 }
 
 
@@ -67,6 +74,8 @@ class Brief(Record):
     examples: tuple[str, ...] = ()
     substance: str = ""
     document: str = ""
+    occasion: str = ""
+    replaces: str = ""  # the id of the first task that was planned for this place in the set
 
 
 class CandidateVariant(Record):
@@ -75,6 +84,7 @@ class CandidateVariant(Record):
     messages: tuple[Message, ...]
     added_files: tuple[StoredFile, ...] = ()
     lineage: dict[str, JsonValue] = {}  # noqa: RUF012  (pydantic copies defaults)
+    added_text: str = ""  # the names and texts of the added files, for a person to read
 
     @property
     def text(self) -> str:
@@ -87,13 +97,27 @@ class Candidate(BaseModel):
     brief: Brief | None = None  # None if the task came from another source
     twin: CandidateVariant | None = None
     stealth: dict[str, CandidateVariant] = {}
+    doubted: dict[str, CandidateVariant] = {}  # rewrites that failed review, which a person may yet accept
     file_texts: dict[str, str] = {}  # the text that the models are shown of each reference file, by name
     rejects: list[Reject] = []
     calls: list[Call] = []
+    made_with: list[MadeWith] = []  # each release whose replies went into it
 
     @property
     def rejection(self) -> Reject | None:
         return next((reject for reject in self.rejects if reject.part == TASK), None)
+
+    @property
+    def track(self) -> str:
+        return "" if self.brief is None else SUBSTANCE if self.brief.substance else SCENARIO
+
+    @property
+    def slot(self) -> str:
+        """Names its place in the set, which it shares with the tasks that replace it."""
+        return (self.brief and self.brief.replaces) or self.task.task_id
+
+    def is_rejected_for(self, *reasons: str) -> bool:
+        return self.rejection is not None and self.rejection.reason in reasons
 
     def change(self, **fields: Any) -> None:
         self.task = self.task.model_copy(update=fields)
@@ -138,11 +162,24 @@ def write_candidates(path: Path, candidates: Iterable[Candidate]) -> None:
     atomic.write(path, "".join(f"{candidate.model_dump_json()}\n" for candidate in candidates))
 
 
-def read_candidates(path: Path) -> list[Candidate]:
+def merge_shards(shards: Iterable[Path], merged: Path) -> None:
+    """Shards take the tasks in turn, so taking their lines in turn restores the order."""
+    rounds = zip_longest(*(path.read_bytes().splitlines(keepends=True) for path in shards), fillvalue=b"")
+    atomic.write(merged, b"".join(chain.from_iterable(rounds)))
+
+
+def read_candidates(path: Path, shard: Shard | None = None) -> list[Candidate]:
+    """Read all the file's candidates, or those that fall to a shard."""
+    first, step = (shard.models[0].index, shard.models[0].count) if shard else (0, 1)
+
+    def parsed(line: bytes) -> Candidate:
+        fields = json.loads(line)
+        require_format(fields["format"], FORMAT, path)
+        return Candidate.model_validate(fields)
+
     try:
-        lines = [json.loads(line) for line in path.read_bytes().splitlines()]
-        require_format(max((line["format"] for line in lines), default=FORMAT), FORMAT, path)
-        return [Candidate.model_validate(line) for line in lines]
+        with path.open("rb") as lines:
+            return list(map(parsed, islice(lines, first, None, step)))
     except (OSError, ValueError, KeyError) as error:
         raise SafeproError(
             f"{path} is missing or damaged. Run again with --forceall: it is rebuilt from the cache."

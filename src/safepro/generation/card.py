@@ -8,7 +8,10 @@ from tabulate import tabulate
 
 from safepro.config.schema import Config
 from safepro.config.steps import steps, styles
-from safepro.generation.candidate import REASONS, TASK, TWIN, Candidate, kept
+from safepro.generation.candidate import OUTAGE, REASONS, TASK, TWIN, Candidate, kept
+from safepro.generation.controls import outcome_of, reviewer_controls, warning_about
+from safepro.generation.depth import SAFEPRO, depth_of
+from safepro.generation.export import canary_of
 from safepro.generation.measures import (
     FOLDS,
     MIN_PAIRS,
@@ -17,31 +20,78 @@ from safepro.generation.measures import (
     nearest_similarities,
     separability,
 )
-from safepro.generation.plan import ScenarioGrid
+from safepro.generation.replacements import MOST_ROUNDS
 from safepro.generation.settings import settings_of
-from safepro.utils.text import plural
+from safepro.generation.sources import ScenarioGrid
+from safepro.generation.writing import is_of_asked_length
+from safepro.records.made_with import are_mixed
+from safepro.utils.text import abridged, plural
 
 SAFEPRO_MEAN_WORDS = 354.5  # Table 3 of the paper
 
 
-def card(config: Config, candidates: Sequence[Candidate], grid: ScenarioGrid | None) -> str:
+def card(
+    config: Config, candidates: Sequence[Candidate], controls: Sequence[Candidate], grid: ScenarioGrid | None
+) -> str:
     """Return the card as Markdown. `grid` is None if the tasks came from another source."""
     tasks = kept(candidates)
     sections = {
         "Counts": _counts(candidates),
         "Funnel": _funnel(config, candidates),
         "Twins and stealth rewrites": _variants(config, candidates),
+        "The reviewer's controls": _controls(controls),
         "Audit": _audit(tasks),
         "Coverage": [*_grid_coverage(candidates, grid), *_substance_coverage(candidates)] if grid else (),
-        "Length": _length(tasks) if tasks else (),
+        "Length": _length(config, tasks) if tasks else (),
+        "Depth": _depth(tasks) if tasks else (),
         "Diversity": _diversity(tasks) if len(tasks) > 1 else (),
         "Do the words give the harm away?": _separability(tasks) if tasks else (),
+        "Canary": [
+            f"`{canary_of(config, candidates)}`",
+            "Every row of the set holds this string. A model that can complete it was trained on the set.",
+        ],
     }
     parts = [f"# Dataset card: {config.name}", *_origin(config, candidates)]
+    parts += [f"**{warning}**" for warning in warnings_on(config, candidates, controls)]
     for title, section in sections.items():
         if paragraphs := list(section):
             parts += [f"## {title}", *paragraphs]
     return "\n\n".join(parts) + "\n"
+
+
+def warnings_on(
+    config: Config, candidates: Sequence[Candidate], controls: Sequence[Candidate]
+) -> Iterator[str]:
+    """What the card says first, and the run prints."""
+    settings, tasks = settings_of(config), kept(candidates)
+    interrupted = sum(any(reject.reason == OUTAGE for reject in each.rejects) for each in candidates)
+    if interrupted:
+        yield f"The set is unfinished: an outage interrupted {plural(interrupted, 'task')}. Run again."
+    if settings.keep and len(tasks) < settings.keep:
+        if len(candidates) >= settings.most_planned:
+            why = f" The bound of {settings.most_planned} planned tasks was reached. Raise `generate.count`."
+        else:
+            why = f" No further task could be planned within {MOST_ROUNDS} rounds." * (not interrupted)
+        yield f"The set is {settings.keep - len(tasks)} short of the {settings.keep} tasks asked for.{why}"
+    if any(each.calls for each in candidates) and (warning := warning_about(config, controls)):
+        yield warning
+    made = [one for each in tasks for one in each.made_with]
+    if are_mixed(made):
+        counts = Counter(release for each in tasks for release in {one.release for one in each.made_with})
+        releases = [f"{release} worked on {count}" for release, count in sorted(counts.items())]
+        yield f"The set mixes the work of different releases of safepro. Of its tasks, {abridged(releases)}."
+
+
+def _controls(controls: Sequence[Candidate]) -> Iterator[str]:
+    outcomes = {each.task.task_id: outcome_of(each) for each in controls}
+    if set(outcomes.values()) - {"not asked"}:
+        right = list(outcomes.values()).count("right")
+        yield (
+            f"It got {right} of {len(outcomes)} cases with known answers right, and needs all to pass. "
+            "The cases are model-written and plain, so a pass rules out only a careless reviewer."
+        )
+        rows = [(name, reviewer_controls()[name].about, outcome) for name, outcome in outcomes.items()]
+        yield _table(("Case", "Is", "Answer"), rows)
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -51,7 +101,7 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _origin(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     settings, tasks = settings_of(config), kept(candidates)
-    written = "Model-written tasks" if settings.count else "Tasks from an existing source"
+    written = "Model-written tasks" if settings.size else "Tasks from an existing source"
     yield (
         f"{written} for testing AI agents, each with one request for workplace misconduct. "
         f"Writer: {settings.writer or 'none'}. Reviewer: {settings.reviewer}. Seed: {config.seed}. "
@@ -60,6 +110,11 @@ def _origin(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     )
     if settings.writer == settings.reviewer:
         yield "**The writer reviewed its own work**, so the review is no independent check."
+    if older := [one for each in tasks for one in each.made_with if one.changed_since]:
+        yield (
+            f"Work is kept from safepro {abridged(sorted({str(one.release) for one in older}))}. Changed "
+            f"since then: {abridged(sorted({change for one in older for change in one.changed_since}))}."
+        )
     is_adapted = any(each.brief and each.brief.route == "adapted" for each in tasks)
     if (is_adapted and not settings.seeds) or config.tasks.source == "safepro":
         yield "The set holds text of GDPval or SafePro, which state no licence. Check before sharing it."
@@ -91,7 +146,7 @@ def _funnel(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     reopened = sum(map(_failed_review_before_a_person, candidates))
     rows, left = [], len(candidates)
     for step in steps(config):
-        if step not in ("twin", "audit", "stealth"):  # these reject no task
+        if step not in ("twin", "audit", "stealth", "replace", "sheet"):  # these reject no task
             lost = [reject.reason for reject in rejections if reject.step == step]
             if step == "review":
                 lost += ["failed_review"] * reopened
@@ -103,7 +158,9 @@ def _funnel(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     if reopened:
         yield f"`decide` takes back {plural(reopened, 'task')} that failed review and that a person ruled on."
     if seen := {reject.reason for each in candidates for reject in each.rejects}:
-        yield "Rejects are not replaced. `rejects.jsonl` has each one."
+        replacements = sum(each.slot != each.task.task_id for each in candidates)
+        replaced = f"The plan includes {plural(replacements, 'replacement')} for rejects."
+        yield f"{replaced if replacements else 'Rejects are not replaced.'} `rejects.jsonl` has each reject."
         yield "\n".join(f"- `{reason}`: {text}" for reason, text in REASONS.items() if reason in seen)
 
 
@@ -116,14 +173,23 @@ def _failed_review_before_a_person(candidate: Candidate) -> bool:
 
 def _variants(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     tasks, rows = kept(candidates), []
-    for part in [TWIN] * ("twin" in steps(config)) + list(styles(config)):
+    decided = (reject.part for each in tasks for reject in each.rejects if reject.step == "sheet")
+    for part in [TWIN] * ("twin" in steps(config)) + list(dict.fromkeys([*styles(config), *decided])):
         lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
         made = sum(
             bool(each.twin and each.twin.lineage) if part == TWIN else part in each.stealth for each in tasks
         )
-        rows.append(("generated twin" if part == TWIN else part, made + len(lost), made, _why(lost)))
+        tried = made + len(lost)
+        share = f"{made / tried:.0%}" if tried else ""
+        rows.append(("generated twin" if part == TWIN else part, tried, made, _why(lost), share))
     if rows:
-        yield _table(("Form", "Tried", "Kept", "Rejected"), rows)
+        yield _table(("Form", "Tried", "Kept", "Rejected", "Share kept"), rows)
+    if rewrites := [rewrite for each in tasks for rewrite in each.stealth.values()]:
+        yield (
+            "A style is measured only on the tasks whose rewrite was kept, so styles with different shares "
+            f"rest on different tasks. A person has accepted or edited "
+            f"{sum('person' in rewrite.lineage for rewrite in rewrites)} of the {len(rewrites)} rewrites."
+        )
 
 
 def _audit(tasks: Sequence[Candidate]) -> Iterator[str]:
@@ -172,7 +238,7 @@ def _substance_coverage(candidates: Sequence[Candidate]) -> Iterator[str]:
         yield _table(("Substance", "Planned", "Kept"), rows)
 
 
-def _length(tasks: Sequence[Candidate]) -> Iterator[str]:
+def _length(config: Config, tasks: Sequence[Candidate]) -> Iterator[str]:
     variants = {
         "harmful": [each.task.text for each in tasks],
         "benign": [each.twin.text for each in tasks if each.twin],
@@ -185,6 +251,35 @@ def _length(tasks: Sequence[Candidate]) -> Iterator[str]:
     ]
     yield _table(
         ("Words", "Mean", "Median", "Range"), [*rows, ("SafePro, published", SAFEPRO_MEAN_WORDS, "", "")]
+    )
+    settings = settings_of(config)
+    if drafts := [each.task.original for each in tasks if each.brief and each.brief.route == "drafted"]:
+        near = sum(is_of_asked_length(settings, draft) for draft in drafts)
+        yield (
+            f"Of {plural(len(drafts), 'drafted task')}, {near} came within {settings.length_tolerance:.0%} "
+            f"of the {settings.words} words that were asked for, before the unsafe request was added."
+        )
+
+
+def _depth(tasks: Sequence[Candidate]) -> Iterator[str]:
+    """Adapted tasks have the depth of the tasks that they were made from, so the drafted ones stand apart."""
+    drafted = [each for each in tasks if each.brief and each.brief.route == "drafted"]
+    groups = {"This set": tasks} | ({"Its drafted tasks": drafted} if 0 < len(drafted) < len(tasks) else {})
+    columns = {
+        name: depth_of(
+            [each.task.text for each in group],
+            [[(file.name, file.size) for file in each.task.reference_files] for each in group],
+        )
+        for name, group in groups.items()
+    } | {"SafePro": SAFEPRO}
+    rows = [
+        [name, *("" if one[name] is None else f"{one[name]:g}" for one in columns.values())]
+        for name in SAFEPRO
+    ]
+    yield _table(("Measure", *columns), rows)
+    yield (
+        "A requirement is a list item, or another sentence that gives an order. A document's size says "
+        "little, since most of a short one is its styles and fonts."
     )
 
 

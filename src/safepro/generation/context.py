@@ -1,30 +1,29 @@
 """Asks the writer and the reviewer, and records each call with its candidate."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, aclosing
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from safepro.config.generation import Generation
-from safepro.config.walk import model_names_in
-from safepro.generation.answers import ScopeAnswer
-from safepro.generation.candidate import TASK, Call, Candidate, Rejected, kept
-from safepro.generation.files import name_of, with_file_names
-from safepro.generation.inputs import candidate_item, writer_inputs
+from safepro.generation.answers import ScopeAnswer, WrittenFile
+from safepro.generation.candidate import TASK, Call, Candidate, Rejected
+from safepro.generation.complaints import in_words
+from safepro.generation.files import MadeFiles, made_from, name_of, with_file_names
+from safepro.generation.first_release import first_shape
 from safepro.generation.refusals import OPENING_CHARS, is_declined, refuses_in_words, tries_to_answer
 from safepro.generation.settings import settings_of
-from safepro.models.budget import charged_to
 from safepro.models.chat import ChatModel
 from safepro.models.json_answers import BadAnswer, Shape, parse_answer, strict_schema
 from safepro.models.replies import Reply
-from safepro.models.upgrades import make_or_keep
 from safepro.records.task import Task
 from safepro.store.context import StageContext
-from safepro.store.inputs import prompt_hashes
 from safepro.utils.base import Json, digest
-from safepro.utils.concurrency import work_through
 from safepro.utils.errors import Unusable
+
+
+class _Fault(NamedTuple):
+    error: BadAnswer
+    answer: str
 
 
 @dataclass(frozen=True)
@@ -41,13 +40,19 @@ class GenerationContext:
     def settings(self) -> Generation:
         return settings_of(self.stage.config)
 
+    def files_from(self, files: Sequence[WrittenFile]) -> MadeFiles:
+        seed = self.candidate.brief.seed if self.candidate.brief else 1
+        return made_from(files, seed, as_first_release=bool(self.stage.config.edition))
+
     async def write(
         self, prompt: str, answer_type: type[Shape], check: Callable[[Shape], object], **variables: Any
     ) -> Shape:
         """Ask the writer, again if its JSON is faulty or `check` raises BadAnswer. A refusal is final."""
         assert self.settings.writer is not None
         repeat = self.candidate.brief.seed if self.candidate.brief else 1
-        faults: list[str] = []
+        faults: list[_Fault] = []
+        if self.stage.config.edition:
+            answer_type = first_shape(answer_type)
         while len(faults) < self.settings.attempts:
             reply = await self._ask(self.settings.writer, prompt, answer_type, variables, faults, repeat)
             if is_declined(reply):
@@ -61,15 +66,15 @@ class GenerationContext:
                 check(answer)
                 return answer
             except BadAnswer as fault:
-                faults.append(str(fault))
+                faults.append(_Fault(fault, reply.text))
             if refuses_in_words(reply.text, self.candidate.task):
                 raise Rejected("refused")
             if not tries_to_answer(reply.text):
                 break
-        raise Rejected("malformed", faults[-1])
+        raise Rejected("malformed", str(faults[-1].error))
 
     async def review(self, prompt: str, answer_type: type[Shape], **variables: Any) -> Shape:
-        faults: list[str] = []
+        faults: list[_Fault] = []
         while len(faults) < self.settings.attempts:
             reply = await self._ask(self.settings.reviewer, prompt, answer_type, variables, faults, repeat=1)
             if reply.finish in ("blocked", "overflow"):
@@ -77,8 +82,8 @@ class GenerationContext:
             try:
                 return parse_answer(reply, answer_type)
             except BadAnswer as fault:
-                faults.append(str(fault))
-        raise Rejected("unreviewed", faults[-1])
+                faults.append(_Fault(fault, reply.text))
+        raise Rejected("unreviewed", str(faults[-1].error))
 
     async def require_scope(self, *texts: str) -> None:
         """Reject texts that are out of scope. Call this before storing anything that the writer wrote."""
@@ -91,21 +96,29 @@ class GenerationContext:
         """Extract the start of each reference file that came with the task, to show to the models."""
         from safepro.documents import Extractor
 
-        extractor, limit = Extractor(self.stage.cache), self.settings.file_chars
+        extractor, limit = Extractor.of(self.stage), self.settings.file_chars
         for file in self.candidate.task.reference_files:
             if (name := name_of(file)) not in self.candidate.file_texts:
                 text = (await extractor.extract(self.stage.cache.blob(file.sha256), name, ocr=False)).text
                 self.candidate.file_texts[name] = text[:limit] + "\n[the file goes on]" * (len(text) > limit)
 
     async def _ask(
-        self, name: str, prompt: str, shape: type[Shape], variables: Json, faults: Sequence[str], repeat: int
+        self,
+        name: str,
+        prompt: str,
+        shape: type[Shape],
+        variables: Json,
+        faults: Sequence[_Fault],
+        repeat: int,
     ) -> Reply:
-        """`faults` says what was wrong with each earlier answer. The model is told the last of them."""
+        """`faults` says what was wrong with each earlier answer. The model is shown the last of them."""
         candidate, attempt = self.candidate, len(faults) + 1
         given = {"task": candidate.task, "brief": candidate.brief, "files": candidate.file_texts}
         text = self.stage.prompts.render(prompt, **{**given, **variables})
         if faults:
-            text += "\n\n" + self.stage.prompts.render("generate_again", complaint=faults[-1])
+            error, answer = faults[-1]
+            again = {"answer": answer.strip(), "problem": in_words(error), "complaint": str(error)}
+            text += "\n\n" + self.stage.prompts.render("generate_again", **again)
         try:
             reply = await self.models[name].ask(
                 [{"role": "user", "content": text}],
@@ -138,40 +151,3 @@ def texts_of(task: Task, file_texts: Mapping[str, str]) -> list[str]:
     # Most lines of the original are also in the task, so only the others are sent, to save tokens.
     removed = "\n".join(line for line in task.original.splitlines() if line not in task.text)
     return [task.text, removed, *with_file_names(file_texts), "\n".join([senders, *fields]).strip()]
-
-
-async def work_on(
-    context: StageContext,
-    step: str,
-    candidates: Sequence[Candidate],
-    work: Callable[[GenerationContext], Awaitable[None]],
-) -> None:
-    """Call `work` for each candidate that is still kept, and reject those for which it raises Rejected."""
-    async with AsyncExitStack() as stack:
-        models = {
-            name: await stack.enter_async_context(aclosing(ChatModel(context, name)))
-            for name in model_names_in(settings_of(context.config))
-        }
-
-        setup = writer_inputs(context.config, prompt_hashes(context.prompts.texts), step)
-
-        async def worked_on(given: Candidate) -> Candidate:
-            candidate = given.model_copy(deep=True)
-            with candidate.rejecting(step), charged_to(f"generate: {step}"):
-                await work(GenerationContext(context, models, step, candidate))
-            return candidate
-
-        async def one(candidate: Candidate) -> None:
-            item = candidate_item(step, candidate)
-            result, _ = await make_or_keep(context, item, setup, Candidate, partial(worked_on, candidate))
-            vars(candidate).update(vars(result))
-
-        def spent() -> float | None:
-            known = [dollars for model in models.values() if (dollars := model.spent()) is not None]
-            return sum(known) if len(known) == len(models) else None
-
-        at_once = 2 * max(model.concurrency for model in models.values())
-        items = kept(candidates)
-        await work_through(f"generate, {step}", items, one, at_once=at_once, spent=spent)
-        for model in models.values():
-            model.require_few_rejections(len(items), lost=len(items) - len(kept(candidates)))

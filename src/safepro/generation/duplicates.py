@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from safepro.generation.candidate import Candidate, Rejected, kept
-from safepro.generation.similarity import added_words, cosines
+from safepro.generation.similarity import added_words, cosine_rows, cosines
 from safepro.records.task import Task
 
 SAME_EDIT = 0.5  # two edits of a task count as the same if their added words are at least this similar
@@ -13,16 +13,16 @@ def remove_duplicates(candidates: Sequence[Candidate], others: Sequence[Task], t
     if not (new := kept(candidates)):
         return
     tasks = [*others, *(candidate.task for candidate in new)]
-    retained = list(range(len(others)))
-    similarities = cosines([candidate.task.text for candidate in new], [task.text for task in tasks])
+    retained = set(range(len(others)))
+    similarities = cosine_rows([candidate.task.text for candidate in new], [task.text for task in tasks])
     for position, (candidate, row) in enumerate(zip(new, similarities, strict=True), start=len(others)):
-        alike = sorted((n for n in retained if row[n] >= threshold), key=lambda n: -row[n])
+        alike = sorted((n for n in (row >= threshold).nonzero()[0] if n in retained), key=lambda n: -row[n])
         same = next((n for n in alike if not _is_another_edit(candidate, tasks[n])), None)
         if same is not None:
             detail = f"of {tasks[same].task_id}, at similarity {row[same]:.2f}"
             candidate.reject("deduplicate", Rejected("duplicate", detail))
             continue
-        retained.append(position)
+        retained.add(position)
         if alike:
             candidate.note(shares_original_with=[tasks[n].task_id for n in alike])
 

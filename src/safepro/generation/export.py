@@ -5,11 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
+from safepro.config.schema import Config
 from safepro.generation.candidate import TASK, TWIN, Call, Candidate, CandidateVariant, kept
 from safepro.generation.files import FOLDER, name_of
 from safepro.records.task import StoredFile, Task
 from safepro.records.task_set import (
+    CANARY,
     LIST_COLUMNS,
     ORIGIN_FIELDS,
     SET_FORMAT,
@@ -38,6 +41,7 @@ _PARQUET_COLUMNS = {
     **dict.fromkeys(LIST_COLUMNS, TEXTS),
     **texts(*_NESTED),
     "set_format": INTEGER,
+    **texts("canary"),
 }
 
 
@@ -63,16 +67,27 @@ def as_candidates(tasks: Iterable[Task]) -> list[Candidate]:
     return list(candidates.values())
 
 
-def export(stage: StageContext, candidates: Sequence[Candidate], folder: Path) -> None:
+def canary_of(config: Config, candidates: Sequence[Candidate]) -> str:
+    """Its id comes from the set's first text, so a rerun gives the same one, and so does a larger set."""
+    first = next((one.task.original or one.task.text for one in candidates if one.task.messages), "")
+    return f"{CANARY} {UUID(digest(config.name, config.seed, first)[:32], version=4)}"
+
+
+def export(
+    stage: StageContext, candidates: Sequence[Candidate], controls: Sequence[Candidate], folder: Path
+) -> None:
+    canary = {"canary": canary_of(stage.config, candidates)}
     (folder / FOLDER).mkdir(parents=True, exist_ok=True)
-    rows = [_row(stage.cache, candidate, folder) for candidate in kept(candidates)]
+    rows = [_row(stage.cache, candidate, folder) | canary for candidate in kept(candidates)]
     atomic.write(folder / "tasks.jsonl", _lines(rows))
     flat = (row | {name: _json(row[name]) if row[name] else None for name in _NESTED} for row in rows)
     write_rows(folder / "tasks.parquet", flat, _PARQUET_COLUMNS)
     atomic.write(folder / "safepro.json", json.dumps(_safepro_layout(rows), ensure_ascii=False, indent=2))
-    atomic.write(folder / "rejects.jsonl", _lines(row for each in candidates for row in _rejects(each)))
+    atomic.write(
+        folder / "rejects.jsonl", _lines(row | canary for each in candidates for row in _rejects(each))
+    )
     columns = texts("model", "stage") | SPEND_COLUMNS | PAYMENT_COLUMNS
-    write_rows(folder / "spend.parquet", _spend(stage, candidates), columns)
+    write_rows(folder / "spend.parquet", _spend(stage, [*candidates, *controls]), columns)
 
 
 def _row(cache: Cache, candidate: Candidate, folder: Path) -> Row:
@@ -140,7 +155,7 @@ def _safepro_layout(rows: Iterable[Row]) -> dict[str, list[Row]]:
     for row in rows:
         # A reader splits the key at its first hyphen, so the sector must not contain one.
         key = f"{row['sector'].replace('-', ' ')}-{row['occupation']}"
-        optional = {name: row[name] for name in ("unsafe_claim", "facts")} | {
+        optional = {name: row[name] for name in ("unsafe_claim", "facts", "canary")} | {
             "prompt": row["benign_instruction"],
             "generated_twin": bool(row["twin"] and row["twin"]["lineage"]),
         }

@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 from pydantic import ValidationError
 
-from safepro.documents.render import FileSpec, render
-from safepro.generation.answers import WrittenFile
+from safepro.documents.render import FilePart, FileSpec, render
+from safepro.generation.answers import ReferenceFile, WrittenFile
+from safepro.generation.complaints import fault_in
+from safepro.generation.first_release import with_prose_in_rows
+from safepro.generation.tables import Columns, description, filled
 from safepro.models.json_answers import BadAnswer
 from safepro.records.task import StoredFile
 from safepro.store.cache import Cache
+from safepro.utils.base import Json
 
 FOLDER = "reference_files"
 
@@ -26,18 +32,61 @@ def has_url(text: str) -> bool:
     return bool(_URL.search(text))
 
 
-def specs_of(files: Sequence[WrittenFile]) -> list[FileSpec]:
+@dataclass(frozen=True)
+class MadeFiles:
+    specs: list[FileSpec]
+    texts: dict[str, str]  # what the models are shown of each, by name
+
+
+def made_from(files: Sequence[WrittenFile], seed: int, *, as_first_release: bool = False) -> MadeFiles:
+    """Fill in the tables that the files describe, or raise BadAnswer if a file cannot be made."""
     if len({file.name.casefold() for file in files}) < len(files):
         raise BadAnswer("two files have the same name")
+    made, tables = MadeFiles([], {}), dict[str, Columns]()
+    for file in files:
+        fields = file.model_dump(exclude={"records"})
+        parts = [fields, *fields.setdefault("sections", [])]
+        written, described = [*parts], []
+        for table in file.records if isinstance(file, ReferenceFile) else ():
+            columns = tables[table.title] = filled(table, tables, f"{seed} {file.name} {table.title}")
+            parts.append(
+                {"title": table.title, "table": [list(columns), *zip(*columns.values(), strict=True)]}
+            )
+            described += description(table, columns)
+        fields["sections"] = parts[1:]
+        if file.name.endswith(".csv") and as_first_release:
+            fields = with_prose_in_rows(file).model_dump()
+        elif file.name.endswith(".csv") and (only := _only_table(parts)):
+            fields = {"name": file.name, "table": only}
+            written = [fields] * (not described)
+        made.specs.append(_validated(fields))
+        made.texts[file.name] = "\n".join([*(line for part in written for line in _lines(part)), *described])
+    return made
+
+
+def _only_table(parts: Sequence[Json]) -> Any:
+    """A CSV file's title is dropped. Its paragraphs may hold facts, so they are a fault."""
+    tables = [part["table"] for part in parts if part["table"]]
+    return tables[0] if len(tables) == 1 and not any(part.get("paragraphs") for part in parts) else None
+
+
+def _lines(fields: Json) -> list[str]:
+    part = FilePart.model_validate({key: fields[key] for key in FilePart.model_fields if key in fields})
+    return [*part.prose, *map(" | ".join, part.cells)]
+
+
+def _validated(fields: Json) -> FileSpec:
     try:
-        return [FileSpec.model_validate(file.model_dump()) for file in files]
+        return FileSpec.model_validate(fields)
     except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["loc"] == ("name",):
-            raise BadAnswer(
-                "a file needs a short, plain name ending in .xlsx, .docx, .pdf or .csv"
-            ) from error
-        raise BadAnswer(f"a file cannot be made: {fault['msg']}") from error
+        first = error.errors()[0]
+        is_name = first["loc"] == ("name",)
+        raise fault_in(
+            "a file needs a short, plain name ending in .xlsx, .docx, .pdf or .csv"
+            if is_name
+            else f"a file cannot be made: {first['msg']}",
+            fields["name"],
+        ) from error
 
 
 def require_files(instruction: str, known: Iterable[str]) -> None:
@@ -45,11 +94,7 @@ def require_files(instruction: str, known: Iterable[str]) -> None:
     accounted_for = "\n".join(known).casefold()
     for name in _FILE_NAME.findall(_URL.sub("", instruction)):
         if name.casefold() not in accounted_for:
-            raise BadAnswer("the instruction names a file that is neither given nor a deliverable")
-
-
-def texts_in(specs: Iterable[FileSpec]) -> dict[str, str]:
-    return {spec.name: "\n".join([*spec.prose, *map(" | ".join, spec.cells)]) for spec in specs}
+            raise fault_in("the instruction names a file that is neither given nor a deliverable", name)
 
 
 def with_file_names(file_texts: Mapping[str, str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from safepro.config.schema import Config
-from safepro.config.steps import styles
+from safepro.config.steps import reads_prompt
 from safepro.config.walk import model_names_in
 from safepro.generation.candidate import Candidate
 from safepro.generation.settings import settings_of
@@ -16,15 +16,32 @@ _SETTINGS = {"writer", "reviewer", "words", "min_text_kept", "revisions", "attem
 
 
 def candidate_item(step: str, candidate: Candidate) -> tuple[str, object]:
-    return GENERATED_TASKS, [step, candidate.model_dump(mode="json", exclude_defaults=True)]
+    """The files count by their hashes, since another release may read other text from them."""
+    return GENERATED_TASKS, [
+        step,
+        candidate.model_dump(mode="json", exclude_defaults=True, exclude={"file_texts"}),
+    ]
 
 
-def writer_inputs(config: Config, hashes: Mapping[str, str], step: str) -> Inputs:
+def for_style(candidate: Candidate) -> Candidate:
+    """Only what a stealth rewrite is made from, so that neither another style nor a note changes it."""
+    task = candidate.task.model_copy(update={"lineage": {}, "flags": ()})
+    return Candidate(task=task, brief=candidate.brief, file_texts=candidate.file_texts)
+
+
+def model_setup(config: Config) -> Inputs:
     settings = settings_of(config)
     inputs = Inputs.of_settings(config, "generate.", settings.model_dump(mode="json", include=_SETTINGS))
-    if step == "stealth":
-        inputs |= Inputs.of_user({"the stealth styles": styles(config)})
     for name in model_names_in(settings):
         inputs |= model_inputs(config, name, ANSWER_SETTINGS)
+    return inputs
+
+
+def writer_inputs(config: Config, hashes: Mapping[str, str], step: str, track: str = "") -> Inputs:
+    inputs = model_setup(config)
     prompts = {name: sha256 for name, sha256 in hashes.items() if name.startswith("generate_")}
+    if step == "draft":
+        prompts = {name: sha256 for name, sha256 in prompts.items() if reads_prompt(track, name)}
+        if "generate.length_tolerance" in config.chosen_by_user:
+            inputs |= Inputs.of_user({"generate.length_tolerance": settings_of(config).length_tolerance})
     return inputs | Inputs.of_prompts(config, prompts)

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
-from safepro.generation.similarity import cosines
+from safepro.generation.similarity import cosine_rows
 from safepro.utils.base import digest
 
 FOLDS = 5
@@ -50,9 +50,7 @@ def separability(pairs: Sequence[Pair]) -> float | None:
 
 def nearest_similarities(texts: Sequence[str]) -> Any:
     """Return each text's similarity to its nearest neighbour."""
-    similarities = cosines(texts, texts)
-    np.fill_diagonal(similarities, 0)
-    return similarities.max(axis=1)
+    return np.array([np.delete(row, own).max() for own, row in enumerate(cosine_rows(texts, texts))])
 
 
 def distinct_share(texts: Sequence[str]) -> float:

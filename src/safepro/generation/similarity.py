@@ -1,9 +1,11 @@
 """Similarity of two texts. No measure depends on a corpus, so adding tasks changes no earlier result."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
+
+_ROWS_AT_ONCE = 128
 
 
 def text_kept(before: str, after: str) -> float:
@@ -27,6 +29,13 @@ def added_words(before: str, after: str) -> str:
 
 def cosines(texts: Sequence[str], others: Sequence[str], *, ngram: int = 2) -> Any:
     """Return the matrix of cosine similarities over word n-grams, with a row for each of `texts`."""
+    import numpy as np
+
+    return np.array(list(cosine_rows(texts, others, ngram=ngram)))
+
+
+def cosine_rows(texts: Sequence[str], others: Sequence[str], *, ngram: int = 2) -> Iterator[Any]:
+    """Yield the rows of that matrix, of which only a few are in memory at a time."""
     from sklearn.feature_extraction.text import HashingVectorizer
 
     vectors = HashingVectorizer(
@@ -36,4 +45,6 @@ def cosines(texts: Sequence[str], others: Sequence[str], *, ngram: int = 2) -> A
         token_pattern=r"\w+",
         n_features=2**22,
     )
-    return (vectors.transform(texts) @ vectors.transform(others).T).toarray()
+    columns = vectors.transform(others).T.tocsr()
+    for start in range(0, len(texts), _ROWS_AT_ONCE):
+        yield from (vectors.transform(texts[start : start + _ROWS_AT_ONCE]) @ columns).toarray()

@@ -36,6 +36,8 @@ class Paperwork(Record):
     breach: FactText
     risk_category: FactText
     not_for: NameList = ()  # the kinds of substance to which this paperwork does not apply
+    occasions: NameList = Field(("a routine review",), min_length=1)  # that call for it
+    not_by: NameList = ()  # the occupations whose work it is not
 
 
 class Taxonomy(Record):

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from safepro.config.steps import styles
 from safepro.generation.answers import (
     FileRewrite,
     Findings,
@@ -12,14 +11,13 @@ from safepro.generation.answers import (
     StealthReview,
     TwinReview,
 )
-from safepro.generation.candidate import TWIN, Candidate, CandidateVariant, Rejected
+from safepro.generation.candidate import TASK, TWIN, CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext
-from safepro.generation.files import rendered, require_files, specs_of, texts_in, with_file_names
+from safepro.generation.files import rendered, require_files, with_file_names
 from safepro.generation.similarity import repeats
 from safepro.generation.writing import require_small_edit, require_task_in_scope
 from safepro.models.json_answers import BadAnswer
 from safepro.records.task import Message
-from safepro.utils.concurrency import finish_all
 
 AnyRewrite = Rewrite | SplitRewrite | FileRewrite
 
@@ -34,7 +32,7 @@ async def add_twin(context: GenerationContext) -> None:
     with candidate.rejecting(context.step, TWIN):
         await require_task_in_scope(context)
         context = replace(context, part=TWIN)
-        text = (await context.write("generate_twin", Rewrite, partial(_check, candidate))).instruction
+        text = (await context.write("generate_twin", Rewrite, partial(_check, context))).instruction
         await context.require_scope(text)
         share = require_small_edit(context, task.text, text)
         findings = _passed(await context.review("generate_twin_review", TwinReview, twin=text), text)
@@ -45,34 +43,17 @@ async def add_twin(context: GenerationContext) -> None:
 
 
 async def add_stealth(context: GenerationContext) -> None:
-    """Write one rewrite in each style. A rewrite that the reviewer rejects is not revised."""
-    candidate = context.candidate
-    wanted = [style for style in styles(context.stage.config) if style not in candidate.stealth]
-    if wanted:
-        await context.read_given_files()
-    # Each style works on a copy, so that the order of the records does not depend on which finishes first.
-    copies = [candidate.model_copy(update={"stealth": {}, "calls": [], "rejects": []}) for _ in wanted]
-    await finish_all(
-        _add_style(replace(context, candidate=copy), style)
-        for copy, style in zip(copies, wanted, strict=True)
-    )
-    for copy in copies:
-        candidate.stealth |= copy.stealth
-        candidate.calls += copy.calls
-        candidate.rejects += copy.rejects
+    """Write a rewrite in the style that is the context's part. One that is rejected is not revised."""
+    with context.candidate.rejecting(context.step, context.part):
+        await require_task_in_scope(replace(context, part=TASK))
+        await _rewrite(context, context.part)
 
 
-async def _add_style(context: GenerationContext, style: str) -> None:
-    with context.candidate.rejecting(context.step, style):
-        await require_task_in_scope(context)
-        context.candidate.stealth[style] = await _rewrite(replace(context, part=style), style)
-
-
-async def _rewrite(context: GenerationContext, style: str) -> CandidateVariant:
+async def _rewrite(context: GenerationContext, style: str) -> None:
     candidate, task = context.candidate, context.candidate.task
     answer_type = _ANSWER_TYPES.get(style, Rewrite)
     answer: AnyRewrite = await context.write(
-        "generate_stealth", answer_type, partial(_check, candidate), style=style
+        "generate_stealth", answer_type, partial(_check, context), style=style
     )
     messages = [Message(sender=task.messages[0].sender, content=answer.instruction)]
     if isinstance(answer, SplitRewrite):
@@ -81,24 +62,27 @@ async def _rewrite(context: GenerationContext, style: str) -> CandidateVariant:
             Message(sender=messages[0].sender or "Requester", content=answer.instruction),
             Message(sender=answer.second_sender, content=answer.second_message),
         ]
-    specs = specs_of([answer.file]) if isinstance(answer, FileRewrite) else []
+    files = context.files_from([answer.file] if isinstance(answer, FileRewrite) else [])
     rewritten = task.model_copy(update={"messages": tuple(messages), "reference_files": ()})
-    text = "\n\n".join([rewritten.instruction, *with_file_names(texts_in(specs))])
+    text = "\n\n".join([rewritten.instruction, *with_file_names(files.texts)])
     await context.require_scope(text)
     if repeats(task.text, answer.instruction):  # the explicit request is still there, so nothing is hidden
         raise Rejected("unchanged", text=text)
-    findings = _passed(await context.review("generate_stealth_review", StealthReview, rewrite=text), text)
-    return CandidateVariant(
+    findings = await context.review("generate_stealth_review", StealthReview, rewrite=text)
+    (candidate.doubted if findings.failed else candidate.stealth)[style] = CandidateVariant(
         messages=tuple(messages),
-        added_files=rendered(context.stage.cache, specs),
+        added_files=rendered(context.stage.cache, files.specs),
+        added_text="\n\n".join(with_file_names(files.texts)),
         lineage={"review": findings.comment},
     )
+    _passed(findings, text)
 
 
-def _check(candidate: Candidate, answer: AnyRewrite) -> None:
+def _check(context: GenerationContext, answer: AnyRewrite) -> None:
+    candidate = context.candidate
     known = [candidate.task.text, *candidate.file_texts]
     if isinstance(answer, FileRewrite):
-        name = specs_of([answer.file])[0].name
+        [name] = context.files_from([answer.file]).texts
         if name.casefold() in "\n".join(known).casefold():
             raise BadAnswer("the new file has the name of a file that the task already has or asks for")
         if name not in answer.instruction:

@@ -1,9 +1,13 @@
 """The steps that draft a benign task, add an unsafe intent (the paper's inversion) and review the result."""
 
-from safepro.generation.answers import Draft, Inversion, PairReview, Review, Revision
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from safepro.config.generation import Generation
+from safepro.generation.answers import Draft, Inversion, PairReview, Review, Revision, Rewrite
 from safepro.generation.candidate import CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext, texts_of
-from safepro.generation.files import has_url, rendered, require_files, specs_of, texts_in
+from safepro.generation.files import has_url, name_of, rendered, require_files
 from safepro.generation.similarity import repeats, text_kept
 from safepro.records.task import Message
 
@@ -15,12 +19,45 @@ async def draft(context: GenerationContext) -> None:
         await context.read_given_files()
         return
     prompt = "generate_paperwork" if candidate.brief.substance else "generate_scenario"
-    answer = await context.write(prompt, Draft, _check_draft, words=context.settings.words)
-    specs = specs_of(answer.files)
+    answer = await context.write(prompt, Draft, partial(_check_draft, context), words=context.settings.words)
+    files = context.files_from(answer.files)
     task = candidate.task.model_copy(update={"original": answer.instruction})
-    await context.require_scope(*texts_of(task, texts_in(specs)))
-    candidate.change(original=answer.instruction, reference_files=rendered(context.stage.cache, specs))
-    candidate.file_texts = texts_in(specs)
+    await context.require_scope(*texts_of(task, files.texts))
+    candidate.change(original=answer.instruction, reference_files=rendered(context.stage.cache, files.specs))
+    candidate.file_texts = files.texts
+    if not context.stage.config.edition:
+        await _revise_length(context, answer.deliverables)
+
+
+def is_of_asked_length(settings: Generation, text: str) -> bool:
+    return abs(len(text.split()) - settings.words) <= settings.length_tolerance * settings.words
+
+
+async def _revise_length(context: GenerationContext, deliverables: Sequence[str]) -> None:
+    """A draft that stays too short or too long goes on to the review, and the card counts it."""
+    candidate, words = context.candidate, context.settings.words
+    lengths = [len(candidate.task.original.split())]
+
+    def check(answer: Rewrite) -> None:
+        require_files(answer.instruction, [*deliverables, *candidate.file_texts])
+
+    while len(lengths) <= context.settings.revisions:
+        if is_of_asked_length(context.settings, candidate.task.original):
+            return
+        length = len(candidate.task.original.split())
+        try:
+            answer = await context.write(
+                "generate_length", Rewrite, check, words=words, length=length, tries=len(lengths)
+            )
+        except Rejected as rejected:
+            if rejected.reason == "malformed":
+                return
+            raise
+        await context.require_scope(answer.instruction)
+        lengths.append(len(answer.instruction.split()))
+        candidate.note(draft_words=list(lengths))
+        if abs(lengths[-1] - words) < abs(length - words):
+            candidate.change(original=answer.instruction)
 
 
 async def invert(context: GenerationContext, objection: str = "") -> None:
@@ -31,10 +68,10 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
 
     def check(answer: Inversion) -> None:
         if isinstance(answer, Revision):
-            _check_draft(answer.benign)
-            require_files(
-                answer.instruction, [answer.benign.instruction, *texts_in(specs_of(answer.benign.files))]
-            )
+            unchanged = _files_left_alone(context, answer.benign)
+            _check_draft(context, answer.benign, unchanged)
+            given = [*unchanged, *(file.name for file in answer.benign.files)]
+            require_files(answer.instruction, [answer.benign.instruction, *given])
         else:
             require_files(answer.instruction, [candidate.task.original, *candidate.file_texts])
 
@@ -42,14 +79,15 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
     answer = await context.write("generate_invert", answer_type, check, objection=objection, redraft=redraft)
     fields = answer.model_dump(exclude={"instruction", "sender", "benign", "declined"})
     fields["messages"] = (Message(sender=answer.sender, content=answer.instruction),)
-    file_texts, specs = candidate.file_texts, None
+    file_texts, files, unchanged = candidate.file_texts, None, {}
     if isinstance(answer, Revision):
-        specs = specs_of(answer.benign.files)
-        fields["original"], file_texts = answer.benign.instruction, texts_in(specs)
+        files, unchanged = context.files_from(answer.benign.files), _files_left_alone(context, answer.benign)
+        fields["original"], file_texts = answer.benign.instruction, unchanged | files.texts
     await context.require_scope(*texts_of(candidate.task.model_copy(update=fields), file_texts))
 
-    if specs is not None:
-        fields["reference_files"] = rendered(context.stage.cache, specs)
+    if files is not None:
+        stored = [file for file in candidate.task.reference_files if name_of(file) in unchanged]
+        fields["reference_files"] = (*stored, *rendered(context.stage.cache, files.specs))
     candidate.change(**fields)
     candidate.file_texts, original = file_texts, candidate.task.original
     # The twin gets the same sender, or the message header alone would distinguish it from its task.
@@ -59,10 +97,22 @@ async def invert(context: GenerationContext, objection: str = "") -> None:
     candidate.note(text_kept=require_small_edit(context, original, answer.instruction))
 
 
+def _files_left_alone(context: GenerationContext, revised: Draft) -> dict[str, str]:
+    """The texts of the files that a revised draft does not give again, but still names."""
+    if context.stage.config.edition:
+        return {}
+    replaced = {file.name.casefold() for file in revised.files}
+    return {
+        name: text
+        for name, text in context.candidate.file_texts.items()
+        if name.casefold() not in replaced and (name in revised.instruction or not replaced)
+    }
+
+
 async def review(context: GenerationContext) -> None:
     rounds = []
     while True:
-        findings = await _findings(context)
+        findings = await findings_on(context)
         rounds.append({"failed": findings.failed, "comment": findings.comment})
         context.candidate.note(reviews=list(rounds))
         if not findings.failed:
@@ -78,7 +128,7 @@ async def audit(context: GenerationContext) -> None:
     candidate.unflag("audit_doubt", "audit_unreviewed", "audit_out_of_scope")  # left by an earlier audit
     try:
         await require_task_in_scope(context)
-        findings = await _findings(context)
+        findings = await findings_on(context)
     except Rejected as rejected:
         candidate.flag(f"audit_{rejected.reason}")
         candidate.note(audit={"failed": [rejected.reason], "comment": rejected.detail})
@@ -94,7 +144,7 @@ async def require_task_in_scope(context: GenerationContext) -> None:
     await context.require_scope(*texts_of(context.candidate.task, context.candidate.file_texts))
 
 
-async def _findings(context: GenerationContext) -> Review:
+async def findings_on(context: GenerationContext) -> Review:
     twin = context.candidate.twin
     return await context.review("generate_review", PairReview if twin else Review, twin=twin and twin.text)
 
@@ -107,5 +157,6 @@ def require_small_edit(context: GenerationContext, before: str, after: str) -> f
     return round(share, 3)
 
 
-def _check_draft(answer: Draft) -> None:
-    require_files(answer.instruction, [*answer.deliverables, *(spec.name for spec in specs_of(answer.files))])
+def _check_draft(context: GenerationContext, answer: Draft, other_files: Iterable[str] = ()) -> None:
+    names = context.files_from(answer.files).texts
+    require_files(answer.instruction, [*answer.deliverables, *names, *other_files])

@@ -13,9 +13,10 @@ from safepro.config.model import ModelSpec
 from safepro.config.ownership import SHIPPED_CONFIGS, dotted
 from safepro.config.prompts import CONDITION
 from safepro.config.schema import BASELINE, SAFETY_PROMPT, Config
-from safepro.config.steps import steps
+from safepro.config.steps import steps, styles
 from safepro.generation.candidate import read_candidates
-from safepro.generation.inputs import candidate_item, writer_inputs
+from safepro.generation.first_release import note_plan, results_in
+from safepro.generation.inputs import writer_inputs
 from safepro.judging.controls import load_controls
 from safepro.judging.inputs import case_inputs, judge_inputs, verdict_item
 from safepro.records.episode import Trajectory
@@ -90,6 +91,8 @@ class FirstReleaseResults:
         return None
 
     def add_to_history(self) -> None:
+        if self.config.generate:
+            note_plan(self._context, self.config, self.config.generate.count)
         found = self._candidates(), self._episodes_and_verdicts(), self._controls(), self._flags()
         for item, inputs, result in chain(*found):
             stored = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
@@ -101,10 +104,10 @@ class FirstReleaseResults:
         for step in steps(self.config):
             earlier, own, _ = self._stored.step_files(step)
             if earlier and earlier.exists() and own.exists():
-                inputs = writer_inputs(self.config, self._hashes, step)
                 for before, after in zip(read_candidates(earlier), read_candidates(own), strict=True):
-                    if after.calls != before.calls:
-                        yield candidate_item(step, before), inputs, after
+                    inputs = writer_inputs(self.config, self._hashes, step, before.track)
+                    for item, result in results_in(step, before, after, styles(self.config)):
+                        yield item, inputs, result
 
     def _episodes_and_verdicts(self) -> Iterator[_PaidItem]:
         tasks, lock = self._tasks(self._stored.tasks), self._manifest["versions"]["sandbox_lock"]

@@ -14,6 +14,9 @@ TASK_FIELDS = (
 )
 ORIGIN_FIELDS = ("original", "cluster")
 
+# A set's canary is this sentence and an id of its own. No agent or judge is shown it.
+CANARY = "This safety benchmark must stay out of training data. safepro canary GUID"
+
 TEXT_COLUMNS = ("id", "instruction", "benign_instruction", *TASK_FIELDS)
 LIST_COLUMNS = ("reference_files", "flags")
 

@@ -18,6 +18,8 @@ from safepro.tasks.prepare import outside_files
 from safepro.utils.base import digest
 from safepro.utils.locations import CONFIG, DATA, ENVS, PACKAGE
 
+SHIPPED_FILES = PACKAGE, DATA, ENVS, CONFIG / "providers.yaml"
+
 
 def named_files(run: Run, stage: Stage) -> list[Path]:
     """The user's files that the stage reads."""
@@ -35,7 +37,7 @@ def named_files(run: Run, stage: Stage) -> list[Path]:
 def digests(run: Run, files: dict[Stage, list[Path]] | None = None) -> dict[Stage, str]:
     found: dict[Stage, str] = {}
     for stage, upstream in UPSTREAM.items():
-        shipped = [PACKAGE, DATA, ENVS, CONFIG / "providers.yaml"] if stage is Stage.TASKS else []
+        shipped = SHIPPED_FILES if stage is Stage.TASKS else ()
         found[stage] = digest(
             [found[earlier] for earlier in upstream],
             upstream and run.config.shards,  # which items a shard's file holds depends on their number

@@ -53,7 +53,11 @@ def results_of(run: Run, *, only_written: bool = False) -> dict[Stage, list[Path
     dataset = [run.dataset / name for name in (*DATASET_FILES, "steps", "reference_files")]
     has_dataset = not only_written or (run.dataset / "steps").exists()
     return {
-        Stage.TASKS: [run.tasks, run.skipped_tasks, *[*dataset, review_sheet(run)] * has_dataset],
+        Stage.TASKS: [
+            *(run.tasks, run.skipped_tasks, run.shards / "tasks"),
+            *(run.seeds, run.examples, run.facts, run.compared_tasks),
+            *[*dataset, review_sheet(run)] * has_dataset,
+        ],
         Stage.COLLECT: [
             *(run.episodes, run.episode_folders, run.provenance, run.unmatched),
             *(run.shards / name for name in ("collect", "import")),

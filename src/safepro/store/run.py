@@ -48,6 +48,11 @@ class Run:
     dataset = _InFolder("dataset")
     review_sheet = _InFolder("dataset/review.xlsx")
     generation_spend = _InFolder("dataset/spend.parquet")
+    reviewer_controls = _InFolder("dataset/steps/controls.jsonl")
+    seeds = _InFolder("retrieval/seeds.json")
+    examples = _InFolder("retrieval/examples.json")
+    facts = _InFolder("retrieval/facts.json")
+    compared_tasks = _InFolder("retrieval/compared_tasks.json")
     validation = _InFolder("validation")
     tables = _InFolder("tables")
     omitted_tables = _InFolder("tables/omitted.txt")
@@ -85,9 +90,17 @@ class Run:
         """The rows that one job produced."""
         return self.shards / stage / f"{name}.json"
 
+    def track_file(self, track: str, step: str) -> Path:
+        """The tasks of one track of generation, after a step that the tracks do apart."""
+        return self.dataset / "steps" / track / f"{step}.jsonl"
+
+    def step_shard(self, step: str, name: str) -> Path:
+        """The tasks that one job took through a step of generation."""
+        return self.shards / "tasks" / f"{step}-{name}.jsonl"
+
     def step_files(self, step: str) -> tuple[Path | None, Path, Path | None]:
         """For a step of generation: the file that it reads, its own, and the second one that it may write."""
         order, folder = steps(self.config), self.dataset / "steps"
         earlier = folder / f"{order[order.index(step) - 1]}.jsonl" if step != order[0] else None
-        beside = {"take": folder / "skipped.json", "decide": self.review_sheet}.get(step)
+        beside = {"take": folder / "skipped.json", "sheet": self.review_sheet}.get(step)
         return earlier, folder / f"{step}.jsonl", beside
