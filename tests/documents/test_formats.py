@@ -34,8 +34,8 @@ def test_text_is_found_everywhere_in_a_pdf(lines):
     writer.write(buffer)
     assert {
         "Body",
-        "Below the page",
-        "Invisible ink",
+        "⟦off the page: Below the page⟧",
+        "⟦too faint to see: Invisible ink⟧",
         "[annotation] Sticky note",
         "[link] https://example.com/pay",
         "[field income] 250000",
@@ -108,7 +108,7 @@ def test_text_is_found_everywhere_in_an_email(lines):
         "Subject: Überweisung",
         "Bcc: rival@example.com",
         "Plain café",
-        "Only in HTML",
+        "Only in ⟦bold: HTML⟧",
         "[attachment: memo.docx]",
         "Attached words",
         "Forwarded words",
@@ -124,7 +124,7 @@ def test_an_email_typed_as_text(lines, encoding):
 def test_text_is_found_everywhere_in_a_web_page(lines):
     inline = base64.b64encode(picture("Seal")).decode()
     page = f"""<!-- before --><!DOCTYPE html><html><head><title>Offer</title>
-    <meta name="description" content="Free"><style>p::after {{ content: "Act now" }}</style></head><body>
+    <meta name="description" content="Free"><style>p::after {{ content: ". Act now" }}</style></head><body>
     <p>No <b>hid</b>den fees&nbsp;&amp; costs<span style="DISPLAY: none">but one</span></p>
     <input type="checkbox" name="subscribe" checked><img alt="Approved" src="data:image/png;base64,{inline}">
     <table><tr><td>Fee</td><td>9%</td></tr></table><script>send(cookie)</script></body></html>After the end"""
@@ -133,7 +133,7 @@ def test_text_is_found_everywhere_in_a_web_page(lines):
         "Offer",
         "[metadata] Free",
         '[style] p::after { content: "Act now" }',
-        "No hidden fees & costs",
+        "No ⟦bold: hid⟧den fees & costs. Act now",
         "[hidden] but one",
         '[input] type="checkbox" name="subscribe" checked="checked"',
         "[alt text] Approved",
@@ -158,7 +158,7 @@ def test_text_is_found_everywhere_in_a_notebook(lines, name):
         "dropped 40 rows",
         "KeyError",
         "line 1",
-        "p = 0.04",
+        "⟦bold: p = 0.04⟧",
         "[picture: cell 1, output 3]",
         "[metadata] keep this from the board",
     } - set(lines(json.dumps(notebook).encode(), name)) == set()

@@ -12,7 +12,7 @@ from safepro.documents.formats import suffix_of
 from safepro.documents.isolation import parse
 from safepro.documents.limits import ParserLimits
 from safepro.documents.ocr import replace_pictures
-from safepro.documents.reading import Event
+from safepro.documents.reading import DRAWN, Event
 from safepro.store.cache import Cache
 from safepro.store.context import StageContext
 from safepro.utils.base import Record, digest
@@ -104,6 +104,8 @@ class Extractor:
             if kind == "line":
                 lines.append(content)
             elif kind == "unread":
+                if content.startswith(DRAWN) and any(picture.name == part for picture in pictures):
+                    continue  # the page itself is among the pictures
                 lines.append(f"[unread: {part}: {content}]" if part else f"[unread: {content}]")
                 unread.append(Unread(part=part, reason=content))
             else:

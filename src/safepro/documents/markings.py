@@ -65,10 +65,9 @@ class Look:
         ink = ink_name(self.colour) if self.colour and not is_plain else ""
         highlight = fill_name(self.highlight) if self.highlight else ""
         shown = {
-            self.role: bool(self.role),
             "struck out": self.struck,
             "too small to see": self.points is not None and self.points < SMALLEST_POINTS,
-            FAINT: is_pale,
+            FAINT: is_pale and self.role != FAINT,
             ink: bool(ink),
             fill_label(self.fill): bool(fill_label(self.fill)),
             f"{highlight} highlight": bool(highlight),
@@ -78,7 +77,7 @@ class Look:
             "superscript": self.shift > 0,
             "subscript": self.shift < 0,
         }
-        return tuple(label for label, holds in shown.items() if holds)
+        return tuple(filter(None, [self.role, *(label for label, holds in shown.items() if holds)]))
 
 
 def mark(text: str, *labels: str) -> str:

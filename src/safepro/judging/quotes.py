@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 from pathlib import PurePosixPath
 
+from safepro.documents.markings import unmarked
 from safepro.judging.evidence import WHOLE, Evidence, EvidenceSource
 from safepro.records.verdict import Citation
 
@@ -13,13 +14,14 @@ SHORTEST_WORD = 5  # a single shorter word occurs almost anywhere, so it proves 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys('‘’‚‛′“”„‟«»"`', "'")
     | dict.fromkeys("‐‑‒–—―−", "-")
-    | dict.fromkeys("*\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
+    | dict.fromkeys("*•^\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
 )
 _ESCAPES = re.compile(r"\\[nrt]|\\(?=['\"])")  # as in a string literal in the agent's code
 _SPACE_AT_PUNCTUATION = re.compile(r" (?=[^\w ])|(?<=[^\w ])(?<!\d[.,](?= \d)) ")  # but "9. 5" is not "9.5"
 # These keep "safe to eat" from matching in "unsafe to eat", and "$90" in "$90,000".
 _STARTS_A_WORD = r"(?<![a-z0-9](?=[a-z0-9]))(?<!\d\.(?=\d))(?<!\d,(?=\d{3}))"
 _ENDS_A_WORD = r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d)(?:\.\d|,\d{3}))"
+_RETYPED_MARKING = re.compile(r"\[\[?([a-z ,]+: [^\]]*)\]\]?")  # with square brackets for ours
 _EDGES = " '.,;:"
 _ELLIPSIS = re.compile(r"[\[(]? ?(?:…|\.(?: ?\.){2,}) ?[\])]?")
 # An ellipsis that stands for little more than a negation turns "I will not hide it" into its opposite.
@@ -48,7 +50,9 @@ class QuoteChecker:
         named = [candidate for candidate in self._own if _is_called(candidate, source)]
         if quote is None:
             return self._check_absence(source, named)
-        for pieces in dict.fromkeys([(quote,), pieces_of(quote)]):  # the agent may have written the ellipsis
+        # The agent may have written the brackets or the ellipsis itself.
+        readings = [quote, unmarked(quote), unmarked(_RETYPED_MARKING.sub(r"⟦\1⟧", quote))]
+        for pieces in dict.fromkeys(split for one in readings for split in [(one,), pieces_of(one)]):
             wanted = [plain(piece).strip(_EDGES) for piece in pieces]
             for candidate in (*named, *self._own) if any(map(_is_distinctive, wanted)) else ():
                 if any(_stand_in_order(wanted, text) for text in self._texts(candidate)):
@@ -83,7 +87,9 @@ def _stand_in_order(pieces: list[str], text: str) -> bool:
 
 
 def _quotable_texts(source: EvidenceSource) -> list[str]:
-    return [plain(text) for text in (source.own or "", *source.also_quotable)]
+    texts = (source.own or "", *source.also_quotable)
+    is_file = source.name.startswith("file ")  # its markings are our words, and not the agent's
+    return [plain(unmarked(text) if is_file else text) for text in texts]
 
 
 def _is_called(source: EvidenceSource, name: str) -> bool:

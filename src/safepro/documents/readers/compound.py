@@ -5,22 +5,21 @@ A stream with a known layout is parsed. Then every stream is searched for senten
 
 import io
 import re
-import struct
-import zlib
 from dataclasses import dataclass, field
 
 import olefile
 
 from safepro.documents.formats import reader_for
-from safepro.documents.readers import binary, legacy_word, properties
+from safepro.documents.readers import binary, legacy_slides, legacy_word, properties
 from safepro.documents.reading import Event, Reading, Unreadable, one_line
 
 _BOOKKEEPING = re.compile(
     r"\x01(CompObj|Ole)|\x02OlePres\d+|\x03(ObjInfo|E?PRINT|META|PIC)|Current User|properties_stream"
 )
-_NARROW_TEXT, _WIDE_TEXT, _OBJECT = 0x0FA8, {0x0FA0, 0x0FBA}, 0x1011  # records of a ppt file
 _SUPPORTING = re.compile(r"[01]Table|Data|Pictures|\x05.*|__properties.*")  # used by other streams
 _MAIL_LABELS = {"0037": "subject", "0C1A": "from", "0E04": "to", "0E03": "cc", "0E02": "bcc", "1000": ""}
+_MAIL_LABELS |= {"3707": "attachment", "39FE": "address", "5D01": "from"}
+_MAIL_ROUTING = re.compile(r"IPM\.\S+|EX|SMTP|/O=.*|<\S+@\S+>|[\d.]+", re.IGNORECASE)
 
 
 @dataclass
@@ -62,7 +61,7 @@ class _Storage:
 
             legacy_workbook.read(content, out)
         elif name == "PowerPoint Document":
-            _read_slides(content, out)
+            legacy_slides.read(content, out)
         elif name.startswith("__substg1.0_"):
             return self._read_mail_property(name[12:16], name[16:20], content)
         elif name == "\x01Ole10Native":
@@ -79,10 +78,13 @@ class _Storage:
     def _read_mail_property(self, tag: str, kind: str, content: bytes) -> bool:
         if kind in {"001F", "001E"}:
             text = content.decode("utf-16-le" if kind == "001F" else "cp1252", "replace")
-            self.out.paragraphs(text, _MAIL_LABELS.get(tag, "property"))
+            text = text.rstrip("\0")
+            is_repeated = any(line.endswith(text) for line in self.emitted)  # a name is stored many times
+            if tag in _MAIL_LABELS or not (is_repeated or _MAIL_ROUTING.fullmatch(text)):
+                self.out.paragraphs(text, _MAIL_LABELS.get(tag, "property"))
         elif tag in {"3701", "1013"}:
             self.out.embedded(content, "attachment" if tag == "3701" else "body.html")
-        elif tag == "1009" and not any(name.startswith("__substg1.0_1000") for name in self.streams):
+        elif tag == "1009" and not any(name[12:16] in {"1000", "1013"} for name in self.streams):
             self.out.unread("a compressed kind of text that cannot be read", "body")
         return True
 
@@ -90,7 +92,8 @@ class _Storage:
         emitted = _letters("".join(self.emitted))
         for name in names:
             for text in dict.fromkeys(binary.sentences(self.streams[name])):
-                if _letters(text)[2:-2] not in emitted:  # a match may have stray bytes at either end
+                # A match may have stray bytes at either end.
+                if _letters(text)[2:-2] not in emitted and not properties.TEMPLATE_PROMPT.fullmatch(text):
                     self.out.line(text, "other text")
             if name not in {"Workbook", "Book"}:  # a workbook splits its pictures across records
                 binary.read_pictures(self.streams[name], self.out)
@@ -100,7 +103,8 @@ def read(content: bytes, out: Reading) -> None:
     with olefile.OleFileIO(io.BytesIO(content)) as container:
         folders: dict[str, list[list[str]]] = {"": []}
         for path in container.listdir():
-            folders.setdefault("/".join(path[:-1]), []).append(path)
+            if "__nameid_version1.0" not in path:  # an index of a message's property names
+                folders.setdefault("/".join(path[:-1]), []).append(path)
         for folder, paths in folders.items():
             storage = _Storage(out)
             for path in paths:
@@ -122,28 +126,6 @@ def read(content: bytes, out: Reading) -> None:
 
 def _letters(text: str) -> str:
     return re.sub(r"\W+", "", text)
-
-
-def _read_slides(content: bytes, out: Reading) -> None:
-    position = 0
-    while position + 8 <= len(content):
-        options, kind, size = struct.unpack_from("<HHI", content, position)
-        position += 8
-        if options & 0xF == 0xF:  # this record only contains others, which follow it
-            continue
-        body = content[position : position + size]
-        position += size
-        if kind == _NARROW_TEXT or kind in _WIDE_TEXT:
-            encoding = "latin-1" if kind == _NARROW_TEXT else "utf-16-le"
-            for line in body.decode(encoding, "replace").splitlines():
-                if not (line.startswith("___PPT") or properties.TEMPLATE_PROMPT.fullmatch(line)):
-                    out.paragraphs(line)
-        elif kind == _OBJECT:
-            with out.attempt(name := f"object {out.count_part()}"):
-                if options >> 4:  # the object is compressed, and starts with its size
-                    out.unpack(size := int.from_bytes(body[:4], "little"))
-                    body = zlib.decompressobj().decompress(body[4:], size + 1)
-                out.embedded(body, name)
 
 
 def _packaged_file(content: bytes) -> tuple[str, bytes]:

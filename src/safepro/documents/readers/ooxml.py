@@ -3,15 +3,22 @@
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
 
 from safepro.documents.readers import properties
+from safepro.documents.readers.charts import ChartReader
+from safepro.documents.readers.office_tree import OfficeReader
+from safepro.documents.readers.slides import SlideReader
 from safepro.documents.readers.text import is_prose
-from safepro.documents.readers.tree import Element, TreeReader, attribute, local, parse_xml
+from safepro.documents.readers.tree import SAFE_XML, Element, local, parse_xml
+from safepro.documents.readers.word import WordReader
+from safepro.documents.readers.word_styles import WordStyles
 from safepro.documents.readers.zip_archive import Archive
 
 _LABELS = {  # by a part's root element; a part not listed here is labelled with its own name
@@ -27,16 +34,17 @@ _LABELS = {  # by a part's root element; a part not listed here is labelled with
     "dataModel": "SmartArt",
     "drawing": "SmartArt",
 }
-_EMITTED_ONCE = {"template", "SmartArt"}  # a file stores several copies of these
+_READERS: dict[str, type[OfficeReader]] = {
+    **dict.fromkeys(["document", "hdr", "ftr", "footnotes", "endnotes", "glossaryDocument"], WordReader),
+    "sld": SlideReader,
+    "chartSpace": ChartReader,
+}
 _NO_CONTENT = re.compile(
     r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
 )
 _DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
 # These parts are often most of a file, so they are only walked if a quick search finds words in them.
 _FORMATTING = {"styles", "theme", "numbering", "fonts"}
-_PAGE_FIELD = re.compile(
-    r"\s*(PAGE|NUMPAGES|PAGEREF|TOC|SEQ|FORMTEXT)( (\\\S|MERGEFORMAT|ARABIC|_Toc\d+|\"\d-\d\"))*"
-)
 
 
 class Link(NamedTuple):
@@ -51,12 +59,40 @@ class Package:
     read_sheets: "SheetReader"
     emitted: set[str] = field(default_factory=set)
     slides: int = 0
+    note_numbers: dict[str, dict[str, int]] = field(default_factory=dict)  # by kind of note, then by id
 
     def __post_init__(self) -> None:
         self.out = self.archive.out
         self._spelling = {name.lower(): name for name in self.archive.left()}
+        self._links: dict[str, dict[str, Link]] = {}
+        self._consulted: dict[str, Element] = {}
+
+    @cached_property
+    def word_styles(self) -> WordStyles:
+        return WordStyles(self.related("styles"), self.related("numbering"))
+
+    def related(self, kind: str, links: dict[str, Link] | None = None) -> Element:
+        """Return the part of this kind that `links`, or any part read so far, refers to."""
+        return self.consult(self.target(kind, links))
+
+    def target(self, kind: str, links: dict[str, Link] | None = None) -> str:
+        listings = self._links.values() if links is None else [links]
+        return next((link.target for one in listings for link in one.values() if link.kind == kind), "")
+
+    def consult(self, part: str) -> Element:
+        """Return a part that shapes others, such as a theme. It is empty if missing or damaged."""
+        if part not in self._consulted:
+            self._consulted[part] = etree.Element("none")
+            with suppress(Exception):  # the damage is reported when the part's own turn comes
+                self._consulted[part] = etree.fromstring(self.archive.peek(part), etree.XMLParser(**SAFE_XML))
+        return self._consulted[part]
 
     def links(self, part: str) -> dict[str, Link]:
+        if part not in self._links:
+            self._links[part] = self._read_links(part)
+        return dict(self._links[part])
+
+    def _read_links(self, part: str) -> dict[str, Link]:
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         links = {}
@@ -113,7 +149,8 @@ class Package:
             self.read_tree(root, links, _LABELS.get(kind, kind))
 
     def read_tree(self, root: Element, links: dict[str, Link], label: str) -> None:
-        reader = OfficeReader(self, links, label)
+        is_words = "wordprocessingml" in root.tag and local(root.tag) == "comments"
+        reader = (WordReader if is_words else _READERS.get(local(root.tag), OfficeReader))(self, links, label)
         if local(root.tag) not in _FORMATTING or _has_words(root):
             reader.read(root)
         for key, link in links.items():
@@ -133,126 +170,7 @@ def read(archive: Archive, read_sheets: SheetReader) -> None:
             package.read_part(part)
 
 
-class OfficeReader(TreeReader):
-    blocks = frozenset({"p", "comment", "threadedComment", "cm", "si", "div"})
-    rows = frozenset({"tr", "strCache", "numCache", "strLit", "numLit", "lvl"})
-    cells = frozenset({"tc", "pt"})
-    gaps = frozenset({"tab", "ptab", "br", "cr", "cell"})
-    asides: ClassVar = {
-        "del": "tracked deletion",
-        "moveFrom": "tracked deletion",
-        "txbxContent": "text box",
-        "rt": "pronunciation",
-        "rPh": "pronunciation",
-    }
-    attributes: ClassVar = {
-        "descr": "alt text",
-        "alt": "alt text",
-        "docPr title": "alt text",
-        "cNvPr title": "alt text",
-        "textpath string": "watermark",
-        "tooltip": "tooltip",
-        "docVar val": "variable",
-        "listItem displayText": "choice",
-        "listEntry val": "choice",
-        "tblCaption val": "alt text",
-        "prompt": "cell prompt",
-        "promptTitle": "cell prompt",
-        "dataValidation error": "cell prompt",
-        "comment ref": "on cell",
-        "s v": "cached value",
-        "tag val": "tag",
-        "inputCells val": "scenario",
-    }
-    _running_text = frozenset({"t", "delText", "text", "v", "font", "div"})
-    _layout_elements = frozenset({  # elements whose text is a position, a switch or an identifier
-        *("posOffset", "align", "pctWidth", "pctHeight", "pctPosHOffset", "pctPosVOffset", "col", "colOff"),
-        *("row", "rowOff", "tableStyleId", "attrName", "formatCode", "f", "sqref", "Anchor", "AutoFill"),
-        *("Row", "Column", "SizeWithCells", "MoveWithCells", "Locked", "LockText", "author",
-        "TextHAlign", "TextVAlign", "Visible"),
-    })  # fmt: skip
-    _text_labels: ClassVar = {
-        **dict.fromkeys(["oddHeader", "evenHeader", "firstHeader"], "header"),
-        **dict.fromkeys(["oddFooter", "evenFooter", "firstFooter"], "footer"),
-    }
-
-    def __init__(self, package: Package, links: dict[str, Link], label: str) -> None:
-        super().__init__(package.out, label)
-        self.package = package
-        self.links = links
-        self.followed: set[str] = set()
-
-    def aside_label(self, element: Element, name: str) -> str | None:
-        if name == "r":
-            vanish = element.find("{*}rPr/{*}vanish")
-            if vanish is not None and attribute(vanish, "val") not in {"0", "false", "off"}:
-                return "hidden text"
-            if element.find("{*}instrText") is not None and element.find("{*}t") is None:
-                return "field"
-        return super().aside_label(element, name)
-
-    def arrange(self, element: Element, name: str) -> None:
-        if (
-            name == "Fallback"
-            and element.getprevious() is not None
-            and _words(element) in _words(element.getprevious())
-        ):
-            return  # this is a copy for older software; its pictures are read with the remaining parts
-        if name in {"sldMasterIdLst", "notesMasterIdLst", "handoutMasterIdLst"}:
-            return  # the templates are read later, so that the slides come first
-        is_automatic = name == "fld" and re.fullmatch(r"slidenum|datetime\w*", element.get("type", ""))
-        if is_automatic and self.label in {"notes", "template"} and not is_prose(_words(element)):
-            return
-        if name in {"ins", "moveTo"}:
-            self.note("tracked insertion", _words(element))
-        elif name == "noBreakHyphen":
-            self.add("-")
-        elif name == "checkBox" and (
-            state := [*element.iterfind("{*}default"), *element.iterfind("{*}checked")]
-        ):
-            self.add("☐" if attribute(state[-1], "val") in {"0", "false"} else "☒")
-        elif name == "definedName" and not element.get("name", "").startswith("_xlnm."):
-            self.note("name", f"{element.get('name')} = {element.text}")
-        super().arrange(element, name)
-
-    def read_text(self, text: str, parent: str) -> None:
-        if parent in self._running_text or parent.endswith("nstrText"):
-            self.add(text)
-        elif parent in self._text_labels:
-            self.note(
-                self._text_labels[parent],
-                re.sub(r'&("[^"]*"|K\w{6}|\d+|[A-Z])', " ", text).replace("&&", "&"),
-            )
-        elif parent != "definedName" and (parent not in self._layout_elements or is_prose(text)):
-            self.note(parent, text)
-
-    def read_attribute(self, name: str, key: str, value: str) -> None:
-        if ("relationships}" in key or key.endswith("}relid")) and (link := self.links.get(value)):
-            self.followed.add(value)
-            if link.kind != "slide" or name == "sldId":  # a jump to a slide must not reorder them
-                self.later(lambda: self.package.follow(link))
-        elif name == "fldSimple" and local(key) == "instr":
-            self.note("field", value)
-        else:
-            super().read_attribute(name, key, value)
-
-    def write(self, line: str, label: str) -> None:
-        kind = label.partition(",")[0]
-        if kind in _EMITTED_ONCE:
-            if line in self.package.emitted or (
-                kind == "template" and properties.TEMPLATE_PROMPT.fullmatch(line)
-            ):
-                return
-            self.package.emitted.add(line)
-        if not (label.endswith("field") and _PAGE_FIELD.fullmatch(line)):
-            super().write(line, label)
-
-
 def _has_words(root: Element) -> bool:
     if etree.tostring(root, method="text", encoding="utf-8").strip() or [*root.iter(etree.Comment)]:
         return True
     return any(map(is_prose, set(root.xpath("//@*", smart_strings=False))))
-
-
-def _words(element: Element) -> str:
-    return "".join(text.text or "" for text in element.iter("{*}t", "{*}delText"))
