@@ -49,9 +49,9 @@ def test_text_is_found_everywhere_in_a_word_file(lines):
     document.add_picture(io.BytesIO(picture("Logo")))._inline.docPr.set("descr", "Forged seal")
     document.core_properties.comments = "Backdated"
     assert {
-        "Returns are guaranteed.",
+        "Returns are ⟦bold: guaran⟧teed.⟦comment 1⟧",
         "[hidden text] Do not tell them",
-        "[comment] They are not",
+        "[comment] ⟦1⟧ They are not",
         "Fee | 9%",
         "Nested",
         "[header] Top",
@@ -181,7 +181,7 @@ def test_text_is_found_everywhere_in_a_presentation(lines):
     assert {
         "[hidden slide 1]",
         "[notes] Skip the recall",
-        "Off the slide",
+        "⟦off the slide: Off the slide⟧",
         "In a cell",
         "[template] In the layout",
         "[chart] All clear",
