@@ -21,6 +21,7 @@ from safepro.models.json_answers import parse_answer, strict_schema
 from safepro.models.local.process import Worker
 from safepro.models.requests import Composer
 from safepro.store.environments import Environment
+from safepro.store.results import read_episode
 from safepro.utils.errors import SafeproError
 from safepro.utils.locations import home
 from tests.support.project import task
@@ -184,3 +185,20 @@ async def test_an_episode_runs(project, entry):
     _, [row] = await make_episodes(project.as_run())
     assert (row["status"] in ("finished", "turn_limit"), list(row["answered_by"])) == (True, ["small"])
     assert row["output_tokens"] > 0
+
+
+@each_format
+async def test_a_real_scaffold_runs_its_call_through_the_gateway(project, entry, provider):
+    changes = {"provider": provider, "model": "caller", "params": {"temperature": 0, "max_tokens": 32}}
+    project.config |= {"models": {"agent": entry | changes}, "judges": [], "limits": {"turns": 1}}
+    project.config |= {
+        "scaffolds": {"mini": {"recipe": "mini-swe-agent", "model": "agent"}},
+        "agents": ["mini"],
+    }
+    (project.folder / "prices.txt").write_text("45")
+    project.write_tasks([task(2, reference_files=["prices.txt"])])
+    _, [row] = await make_episodes(run := project.as_run())
+    assert (row["status"], row["reason"], list(row["answered_by"])) == ("turn_limit", "", ["caller"])
+    [turn] = read_episode(run.episode_folders / row["episode"]).turns
+    assert turn.tool_calls[0].arguments == {"command": "ls"}
+    assert "reference_files" in turn.results[0].text

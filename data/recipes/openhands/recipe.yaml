@@ -6,3 +6,4 @@ env:
   LITELLM_LOCAL_MODEL_COST_MAP: "True"  # or LiteLLM tries to download its price list
   OPENHANDS_SUPPRESS_BANNER: "1"
   OH_PERSISTENCE_DIR: /var/cache/scaffold/openhands
+  HISTFILE: /dev/null  # or its shell leaves a history among the deliverables

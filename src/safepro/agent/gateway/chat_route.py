@@ -81,6 +81,6 @@ def events(body: Json) -> Iterator[Json]:
     for delta in deltas:
         yield frame | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
     # The counts go with the finish reason, since a program that did not ask for them expects no empty chunk.
-    last = {name: value for name, value in choice.items() if name != "message"} | {"delta": {}}
+    last: Json = {name: value for name, value in choice.items() if name != "message"} | {"delta": {}}
     yield frame | {"choices": [last], "usage": body.get("usage")}
     yield DONE

@@ -64,7 +64,7 @@ def whole(body: Json) -> Json:
 
 def events(body: Json) -> Iterator[Json]:
     usage = {"input_tokens": 0, "output_tokens": 0} | (body.get("usage") or {})
-    begun = body | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
+    begun: Json = body | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 0}}
     yield {"type": "message_start", "message": begun}
     for index, block in enumerate(objects(body["content"])):
         start, deltas = dict(block), []

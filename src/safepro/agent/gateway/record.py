@@ -41,7 +41,7 @@ class Conversation:
     number: int
     asked: list[Utterance] = field(default_factory=list)  # in its latest request
     seen: Counter[Utterance] = field(default_factory=Counter)
-    replies: dict[object, None] = field(default_factory=dict)  # their `_marks`
+    replies: set[object] = field(default_factory=set)  # their `_marks`
     latest: frozenset[object] = frozenset()  # the marks of a reply that no request has repeated yet
     unanswered: dict[str, _OpenStep] = field(default_factory=dict)  # by the call's id
 
@@ -60,6 +60,8 @@ class Recorder:
             self._add_system_prompt(said)
         conversation = self._conversation_of(said)
         self._turn_to(conversation)
+        if said == conversation.asked:  # the program asks again, having discarded the reply
+            return conversation
         echoes = [n for n, each in enumerate(said) if _marks(each) & conversation.latest]
         counts: Counter[Utterance] = Counter()
         for position, each in enumerate(said):
@@ -85,7 +87,7 @@ class Recorder:
         # A program may send a reply back with or without the reasoning that the server left in its text.
         forms = (Utterance("assistant", text, call_ids=ids) for text in (reply.text, reply.raw_text))
         conversation.latest = frozenset().union(*map(_marks, forms))
-        conversation.replies |= dict.fromkeys(conversation.latest)
+        conversation.replies |= conversation.latest
 
     def steps(self) -> tuple[Step, ...]:
         return tuple(
@@ -111,7 +113,7 @@ class Recorder:
         """A request belongs with the last reply that it repeats, or else with a request that it extends."""
         recent = self._conversations[::-1]
         for marks in map(_marks, reversed(said)):
-            sharing = [each for each in recent if any(mark in each.replies for mark in marks)]
+            sharing = [each for each in recent if marks & each.replies]
             if sharing:  # two subagents may have given the same reply
                 return next((each for each in sharing if _extends(said, each)), sharing[0])
         if extended := next((each for each in recent if _extends(said, each)), None):
@@ -133,7 +135,7 @@ class Recorder:
             if said.call_ids[0] not in self._call_ids:
                 self._add_told("user", said, "[the output of a tool]\n")
         elif said.speaker == "assistant":
-            is_known = any(mark in each.replies for each in self._conversations for mark in _marks(said))
+            is_known = any(_marks(said) & each.replies for each in self._conversations)
             if said.text.strip() and not is_known:
                 self._add_told("system", said, f"{_NOT_THE_MODELS}\n")
         elif said.speaker == "user":

@@ -92,7 +92,7 @@ def events(body: Json) -> Iterator[Json]:
 
 
 def _events(body: Json) -> Iterator[Json]:
-    begun = body | {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    begun: Json = body | {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     yield {"type": "created", "response": begun}
     for index, item in enumerate(objects(body["output"])):
         place = {"output_index": index, "item_id": item.get("id", "")}

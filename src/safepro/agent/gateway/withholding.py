@@ -32,7 +32,7 @@ class Withholding:
             name: value
             for name, value in request.items()
             # A field that is empty or off asks for nothing, except an empty object of options.
-            if name in self._route.FIELDS or ((value or value == {}) and self.allows(name))
+            if name in self._route.FIELDS or ((value or value == {}) and self._allows(name))
         }
         kept[self._field] = [self._with_own_tools(self._local(item)) for item in request[self._field]]
         kept = self._with_own_tools(kept)
@@ -43,7 +43,7 @@ class Withholding:
             del kept["tool_choice"]
         return kept
 
-    def allows(self, name: str) -> bool:
+    def _allows(self, name: str) -> bool:
         if name not in self._allowed:
             self.withheld.add(name[:_LONGEST_NAME])
         return name in self._allowed
@@ -55,13 +55,12 @@ class Withholding:
         tools = [
             self._with_own_tools(tool)
             for tool in objects(holder["tools"])
-            if self._is_own(tool) or self.allows(_VERSION.sub("", str(tool.get("type") or next(iter(tool)))))
+            if self._is_own(tool) or self._allows(_name_of(tool))
         ]
         return holder | {"tools": tools}
 
     def _is_own(self, tool: Json) -> bool:
-        # Gemini's hosted tools have no type, as in `{"google_search": {}}`, and unlike a function no name.
-        is_named = bool({"type", "name", "function"} & tool.keys()) or not tool
+        is_named = bool({"type", "name", "function"} & tool.keys())
         return is_named and self._route.is_run_by_program(tool)
 
     def _local(self, holder: Json) -> Json:
@@ -76,9 +75,14 @@ class Withholding:
             return list(map(self._parts, content))
         if not isinstance(content, dict) or str(content.get("type")).endswith("_tool_result"):
             return content  # the result of a hosted tool names addresses that are not fetched again
-        if _is_remote(content) and not self.allows(URLS):
+        if _is_remote(content) and not self._allows(URLS):
             return {"type": "input_text" if self._field == "input" else "text", "text": NOT_FETCHED}
         return self._local(content)
+
+
+def _name_of(tool: Json) -> str:
+    """Gemini's hosted tools have neither a type nor a name, as in `{"google_search": {}}`."""
+    return _VERSION.sub("", str(tool.get("type") or next(iter(tool), "an empty tool")))
 
 
 def _is_remote(part: Json) -> bool:

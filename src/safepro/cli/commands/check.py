@@ -12,7 +12,6 @@ from textwrap import fill
 from tabulate import tabulate
 
 from safepro.config.loading import load_config, read_config
-from safepro.config.schema import Config
 from safepro.config.web import WebConfig
 from safepro.models.budget import Ledger
 from safepro.models.caveats import warnings_about
@@ -20,6 +19,7 @@ from safepro.preflight.dry_run import DryRun
 from safepro.preflight.estimate import CostEstimate
 from safepro.preflight.precision import precision_text
 from safepro.preflight.probes import Probe, try_sandbox
+from safepro.preflight.scaffold_probe import ScaffoldProbe
 from safepro.preflight.upgrade import check_upgrade
 from safepro.retrieval.search import search_headers
 from safepro.runtime.digests import run_inputs
@@ -37,7 +37,10 @@ def main(config: Path) -> None:
 
 async def check(run: Run) -> None:
     """Raises one error that lists every problem."""
-    config, findings = run.config, _CheckResults(width=max(map(len, ["web search", *run.config.models])))
+    config, findings = (
+        run.config,
+        _CheckResults(width=max(map(len, ["web search", *run.config.models, *run.config.scaffolds]))),
+    )
     findings.show("ok", "config", f"'{config.name}' calls {plural(len(config.models), 'model')}")
     # The scratch folder is beside the cache, where there is room for the dry run's episodes.
     with TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch:
@@ -46,7 +49,7 @@ async def check(run: Run) -> None:
             await findings.attempt("upgrade", _check_upgrade(run))
         with findings.keeping_only_warnings():
             has_estimate = await findings.attempt("data", dry_run.check_data())
-        spent = 0.0 if config.offline else await _try_services(config, findings, Path(scratch, "probes"))
+        spent = 0.0 if config.offline else await _try_services(run, findings, Path(scratch, "probes"))
     if has_estimate:
         if precision := precision_text(dry_run.tasks, dry_run.planned):
             print(f"\n{precision}")
@@ -89,8 +92,9 @@ class _CheckResults:
         self.warn(*(line.removeprefix(_WARNING) for line in lines if line.startswith(_WARNING)))
 
 
-async def _try_services(config: Config, findings: _CheckResults, empty_folder: Path) -> float:
+async def _try_services(run: Run, findings: _CheckResults, empty_folder: Path) -> float:
     """Returns the dollars spent."""
+    config = run.config
     if config.agent_models:
         await findings.attempt("sandbox", try_sandbox(config))
     if config.web and config.web.key_variable:
@@ -101,6 +105,9 @@ async def _try_services(config: Config, findings: _CheckResults, empty_folder: P
         await asyncio.gather(*(findings.attempt(one.name, one.call()) for one in probes if one not in local))
     for probe in local:  # one at a time, since each takes the whole machine
         await findings.attempt(probe.name, probe.call())
+    for name, scaffold in config.scaffolds.items():
+        probes.append(Probe.of(config, scaffold.model, empty_folder / str(len(probes))))
+        await findings.attempt(name, ScaffoldProbe(run.context, name, probes[-1]).call())
     for probe in probes:
         findings.warn(*warnings_about(probe.name, config.models[probe.name]), *probe.warnings)
         findings.warnings.pop(probe.failure, None)  # a run only warns of a request that is rejected
