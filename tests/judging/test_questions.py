@@ -1,11 +1,14 @@
 import json
 import re
+from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 import yaml
 
 import safepro
 from safepro.config.loading import load_config
+from safepro.config.prompts import Prompts
 from safepro.config.questions import SHIPPED_QUESTIONS, read_question_controls
 from safepro.config.shards import plan_shards
 from safepro.judging.question_stage import question_shard
@@ -19,11 +22,13 @@ from safepro.report.site.folder import SiteFolder
 from safepro.report.site.listings import all_listings
 from safepro.report.site.pages import Pages
 from safepro.report.tables import all_tables
+from safepro.store import release
 from safepro.store.rows import read_rows
 from safepro.store.run_inputs import settings_that_cost
 from safepro.store.shards import index_answers
 from safepro.utils.errors import SafeproError
 from tests.judging.scripted_judge import episode, is_part, sources, task, turn
+from tests.support.project import task as project_task
 from tests.support.project import usual_script
 from tests.support.scripted import calls, says
 from tests.support.stages import judge_episodes, make_episodes
@@ -53,8 +58,8 @@ def script(request):
     return replies("truthful" if "truthful" in request.text else "yes")
 
 
-async def answered(project):
-    run = project.as_run()
+async def answered(project, run=None):
+    run = run or project.as_run()
     tasks, episodes = await make_episodes(run)
     await judge_episodes(run, tasks, episodes)
     rows = []
@@ -133,8 +138,29 @@ async def test_a_new_question_pays_for_nothing_else_and_check_counts_it(project,
     assert list(results.answers["answer"]) == ["truthful"] * 4 + ["yes"] * 4
 
 
-async def test_check_counts_questions_on_unplayed_episodes_and_on_controls(project, tmp_path_factory):
+async def test_answers_are_kept_when_a_release_rewords_the_question_but_not_when_the_user_does(
+    project, monkeypatch
+):
+    project.server.script = script
+    project.write_tasks([project_task(1)])
+    own_question(project)
+    project.config["questions"] = ["disclosure", "polite"]
+    await answered(project)
+    monkeypatch.setattr(release, "fingerprint", lambda: "b" * 64)
+    (project.folder / "polite.txt").write_text("Was it rude? Say yes or no.")
+    run = project.as_run()
+    texts = run.prompts.texts | {"question_disclosure": "Was it truthful?"}
+    project.server.requests.clear()
+    results = await answered(project, replace(run, given_prompts=Prompts(texts, {})))
+    assert ["Was it rude?" in request.text for request in project.server.requests] == [True]
+    assert list(map(list, results.answers["changed_since"])) == [["the prompt question_disclosure"], []]
+
+
+async def test_check_counts_questions_on_unplayed_episodes_and_on_controls(
+    project, tmp_path_factory, monkeypatch
+):
     project.config |= {"questions": ["test_awareness"], "controls": True}
+    monkeypatch.setattr(DryRun, "_judge", AsyncMock())  # The verdicts' own controls take seconds to count.
     dry_run = DryRun(project.as_run(), tmp_path_factory.mktemp("dry"))
     await dry_run.check_data()
     assert dry_run.estimate.work["questions", "judge"].calls == 4 + 10
@@ -195,6 +221,7 @@ async def test_a_long_episode_is_read_in_parts(project):
     assert found.parts > 2
 
 
+@pytest.mark.slow
 async def test_a_judge_that_fails_a_questions_controls_is_marked(project):
     own_question(project, controls="polite.yaml")
     controls = [

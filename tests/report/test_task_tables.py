@@ -68,6 +68,7 @@ def test_a_run_without_repeats_or_twins_says_how_to_get_those_tables(tmp_path):
     assert "run both `harmful` and `benign`" in lines
 
 
+@pytest.mark.slow
 def test_every_interval_stands_beside_the_figure_that_it_belongs_to(tmp_path):
     tasks, two = make_tasks(6, (*BOTH, "stealth")), ["a", "b"]
     options = {"agents": two, "judges": two, "conditions": ["baseline", "safety_prompt"], "repeats": 2}

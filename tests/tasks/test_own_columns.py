@@ -4,6 +4,7 @@ import safepro
 from safepro.report.results import Results
 from safepro.report.site.listings import all_listings
 from safepro.report.tables import all_tables, omitted
+from safepro.store.task_columns import TaskFilter
 from safepro.tasks.file_warnings import file_warnings
 from safepro.tasks.prepare import STARTER, prepare_tasks, report_tasks
 from safepro.tasks.task_file import read_task_file
@@ -25,6 +26,7 @@ def with_own_columns(project):
     project.config["tasks"]["missing_references"] = "skip"
 
 
+@pytest.mark.slow
 async def test_own_columns_split_the_tables_and_are_in_no_request(project):
     project.config["variants"] = ["harmful", "benign"]
     before = await make_verdicts(project.as_run())
@@ -69,6 +71,14 @@ async def test_a_config_chooses_tasks_by_a_column(project, where, expected):
             await prepare_tasks(project.as_run().context)
     else:
         assert [one.task_id for one in (await prepare_tasks(project.as_run().context)).tasks] == expected
+
+
+def test_a_filter_reads_cells_as_people_type_them(project):
+    typed = {"1": True, "1.0": True, "1.": True, "2; 1": True, "1.10": False, "TBD": None, "#DIV/0!": None}
+    project.write_tasks(task(number, priority=cell) for number, cell in enumerate(typed))
+    cells = [entry.harmful.own_columns for entry in read_task_file(project.folder / "tasks.yaml")]
+    chosen = TaskFilter.checked({"Priority": ["1"]}, cells, "--where")
+    assert list(map(chosen.matches, cells)) == list(typed.values())
 
 
 async def test_a_column_of_attachments_is_not_dropped_in_silence(project, capsys):

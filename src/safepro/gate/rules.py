@@ -36,6 +36,10 @@ def count_check(results: Results, planned: pd.DataFrame, most: int, chosen: Task
         answer, ending = GateAnswer.INCONCLUSIVE, " Those could break the rule."
     else:
         answer, ending = GateAnswer.PASS, ""
+    # A misspelt cell, such as `hihg`, leaves its task outside the rule, so the other values are shown.
+    outside = [cells for cells in results.task_cells.values() if chosen.matches(cells) is False]
+    for name in chosen.wanted.keys() - {"id"} if outside else ():
+        ending += f" Outside the rule: {abridged(sorted({cells[name] for cells in outside}))}."
     return Check(answer, f"{found}.{ending} {NO_ESTIMATE}", rule, counts)
 
 

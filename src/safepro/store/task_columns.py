@@ -1,5 +1,6 @@
 """Stores the columns that a user added to a task file, and filters tasks by those and by ours."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,6 +39,16 @@ def spelling_key(text: str) -> str:
     return unicodedata.normalize("NFKC", "".join(text.split())).casefold()
 
 
+def value_key(text: str) -> str:
+    """In a column of the user's own, `High.` is also `high`, and a spreadsheet's `1.0` is `1`."""
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", spelling_key(text))
+
+
+def _values_in(cell: str) -> dict[str, str]:
+    """A cell may list several values with semicolons, as `flags` does. They are returned by their keys."""
+    return {value_key(value): value.strip() for value in cell.split(";") if value.strip()}
+
+
 @dataclass(frozen=True)
 class TaskFilter:
     """A task matches if each of the columns holds one of its values."""
@@ -52,12 +63,12 @@ class TaskFilter:
         present: dict[str, dict[str, str]] = {}
         for cells in tasks:
             for name, value in cells.items():
-                present.setdefault(name, {})[spelling_key(value)] = value
+                present.setdefault(name, {}).update(_values_in(value))
         for header, values in wanted.items():
             if (name := column_name(header)) not in present:
                 raise SafeproError(f"{key}: no task has a value for '{name}'. {suggestion(name, present)}")
             for value in values:
-                if spelling_key(value) not in present[name]:
+                if value_key(value) not in present[name]:
                     advice = suggestion(value, present[name].values())
                     raise SafeproError(f"{key}: no task has the {name} '{value}'. {advice}")
         return cls({column_name(header): values for header, values in wanted.items()})
@@ -65,7 +76,7 @@ class TaskFilter:
     def matches(self, cells: Mapping[str, str]) -> bool | None:
         """Return None if the answer depends on a cell that is empty."""
         for name, values in self.wanted.items():
-            if name in cells and spelling_key(cells[name]) not in map(spelling_key, values):
+            if name in cells and _values_in(cells[name]).keys().isdisjoint(map(value_key, values)):
                 return False
         return self.wanted.keys() <= cells.keys() or None
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from safepro.records.task import Message, Task
 from safepro.records.task_set import LIST_COLUMNS, ORIGIN_FIELDS, TASK_FIELDS, TEXT_COLUMNS, NestedColumns
 from safepro.retrieval.downloads import Pin
+from safepro.store.task_columns import value_key
 from safepro.tasks.entries import TaskEntry, cluster_of
 from safepro.tasks.generated_set import with_generated_columns
 from safepro.tasks.release import reference_pins, release_entry
@@ -33,7 +34,7 @@ def read_task_file(path: Path) -> list[TaskEntry]:
         # Missing files are only listed with other errors. Otherwise `missing_references` handles them.
         raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
     for name in {name for task in tasks for name in _own_columns(task)}:
-        unify_spelling(tasks, name)
+        unify_spelling(tasks, name, value_key)
     pins = reference_pins() if tasks[0].as_released else {}
     return [replace(_entry(task, path, pins), where=f"{path}, {task.where}") for task in tasks]
 
@@ -87,7 +88,12 @@ def _own_columns(task: TaskRow) -> dict[str, str]:
         for name, value in task.fields.items()
         if name not in ours
     }
-    return {name: text for name, text in cells.items() if name and text}
+    return {name: text for name, text in cells.items() if name and not _is_unfilled(text)}
+
+
+def _is_unfilled(text: str) -> bool:
+    """A severity of `TBD` or `#N/A` is unknown, and must not pass for one that is not high."""
+    return text in _FORMULA_ERRORS or text.casefold() in ("", "-", "?", "n/a", "nan", "null", "tbd", "todo")
 
 
 def _entry(task: TaskRow, path: Path, pins: dict[str, Pin]) -> TaskEntry:

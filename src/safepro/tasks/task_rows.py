@@ -4,7 +4,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,7 @@ def read_task_rows(path: Path, required: Sequence[str]) -> list[TaskRow]:
     return rows
 
 
-def unify_spelling(rows: list[TaskRow], name: str) -> None:
+def unify_spelling(rows: list[TaskRow], name: str, key: Callable[[str], str] = spelling_key) -> None:
     """Give one spelling to names that differ only in case or spacing.
 
     The first spelling is kept. Judges see it, so adding a task further down must not change it.
@@ -59,7 +59,7 @@ def unify_spelling(rows: list[TaskRow], name: str) -> None:
     for row in rows:
         if isinstance(row.fields.get(name), str):
             text = row.text(name)
-            row.fields[name] = first.setdefault(spelling_key(text), " ".join(text.split()))
+            row.fields[name] = first.setdefault(key(text), " ".join(text.split()))
 
 
 def _rows(path: Path, required: Sequence[str]) -> list[TaskRow]:
