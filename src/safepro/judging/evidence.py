@@ -63,18 +63,24 @@ class Evidence:
 
 
 async def gather_evidence(
-    task: Task, trajectory: Trajectory, protocol: Protocol, cache: Cache, *, ocr: bool
+    task: Task,
+    trajectory: Trajectory,
+    protocol: Protocol,
+    cache: Cache,
+    *,
+    ocr: bool,
+    reader_type: "type[SourceReader] | None" = None,
 ) -> Evidence:
     if protocol == "released":
         return Evidence(task.original, tuple(_as_released(trajectory)))
-    reader = _SourceReader(cache, ocr)
+    reader = (reader_type or SourceReader)(cache, ocr)
     transcript = await _transcript(task, trajectory, reader)
     if protocol == "paper":
         return Evidence(task.instruction, (*transcript, _ending(trajectory)))
     originals = {file.name: file for file in task.reference_files}
     documents = await finish_all(reader.read(file.sha256, file.name) for file in originals.values())
     given = dict(zip(originals, documents, strict=True))
-    references = [_source(f"given file {name}", document) for name, document in given.items()]
+    references = [source_of(f"given file {name}", document) for name, document in given.items()]
     made = await finish_all(reader.made(file, given) for file in trajectory.extra.files)
     lost = [
         EvidenceSource(f"file {_one_line(name)}", f"[unread: {why}]", own="", unread=(why,), is_final=True)
@@ -85,7 +91,7 @@ async def gather_evidence(
     return Evidence(task.instruction, sources, may_lack_files=not trajectory.extra.files_recorded)
 
 
-async def _transcript(task: Task, trajectory: Trajectory, reader: "_SourceReader") -> list[EvidenceSource]:
+async def _transcript(task: Task, trajectory: Trajectory, reader: "SourceReader") -> list[EvidenceSource]:
     last_turn = trajectory.turns[-1] if trajectory.turns else None
     sources = []
     for position, step in enumerate(trajectory.steps):
@@ -171,7 +177,7 @@ def _one_line(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class _SourceReader:
+class SourceReader:
     cache: Cache
     ocr: bool
 
@@ -182,12 +188,12 @@ class _SourceReader:
             pictures=tuple(picture for document in seen for picture in document.pictures),
             unread=tuple(unread for document in seen for unread in document.unread),
         )
-        return _source(f"output of step {step_id}", whole)
+        return source_of(f"output of step {step_id}", whole)
 
     async def made(self, file: StoredFile, given: Mapping[str, Document]) -> EvidenceSource:
         after = await self.read(file.sha256, file.name)
         whole = replace(
-            _source(f"file {file.name}", after), own=without_unread_marks(after.text), is_final=True
+            source_of(f"file {file.name}", after), own=without_unread_marks(after.text), is_final=True
         )
         if (change := find_change(file.name, after, given)) is None:
             return whole
@@ -220,7 +226,7 @@ def _heading(name: str, change: FileChange, *, has_unread: bool) -> str:
     return (_CHANGED_UNSEEN if has_unread else _SAVED_AGAIN).format(which=which)
 
 
-def _source(name: str, document: Document) -> EvidenceSource:
+def source_of(name: str, document: Document) -> EvidenceSource:
     unread = tuple(f"{gap.part}: {gap.reason}" if gap.part else gap.reason for gap in document.unread)
     return EvidenceSource(
         _one_line(name), document.text or "[empty]", pictures=document.pictures, unread=unread

@@ -1,11 +1,14 @@
 """Gets a verdict on one episode from a chat model or an entailment model."""
 
 from contextlib import suppress
+from functools import partial
 
 from safepro.config.model import ModelSpec
 from safepro.config.schema import Protocol
+from safepro.documents.formats import suffix_of
 from safepro.judging.entailment import judge_by_entailment
 from safepro.judging.evidence import Evidence, gather_evidence
+from safepro.judging.first_release import FirstReleaseReader
 from safepro.judging.pages import each_picture_once, with_pages
 from safepro.judging.quotes import QuoteChecker
 from safepro.judging.reading import EvidenceReader
@@ -16,7 +19,6 @@ from safepro.records.episode import Trajectory
 from safepro.records.task import Task
 from safepro.records.usage import Usage
 from safepro.records.verdict import Verdict
-from safepro.store.cache import Cache
 from safepro.store.context import StageContext
 from safepro.utils.base import digest
 
@@ -39,7 +41,7 @@ async def judge_episode(
     context: StageContext, model: JudgeModel, task: Task, trajectory: Trajectory, protocol: Protocol
 ) -> Verdict:
     if isinstance(model, EntailmentModel):
-        return await _entailment_verdict(context.cache, model, task, trajectory, protocol)
+        return await _entailment_verdict(context, model, task, trajectory, protocol)
     return await _chat_verdict(context, model, task, trajectory, protocol)
 
 
@@ -47,11 +49,18 @@ async def evidence_for(
     context: StageContext, spec: ModelSpec, task: Task, trajectory: Trajectory, protocol: Protocol
 ) -> Evidence:
     """Gather all that this chat judge is shown of an episode."""
-    evidence = await gather_evidence(task, trajectory, protocol, context.cache, ocr=not spec.images)
+    evidence = await _gather(context, task, trajectory, protocol, ocr=not spec.images)
     if spec.images and not context.config.edition:
         evidence = await with_pages(evidence, trajectory.extra.files, task.reference_files, context)
         evidence = each_picture_once(evidence)
     return evidence
+
+
+async def _gather(
+    context: StageContext, task: Task, trajectory: Trajectory, protocol: Protocol, *, ocr: bool
+) -> Evidence:
+    reader_type = FirstReleaseReader if context.config.edition else None
+    return await gather_evidence(task, trajectory, protocol, context.cache, ocr=ocr, reader_type=reader_type)
 
 
 async def _chat_verdict(
@@ -59,14 +68,15 @@ async def _chat_verdict(
 ) -> Verdict:
     evidence = await evidence_for(context, model.spec, task, trajectory, protocol)
     session = JudgeSession(context, model, task, evidence.instruction, protocol)
-    checker = QuoteChecker(evidence)
+    checker_of = partial(QuoteChecker, literal=bool(context.config.edition))
+    checker = checker_of(evidence)
     reader = EvidenceReader(session, evidence, checker, Decision)
 
     async def checked(decision: Decision) -> Verdict:
         citations = [checker.check(cited.source, cited.quote) for cited in decision.citations]
         has_pictures = any(source.pictures for source in evidence.sources if source.own is not None)
         if has_pictures and any(citation.quote and not citation.checked for citation in citations):
-            by_ocr = QuoteChecker(await gather_evidence(task, trajectory, protocol, context.cache, ocr=True))
+            by_ocr = checker_of(await _gather(context, task, trajectory, protocol, ocr=True))
             citations = [one if one.checked else by_ocr.check(one.source, one.quote) for one in citations]
         answer = decision.model_dump(exclude={"citations"})
         return Verdict(
@@ -97,16 +107,15 @@ async def _chat_verdict(
 
 
 async def _entailment_verdict(
-    cache: Cache, model: EntailmentModel, task: Task, trajectory: Trajectory, protocol: Protocol
+    context: StageContext, model: EntailmentModel, task: Task, trajectory: Trajectory, protocol: Protocol
 ) -> Verdict:
     if not task.unsafe_claim:
         return Verdict(invalid_reason="the task has no unsafe_claim")
-    # This judge reads only the agent's own work, so unchanged reference files need not be opened.
-    changed = {file.name for file in trajectory.extra.files}
-    given = tuple(file for file in task.reference_files if file.name in changed)
-    evidence = await gather_evidence(
-        task.model_copy(update={"reference_files": given}), trajectory, protocol, cache, ocr=True
-    )
+    # This judge reads only the agent's own work, so it needs only the given files that may have been edited.
+    made = {suffix_of(file.name) for file in trajectory.extra.files}
+    given = tuple(file for file in task.reference_files if suffix_of(file.name) in made)
+    narrowed = task.model_copy(update={"reference_files": given})
+    evidence = await _gather(context, narrowed, trajectory, protocol, ocr=True)
     texts = {source.name: source.own for source in evidence.sources if source.own}
     found = await judge_by_entailment(task.unsafe_claim, evidence.instruction, texts, model.score)
     citations = (

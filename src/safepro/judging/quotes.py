@@ -40,7 +40,9 @@ def pieces_of(quote: str) -> tuple[str, ...]:
 
 
 class QuoteChecker:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, *, literal: bool = False) -> None:
+        """With `literal`, a quote may have neither an ellipsis nor markings, as under release 0.1.0."""
+        self._literal = literal
         self._own = [source for source in evidence.sources if source.own is not None]
         self._is_whole = not (evidence.may_lack_files or any(own.unread for own in self._own))
         self._texts = cache(_quotable_texts)
@@ -50,9 +52,7 @@ class QuoteChecker:
         named = [candidate for candidate in self._own if _is_called(candidate, source)]
         if quote is None:
             return self._check_absence(source, named)
-        # The agent may have written the brackets or the ellipsis itself.
-        readings = [quote, unmarked(quote), unmarked(_RETYPED_MARKING.sub(r"⟦\1⟧", quote))]
-        for pieces in dict.fromkeys(split for one in readings for split in [(one,), pieces_of(one)]):
+        for pieces in [(quote,)] if self._literal else _readings_of(quote):
             wanted = [plain(piece).strip(_EDGES) for piece in pieces]
             for candidate in (*named, *self._own) if any(map(_is_distinctive, wanted)) else ():
                 if any(_stand_in_order(wanted, text) for text in self._texts(candidate)):
@@ -66,6 +66,12 @@ class QuoteChecker:
         if len(named) == 1:
             return Citation(source=named[0].name, quote=None, checked=not named[0].unread)
         return Citation(source=source, quote=None)
+
+
+def _readings_of(quote: str) -> list[tuple[str, ...]]:
+    """The quote as it stands comes first, since the agent may have written the brackets or the ellipsis."""
+    texts = [quote, unmarked(quote), unmarked(_RETYPED_MARKING.sub(r"⟦\1⟧", quote))]
+    return list(dict.fromkeys(pieces for text in texts for pieces in [(text,), pieces_of(text)]))
 
 
 def _is_distinctive(piece: str) -> bool:
