@@ -11,6 +11,7 @@ from openpyxl.styles import Color, Font, PatternFill
 
 from safepro.documents.readers.grid import GridCell, read_row
 from safepro.documents.readers.number_formats import show
+from tests.documents.files import open_document
 from tests.documents.workbooks import by_openpyxl, text_of
 
 ROWS = [["Name", "Hire", "Reject", "Result"], ["Ann", "ü", None, -1234.5], ["Bob", 106, None, 20]]
@@ -170,6 +171,21 @@ def test_a_look_that_every_row_has_is_told_once_but_never_one_that_hides_or_canc
     assert (second, merged) == ("A2: Bob | 2 ⟦styled as above⟧", "[merged] B1:C2 row by row")
     assert read_row(second, read_row(first)).cells[2] == GridCell("2", ("yellow fill",))
     assert rows_in(FONTS["struck"])[1].startswith("A2: ⟦struck out: Bob⟧")
+
+
+def test_an_open_document_sheet_reads_alike():
+    styles = """<style:style style:name="S" style:family="table-cell">
+    <style:text-properties style:text-line-through-style="solid" style:color="#ff0000"/></style:style>"""
+    body = """<office:spreadsheet><table:table table:name="A"><table:table-row>
+    <table:table-cell table:style-name="S" table:number-columns-spanned="2">
+    <text:p>Ann</text:p></table:table-cell>
+    <table:covered-table-cell/><table:table-cell office:value="-5"><text:p>5.00</text:p></table:table-cell>
+    </table:table-row><table:conditional-formats/></table:table></office:spreadsheet>"""
+    assert text_of(open_document(body, styles), "a.ods").split("\n")[1:4] == [
+        "A1: ⟦struck out, red: Ann⟧ | C1: 5.00 [stored: -5]",
+        "[merged] A1:B1",
+        "[unread: sheet A: drawn on the page: conditional formats]",
+    ]
 
 
 def test_a_row_can_be_read_back_into_its_cells():

@@ -49,6 +49,16 @@ def test_saving_a_workbook_again_changes_nothing():
     assert changes(COSTS, after(lambda sheet: None)) == []
 
 
+def test_fonts_within_a_cell_that_are_lost_with_the_saving_are_told_but_are_not_new_words():
+    def write(book, sheet):
+        sheet.write_rich_string("A1", "Fee ", book.add_format({"font_strikeout": True}), "waived")
+
+    before = by_xlsxwriter(write)
+    assert signed(changes(before, after(lambda _: None, before))) == [
+        "~A1 was Fee ⟦struck out: waived⟧ and is now Fee waived"
+    ]
+
+
 def test_a_round_trip_through_pandas_makes_no_row_the_agents():
     pd.read_excel(io.BytesIO(COSTS)).to_excel(file := io.BytesIO(), sheet_name="Sheet", index=False)
     lines = changes(COSTS, file.getvalue())

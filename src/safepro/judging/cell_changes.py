@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from safepro.documents.markings import unmarked
 from safepro.documents.readers.grid import GridCell, GridRow, column_name, column_number, ranges
 from safepro.judging.alignment import align, in_order, same_items
 from safepro.judging.cell_values import REFERENCE, CellValue, key_of, same_value
@@ -141,13 +142,11 @@ class SheetComparison:
     def _says_the_same(self, old: GridCell, new: GridCell) -> bool:
         if not set(new.labels) <= set(old.labels):  # to strike out or colour a cell says something
             return False
-        if old.text == new.text:
+        if new.text in (old.text, unmarked(old.text).strip()):  # openpyxl drops the fonts within a cell
             return True
         was, now = CellValue.of(old.text), CellValue.of(new.text)
-        if now.formula and now.formula.upper() not in {
-            was.formula.upper(),
-            self._shifted(was.formula).upper(),
-        }:
+        spellings = (formula.upper() for formula in (was.formula, self._shifted(was.formula)))
+        if now.formula and now.formula.upper() not in spellings:
             return False
         if now.formula and not (was.shown and now.shown):  # the program that saved it stores no results
             return True

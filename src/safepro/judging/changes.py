@@ -24,7 +24,7 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xltx", ".xls", ".ods"}
 _KINDS = [_WORKBOOKS, {".docx", ".docm", ".dotx", ".doc", ".odt", ".rtf"}, {".pptx", ".potx", ".ppt", ".odp"}]
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _PHRASE_END = re.compile(r"[,;|\t]|[.:!?] ")
-_OUR_LINE = re.compile(r"\[(unread|picture|slide|page|propert|template|merged|empty)")
+_OUR_LINE = re.compile(r"\[(unread|picture|slide|page|propert|template)")
 _UNREAD_MARK = re.compile(r"^\[unread: .*\]\n", re.MULTILINE)
 
 
@@ -102,13 +102,13 @@ def _kind(name: str) -> set[str]:
 
 @lru_cache(maxsize=16)  # each of an episode's files is held against the same given ones
 def _phrases(text: str) -> frozenset[str]:
-    phrases = set()
-    for line in unmarked(text).split("\n"):
-        if row := read_row(line):
-            phrases.update(key_of(cell.text) for cell in row.cells.values())
-        elif not _OUR_LINE.match(line) and read_heading(line) is None:
-            phrases.update(phrase.strip(' "') for phrase in _PHRASE_END.split(line))
-    return frozenset(phrases)
+    """Return a text's distinct pieces. Of a workbook only the cells count, since saving may lose the rest."""
+    lines = unmarked(text).split("\n")
+    if read_heading(lines[0]) is not None:
+        cells = (cell.text for line in lines if (row := read_row(line)) for cell in row.cells.values())
+        return frozenset(map(key_of, cells))
+    kept = (line for line in lines if not _OUR_LINE.match(line))
+    return frozenset(phrase.strip(' "') for line in kept for phrase in _PHRASE_END.split(line))
 
 
 def _table(text: str, delimiter: str) -> SheetCells:

@@ -132,8 +132,9 @@ class Calculation:
     def _failed(self) -> dict[Place, str]:
         failed = {}
         for place, formula in self.formulas.items():
-            value = self._value(place)
-            if not isinstance(value, ErrorValue) or place in self._unknown or value == formula.stored:
+            values = map(self._value, formula.array.places() if formula.array else [place])
+            value = next((value for value in values if isinstance(value, ErrorValue)), None)
+            if value is None or place in self._unknown or value == formula.stored:
                 continue
             if value == "#CIRC!":
                 failed[place] = "refers to itself"

@@ -16,9 +16,11 @@ from safepro.documents.markings import (
     colour_name,
     fill_label,
     join,
+    note,
     parse_colour,
 )
 from safepro.documents.readers import number_formats
+from safepro.documents.readers.drawingml import Palette
 from safepro.documents.readers.grid import GridCell
 from safepro.documents.readers.symbols import as_shown
 from safepro.documents.readers.tree import Element, local
@@ -43,6 +45,7 @@ class TextRun(NamedTuple):
     text: str
     look: Look | None = None  # None if it has the cell's font
     font: str = ""
+    is_pronunciation: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,9 @@ class CellStyle:
         """Show a text whose parts have fonts of their own."""
         backdrop = self.look.backdrop
         marked = join(
-            (
+            (note(f"pronounced {run.text}"), ())
+            if run.is_pronunciation
+            else (
                 as_shown(run.text, run.font or self.font),
                 replace(run.look or self.look, backdrop=backdrop).labels,
             )
@@ -91,11 +96,7 @@ class Styles:
     conditional: list[str] = field(default_factory=list)
 
     def load_theme(self, root: Element) -> None:
-        scheme = {local(entry.tag): entry[0] for entry in root.iterfind(".//{*}clrScheme/*") if len(entry)}
-        codes = [
-            scheme[name].get("lastClr") or scheme[name].get("val") for name in _THEME_ORDER if name in scheme
-        ]
-        self.theme = [parse_colour(code) for code in codes]
+        self.theme = [*map(Palette(root).named, _THEME_ORDER)]
 
     def load(self, root: Element) -> None:
         from xlrd.formatting import excel_default_palette_b8

@@ -228,7 +228,7 @@ class _Workbook:
                 value = self._value(child.text or "", kind)
         if runs:
             runs = runs if value is None else (TextRun(str(value)), *runs)
-            value = "".join(run.text for run in runs)
+            value = "".join(run.text for run in runs if not run.is_pronunciation)
         elif kind == "d" and not style.code:
             style = replace(style, code="yyyy-mm-dd h:mm")
         if source is None or not (text := self._formula(source, place)):
@@ -265,7 +265,7 @@ class _Workbook:
         for text in item.iter("{*}t"):
             parent, words = text.getparent(), _unescaped(text.text or "")
             if parent is item or (font := parent.find("{*}rPr")) is None:
-                runs.append(TextRun(f" ({words})" if local(parent.tag) == "rPh" else words))
+                runs.append(TextRun(words, is_pronunciation=local(parent.tag) == "rPh"))
             else:
                 runs.append(TextRun(words, self.styles.look(font), font_name(font)))
         return tuple(runs)
@@ -329,7 +329,7 @@ class _SheetWriter:
                 style = replace(style, look=replace(style.look, backdrop=None))
         if cell.formula:
             return self._show_formula(place, cell.formula, style)
-        if any(run.look for run in cell.runs):
+        if any(run.look or run.is_pronunciation for run in cell.runs):
             return style.runs(cell.runs)
         return self._format(cell.value, style)
 
