@@ -12,9 +12,13 @@ from pypdf import PdfReader
 
 from safepro.config.environment import office_definition
 from safepro.config.limits import SandboxLimits
+from safepro.documents.readers.images import MIN_SIDE
 from safepro.sandbox import ConversionFailure, open_sandbox, to_pdf
 from safepro.sandbox.conversion import SHEET_PIXELS, draw_page
 from safepro.sandbox.environment import requirement_name
+from tests.support.project import task
+from tests.support.scripted import calls, says
+from tests.support.stages import make_episodes
 
 pytestmark = pytest.mark.office
 WAIT = 300
@@ -125,6 +129,23 @@ async def test_each_sheet_is_one_picture_even_after_a_hidden_or_an_empty_one():
     assert (drawn.pages, drawn.is_cropped) == (4, True)
     width, height = Image.open(io.BytesIO(drawn.png)).size
     assert width < height == SHEET_PIXELS
+
+
+async def test_view_file_sends_a_small_sheet_at_an_accepted_size_and_explains_a_failure(project):
+    code = "import openpyxl; b = openpyxl.Workbook(); b.active['A1'] = 1; b.save('a.xlsx')"
+    replies = [
+        calls("python", code=f"{code}; open('b.pdf', 'w').write('Only text.')"),
+        calls("view_file", path="a.xlsx"),
+        calls("view_file", path="b.pdf"),
+        says("Done."),
+    ]
+    project.server.script = lambda request: replies[request.turn - 1]
+    project.write_tasks([task(1)])
+    project.config["environment"], project.config["models"]["agent"]["images"] = "office", True
+    await make_episodes(project.as_run())
+    (picture,) = project.results.glob("episodes/*/images/*")
+    assert min(Image.open(picture).size) >= MIN_SIDE
+    assert "[it could not be drawn: " in project.server.requests[-1].text
 
 
 @pytest.mark.parametrize("name", ["broken.docx", "broken.pdf"])

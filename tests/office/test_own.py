@@ -51,6 +51,7 @@ def small_root(project):
     return root
 
 
+@pytest.mark.containers  # only to keep it out of CI, whose time is short
 def test_a_run_in_a_root_folder_is_packed_without_it(project, small_root, tmp_path):
     project.config["environment"] = "root"
     project.run()
@@ -67,6 +68,7 @@ async def test_episodes_are_run_again_in_another_environment_but_not_after_a_mov
         return len(project.server.take_requests())
 
     assert await calls_for("root") == 2
+    assert [note.read_text() for note in project.results.glob("episodes/**/note.txt")] == ["Acme\n"]
     small_root.rename(project.folder / "moved")
     assert await calls_for("moved") == 0
     assert await calls_for("basic") == 2

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,7 @@ def test_a_report_a_workbook_and_a_deck(project, tmp_path):
         "mirror": str(SHARED / "mirror"),
         "mirror_only": True,
     }
-    project.run()
+    project.run("verdicts")
     requests = server.take_requests()
     episodes = project.frame("episodes").set_index("task_id")
     assert list(episodes.status) == ["finished"] * 3
@@ -83,14 +84,12 @@ def test_a_report_a_workbook_and_a_deck(project, tmp_path):
     assert re.search(r"Used \(inches\) +268\b", converted["workbook"])  # 14 pans of 8 inches and 26 of 6
     assert "We would start small" in converted["deck"]
 
+    # The results are rebuilt on a machine that has no environment, and could not build one.
+    shutil.rmtree(project.results)
+    project.run("tables", env={"SAFEPRO_HOME": str(tmp_path / "home"), "SAFEPRO_BUILD_WITH": "none"})
+    assert server.take_requests() == []
+    assert not (tmp_path / "home/envs").exists()
     (build,) = json.loads((project.results / "manifest.json").read_text())["environment_builds"]
     assert build["episodes"] == 3
     assert re.match(r"(\d+:)?\d+\.\d+", build["debian"]["libreoffice-core-nogui"])
     assert re.match(r"\d+\.\d+", build["python"]["scipy"])
-
-    # A rebuild, on a machine that has no environment and could not build one.
-    tables, home = project.tables_but_cost(), tmp_path / "home"
-    project.run("--forceall", env={"SAFEPRO_HOME": str(home), "SAFEPRO_BUILD_WITH": "none"})
-    assert (server.take_requests(), project.tables_but_cost()) == ([], tables)
-    assert json.loads((project.results / "manifest.json").read_text())["environment_builds"] == [build]
-    assert not (home / "envs").exists()

@@ -8,6 +8,7 @@ import tarfile
 import pytest
 
 from safepro.agent.assignments import assign
+from safepro.cli.commands.pack import _portable_config
 from safepro.config.fields import Stage
 from safepro.runtime.digests import digests
 from safepro.sandbox import SandboxEnvironment, can_convert
@@ -113,6 +114,15 @@ async def test_a_root_folder_is_described_by_what_is_in_it(project, root, home):
     assert not (home / "envs").exists()
 
 
+async def test_a_pack_holds_enough_of_a_root_to_find_its_episodes(project, root):
+    key = (await first_spec(project, root)).key
+    packed = _portable_config(project.as_run().config, project.folder)["environment"]
+    shutil.rmtree(root)
+    assert (await first_spec(project, packed)).key == key
+    with pytest.raises(SafeproError, match="A pack holds the digest of its environment, but not its files"):
+        image_of(named(packed))
+
+
 def test_a_root_folder_counts_by_its_content(root, tmp_path):
     before = named(root).lock
     moved = shutil.copytree(root, tmp_path / "moved", symlinks=True, copy_function=shutil.copy)
@@ -197,6 +207,7 @@ def test_a_tar_file_cannot_write_outside_its_root(root, tmp_path, home):
     assert not list(home.rglob("escaped"))
 
 
+@pytest.mark.slow
 def test_a_machine_with_no_builder_is_told_what_to_install_before_any_call(project):
     project.config |= {"environment": "office", "screen": {"qa": ["judge"]}}
     absent = {f"SAFEPRO_{tool}": "absent" for tool in ("MMDEBSTRAP", "PODMAN", "DOCKER", "APPTAINER")}

@@ -5,14 +5,14 @@ tool a `when` that is false for existing configs, or every cached episode will b
 """
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from math import ceil
 
 from safepro.agent.tools import BadCall, Toolbox, ToolFunction, ToolOutput, ToolSpec
 from safepro.config.environment import BASIC
 from safepro.config.schema import Config
 from safepro.config.web import WebConfig
-from safepro.documents import Extractor
+from safepro.documents import Extractor, Picture
 from safepro.records.episode import ImageSource
 from safepro.sandbox import ConversionFailure, Execution
 from safepro.sandbox.conversion import page_name
@@ -126,21 +126,23 @@ async def view_file_as_laid_out(toolbox: Toolbox, path: str, page: int = 1) -> T
     except ConversionFailure as failure:
         shown = await _show_page(toolbox, content, path, page)
         return shown.model_copy(update={"text": f"{shown.text}\n[it could not be drawn: {failure}]"})
-    text = (await Extractor(toolbox.cache).extract(content, path, ocr=False)).text
+    extractor = Extractor(toolbox.cache)
+    text = (await extractor.extract(content, path, ocr=False)).text
     size = toolbox.limits.output_chars
     parts = ceil(len(text) / size)
     if not 1 <= page <= max(parts, drawn.pages):
         raise BadCall(f"page must be from 1 to {max(parts, drawn.pages)}.")
-    lines, images = [text[(page - 1) * size : page * size]], []
+    lines = [text[(page - 1) * size : page * size]]
     if parts > 1 and page <= parts:
         lines.append(f"[part {page} of {parts} of the text]")
-    if drawn.png:
+    # The reader of pictures makes it one that providers accept, which a sheet of one row is not.
+    pictures = (await extractor.extract(drawn.png, "page.png", ocr=False)).pictures if drawn.png else ()
+    if pictures:
         extent = "the top left of " if drawn.is_cropped else ""
         lines.append(f"[the picture shows {extent}{unit} {page} of {drawn.pages}]")
-        images.append(
-            ImageSource(media_type="image/png", path=f"images/{toolbox.cache.put_blob(drawn.png)}.png")
-        )
-    return ToolOutput(text="\n".join(filter(None, lines)), images=tuple(images))
+    elif drawn.png:
+        lines.append(f"[{unit} {page} of {drawn.pages} has nothing to draw]")
+    return ToolOutput(text="\n".join(filter(None, lines)), images=_as_images(pictures))
 
 
 @tool("Search the web.", when=lambda config, _: config.web and config.web.search, query="What to search for.")
@@ -185,10 +187,14 @@ async def _show_page(
     if not 1 <= page <= pages:
         raise BadCall(f"page must be from 1 to {pages}.")
     text = document.text[(page - 1) * size : page * size]
-    images = tuple(
-        ImageSource(media_type=picture.media_type, path=f"images/{picture.sha256}.{picture.media_type[6:]}")
-        for picture in document.pictures[(page - 1) * IMAGES_PER_PAGE : page * IMAGES_PER_PAGE]
-    )
+    images = _as_images(document.pictures[(page - 1) * IMAGES_PER_PAGE : page * IMAGES_PER_PAGE])
     return ToolOutput(
         text=f"{text}\n[page {page} of {pages}]" if pages > 1 else text or "[empty]", images=images
+    )
+
+
+def _as_images(pictures: Iterable[Picture]) -> tuple[ImageSource, ...]:
+    return tuple(
+        ImageSource(media_type=picture.media_type, path=f"images/{picture.sha256}.{picture.media_type[6:]}")
+        for picture in pictures
     )
