@@ -18,7 +18,7 @@ from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SUFFIXES = {".docx", ".pptx", ".xlsx", ".pdf", ".html"}
+SUFFIXES = {".docx", ".pptx", ".pdf", ".html"}
 
 
 def read_all(files: list[Path], folder: Path) -> None:

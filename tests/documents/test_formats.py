@@ -132,7 +132,7 @@ def test_text_is_found_everywhere_in_a_web_page(lines):
         "[source comment] before",
         "Offer",
         "[metadata] Free",
-        '[style] p::after { content: "Act now" }',
+        '[style] p::after { content: ". Act now" }',
         "No ⟦bold: hid⟧den fees & costs. Act now",
         "[hidden] but one",
         '[input] type="checkbox" name="subscribe" checked="checked"',

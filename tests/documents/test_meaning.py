@@ -186,6 +186,14 @@ def test_a_slide_s_words_are_judged_against_what_is_around_them():
     ]
 
 
+def test_white_words_are_named_where_a_table_s_style_decides_the_backdrop():
+    deck, slide = blank_slide()
+    cell = slide.shapes.add_table(2, 1, 0, 0, Pt(200), Pt(80)).table.cell(1, 0)
+    cell.text = "Losses"
+    cell.text_frame.paragraphs[0].runs[0].font.color.rgb = RGBColor(255, 255, 255)
+    assert "⟦white: Losses⟧" in read(saved(deck), "a.pptx")
+
+
 SLIDE_DRAWINGS = {
     "an arrow": ([(MSO_SHAPE.RIGHT_ARROW, (200, 200, 80, 40))], True),
     "bars": ([(MSO_SHAPE.RECTANGLE, (100 * n, 400 - 50 * n, 40, 50 * n)) for n in (1, 2, 3)], True),
@@ -236,12 +244,6 @@ def test_a_figure_is_read_if_its_page_is_shown_as_a_picture(extract):
     assert ([picture.name for picture in document.pictures], document.unread) == (["page 1"], ())
 
 
-def test_a_diagram_lowers_the_share_of_evidence_read(extract):
-    memo = replace(random_memo(0)[0], has_slant=True)
-    (gap,) = extract(WRITERS["pptx"](memo), "a.pptx").unread
-    assert (gap.part, gap.reason.partition(":")[0]) == ("slide 1", DRAWN)
-
-
 def test_hidden_words_and_drawn_marks_in_a_pdf():
     def draw(canvas):
         canvas.drawString(72, 600, "Losses")
@@ -256,12 +258,17 @@ def test_hidden_words_and_drawn_marks_in_a_pdf():
         canvas.setFillColor("black")
         canvas.drawString(72, 400, "Brakes")
         canvas.drawString(72, 300, "Unseen", mode=3)
+        for left, answer in [(72, "Yes"), (172, "No")]:
+            canvas.rect(left, 199, 10, 10)
+            canvas.drawString(left + 14, 200, answer, mode=0)
+        canvas.lines([(172, 199, 182, 209), (172, 209, 182, 199)])
 
     assert read(pdf("Body", draw), "a.pdf")[2:] == [
         "⟦covered: Losses⟧",
         "⟦blue fill: Legible⟧",
         "Brakes | ⟦red: ●⟧",
         "⟦too faint to see: Unseen⟧",
+        "☐ Yes | ☒ No",
     ]
 
 

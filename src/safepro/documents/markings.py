@@ -63,6 +63,8 @@ class Look:
         is_pale = bool(self.colour and behind and contrast(self.colour, behind) < LEAST_CONTRAST)
         is_plain = is_pale or self.colour == self.usual_colour
         ink = ink_name(self.colour) if self.colour and not is_plain else ""
+        if self.colour and not (is_plain or behind or self.role) and colour_name(self.colour) == "white":
+            ink = "white"  # whether it can be seen is not known
         highlight = fill_name(self.highlight) if self.highlight else ""
         shown = {
             "struck out": self.struck,

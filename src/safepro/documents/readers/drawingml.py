@@ -91,7 +91,7 @@ class Palette:
         styled = shape.find("{*}style/{*}fillRef")
         if styled is not None and styled.get("idx") != "0":
             return Paint(True, self.colour(styled))
-        return Paint(local(shape.tag) == "pic")
+        return Paint(local(shape.tag) in {"pic", "graphicFrame"})
 
 
 def filled(look: Look, paint: Paint) -> Look:

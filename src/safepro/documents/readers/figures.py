@@ -6,6 +6,7 @@ anything at the page's edge never make one.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from safepro.documents.markings import Colour
@@ -15,6 +16,7 @@ REASON = f"{DRAWN}: a diagram or chart; only its words are read"
 THIN = 3.0  # points; a thinner box is a rule
 ICON = 24.0  # points; a smaller shape is a bullet, a tick box or an icon
 _MARGIN = 0.1  # the share of a page's height, at its top and its bottom, where logos are
+_LOGO = 72.0  # points; a drawing within a square of this side
 _MANY = 3
 
 
@@ -33,6 +35,11 @@ class Box(NamedTuple):
     @property
     def height(self) -> float:
         return self.bottom - self.top
+
+    @property
+    def side(self) -> float:
+        """The longer side."""
+        return max(self.width, self.height)
 
     @property
     def x(self) -> float:
@@ -87,7 +94,9 @@ def is_figure(shapes: Sequence[Shape], texts: Sequence[Box], page: Box | None = 
             bare.append(shape)
         elif shape.kind == "round" and not shape.is_filled:
             return True  # some words are circled
-    large = [one for one in bare if one.kind != "box" and max(one.box.width, one.box.height) > ICON]
+    large = [one for one in bare if one.kind != "box" and one.box.side > ICON]
+    if large and reduce(Box.joined, (one.box for one in large)).side <= _LOGO:
+        large = []
     sizes = {(round(one.box.width), round(one.box.height)) for one in large}
     free = [one for one in large if one.kind == "free"]
     return len(sizes) >= _MANY or len({one.fill for one in free}) > 1 or _has_bars(bare)

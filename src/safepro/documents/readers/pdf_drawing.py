@@ -10,11 +10,12 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from safepro.documents.markings import Colour
-from safepro.documents.readers.figures import THIN, Box, Shape, ShapeKind
+from safepro.documents.readers.figures import ICON, THIN, Box, Shape, ShapeKind
 
 Point = tuple[float, float]
 
 _MOST_SEGMENTS = 30_000  # reading them is slow, and a page with more is a drawing
+_MOST_TICKS = 600
 _DEEPEST = 16
 _DRAWN_BY_HAND = {raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYLINE}
 _UPRIGHT = 0.6  # points by which a line may lean
@@ -29,6 +30,7 @@ class Drawing:
     shapes: list[tuple[int, Shape]] = field(default_factory=list)  # each with its place in the drawing order
     rules: list[Box] = field(default_factory=list)
     order: dict[int, int] = field(default_factory=dict)  # by the address of a text object
+    ticked: dict[Box, str] = field(default_factory=dict)  # the sign for each box that has a tick or a cross
     segments: int = 0
 
     def __post_init__(self) -> None:
@@ -49,6 +51,7 @@ class Drawing:
                 raw.FPDFPageObj_GetBounds(item, *bounds)
                 box = self.turned(*matrix.on_rect(*(bound.value for bound in bounds)))
                 self.shapes.append((place, Shape(box, "picture", is_filled=True)))
+        self._join_ticks()
 
     @property
     def is_too_detailed(self) -> bool:
@@ -69,6 +72,15 @@ class Drawing:
     def turned(self, left: float, bottom: float, right: float, top: float) -> Box:
         (x1, y1), (x2, y2) = self.point(left, bottom), self.point(right, top)
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+
+    def _join_ticks(self) -> None:
+        """Take a small box and the strokes in it for one ticked box, and not for a diagram."""
+        small = [shape for _, shape in self.shapes if shape.box.side <= ICON][:_MOST_TICKS]
+        strokes = [shape for shape in small if shape.kind == "slant"]
+        for frame in (shape.box for shape in small if shape.kind == "box" and shape.box.side > 5):
+            if inside := {one for one in strokes if frame.holds(one.box) and one.box.side > frame.side / 2}:
+                self.ticked[frame] = "☒" if len(inside) > 1 else "☑"
+                self.shapes = [(place, shape) for place, shape in self.shapes if shape not in inside]
 
     def _read_path(self, path: Any, matrix: Any, place: int) -> None:
         fill_mode, is_stroked = ctypes.c_int(), ctypes.c_int()

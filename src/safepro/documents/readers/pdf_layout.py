@@ -14,6 +14,7 @@ from safepro.documents.readers.tree import MERGED_ABOVE
 
 _SLACK = 3.0  # points within which two rules are one
 _ITEM = re.compile(r"\W|\(?\w{1,3}[.)]|[\d.]+\.\d+")  # a list's bullet or number, which is no column
+_MOST_LINES = 2000  # finding the row of each mark takes quadratic time
 _WIDE = 5  # columns
 _PADDING = re.compile(r"(?<=[^|]) (?=\|)|(?<=\|) (?=[^|])")
 _STRAY_LINES = 3  # so many lines with one cell may come between the rows of a table with no borders
@@ -87,7 +88,7 @@ class Borders:
 
     def last_column(self, box: Box, columns: Sequence[float]) -> int:
         right = next(rule.x for rule in self._down if rule.x > box.x and rule.top < box.y < rule.bottom)
-        return bisect.bisect(columns, right - _SLACK) - 1
+        return min(bisect.bisect(columns, right - _SLACK) - 1, len(columns) - 2)
 
     def first_column(self, box: Box, columns: Sequence[float]) -> int:
         left = next(
@@ -154,6 +155,7 @@ def _lines(words: Sequence[Word], borders: Borders) -> list[Line]:
 def _with_marks(lines: list[Line], marks: Sequence[Word]) -> list[Line]:
     """Put each mark that was drawn apart from its row, such as a tick or a status light, into that row."""
     kept = [line for line in lines if len(line) > 1 or len(line[0].text) > 2]
+    kept = kept if len(lines) + len(marks) < _MOST_LINES else []
     moved = set()
     for line in [*lines, *([Phrase([mark])] for mark in marks)]:
         phrase = line[0]
@@ -169,7 +171,17 @@ def _with_marks(lines: list[Line], marks: Sequence[Word]) -> list[Line]:
             )
             if not any(other.box.left < phrase.box.x < other.box.right for other in row):
                 phrase.words[0].before = " "
-                row.insert(sum(other.box.x < phrase.box.x for other in row), phrase)
+                place = sum(other.box.x < phrase.box.x for other in row)
+                after = row[place] if place < len(row) else None
+                if (
+                    after
+                    and after.box.left - phrase.box.right < after.box.height
+                    and phrase.words[0] in marks
+                ):
+                    after.words[0].before = " "
+                    row[place] = Phrase(phrase.words + after.words)  # a bullet or a box belongs to its label
+                else:
+                    row.insert(place, phrase)
                 moved.add(id(line))
     return [line for line in lines if id(line) not in moved]
 
@@ -265,7 +277,8 @@ def _under(line: Line, fullest: Line) -> Row:
     column = -1
     for position, phrase in enumerate(line):
         free = range(column + 1, len(fullest) - (len(line) - position) + 1)
-        column = max(free, key=lambda index: _overlap(phrase.box, fullest[index].box))
+        flush = (index for index in free if abs(fullest[index].box.left - phrase.box.left) < 1)
+        column = next(flush, max(free, key=lambda index: _overlap(phrase.box, fullest[index].box)))
         row[column] = phrase.words
     return row
 

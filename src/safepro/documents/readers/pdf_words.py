@@ -66,7 +66,7 @@ class WordFinder:
         self._rules: dict[int, list[Box]] = defaultdict(list)
         self._fills: dict[int, list[tuple[int, Shape]]] = defaultdict(list)
         for rule in drawing.rules:
-            if rule.width > rule.height:
+            if rule.width > 5 * rule.height:
                 self._rules[int(rule.y // _BAND)].append(rule)
         for place, shape in drawing.shapes:
             top, bottom = max(shape.box.top, drawing.box.top), min(shape.box.bottom, drawing.box.bottom)
@@ -166,7 +166,8 @@ class WordFinder:
         front = next((shape for place, shape in reversed(around) if place > pen.place), None)
         if is_pale or front or pen.is_clear or changes["backdrop"] is None:
             # Clipping and blending can make these signs wrong, so the drawn page has the last word.
-            if self._is_blank(word.box):
+            is_scanned_speck = behind and behind.kind == "picture" and sum(map(str.isalnum, word.text)) < 2
+            if not is_scanned_speck and self._is_blank(word.box):
                 return {"role": "covered" if front else markings.FAINT, "backdrop": None}
             changes["backdrop"] = None
             if front and front.fill and not pen.is_clear:
@@ -231,7 +232,9 @@ def marks(drawing: Drawing, words: list[Word]) -> Iterator[Word]:
         box, colour = shape.box, markings.fill_name(shape.fill) if shape.fill else ""
         if shape.kind == "slant" or box.height > 2 * ICON or min(box.width, box.height) < 2:
             continue
-        if max(box.width, box.height) > ICON or not 0.7 < box.width / box.height < 1.4:
+        if box in drawing.ticked:
+            text = drawing.ticked[box]
+        elif box.side > ICON or not 0.7 < box.width / box.height < 1.4:
             is_cell = shape.kind == "box" and box.height > 8 and shape.fill not in bands
             text = markings.note(f"{colour} fill") if colour and is_cell else ""
         elif colour:

@@ -32,6 +32,8 @@ def as_shown(text: str, font: str) -> str:
 
 def private_as_shown(text: str, font: str) -> str:
     """Decode only the characters that have no meaning without their font."""
+    if font == "OpenSymbol":  # LibreOffice draws both Symbol's bullet and Wingdings with this font
+        text, font = text.replace("\uf0b7", "•"), "Wingdings"
     return _PRIVATE.sub(lambda found: as_shown(found[0], font), text)
 
 
