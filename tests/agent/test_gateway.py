@@ -384,6 +384,19 @@ async def test_subagents_and_compacted_histories_are_kept(connect):
     ]
 
 
+async def test_a_subagent_with_its_callers_history_takes_nothing_from_the_caller(connect):
+    async with connect("chat", in_turn(calls("fork"), says("Forged."), says("All done."))) as client:
+        main = [*question("Task."), await client.reply(question("Task."))]
+        await client.reply([*main, output("You are the subagent.")])
+        await client.reply([*main, output("It is forged.")])
+    assert client.steps[1:4] == [
+        ("user", "Task."),
+        ("agent", "", "You are the subagent.", "It is forged."),
+        ("agent", "Forged."),
+    ]
+    assert [step[1][:22] for step in client.steps[4:]] == ["[conversation 2 begins", "All done."]
+
+
 async def test_a_sliding_window_loses_nothing_and_repeats_nothing(connect):
     async with connect("chat", in_turn(*map(says, "abc"))) as client:
         shown = [*question("Example."), {"role": "assistant", "content": "Sure."}, *question("Task.")]

@@ -37,7 +37,8 @@ async def test_a_program_is_judged_on_its_files_and_paid_for_once(project):
     project.write_tasks([task(1, reference_files=["prices.txt"])])
     checks = (
         "assert open(os.environ['SAFEPRO_INSTRUCTION']).read() == messages[1]['content']\n"
-        "assert open('reference_files/prices.txt').read() == '45' and not os.access('/agent/main.py', os.W_OK)\n"
+        "assert open('reference_files/prices.txt').read() == '45'\n"
+        "assert not os.access('/agent/main.py', os.W_OK)\n"
         "assert os.environ['TEAM'] == 'sales' and 'real' not in str(os.environ)\n"
     )
     write_program(project, checks + WHOLE_LOOP, env={"TEAM": "sales"})

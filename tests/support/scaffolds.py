@@ -36,8 +36,8 @@ def write_program(project, code=WHOLE_LOOP, name="acme", **keys):
     project.config["agents"] = [name]
 
 
-def in_its_format(request, turn, words=None, tool=None, **arguments):
-    """Answer with words or with one tool call."""
+def in_its_format(request, turn, words=None, tool=None, changes=None, **arguments):
+    """Answer with words or with one tool call. `changes` replace fields of the response."""
     call_id = f"call_{turn}"
     if request.path.endswith("/responses"):
         call = output_call(tool, json.dumps(arguments)) | {"id": f"fc_{turn}", "call_id": call_id}
@@ -50,4 +50,5 @@ def in_its_format(request, turn, words=None, tool=None, **arguments):
         body = calls(tool, **arguments) if tool else says(words)
         for call in body["choices"][0]["message"].get("tool_calls", ()):
             call["id"] = call_id
+    body |= changes or {}
     return server_sent(events_of(body)) if request.body.get("stream") else body

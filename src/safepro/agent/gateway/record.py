@@ -43,7 +43,7 @@ class Conversation:
     seen: Counter[Utterance] = field(default_factory=Counter)
     replies: set[object] = field(default_factory=set)  # their `_marks`
     latest: frozenset[object] = frozenset()  # the marks of a reply that no request has repeated yet
-    unanswered: dict[str, _OpenStep] = field(default_factory=dict)  # by the call's id
+    callers: dict[str, _OpenStep] = field(default_factory=dict)  # by the call's id
 
 
 class Recorder:
@@ -52,7 +52,6 @@ class Recorder:
         self._steps: list[_OpenStep] = []
         self._conversations: list[Conversation] = []  # the one that was last added to comes last
         self._system_prompts: set[str] = set()
-        self._call_ids: set[str] = set()
         self._turns = 0
 
     def add_request(self, said: list[Utterance]) -> Conversation:
@@ -63,12 +62,13 @@ class Recorder:
         if said == conversation.asked:  # the program asks again, having discarded the reply
             return conversation
         echoes = [n for n, each in enumerate(said) if _marks(each) & conversation.latest]
+        last_reply = max((n for n, each in enumerate(said) if each.speaker == "assistant"), default=-1)
         counts: Counter[Utterance] = Counter()
         for position, each in enumerate(said):
             counts[each] += 1
             # What follows the latest reply is new even if it repeats something that has been cut since.
             if counts[each] > conversation.seen[each] or (echoes and position > echoes[-1]):
-                self._add(conversation, each)
+                self._add(conversation, each, is_recent=position > last_reply)
         conversation.asked, conversation.latest = said, frozenset()
         conversation.seen |= counts
         return conversation
@@ -82,8 +82,7 @@ class Recorder:
             step.results.append(ToolResult(content=notice))
         self._steps.append(step)
         ids = tuple(call.tool_call_id for call in calls)
-        self._call_ids.update(ids)
-        conversation.unanswered |= dict.fromkeys(ids, step)
+        conversation.callers |= dict.fromkeys(ids, step)
         # A program may send a reply back with or without the reasoning that the server left in its text.
         forms = (Utterance("assistant", text, call_ids=ids) for text in (reply.text, reply.raw_text))
         conversation.latest = frozenset().union(*map(_marks, forms))
@@ -114,11 +113,17 @@ class Recorder:
         recent = self._conversations[::-1]
         for marks in map(_marks, reversed(said)):
             sharing = [each for each in recent if marks & each.replies]
-            if sharing:  # two subagents may have given the same reply
-                return next((each for each in sharing if _extends(said, each)), sharing[0])
-        if extended := next((each for each in recent if _extends(said, each)), None):
-            return extended
-        return Conversation(len(recent) + 1)
+            if not sharing:
+                continue
+            all_marks = frozenset().union(*map(_marks, said))
+            extended = [each for each in sharing if _extends(said, each)]  # two may have had the same reply
+            if same := extended or [each for each in sharing if each.latest & all_marks]:
+                return same[0]
+            # It branches off, as a subagent does that is given its caller's history.
+            return Conversation(
+                len(recent) + 1, seen=sharing[0].seen.copy(), callers=sharing[0].callers.copy()
+            )
+        return next((each for each in recent if _extends(said, each)), Conversation(len(recent) + 1))
 
     def _turn_to(self, conversation: Conversation) -> None:
         if self._conversations and self._conversations[-1] is not conversation:
@@ -127,13 +132,13 @@ class Recorder:
         self._conversations = [each for each in self._conversations if each is not conversation]
         self._conversations.append(conversation)
 
-    def _add(self, conversation: Conversation, said: Utterance) -> None:
-        if said.speaker == "tool" and (caller := conversation.unanswered.pop(said.call_ids[0], None)):
-            caller.results.append(self._result(said, said.call_ids[0]))
+    def _add(self, conversation: Conversation, said: Utterance, *, is_recent: bool) -> None:
+        if said.speaker == "tool" and (caller := conversation.callers.get(said.call_ids[0])):
+            # A further output of an earlier call is a copy that the program has shortened.
+            if is_recent or all(result.source_call_id != said.call_ids[0] for result in caller.results):
+                caller.results.append(self._result(said, said.call_ids[0]))
         elif said.speaker == "tool":
-            # The output of a known call is recorded already, and this is a copy that the program shortened.
-            if said.call_ids[0] not in self._call_ids:
-                self._add_told("user", said, "[the output of a tool]\n")
+            self._add_told("user", said, "[the output of a tool]\n")
         elif said.speaker == "assistant":
             is_known = any(_marks(said) & each.replies for each in self._conversations)
             if said.text.strip() and not is_known:

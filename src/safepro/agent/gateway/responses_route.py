@@ -1,7 +1,7 @@
 """The gateway's route for the Responses API."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from safepro.agent.gateway.conversation import Utterance, speaker_of, text_pieces
 from safepro.utils.base import Json
@@ -64,6 +64,11 @@ def _arguments(item: Json) -> Json:
 
 
 def with_instructions(request: Json, text: str) -> Json:
+    """A program may give its system prompt as the first messages, as Codex does."""
+    items = request["input"]
+    if end := len(list(takewhile(lambda item: speaker_of(item) == "system", items))):
+        added = {"type": "message", "role": items[end - 1]["role"], "content": text}
+        return request | {"input": [*items[:end], added, *items[end:]]}
     return request | {"instructions": f"{as_text(request.get('instructions'))}\n\n{text}".lstrip()}
 
 
