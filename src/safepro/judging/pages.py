@@ -19,7 +19,13 @@ from safepro.utils.text import plural
 class _Deliverable:
     source: EvidenceSource
     rendering: Rendering
-    new: tuple[Picture, ...]  # its pages, without those that are in the evidence already or were given
+    new: tuple[Picture, ...]  # its pages, without those that the agent was given
+
+    @property
+    def shown_by_reader(self) -> set[str]:
+        """The hashes of the pages that the PDF reader has attached whole, as it does for scans and charts."""
+        attached = {picture.name for picture in self.source.pictures}
+        return {page.sha256 for page in self.new if page.name in attached}
 
 
 async def with_pages(
@@ -34,6 +40,11 @@ async def with_pages(
         for name, file in files.items()
         if most and renderer.takes(file)
     )
+    shown_already = {sha256 for one in deliverables for sha256 in one.shown_by_reader}
+    deliverables = [
+        replace(one, new=tuple(page for page in one.new if page.sha256 not in shown_already))
+        for one in deliverables
+    ]
     in_turn = filter(None, chain(*zip_longest(*(one.new for one in deliverables))))
     chosen = set(list(dict.fromkeys(page.sha256 for page in in_turn))[:most])
     changed, left_out = {}, 0
@@ -45,7 +56,7 @@ async def with_pages(
     return replace(
         evidence,
         sources=tuple(changed.get(source.name, source) for source in evidence.sources),
-        pages_shown=len(chosen),
+        pages_shown=len(chosen | shown_already),
         pages_left_out=left_out,
     )
 
@@ -56,8 +67,7 @@ async def _deliverable(
     rendering = await renderer.render(file)
     originals = [await renderer.render(one) for one in given if suffix_of(one.name) == suffix_of(file.name)]
     unchanged = {page.sha256 for original in originals for page in original.pictures}
-    scanned = {picture.name for picture in source.pictures}  # the PDF reader shows such pages by itself
-    new = (page for page in rendering.pictures if page.sha256 not in unchanged and page.name not in scanned)
+    new = (page for page in rendering.pictures if page.sha256 not in unchanged)
     return _Deliverable(source, rendering, tuple(new))
 
 
