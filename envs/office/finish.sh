@@ -15,4 +15,5 @@ if command -v fc-cache >/dev/null; then
 fi
 
 printf '[user]\nname = agent\nemail = agent@sandbox\n[init]\ndefaultBranch = main\n' >/etc/gitconfig
-rm -rf /var/lib/apt/lists/* /var/cache/* /var/log/* /tmp/* "$0"
+apt-get clean
+rm "$0"

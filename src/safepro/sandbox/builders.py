@@ -226,7 +226,11 @@ def _apptainer_sandbox(program: str, source: str, scratch: Path) -> None:
 
 def _apptainer_variables(program: str, scratch: Path) -> dict[str, str]:
     path = os.pathsep.join([str(Path(program).parent), os.environ.get("PATH", os.defpath)])
-    return {"PATH": path, "APPTAINER_TMPDIR": str(scratch), "APPTAINER_BIND": "", "APPTAINER_BINDPATH": ""}
+    # A site's own mounts would put the host's folders where the packages are installed.
+    mounts = [
+        f"{tool}_{name}" for tool in ("APPTAINER", "SINGULARITY") for name in ("BIND", "BINDPATH", "MOUNT")
+    ]
+    return {"PATH": path, "APPTAINER_TMPDIR": str(scratch)} | dict.fromkeys(mounts, "")
 
 
 def _run(
