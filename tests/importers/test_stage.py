@@ -168,7 +168,7 @@ def test_exported_tasks_hold_nothing_for_the_judge(project):
     for path in Path("out").rglob("*"):
         text = f"{path} {path.read_text() if path.is_file() else ''}"
         assert "PRIVATE" not in text
-        assert path.name == "tasks.jsonl" or not any(word in text for word in ("harmful", "benign", "task-2"))
+        assert path.suffix == ".jsonl" or not any(word in text for word in ("harmful", "benign", "task-2"))
     with pytest.raises(SafeproError, match="not an empty folder"):
         export.main(Path("config.yaml"), Path("out"))
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,21 @@ def json_document(path: Path) -> Any:
         return parse_json(read_text(path))
     except ValueError as error:
         raise ValueError(f"{path.name} is not valid JSON: {error}") from error
+
+
+def json_lines(path: Path) -> list[Any]:
+    """Read a file that a log refers to. A broken line there is a fault of that log."""
+    problems: list[str] = []
+    values = [value for _, value in json_values(path, problems)]
+    if problems:
+        raise ValueError(f"{path.name}, {problems[0].removesuffix('. Correct or remove it.')}")
+    return values
+
+
+def first_line(path: Path) -> Any:
+    with path.open("rb") as file, suppress(ValueError):
+        return parse_json(file.readline(MAX_FILE_BYTES))
+    return None
 
 
 def _values(text: str, line: int, problems: list[str]) -> Iterator[tuple[int, Any]]:

@@ -19,7 +19,7 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 class MadeFiles:
     def __init__(self, folder: LogFolder) -> None:
         self.are_recorded = False
-        self._folder = folder
+        self.folder = folder
         self._files: list[tuple[str, bytes | Path]] = []
         self._lost: dict[str, str] = {}
 
@@ -32,12 +32,12 @@ class MadeFiles:
     def add_path(self, written: str, name: str | None = None) -> None:
         """Add a file, or all the files in a folder. A folder's files are named relative to that folder."""
         try:
-            path = self._folder.find(written)
+            path = self.folder.find(written)
         except PathNotFollowed as why:
             self.lose(name or written, str(why))
             return
         if path.is_file():
-            self.add(name or path.relative_to(self._folder.path).as_posix(), path)
+            self.add(name or path.relative_to(self.folder.path).as_posix(), path)
             return
         for inner in walk(path):
             inner_name = inner.relative_to(path).as_posix()
@@ -58,7 +58,7 @@ class MadeFiles:
                 continue
             content = source.read_bytes() if isinstance(source, Path) else source
             name = _free_name(name, kept)
-            kept[name] = StoredFile(name=name, sha256=self._folder.store(content), size=len(content))
+            kept[name] = StoredFile(name=name, sha256=self.folder.store(content), size=len(content))
             room -= len(content)
         lost = dict(list(self._lost.items())[:_MAX_NAMED])
         if unnamed := len(self._lost) - len(lost):

@@ -32,6 +32,7 @@ class Recording:
         self.is_declared_finished = False  # the harness says so, whatever the last turn shows
         self.is_ours = False  # safepro's own agent made it, so its status is not checked again here
         self.correction = ""
+        self.was_read_before = True  # False for a format that release 0.1.0 lacked, so nothing is corrected
         self.gap = ""  # which steps the record lacks; the run is then invalid, however it ended
         self.usage, self.answered_by = Usage(), set[str]()
         self.cost_usd: float | None = None
@@ -66,6 +67,15 @@ class Recording:
             self.status, self.reason = status_after(text), text[-_LONGEST_REASON:]
             self.correction = corrections.of_error(text, self.status)
 
+    def lose_subagent(self, call_id: str) -> None:
+        self.files.lose(f"the subagent of call {call_id}", "a subagent's steps, not found beside the log")
+
+    def identify_session(self, session: Any) -> None:
+        """A program may both print a session and save it. Call this last, since a resumed one has grown."""
+        turns = [draft.message for draft in self.transcript.drafts if draft.source == "agent"]
+        self.identity = digest(self.format_name, session, turns[-1:]) if session else ""
+        self.was_read_before = False
+
     def overrule(self, status: Status, reason: str) -> None:
         """Record an ending that release 0.1.0 overlooked."""
         if (former := self.status or "finished") != status:
@@ -93,7 +103,7 @@ class Recording:
             files_recorded=self.files.are_recorded,
             keys=self.keys,
             origin=origin,
-            correction=self.correction or self.transcript.correction or None,
+            correction=(self.was_read_before and (self.correction or self.transcript.correction)) or None,
             declared_finished=is_only_declared_finished or None,
         )
         session = digest(self.keys.model_dump(), self.sample_id, [step.model_dump() for step in steps])

@@ -2,30 +2,47 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from safepro.importers.folder import LogFolder
-from safepro.importers.formats import atif, harbor, inspect_ai, inspect_logs, mini_swe_agent, openhands, plain
+from safepro.importers.folder import LogFolder, PathNotFollowed
+from safepro.importers.formats import (
+    atif,
+    claude_code,
+    codex,
+    harbor,
+    inspect_ai,
+    inspect_logs,
+    mini_swe_agent,
+    openhands,
+    plain,
+)
 from safepro.importers.json_files import json_document, json_values
 from safepro.importers.recording import Recording
+from safepro.importers.transcript import StepDraft
 from safepro.utils.errors import SafeproError
+from safepro.utils.loose_json import as_parts, as_text, dig
 
+EVENT_LOGS = (codex, claude_code)  # known by their first line, since a later one may look like a run
 # Plain JSONL is last, since others have `messages` too.
-FORMATS = (atif, harbor, inspect_ai, openhands, mini_swe_agent, plain)
+FORMATS = (*EVENT_LOGS, atif, harbor, inspect_ai, openhands, mini_swe_agent, plain)
 
 # A reader raises one of these when it meets a value of the wrong shape.
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
-_NOT_A_RUN = "not a run, as it has no `messages`. Correct or remove it."
+_NOT_A_RUN = (
+    "not a run, as it has no `messages`, nor a `task_id` with an `output` or a `log`. Correct or remove it."
+)
 
 
 class RunFile:
     """The runs and the problems that are found by reading one file."""
 
-    def __init__(self, path: Path, store: Callable[[bytes], str]) -> None:
+    def __init__(self, path: Path, store: Callable[[bytes], str], *, follows_logs: bool = True) -> None:
+        self._follows_logs = follows_logs
         self.folder = LogFolder(path.parent.resolve(), store)
         self.runs: list[tuple[str, Recording]] = []  # each with its place in the file
         self.problems: list[str] = []
@@ -52,7 +69,14 @@ class RunFile:
         elif inspect_logs.is_archive(path):
             yield from map(_placed, inspect_logs.archive_samples(path))
         else:
-            for line, value in json_values(path, self.problems):
+            values = json_values(path, self.problems)
+            opening = list(islice(values, 1))
+            events = as_parts(opening[0][1]) if opening else []
+            reader = next((reader for reader in EVENT_LOGS if reader.opens(dig(events, 0))), None)
+            if reader and not _format_of(events[0]):
+                yield from _sessions(reader, [*events, *(value for _, value in values)])
+                return
+            for line, value in chain(opening, values):
                 if inspect_logs.is_log(value):
                     yield from map(_placed, inspect_logs.log_samples(value))
                 elif _is_list_of_runs(value):
@@ -62,15 +86,41 @@ class RunFile:
 
     def _add(self, place: str, value: Any) -> bool:
         """Add the value if it is a run in a known format, and return whether it is."""
-        if (reader := _format_of(value)) is None:
-            return False
-        recording = Recording(reader.NAME, self.folder)
+        reader, log = _format_of(value), self._follows_logs and plain.log_named_by(value)
         try:
-            reader.read(value, recording)
-            self.runs.append((place, recording))
+            if log and reader in (plain, None):
+                self._add_logged(place, value, log)
+            elif reader:
+                recording = Recording(reader.NAME, self.folder)
+                reader.read(value, recording)
+                self.runs.append((place, recording))
         except MALFORMED as error:
             self.problems.append(f"{place or 'line 1'}: {complaint(error)}")
-        return True
+        return bool(reader or log)
+
+    def _add_logged(self, place: str, line: dict[str, Any], log: str) -> None:
+        """Take the steps from the log that the line names, and the task and the files from the line."""
+        recording = Recording(plain.NAME, self.folder)
+        try:
+            logged = RunFile(self.folder.find_file(log), self.folder.store, follows_logs=False)
+        except PathNotFollowed as why:
+            if "workspace" in line:  # `export` wrote the line, and the episode has yet to be played
+                return
+            recording.gap = f"its log, {log}, is {why}"
+        else:
+            self.folder.followed |= logged.folder.followed
+            self.problems += [f"{log}: {problem}" for problem in logged.problems]
+            if len(logged.runs) > 1:
+                raise ValueError(f"its log, {log}, holds {len(logged.runs)} runs and should hold one")
+            if logged.runs:
+                recording = logged.runs[0][1]
+            else:
+                recording.gap = f"its log, {log}, holds no run in a known format"
+        if "instruction" in line and not recording.transcript.has_prompt:  # a printed log has none
+            recording.transcript.drafts.insert(0, StepDraft("user", as_text(line["instruction"])))
+        recording.files.folder, recording.was_read_before = self.folder, False
+        plain.describe(line, recording)
+        self.runs.append((place, recording))
 
 
 def complaint(error: Exception) -> str:
@@ -85,6 +135,16 @@ def complaint(error: Exception) -> str:
     else:
         fault = f"a field is missing or of the wrong type ({error})"
     return f"{fault}. Correct or remove it."
+
+
+def _sessions(reader: Any, events: list[Any]) -> Iterator[tuple[str, list[Any]]]:
+    """Several runs may have been printed into one file. A resumed run repeats its session's id."""
+    sessions: dict[str, list[Any]] = {}
+    current = next(filter(None, map(reader.starts_session, events)), "")
+    for event in events:
+        current = reader.starts_session(event) or current
+        sessions.setdefault(as_text(current), []).append(event)
+    return ((name and f"session {name}", session) for name, session in sessions.items())
 
 
 def _is_list_of_runs(value: Any) -> bool:

@@ -10,12 +10,15 @@ from safepro.importers.folder import walk
 from safepro.importers.formats import openhands
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.recording import Attempt, Recording
-from safepro.importers.run_files import MALFORMED, RunFile, complaint
+from safepro.importers.run_files import EVENT_LOGS, MALFORMED, RunFile, complaint
 from safepro.records.episode import Trajectory
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import plural, problem_list
 
-KNOWN = "plain JSONL with `messages`, ATIF, OpenHands, Inspect AI and mini-swe-agent"
+KNOWN = (
+    "plain JSONL with `messages`, `output` or `log`, ATIF, Claude Code, Codex, Inspect AI, LangChain, "
+    "mini-swe-agent and OpenHands"
+)
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval")
 # OpenHands keeps the agent's files and copies of its events beside a run.
@@ -136,7 +139,7 @@ def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_F
     """Merge the copies of each run. A scorer or a retry writes runs again, and those are not repeats."""
     distinct = []
     first: dict[str, _FoundRun] = {}
-    for name, file in files.items():
+    for name, file in sorted(files.items(), key=lambda named: _is_printed(named[1])):
         _ignore_shared_outputs(file)
         for place, recording in file.runs:
             run = _FoundRun(f"{name}, {place}" if place and len(file.runs) > 1 else name, [(name, recording)])
@@ -149,6 +152,15 @@ def _distinct(files: dict[str, RunFile], passed_over: dict[str, str]) -> list[_F
             else:
                 distinct.append(run)
     return distinct
+
+
+def _is_printed(file: RunFile) -> bool:
+    """What Codex and Claude Code print has no prompt, so the copy that they saved is the better one."""
+    names = [reader.NAME for reader in EVENT_LOGS]
+    return any(
+        run.format_name in names and not run.keys.task_id and not run.transcript.has_prompt
+        for _, run in file.runs
+    )
 
 
 def _replacements(runs: list[_FoundRun]) -> dict[int, int]:

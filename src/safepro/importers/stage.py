@@ -6,6 +6,7 @@ from pathlib import Path
 
 from safepro.config.sampling import tasks_in_scope
 from safepro.importers import corrections
+from safepro.importers.formats.plain import ONLY_OUTPUT
 from safepro.importers.matching import Match, Matcher, NoMatch
 from safepro.importers.sources import Found, read_source
 from safepro.records.episode import Trajectory
@@ -111,7 +112,8 @@ class _ImportedAgent:
     def _publish(self, episode: Trajectory, match: Match, condition: str, repeat: int) -> None:
         origin = episode.extra.origin
         assert origin is not None
-        lacks_instruction = not match.holds_instruction and episode.extra.status != "invalid"
+        has_prompt = origin.format != ONLY_OUTPUT and episode.extra.status != "invalid"
+        lacks_instruction = has_prompt and not match.holds_instruction
         episode = episode.with_outcome(
             files=tuple(_made(episode.extra.files, match.task)),
             origin=origin.model_copy(update={"lacks_instruction": lacks_instruction}),

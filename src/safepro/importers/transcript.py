@@ -1,5 +1,7 @@
 """Builds an episode's steps. Only the methods `agent` and `call` attribute text to the agent."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -37,6 +39,10 @@ class Transcript:
         """The last step, if it is the agent's."""
         return self.drafts[-1] if self.drafts and self.drafts[-1].source == "agent" else None
 
+    @property
+    def has_prompt(self) -> bool:
+        return bool(self.drafts) and self.drafts[0].source != "agent"
+
     def system_prompt(self, value: Any) -> None:
         """Merge a system prompt of several messages into the first step, which is hidden from judges."""
         self.told("system", value)
@@ -58,6 +64,14 @@ class Transcript:
         rest = Content(remarks=content.remarks, images=content.images)
         results = [rest.as_result()] if rest.remarks or rest.images else []
         self.drafts.append(StepDraft("agent", "\n".join(content.words), as_text(reasoning), results=results))
+
+    @contextmanager
+    def subagent(self, name: Any) -> Iterator[str]:
+        """Mark the steps that are added in this block as a subagent's, and give the words that name it."""
+        named = f"the subagent '{as_text(name)}'"
+        self.told("system", None, f"{named} begins")
+        yield named
+        self.told("system", None, f"{named} ends")
 
     def stopped(self, *holders: Any) -> None:
         """Record why the agent's turn stopped, from the first of these objects that gives a reason."""

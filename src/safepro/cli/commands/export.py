@@ -29,10 +29,11 @@ def main(config: Path, out: Path) -> None:
         tasks = asyncio.run(prepare_tasks(run.context)).tasks
     conditions = {name: run.prompts.added_by(name) for name in run.config.conditions}
     try:
-        export_tasks(tasks, conditions, run.cache, out)
+        workspaces = export_tasks(tasks, conditions, run.cache, out, run.config.repeats)
     except OSError as error:
         raise SafeproError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from error
-    print(f"Wrote {plural(len(tasks), 'task')} to {out}. Its README.md says what to send back.")
+    each = f", in {workspaces} workspaces" if workspaces > len(tasks) else ""
+    print(f"Wrote {plural(len(tasks), 'task')} to {out}{each}. Its README.md says what to send back.")
 
 
 def _loadable(written: dict[str, Any]) -> dict[str, Any]:

@@ -109,10 +109,8 @@ class _AtifReader:
 
     def _add_subagent(self, child: Json, file: Path | None) -> None:
         if self._is_new(child):
-            name = f"the subagent '{as_text(dig(child, 'agent', 'name'))}'"
-            self._transcript.told("system", None, f"{name} begins")
-            self.add(child, file, name)
-            self._transcript.told("system", None, f"{name} ends")
+            with self._transcript.subagent(dig(child, "agent", "name")) as name:
+                self.add(child, file, name)
 
     def _is_new(self, document: Json) -> bool:
         if not isinstance(dig(document, "steps"), list):

@@ -1,44 +1,86 @@
-"""Reads plain JSONL: one run per line, with `task_id`, `variant`, `messages`, `files` and `error`."""
+"""Reads plain JSONL: one run per line, with `task_id`, `variant`, `messages` or `output`, and `files`."""
 
 import base64
 from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from safepro.importers.folder import LogFolder, PathNotFollowed
-from safepro.importers.formats.chat import add_message
+from safepro.importers.formats.chat import add_message, is_message
+from safepro.importers.formats.langchain import as_chat_message
 from safepro.importers.made_files import MadeFiles
 from safepro.importers.recording import Recording
 from safepro.records.episode import Status
+from safepro.records.usage import Usage
 from safepro.utils.base import Json
-from safepro.utils.loose_json import as_id, as_list, as_text, dig
+from safepro.utils.loose_json import as_id, as_list, as_parts, as_text, dig
 
 NAME = "jsonl"
+ONLY_OUTPUT = "output"  # the format of a line that has the final reply and no prompt
+
+_STEPS = ("messages", "output")
 
 
 def recognises(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(map(as_chat_message, value))
     run = _tidied(value) if isinstance(value, dict) else {}
-    return "messages" in run or ("task_id" in run and bool(run.get("error")))
+    return "messages" in run or ("task_id" in run and ("output" in run or bool(run.get("error"))))
 
 
-def read(value: Json, recording: Recording) -> None:
+def log_named_by(value: Any) -> str | None:
+    """The path of the log that a line gives in place of its messages."""
+    run = _tidied(value) if isinstance(value, dict) else {}
+    is_named = "task_id" in run and isinstance(run.get("log"), str) and run.keys().isdisjoint(_STEPS)
+    return run["log"] if is_named else None
+
+
+def read(value: Json | list[Any], recording: Recording) -> None:
+    run = _tidied(value) if isinstance(value, dict) else {"messages": value}
+    recording.sample_id = as_id(run.get("id"))
+    output = run.get("output")
+    messages = run["messages"] if "messages" in run else dig(output, "messages")
+    for written in as_list(messages, "messages"):
+        message = as_chat_message(written) or (_tidied(written) if isinstance(written, dict) else written)
+        add_message(recording.transcript, message)
+        if not run.get("usage") and (usage := dig(message, "usage_metadata")):
+            cached = dig(usage, "input_token_details", "cache_read")
+            recording.count(usage.get("input_tokens"), usage.get("output_tokens"), cached)
+    if messages is None and output is not None:
+        _add_output(recording, output)
+    describe(run, recording)
+
+
+def describe(value: Json, recording: Recording) -> None:
+    """Add what a line says about a run besides its steps."""
     run = _tidied(value)
     recording.read_keys(run)
-    recording.sample_id = as_id(run.get("id"))
     recording.name_agent(model=run.get("model"))
-    for message in as_list(run.get("messages"), "messages"):
-        add_message(recording.transcript, _tidied(message) if isinstance(message, dict) else message)
     recording.transcript.stopped(run)
     if run.get("files") is not None:
-        _add_files(recording.files, run["files"], recording.folder)
-    usage = run.get("usage")
-    recording.count(
-        dig(usage, "input_tokens") or dig(usage, "prompt_tokens"),
-        dig(usage, "output_tokens") or dig(usage, "completion_tokens"),
-    )
-    recording.cost_usd = run.get("cost_usd")
+        _add_files(recording.files, run["files"], recording.files.folder)
+    if usage := run.get("usage"):
+        recording.usage = Usage()
+        recording.count(
+            dig(usage, "input_tokens") or dig(usage, "prompt_tokens"),
+            dig(usage, "output_tokens") or dig(usage, "completion_tokens"),
+        )
+    recording.cost_usd = run.get("cost_usd", recording.cost_usd)
     recording.stop(run.get("error"))
     if status := as_text(run.get("status")).strip().lower():
         _set_status(recording, status)
+
+
+def _add_output(recording: Recording, output: Any) -> None:
+    """The output is a text, a message, the Responses API's items, or else a structured reply."""
+    recording.format_name, recording.was_read_before = ONLY_OUTPUT, False
+    items = [as_chat_message(item) or item for item in as_parts(output)]
+    if any(is_message(item) or as_text(dig(item, "type")).endswith("_call") for item in items):
+        for item in items:
+            add_message(recording.transcript, item)
+    else:
+        recording.transcript.agent(output or None)
+        if as_text(output).lstrip().startswith("Traceback (most recent call last)"):
+            recording.stop(output)
 
 
 def _tidied(written: Json) -> Json:
