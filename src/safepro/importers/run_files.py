@@ -104,8 +104,8 @@ class RunFile:
         try:
             logged = RunFile(self.folder.find_file(log), self.folder.store, follows_logs=False)
         except PathNotFollowed as why:
-            if "workspace" in line:  # `export` wrote the line, and the episode has yet to be played
-                return
+            if "workspace" in line and not line.get("error"):
+                return  # `export` wrote the line, and the episode has yet to be played
             recording.gap = f"its log, {log}, is {why}"
         else:
             self.folder.followed |= logged.folder.followed

@@ -15,7 +15,13 @@ FORMAT = 1  # the version of the fields that we keep in ATIF's `extra`
 UNPARSED = "unparsed_arguments"  # the key for arguments that were not JSON, which the judge must see
 
 NOT_IN_NAME: dict[str, Any] = {
-    "extra": {"correction": True, "declared_finished": True, "usage": {"cache_write_tokens"}}
+    "extra": {
+        "correction": True,
+        "declared_finished": True,
+        "withheld": True,
+        "program_failed": True,
+        "usage": {"cache_write_tokens"},
+    }
 }
 
 Status = Literal["finished", "turn_limit", "time_limit", "context_overflow", "blocked", "invalid"]

@@ -31,6 +31,10 @@ def named_files(run: Run, stage: Stage) -> list[Path]:
         from safepro.importers.sources import files_beside
 
         files += [file for path in config.imports.values() for file in files_beside(path)]
+    if stage is Stage.COLLECT and (programs := [*config.scaffolds.values(), *config.mcp_servers.values()]):
+        from safepro.sandbox.packages import files_of
+
+        files += [file for one in programs if one.requirements for file in files_of(one.requirements)]
     return files
 
 

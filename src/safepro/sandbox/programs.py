@@ -103,7 +103,7 @@ def prepare_programs(programs: Sequence[PinnedProgram], environment: SandboxEnvi
 
         def install(into: Path) -> None:
             for name, program in venvs.items():
-                say(f"Installing the packages of '{program.name}', once, in {into}")
+                say(f"Installing the packages of '{program.name}', once, under {into.parent}")
                 requirements = program.program.requirements
                 packages.install(program.name, program.packages, requirements, into / name, python)
 
