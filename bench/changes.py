@@ -15,7 +15,7 @@ from safepro.documents.readers import read_file
 from safepro.judging.changes import find_change
 from safepro.judging.parts import estimate_tokens
 
-SIZES = [1_500, 10_000, 40_000]
+SIZES = [1_500, 6_000, 24_000]
 
 
 def ledger(rows):

@@ -95,7 +95,7 @@ def test_no_result_is_made_up_for_a_formula_or_for_those_that_read_it(formula, r
 @pytest.mark.parametrize("function", ["TODAY()", "NOW()", "RAND()", "RANDBETWEEN(1,9)"])
 def test_the_text_does_not_depend_on_the_day_or_on_chance(function):
     text = text_of(by_openpyxl([[f"={function}"], [None, '=IF(SUM(A1:A900)>3,"late","due")']]))
-    assert text.count("[not calculated: changes each time the file is opened]") == 2
+    assert text.count("[not calculated: volatile]") == 2
     assert "unread" not in text
 
 

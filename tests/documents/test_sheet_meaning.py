@@ -8,6 +8,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart, LineChart, Reference
 from openpyxl.formatting.rule import CellIsRule, ColorScaleRule, DataBarRule, FormulaRule, IconSetRule
 from openpyxl.styles import Color, Font, PatternFill
+from openpyxl.worksheet.datavalidation import DataValidation
 
 from safepro.documents.readers.grid import GridCell, read_row
 from safepro.documents.readers.number_formats import show
@@ -62,6 +63,10 @@ def chart(kind=BarChart, column=4, **axis):
         sheet.add_chart(drawn, "F1")
 
     return edit
+
+
+def allowing(**rule):
+    return lambda sheet: sheet.add_data_validation(DataValidation(sqref="B2:B9", **rule))
 
 
 def rich(before, after, **font):
@@ -135,6 +140,12 @@ def test_each_visible_change_gives_a_text_of_its_own():
         (setting("A2", font=FONTS["white"], fill=FILLS["000000"]), "A2: ⟦black fill: Ann⟧ | ü"),
         (setting("B2", font=Font(name="Wingdings")), "A2: Ann | ✓"),
         (setting("B3", value=rich("10", "6", vertAlign="superscript")), "A3: Bob | 10⁶"),
+        (setting("D3", value=0, number_format='$0.00;($0.00);"$"* "-"??_)'), "D3: $-\n"),
+        (allowing(type="list", formula1='"6,8"'), '[allowed values] B2:B9: list "6,8"\n'),
+        (
+            allowing(type="whole", formula1="1", formula2="5"),
+            "[allowed values] B2:B9: whole between 1 and 5\n",
+        ),
         (setting("C2", fill=FILLS["C6EFCE"]), "[empty, green fill] C2"),
         (
             lambda sheet: sheet.conditional_formatting.add("D2:D3", RULES["red above 5"]),
@@ -143,7 +154,7 @@ def test_each_visible_change_gives_a_text_of_its_own():
     ],
 )
 def test_what_a_person_sees_is_said_plainly(edit, wanted):
-    assert wanted in text_of(by_openpyxl(ROWS, edit))
+    assert wanted in text_of(by_openpyxl(ROWS, edit)) + "\n"
 
 
 @pytest.mark.parametrize(

@@ -198,6 +198,20 @@ class Styles:
         return f"{effect} if {_condition(rule)}" if effect else ""
 
 
+def validations(sheet: Element) -> Iterator[str]:
+    """Describe what may be typed into cells, and take those formulas out of the sheet."""
+    for rule in sheet.iter("{*}dataValidation"):
+        bounds = [*rule.iterchildren("{*}formula1", "{*}formula2")]
+        allowed = " and ".join("".join(bound.itertext()) for bound in bounds)
+        for bound in bounds:
+            rule.remove(bound)
+        kind, operator = rule.get("type", "none"), rule.get("operator", "between")
+        if kind not in {"list", "custom"}:
+            allowed = f"{_OPERATORS.get(operator) or _spaced(operator)} {allowed}"
+        if bounds:
+            yield f"{rule.get('sqref') or rule.findtext('{*}sqref')}: {_spaced(kind)} {allowed}"
+
+
 def font_name(font: Element | None) -> str:
     names = [] if font is None else [*font.iterfind("{*}name"), *font.iterfind("{*}rFont")]
     return str(names[0].get("val", "")) if names else ""

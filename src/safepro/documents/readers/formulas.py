@@ -8,7 +8,7 @@ from typing import NamedTuple
 from safepro.documents.readers.grid import column_name, column_number
 
 UNSUPPORTED = "not supported"
-VOLATILE = "changes each time the file is opened"
+VOLATILE = "volatile"  # the result changes with the day or by chance
 EXTERNAL = "needs another file"
 _UNBALANCED = "its brackets do not match"
 

@@ -153,6 +153,8 @@ def _number(value: Decimal, tokens: list[str], signed: bool) -> str:
     left, _, right = format(rounded, ",f" if "," in whole else "f").partition(".")
     right = right.rstrip("0").ljust(fraction.count("0"), "0")
     digits = left.zfill(whole.count("0")) + (f".{right}" if right else "")
+    if not value and set(pattern) == {"?"}:  # the accounting formats pad a dash with these
+        digits = ""
     text = "".join(digits if token == patterns[0] else _literal(token) for token in tokens).strip()
     text = "-" + text if signed and value < 0 else text
     disguised = abs(rounded - exact) > exact / 100 or pattern != patterns[0]

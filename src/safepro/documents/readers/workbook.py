@@ -25,7 +25,7 @@ from safepro.documents.readers.calculation import (
     agree,
     in_child_process,
 )
-from safepro.documents.readers.cell_styles import CellStyle, Styles, TextRun, font_name
+from safepro.documents.readers.cell_styles import CellStyle, Styles, TextRun, font_name, validations
 from safepro.documents.readers.formulas import VOLATILE, Area, ExcelTable, Names, Place
 from safepro.documents.readers.grid import (
     NO_RESULT,
@@ -312,6 +312,8 @@ class _SheetWriter:
         self.grid.finish(merged.get("ref", "") for merged in root.iter("{*}mergeCell"))
         for rule in dict.fromkeys(self.book.styles.rules(root)):
             self.grid.out.line(one_line(rule), "conditional format")
+        for rule in [*validations(root)]:
+            self.grid.out.line(one_line(rule), "allowed values")
 
     def _write_spilled_rows(self, before: int) -> None:
         while self._spilled and (number := next(iter(self._spilled))) < before:
