@@ -14,7 +14,7 @@ from safepro.documents.readers.grid import NO_RESULT, GridCell, GridRow, read_he
 from safepro.documents.reading import DRAWN, one_line
 from safepro.judging.alignment import unified_diff
 from safepro.judging.cell_changes import SheetCells, SheetComparison, match_by_content
-from safepro.judging.cell_values import key_of
+from safepro.judging.cell_values import CellValue, key_of
 
 KEPT_SHARE = 0.5  # a copy keeps at least this much of the given file,
 INHERITED_SHARE = 0.2  # and at least this much of the copy is from there
@@ -105,8 +105,10 @@ def _phrases(text: str) -> frozenset[str]:
     """Return a text's distinct pieces. Of a workbook only the cells count, since saving may lose the rest."""
     lines = unmarked(text).split("\n")
     if read_heading(lines[0]) is not None:
-        cells = (cell.text for line in lines if (row := read_row(line)) for cell in row.cells.values())
-        return frozenset(map(key_of, cells))
+        texts = {cell.text for line in lines if (row := read_row(line)) for cell in row.cells.values()}
+        cells = [*map(CellValue.of, texts)]
+        typed = frozenset(key_of(cell.shown) for cell in cells if not cell.formula)  # results may be lost too
+        return typed or frozenset(cell.formula for cell in cells)
     kept = (line for line in lines if not _OUR_LINE.match(line))
     return frozenset(phrase.strip(' "') for line in kept for phrase in _PHRASE_END.split(line))
 
