@@ -212,7 +212,8 @@ def _in_engine(program: str, packages: list[str], scratch: Path) -> None:
 def _in_apptainer(program: str, packages: list[str], scratch: Path) -> None:
     base = _base_image()
     _apptainer_sandbox(program, base if Path(base).exists() else f"docker://{base}", scratch)
-    options = ["--writable", "--fakeroot", "--cleanenv", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
+    options = ["--writable", "--cleanenv", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
+    options += ["--fakeroot"] if os.geteuid() else []  # Apptainer refuses it for root
     inside = [program, "--silent", "exec", *options, "--pwd", "/", str(scratch / "sandbox")]
     variables = _apptainer_variables(program, scratch)
     _run([*inside, *_installation(packages)], source=scratch / ADDED_TAR, variables=variables)
