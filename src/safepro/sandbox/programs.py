@@ -1,6 +1,7 @@
 """Pins users' programs for an episode's key, and prepares the folders that a sandbox mounts for them."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -101,16 +102,27 @@ def prepare_programs(programs: Sequence[PinnedProgram], environment: SandboxEnvi
     if venvs := {program.venv_name: program for program in programs if program.packages}:
         python = packages.python_of(environment)
 
-        def install(into: Path) -> None:
+        def link(into: Path) -> None:
             for name, program in venvs.items():
-                say(f"Installing the packages of '{program.name}', once, under {into.parent}")
-                requirements = program.program.requirements
-                packages.install(program.name, program.packages, requirements, into / name, python)
+                shutil.copytree(
+                    _installed(program, python), into / name, symlinks=True, copy_function=os.link
+                )
 
-        mounts[AGENT_PACKAGES] = _built(
-            f"packages-{digest(sorted(venvs), python.version, python.path)[:16]}", install
-        )
+        name = f"packages-{digest(sorted(venvs), python.version, python.path)[:16]}"
+        mounts[AGENT_PACKAGES] = _built(name, link)
     return mounts
+
+
+def _installed(program: PinnedProgram, python: packages.SandboxPython) -> Path:
+    """Every set of programs that this one is in shares these files."""
+
+    def install(into: Path) -> None:
+        say(f"Installing the packages of '{program.name}', once, under {into.parent}")
+        venv = into / program.venv_name
+        packages.install(program.name, program.packages, program.program.requirements, venv, python)
+
+    name = f"venv-{digest(program.packages, python.version, python.path)[:16]}"
+    return _built(name, install) / program.venv_name
 
 
 def _read_files(name: str, top: Path, cache_root: Path) -> dict[str, ProgramFile]:

@@ -92,7 +92,7 @@ class Streams:
                 self._close(name)
         self._reply(tag, b"")
 
-    def serve(self, readable: list[object], writable: list[object]) -> None:
+    def serve(self, readable: list[int | Stream], writable: list[int | Stream]) -> None:
         for stream in readable:
             if isinstance(stream, Stream):
                 try:

@@ -10,7 +10,7 @@ import time
 
 from . import confinement, files, processes, signal, wire
 from .sessions import Capture, Interpreter, Session, Shell, read_some
-from .streams import Streams
+from .streams import Stream, Streams
 
 HOST = 0  # the descriptor that requests come from
 WATCH_SECONDS = 0.1
@@ -28,7 +28,8 @@ class Supervisor:
         self._notices: list[str] = []  # for the next output
         self._next_watch = 0.0
         # A larger buffer would read ahead, and `select` would then miss a message that has arrived.
-        self._from_host, self._to_host = io.BufferedReader(io.FileIO(HOST), 1), os.fdopen(1, "wb")
+        self._from_host: io.BufferedReader = io.BufferedReader(io.FileIO(HOST), 1)
+        self._to_host = os.fdopen(1, "wb")
         self._request: list[bytes] = []
         self._streams = Streams(self._reply, self._cap, kept_bytes)
         self._child_ended, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -47,10 +48,11 @@ class Supervisor:
 
     def _select(
         self, sources: list[int], sinks: list[int], seconds: float | None
-    ) -> tuple[list[object], list[object]]:
+    ) -> tuple[list[int | Stream], list[int | Stream]]:
         """Wait as `select` does, and meanwhile serve the streams and take the host's next message."""
-        sought = [HOST, *sources, *self._streams.sources()], [*sinks, *self._streams.sinks()]
-        readable, writable, _ = select.select(*sought, [], seconds)
+        reads: list[int | Stream] = [HOST, *sources, *self._streams.sources()]
+        writes: list[int | Stream] = [*sinks, *self._streams.sinks()]
+        readable, writable, _ = select.select(reads, writes, [], seconds)
         self._streams.serve(readable, writable)
         if HOST in readable:
             match wire.receive(self._from_host):
