@@ -99,7 +99,8 @@ class Extractor:
         return Document.model_validate(self.cache.put(KIND, key, document.model_dump(mode="json")))
 
     def _assemble(self, events: list[Event]) -> Document:
-        lines, pictures, unread = [], [], []
+        lines, unread = [], []
+        pictures: list[Picture] = []
         for kind, content, part in events:
             if kind == "line":
                 lines.append(content)

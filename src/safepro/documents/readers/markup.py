@@ -206,7 +206,11 @@ class HtmlReader(TreeReader):
     def _is_icon(self, drawing: Element) -> bool:
         if next(drawing.iter("text"), None) is not None:
             return False
-        sizes = [drawing.get("width"), drawing.get("height"), self._styles.of(drawing).get("width")]
+        sizes = [
+            drawing.get("width", ""),
+            drawing.get("height", ""),
+            self._styles.of(drawing).get("width", ""),
+        ]
         sizes = [size for size in sizes if size and "%" not in size] or drawing.get("viewbox", "").split()[2:]
         return (
             any((css.points(size, 12) or 0) <= _ICON_POINTS for size in sizes)

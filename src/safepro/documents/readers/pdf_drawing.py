@@ -78,7 +78,7 @@ class Drawing:
         small = [shape for _, shape in self.shapes if shape.box.side <= ICON][:_MOST_TICKS]
         strokes = [shape for shape in small if shape.kind == "slant"]
         for frame in (shape.box for shape in small if shape.kind == "box" and shape.box.side > 5):
-            if inside := {one for one in strokes if frame.holds(one.box) and one.box.side > frame.side / 2}:
+            if inside := [one for one in strokes if frame.holds(one.box) and one.box.side > frame.side / 2]:
                 self.ticked[frame] = "☒" if len(inside) > 1 else "☑"
                 self.shapes = [(place, shape) for place, shape in self.shapes if shape not in inside]
 
@@ -97,7 +97,7 @@ class Drawing:
             ):
                 self.rules.append(box)
                 continue
-            if kind == "box" and is_stroked.value:
+            if kind == "box" and is_stroked.value and box.side > ICON * 2 / 3:  # not a tick box
                 left, top, right, bottom = box
                 self.rules += [box._replace(right=left), box._replace(left=right)]
                 self.rules += [box._replace(bottom=top), box._replace(top=bottom)]

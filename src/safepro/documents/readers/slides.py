@@ -211,7 +211,7 @@ class SlideReader(OfficeReader):
 
 
 def _page_of(presentation: Element) -> Box:
-    size = next(presentation.iter("{*}sldSz"), {})
+    size: Element = next(presentation.iter("{*}sldSz"), {})
     return Box(
         0,
         0,
