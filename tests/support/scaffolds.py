@@ -41,7 +41,7 @@ def in_its_format(request, turn, words=None, tool=None, changes=None, **argument
     call_id = f"call_{turn}"
     if request.path.endswith("/responses"):
         call = output_call(tool, json.dumps(arguments)) | {"id": f"fc_{turn}", "call_id": call_id}
-        body = responds(call if tool else output_message(words), id=f"resp_{turn}", model=request.model)
+        body = responds(call if tool else output_message(words), id=f"resp_{turn}")
     elif request.path.endswith("/messages"):
         body = (
             claude_says(tool_use(tool, call_id, **arguments), stop="tool_use") if tool else claude_says(words)

@@ -199,7 +199,8 @@ class Packed:
         folder = run.episode_folders / row["episode"]
         trajectory = read_episode(self._packed(folder / "trajectory.json").parent)
         is_imported = row["agent"] in run.config.imports
-        if self.about.version == "0.1.0":
+        # A pack counts as that release's if it holds any of its work, but a scaffold's is always newer.
+        if self.about.version == "0.1.0" and row["agent"] not in run.config.scaffolds:
             trajectory = hide_reasoning(
                 trajectory, _VERDICT_SAW_REASONING if self.keeps_verdicts else REASONING_HIDDEN
             )
