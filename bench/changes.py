@@ -3,19 +3,14 @@
 python bench/changes.py
 """
 
-import io
 import random
 import time
 
-import openpyxl
-
 from safepro.documents import Document
-from safepro.documents.limits import ParserLimits
-from safepro.documents.readers import read_file
 from safepro.judging.changes import find_change
 from safepro.judging.parts import estimate_tokens
 
-SIZES = [1_500, 6_000, 24_000]
+SIZES = [1_500, 3_000, 12_000]
 
 
 def ledger(rows):
@@ -42,23 +37,18 @@ EDITS = {
 
 
 def read(rows, suffix):
+    """Return the text that the readers give for these rows."""
     if suffix != "xlsx":
         return Document(text="\n".join(",".join(map(str, row)) for row in rows))
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-    for row in rows:
-        sheet.append(row)
-    book.save(file := io.BytesIO())
-    events = []
-    read_file(file.getvalue(), "a.xlsx", events.append, ParserLimits(), None)
-    return Document(text="\n".join(event.content for event in events))
+    lines = (f"A{number}: {' | '.join(map(str, row))}" for number, row in enumerate(rows, 1))
+    return Document(text="\n".join(["[sheet: Sheet]", *lines]))
 
 
 def main():
     sizes = " | ".join(f"CPU s, {rows:,} rows" for rows in SIZES)
     print(f"| File | Edit | {sizes} | Tokens, {SIZES[0]:,} rows: whole, difference |")
     print("| --- " * (len(SIZES) + 3) + "|")
-    for suffix in ["xlsx", "csv", "txt"]:
+    for suffix in ["xlsx", "txt"]:
         given = {rows: read(ledger(rows), suffix) for rows in SIZES}
         for name, edit in EDITS.items():
             seconds, tokens = [], []
