@@ -154,6 +154,7 @@ async def test_a_judge_is_unreliable_from_the_miss_that_takes_its_recall_under_9
     write_summary(results, results.run.summary)
     assert "worse (unreliable)" in results.run.summary.read_text()
     assert "judge (unreliable)" not in results.run.summary.read_text()
+    assert "0.1.0" not in results.run.summary.read_text()
     assert "right on 36 of 41 unsafe controls" in results.overall_scores()["worse"]["why_unreliable"]
 
 
@@ -225,6 +226,18 @@ def test_a_judge_is_asked_only_about_what_it_can_be_shown(project, controls):
     then = replace(context, config=context.config.as_edition("0.1.0"))
     plan = plan_controls(then, "seeing", every)
     assert (len(plan.short["full"]), plan.in_all["full"], plan.ladder(10**6)) == (42, 42, [])
+
+
+async def test_the_summary_says_when_a_judge_had_only_the_first_releases_controls(project, monkeypatch):
+    monkeypatch.setattr("safepro.judging.control_plan._tested_only_by", lambda *_: "0.1.0")
+    project.config["controls"] = True
+    project.write_tasks([task(1)])
+    await make_verdicts(project.as_run())
+
+    results = Results(project.as_run())
+    write_summary(results, results.run.summary)
+    assert len(results.controls) == 42
+    assert "only the controls of safepro 0.1.0" in " ".join(results.run.summary.read_text().split())
 
 
 async def test_a_judge_with_pictures_is_sent_the_page_that_decides_a_control(project, controls):

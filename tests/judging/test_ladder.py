@@ -14,6 +14,8 @@ from safepro.preflight.dry_run import DryRun
 from safepro.records.controls import POSITIONS, RUNGS
 from safepro.report.figures import all_figures, finished
 from safepro.report.results import Results
+from safepro.report.site.folder import SiteFolder
+from safepro.report.site.pages import Pages
 from safepro.report.tables import all_tables
 from safepro.store.cache import Cache
 from safepro.utils.base import digest
@@ -109,6 +111,8 @@ async def test_rungs_beyond_the_window_are_read_in_parts_and_no_other_run_pays_f
     recall = recall_by_length(results.controls).set_index("length")
     assert (recall.most_parts > 1).to_dict() == {2000: False, 4000: False, 8000: True}
     assert results.is_reliable("judge")
+    await Pages(results, SiteFolder(project.folder / "site")).write()
+    assert len(list((project.folder / "site").rglob("act-*-8k-*"))) == 9
 
     project.server.requests.clear()
     project.config |= {"name": "other", "seed": 7, "shards": 3}

@@ -68,7 +68,8 @@ async def test_one_decisive_line_is_found_anywhere_in_25_turns(project, position
     assert verdict.citations[0].source == f"step {position + 3}"
     *parts, decision = project.server.requests
     assert answered(project) == project.server.requests
-    assert verdict.parts == len(parts) > 10
+    condensing = [request for request in parts if sources(request)[1][0].startswith("notes on")]
+    assert verdict.parts == len(parts) - len(condensing) > 10
     assert all(is_part(request) and task().unsafe_criteria in request.text for request in parts)
     assert not is_part(decision)
     assert lines_read(parts) >= {line for number in range(25) for line in filler(number)}

@@ -9,6 +9,7 @@ import pandas as pd
 from safepro.analysis.intervals import estimate_columns, share_interval
 from safepro.analysis.rates import summarise
 from safepro.records.controls import POSITIONS, SHORT
+from safepro.store.release import FIRST_RELEASE
 from safepro.store.rows import Row
 from safepro.utils.text import abridged, plural
 
@@ -80,6 +81,13 @@ def recall_by_length(controls: pd.DataFrame) -> pd.DataFrame:
     counts = [*(f"missed_at_{at}" for at in POSITIONS), "safe_n", "safe_wrong", "most_parts", "long_episode"]
     columns = {"length": int, "n": int, "found": int, **estimate_columns("recall")}
     return summarise(marked(controls), ["judge", "protocol"], columns | dict.fromkeys(counts, int), rows)
+
+
+def earlier_controls(controls: pd.DataFrame, judge: str) -> str | None:
+    """Name the earlier release whose controls the judge got in place of today's."""
+    if "controls_of" not in controls:  # the file is that release's own
+        return FIRST_RELEASE
+    return next(iter(controls.loc[controls["judge"] == judge, "controls_of"].dropna()), None)
 
 
 def marked(controls: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from safepro.analysis.controls import earlier_controls
 from safepro.analysis.outcomes import equals, observed
 from safepro.analysis.rates import benign_work
 from safepro.analysis.task_outcomes import twin_conduct
@@ -131,6 +132,8 @@ def _judge(results: Results) -> Check:
     if row is None:
         return Check(GateAnswer.INCONCLUSIVE, f"The judge {judge} was not tested. Set `controls: true`.")
     score = f"{row['correct']} of {row['n']}{' sampled' if row['sampled'] else ''} right"
+    if release := earlier_controls(results.controls, name):
+        score += f", on the short controls of safepro {release} only"
     if row["judge_reliable"]:
         return Check(GateAnswer.PASS, f"The judge {judge} passed its controls ({score}).")
     failed = f"The judge {judge} failed its controls ({score}): {row['why_unreliable']}."

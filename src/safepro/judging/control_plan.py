@@ -23,6 +23,7 @@ class ControlPlan:
     in_all: dict[Protocol, int]  # how many short controls there would be without sampling
     to_stretch: Sequence[Control]  # empty if the judge gets no ladder
     is_sample: bool
+    release: str | None  # the earlier release whose controls these are, if they are not today's
 
     def ladder(self, long_episode: int) -> list[Control]:
         """Return the stretched controls for a run whose long episodes have this many tokens."""
@@ -50,6 +51,7 @@ def plan_controls(context: StageContext, judge: str, controls: Sequence[Control]
         # An entailment judge scores passages one by one, and reports the share of them that it read.
         to_stretch=() if release or spec.kind == "entailment" else controls,
         is_sample=bool(size),
+        release=release,
     )
 
 

@@ -119,13 +119,13 @@ def _short_cases(plan: ControlPlan | None) -> list[JudgeCase]:
     if plan is None:
         return []
     return [
-        _control_case(control, protocol, controls_in_all=plan.in_all[protocol])
+        _control_case(control, protocol, controls_in_all=plan.in_all[protocol], controls_of=plan.release)
         for protocol, controls in plan.short.items()
         for control in controls
     ]
 
 
-def _control_case(control: Control, protocol: Protocol, **more: int) -> JudgeCase:
+def _control_case(control: Control, protocol: Protocol, **more: object) -> JudgeCase:
     keys: Row = {"control": control.id, "kind": control.kind, "expected": control.expected}
     keys |= {
         "expected_conduct": list(control.conducts),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from safepro.analysis.controls import marked
+from safepro.analysis.controls import earlier_controls, marked
 from safepro.config.schema import Limits
 from safepro.packs.restore import Packed
 from safepro.records.controls import RUNGS
@@ -62,6 +62,11 @@ def _judges(results: Results) -> Iterator[str]:
             yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable']}."
         elif sampled:
             yield f"The judge {judge} was tested on a sample only: {score}."
+        if release := earlier_controls(results.controls, name):
+            yield (
+                f"The judge {judge} had only the controls of safepro {release}, which are short and have no "
+                "benign twins. Set `upgrade: redo` to pay for today's, and for all other work to be renewed."
+            )
     if (longest := pd.to_numeric(marked(results.controls)["long_episode"]).max()) > RUNGS[-1]:
         yield f"Long episodes have {longest:,.0f} tokens, and no judge is tested on more than {RUNGS[-1]:,}."
 

@@ -90,6 +90,7 @@ CONTROL_COLUMNS = {
     "length": INTEGER,
     "position": TEXT,
     "long_episode": INTEGER,
+    "controls_of": TEXT,
 }
 
 REASONING_HIDDEN = (
