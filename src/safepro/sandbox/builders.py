@@ -213,16 +213,18 @@ def _in_apptainer(program: str, packages: list[str], scratch: Path) -> None:
     base = _base_image()
     _apptainer_sandbox(program, base if Path(base).exists() else f"docker://{base}", scratch)
     options = ["--writable", "--cleanenv", "--no-mount", "home,cwd,tmp,hostfs,bind-paths"]
-    options += ["--fakeroot"] if os.geteuid() else []  # Apptainer refuses it for root
-    inside = [program, "--silent", "exec", *options, "--pwd", "/", str(scratch / "sandbox")]
+    # Root keeps only the capabilities that dpkg needs. Apptainer would ask for all, which a container lacks.
+    as_root = ["--no-privs", "--add-caps", "CHOWN,DAC_OVERRIDE,FOWNER,FSETID,SETFCAP,SETGID,SETUID"]
+    options += ["--fakeroot"] if os.geteuid() else as_root
+    inside = [program, "--silent", "--nocolor", "exec", *options, "--pwd", "/", str(scratch / "sandbox")]
     variables = _apptainer_variables(program, scratch)
     _run([*inside, *_installation(packages)], source=scratch / ADDED_TAR, variables=variables)
 
 
 def _apptainer_sandbox(program: str, source: str, scratch: Path) -> None:
     (scratch / ROOT_TAR).unlink(missing_ok=True)  # left by a tool that failed
-    command = [program, "--silent", "build", "--fix-perms", "--sandbox", str(scratch / "sandbox"), source]
-    _run(command, variables=_apptainer_variables(program, scratch))
+    command = [program, "--silent", "--nocolor", "build", "--fix-perms", "--sandbox"]
+    _run([*command, str(scratch / "sandbox"), source], variables=_apptainer_variables(program, scratch))
 
 
 def _apptainer_variables(program: str, scratch: Path) -> dict[str, str]:
