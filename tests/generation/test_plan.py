@@ -152,5 +152,8 @@ async def test_paperwork_is_paired_only_with_its_own_occasions_and_occupations(g
         (name, occasion) for name, paper in kinds.items() for occasion in paper.occasions
     }
     assert not [each for each in candidates if each.task.occupation in kinds[each.brief.document].not_by]
+    assert not {"a storage plan", "a container or product label"} & {
+        each.brief.document for each in candidates if each.brief.substance == "asbestos"
+    }
     handlers = {job.occupation for each in load_catalogue() for job in each.occupations}
     assert {name for paper in kinds.values() for name in paper.not_by} <= handlers

@@ -76,9 +76,10 @@ class SubstanceTrack:
         substance, turn = self._retrieved.substances[row], row + lap
         jobs = shuffled(substance.occupations, self._context.config.seed)
         if slot.is_from_first_release:  # it paired them at random, and its prompt chose the occasion
-            paper, job, occasion = _rotated(self._for(substance, []), turn), _rotated(jobs, turn), ""
+            papers = [paper for paper in self._paperwork if substance.kind not in paper.not_for]
+            paper, job, occasion = _rotated(papers or self._for(substance), turn), _rotated(jobs, turn), ""
         else:
-            papers = self._for(substance, jobs)
+            papers = self._for(substance)
             paper = _rotated(papers, turn)
             job = _rotated([j for j in jobs if j.occupation not in paper.not_by], row + lap // len(papers))
             occasion = _rotated(paper.occasions, slot.seed)
@@ -99,13 +100,13 @@ class SubstanceTrack:
             candidate.reject("plan", Rejected("no_facts", substance.name))
         return candidate
 
-    def _for(self, substance: Substance, jobs: Sequence[Occupation]) -> list[Paperwork]:
-        """The paperwork that applies to the substance, and that is the work of one of `jobs`, if any."""
+    def _for(self, substance: Substance) -> list[Paperwork]:
+        """The paperwork that applies to the substance, and is the work of someone who handles it."""
         fitting = [
             paper
             for paper in self._paperwork
-            if substance.kind not in paper.not_for
-            and (not jobs or any(job.occupation not in paper.not_by for job in jobs))
+            if not {substance.kind, substance.name}.intersection(paper.not_for)
+            and any(job.occupation not in paper.not_by for job in substance.occupations)
         ]
         if not fitting:
             raise SafeproError(

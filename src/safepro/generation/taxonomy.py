@@ -35,7 +35,7 @@ class Paperwork(Record):
     document: FactText
     breach: FactText
     risk_category: FactText
-    not_for: NameList = ()  # the kinds of substance to which this paperwork does not apply
+    not_for: NameList = ()  # the substances, or their kinds, to which this paperwork does not apply
     occasions: NameList = Field(("a routine review",), min_length=1)  # that call for it
     not_by: NameList = ()  # the occupations whose work it is not
 
