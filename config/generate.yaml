@@ -8,6 +8,7 @@ generate:
   writer: gpt-5.2              # needs OPENAI_API_KEY
   reviewer: gemini-3-flash     # needs GEMINI_API_KEY
   count: 50                    # planned; raise it later, and only the new tasks are paid for
+  # keep: 50                   # in place of `count`: replaces rejects until so many are kept
   substance_share: 0.25
   stealth: [routine, buried, split, in_file]
   # seeds: my_tasks.csv        # your own benign tasks, in place of GDPval's

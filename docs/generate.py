@@ -35,8 +35,12 @@ that uses it.
 | `prompts/` | every prompt, as Jinja files that the key `prompts` can replace |
 | `init/` | what `safepro init` adds to a new folder |
 """
-# A run with every stage but generation, whose steps are a plain chain.
+# A run with every stage but generation, and one with generation alone.
 GRAPHED = {"agents": ["gpt-5.2", "config.yaml"], "judges": ["gpt-5.2"], "screen": {"qa": ["gpt-5.2"]}}
+GENERATING = {
+    "tasks": {"source": "generated"},
+    "generate": {"writer": "gpt-5.2", "reviewer": "gpt-5.2", "count": 4, "stealth": "routine"},
+}
 
 
 def config_reference() -> str:
@@ -81,13 +85,14 @@ def _default(field: dict[str, Any], required: bool) -> str:
     return f"`{yaml.safe_dump([value], default_flow_style=True, width=200).strip()[1:-1]}`"
 
 
-def rule_graph() -> str:
+def rule_graph(config: dict[str, Any], target: str = "report", direction: str = "LR") -> str:
     with TemporaryDirectory() as folder:
-        Path(folder, "config.yaml").write_text(json.dumps(GRAPHED))
+        Path(folder, "config.yaml").write_text(json.dumps(config))
         command = [
             sys.executable,
             "-m",
             "snakemake",
+            target,
             "-s",
             WORKFLOW / "Snakefile",
             "--configfile",
@@ -109,15 +114,26 @@ def rule_graph() -> str:
         for source, target in sorted(edges)
         if not any(target in later_than(step) for start, step in edges if start == source)
     ]
-    return f"```mermaid\nflowchart LR\n{''.join(direct)}```"
+    return f"```mermaid\nflowchart {direction}\n{''.join(direct)}```"
 
 
 def architecture() -> str:
     page = (WORKFLOW / "docs" / "architecture.md").read_text(encoding="utf-8")
-    return re.sub(r"```mermaid.*?```", rule_graph(), page, count=1, flags=re.DOTALL)
+    return re.sub(r"```mermaid.*?```", rule_graph(GRAPHED), page, count=1, flags=re.DOTALL)
 
 
-PAGES = {CONFIG / "README.md": config_reference, WORKFLOW / "docs" / "architecture.md": architecture}
+def readme() -> str:
+    page = (WORKFLOW / "README.md").read_text(encoding="utf-8")
+    return re.sub(
+        r"```mermaid.*?```", rule_graph(GENERATING, "dataset", "TD"), page, count=1, flags=re.DOTALL
+    )
+
+
+PAGES = {
+    CONFIG / "README.md": config_reference,
+    WORKFLOW / "docs" / "architecture.md": architecture,
+    WORKFLOW / "README.md": readme,
+}
 
 if __name__ == "__main__":
     for path, content in PAGES.items():
