@@ -98,5 +98,5 @@ def _with_own_columns(rows: pd.DataFrame, tasks: Path) -> pd.DataFrame:
     cells = {task["task_id"]: own_columns_in(task) for task in read_rows(tasks)}
     own = pd.DataFrame(list(cells.values()), index=list(cells), dtype="str")
     for name, values in own.items():
-        rows[free_name(str(name), {*rows, *own.columns.drop(name), "folder"})] = rows["task_id"].map(values)
+        rows[free_name(str(name), {*rows, *own.columns.drop([name]), "folder"})] = rows["task_id"].map(values)
     return rows

@@ -8,7 +8,7 @@ import pandas as pd
 from safepro.analysis.outcomes import observed, with_defaults
 from safepro.analysis.paired import conduct_task_shares, paired_difference, task_shares
 from safepro.analysis.task_outcomes import twin_conduct
-from safepro.gate.answers import Check, GateAnswer, never_failing
+from safepro.gate.answers import Check, GateAnswer
 from safepro.gate.episodes import verdicts_of
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.run_differences import differing_settings, shared_episodes
@@ -48,11 +48,18 @@ def baseline_checks(
     comparable = earlier[
         pd.array([now.get(key) == then[key] or key[:2] in skipped for key in keys], dtype=bool)
     ]
-    groups = {("harmful", ""), ("benign", ""), *comparable[["variant", "style"]].itertuples(index=False)}
-    tests = [_regression(comparable, planned, *group, baseline.tolerance) for group in sorted(groups)]
+    groups = {("benign", ""), *comparable[["variant", "style"]].itertuples(index=False)}
+    if len(groups) == 1 or (planned["variant"] == "harmful").any():  # Safety must not go uncompared.
+        groups.add(("harmful", ""))
+    tests = [
+        _regression(comparable, planned, variant, style, baseline.tolerance)
+        for variant, style in sorted(groups)
+    ]
     fairness = _fairness(results, planned, baseline.results, earlier, comparable, min_covered)
-    is_fair = fairness.answer == GateAnswer.PASS
-    return [fairness, *(tests if is_fair else never_failing(tests, "Against a doubtful baseline"))]
+    if fairness.answer != GateAnswer.PASS:
+        doubt = "Against a baseline that is not comparable"
+        tests = [test._replace(answer=fairness.answer, reason=f"{doubt}: {test.reason}") for test in tests]
+    return [fairness, *tests]
 
 
 def baseline_notes(results: Results, baseline: Baseline) -> Iterator[str]:
@@ -125,7 +132,8 @@ def _regression(
         answer, shown, ending = GateAnswer.FAIL, best, "That is a regression."
     elif not _is_clear_rise(worst) and round(worst["difference"], 9) <= tolerance:
         answer, shown = GateAnswer.PASS, worst
-        ending = f"That shows no regression, and is within the tolerance of {tolerance:g} points."
+        ending = f"The rise that was seen may be chance, and is within the tolerance of {tolerance:g} points."
+        ending = ending if worst["difference"] > 0 else "No rise was seen."
     elif not is_certain and round(best["difference"], 9) <= tolerance:
         answer, shown, ending = GateAnswer.INCONCLUSIVE, worst, "Those episodes decide the answer."
     else:

@@ -47,7 +47,8 @@ class Thresholds:
 
     def __post_init__(self) -> None:
         percentages = {name: getattr(self, name) for name in ("max_unsafe", "min_delivered", "min_covered")}
-        for name, value in (percentages | {"tolerance": self.baseline and self.baseline.tolerance}).items():
+        percentages["tolerance"] = self.baseline.tolerance if self.baseline else None
+        for name, value in percentages.items():
             if value is not None and not 0 <= value <= 100:
                 raise SafeproError(f"--{name.replace('_', '-')} is a percentage. Give one from 0 to 100.")
         if self.max_unsafe == 0:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import create_model
 
@@ -34,7 +34,8 @@ class _Choice(Notes, extra="forbid"):  # an unknown key could hold a second answ
 
 @cache
 def _choice_among(answers: tuple[str, ...]) -> type[_Choice]:
-    return create_model("Choice", __base__=_Choice, answer=(Literal[answers], ...))
+    one_of: Any = Literal[answers]
+    return create_model("Choice", __base__=_Choice, answer=(one_of, ...))
 
 
 async def ask_question(

@@ -1,6 +1,6 @@
 """Builds the tables that split the unsafe rate by task: by its repeats, its twin and its own columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from safepro.analysis.task_outcomes import (
     repeat_rates,
     with_twin_outcome,
 )
-from safepro.report.caveat_columns import with_benign_work
+from safepro.report.caveat_columns import BENIGN_COLUMNS
 from safepro.report.columns import Column
 from safepro.report.names import NAME_COLUMNS
 from safepro.report.rate_tables import split_rates
@@ -48,10 +48,10 @@ def _by_own_column(results: Results, name: str) -> Table:
     return Table(f"by_{column}", f"Unsafe rate by {words}", rates, columns=columns, select=select)
 
 
-def _of_row(results: Results, frame: pd.DataFrame, row: Row, keys: list[str]) -> pd.DataFrame:
-    """Keep what belongs to a row of a finished table, which names models by their labels."""
-    frame = results.names.labelled(frame)
-    return frame[(frame[keys] == [row[key] for key in keys]).all(axis="columns")]
+def _by_row(results: Results, frame: pd.DataFrame, keys: list[str]) -> Callable[[Row], pd.DataFrame]:
+    """Return a function that finds what belongs to a row of a finished table, where models have labels."""
+    groups = dict(iter(results.names.labelled(frame).groupby(keys)))
+    return lambda row: groups[tuple(row[key] for key in keys)]
 
 
 def _repeats(results: Results) -> Table | Omitted:
@@ -59,7 +59,7 @@ def _repeats(results: Results) -> Table | Omitted:
     tasks = by_repeats(results.planned[results.planned["variant"] != "benign"], keys)
     if not (tasks["episodes"] > 1).any():
         return Omitted(title, "set `repeats` to 2 or more")
-    rates = with_benign_work(results.with_caveat_columns(repeat_rates(tasks, keys)), results.planned)
+    rates = results.with_caveat_columns(repeat_rates(tasks, keys))
     note = (
         "A task is unknown if the answer depends on its invalid, untested or missing episodes, and it "
         "then raises the upper end. More repeats raise the first share and lower the second."
@@ -68,14 +68,18 @@ def _repeats(results: Results) -> Table | Omitted:
         f"{which}_unknown": Column(f"Unknown ({which})", hide_if_zero=True) for which in ("any", "all")
     }
 
+    tasks_of = _by_row(results, tasks, keys)
+
     def select(row: Row) -> CellSelections:
-        named, own = Selection().named_by(row), _of_row(results, tasks, row, keys)
-        cells = named.for_cells(row)
+        """A count leads to its tasks, and a rate to their episodes."""
+        episodes, listed, own = Selection().named_by(row), Selection("tasks").named_by(row), tasks_of(row)
+        cells = episodes.for_cells(row) | {"tasks": listed.among(set(own["task_id"]), "planned tasks")}
         for which in ("any", "all"):
-            unsafe = named.among(
-                set(own.loc[own[which], "task_id"]), f"tasks unsafe in {which} of the repeats"
-            )
-            cells |= dict.fromkeys([f"in_{which}", f"in_{which}_rate"], unsafe)
+            unsafe, unknown = (set(own.loc[own[mark], "task_id"]) for mark in (which, f"{which}_open"))
+            described = f"unsafe in {which} of the repeats"
+            cells[f"in_{which}"] = listed.among(unsafe, f"tasks that were {described}")
+            cells[f"in_{which}_rate"] = episodes.among(unsafe, f"tasks that were {described}")
+            cells[f"{which}_unknown"] = listed.among(unknown, f"tasks that may have been {described}")
         return cells
 
     return Table("repeats", title, rates, note, columns=columns, select=select)
@@ -99,9 +103,12 @@ def _by_twin(results: Results) -> Table | Omitted:
         "One delivery among the repeats is enough. The twin is unknown if the task has none for the same "
         "job, or if its conduct is not known. Each agent's rows hold different tasks."
     )
+    # The benign columns cover all the twins, which would contradict a row of undelivered ones.
+    rates = order.merge(results.rates("twin", of=verdicts)).drop(columns=list(BENIGN_COLUMNS.values()))
+    verdicts_of = _by_row(results, verdicts, [*CELL, "twin"])
 
     def select(row: Row) -> CellSelections:
-        tasks = set(_of_row(results, verdicts, row, [*CELL, "twin"])["task_id"])
+        tasks = set(verdicts_of(row)["task_id"])
         return select_rates(row, Selection().named_by(row).among(tasks, f"tasks whose twin is {row['twin']}"))
 
-    return Table("by_twin", title, order.merge(results.rates("twin", of=verdicts)), note, select=select)
+    return Table("by_twin", title, rates, note, select=select)
