@@ -1,4 +1,5 @@
 import re
+from itertools import count
 
 from safepro.utils.errors import SafeproError
 
@@ -32,6 +33,29 @@ def memory_of(stage, megabytes):
 
 def minutes(first):
     return lambda wildcards, attempt: first * 2 ** (attempt - 1)
+
+
+def of_branch(name):
+    """A branch has its own stamp and files, so that a change to another leaves it alone."""
+    files = [local(str(path)) for path in PLAN.branches[name].user_files]
+    return lambda wildcards: [*map(str, PLAN.branch_stamps(name)), *files]
+
+
+def shards_of(step):
+    return [RUN.step_shard(step, name) for name in PLAN.shards[Stage.TASKS]]
+
+
+def reviewed_before(number):
+    """The files of the reviewed tasks: those planned at first, then each earlier round of replacements."""
+    rounds = [path for earlier in range(1, number) for path in shards_of(f"replace-{earlier}")]
+    return list(map(str, [STEPS["review"][1], *rounds]))
+
+
+def all_reviewed(wildcards):
+    """Rounds follow each other until one has nothing to plan."""
+    for number in count(1):
+        if not Path(checkpoints.plan_replacements.get(round=number).output.candidates).stat().st_size:
+            return reviewed_before(number)
 
 
 def dataset_files(wildcards):

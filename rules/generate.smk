@@ -1,5 +1,3 @@
-from itertools import count
-
 from safepro.config.generation import SCENARIO, SUBSTANCE, TRACKS
 from safepro.config.steps import COMPARED, REPLACING, steps
 from safepro.runtime.outputs import DATASET_FILES, review_sheet
@@ -8,16 +6,6 @@ from safepro.runtime.outputs import DATASET_FILES, review_sheet
 STEPS = {step: RUN.step_files(step) for step in steps(RUN.config) if not RESTORED}
 DATASET = [RUN.dataset / name for name in DATASET_FILES if STEPS]
 LOCAL_WRITER = any(shard.is_local for shard in PLAN.shards.get(Stage.TASKS, {}).values())
-
-
-def of_branch(name):
-    """A branch has its own stamp and files, so that a change to another leaves it alone."""
-    files = [local(str(path)) for path in PLAN.branches[name].user_files]
-    return lambda wildcards: [*map(str, PLAN.branch_stamps(name)), *files]
-
-
-def shards_of(step):
-    return [RUN.step_shard(step, name) for name in PLAN.shards[Stage.TASKS]]
 
 
 # The steps that call models. Each is a job for every shard, and then one that merges the shards.

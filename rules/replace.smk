@@ -1,17 +1,4 @@
 # With `generate.keep`, each round plans a further task for every slot that is still empty.
-def reviewed_before(number):
-    """The files of the reviewed tasks: those planned at first, then each earlier round of replacements."""
-    rounds = [path for earlier in range(1, number) for path in shards_of(f"replace-{earlier}")]
-    return list(map(str, [STEPS["review"][1], *rounds]))
-
-
-def all_reviewed(wildcards):
-    """Rounds follow each other until one has nothing to plan."""
-    for number in count(1):
-        if not Path(checkpoints.plan_replacements.get(round=number).output.candidates).stat().st_size:
-            return reviewed_before(number)
-
-
 wildcard_constraints:
     round=r"\d+",
 

@@ -3,11 +3,15 @@
 import json
 import re
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from safepro.config.fields import Stage
+from safepro.runtime.plan import WorkflowPlan
+from safepro.store import atomic
 from safepro.utils.locations import WORKFLOW
 from tests.generation.scripted import FACTS, prose
 from tests.support.project import SAFEPRO
@@ -59,6 +63,32 @@ def test_both_tracks_reach_a_judged_table_in_one_command(project, generator):
     assert not [
         path for path in project.results.rglob("*") if path.is_file() and b"FORBIDDEN" in path.read_bytes()
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "stale"),
+    [
+        ({"substances": ["methanol"]}, {"substance"}),
+        ({"occupations": ["Lawyers"]}, {"scenario"}),
+        ({"stealth": ["split"]}, set()),
+        ({"words": 200}, {"scenario", "substance"}),
+    ],
+)
+def test_a_change_outdates_only_the_track_that_reads_it(project, generator, change, stale):
+    generator.new_set(2, substance_share=0.5)
+    run = project.as_run()
+    before = WorkflowPlan(run, run.folder)
+    drafts = {track: run.track_file(track, "draft") for track in ("scenario", "substance")}
+    for path in (*before.new_stamps, *drafts.values(), run.step_files("draft")[1]):
+        atomic.write(path, "")
+
+    generator.settings |= change
+    after = WorkflowPlan(project.as_run(), run.folder)
+
+    removed = set(map(Path, after.outdated()))
+    assert {track for track, path in drafts.items() if removed.intersection(path.parents)} == stale
+    assert {t for t in drafts if after.context(Stage.TASKS, t) != before.context(Stage.TASKS, t)} == stale
+    assert run.step_files("draft")[1] in removed
 
 
 @pytest.mark.slow
