@@ -160,7 +160,8 @@ def _funnel(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
     if seen := {reject.reason for each in candidates for reject in each.rejects}:
         replacements = sum(each.slot != each.task.task_id for each in candidates)
         replaced = f"The plan includes {plural(replacements, 'replacement')} for rejects."
-        yield f"{replaced if replacements else 'Rejects are not replaced.'} `rejects.jsonl` has each reject."
+        policy = replaced if settings_of(config).keep else "Rejects are not replaced."
+        yield f"{policy} `rejects.jsonl` has each reject."
         yield "\n".join(f"- `{reason}`: {text}" for reason, text in REASONS.items() if reason in seen)
 
 
