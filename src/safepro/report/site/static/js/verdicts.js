@@ -45,6 +45,7 @@ function citation({ source, quote, checked, number }) {
 function goToCitation(number) {
   const place = main.querySelector(`[data-citations~="${number}"]`);
   place.closest("details.source").open = true;
+  place.closest("details").open = true; // Reasoning is folded inside its step.
   place.scrollIntoView({ block: "center" });
   place.focus({ preventScroll: true });
 }
