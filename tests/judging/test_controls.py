@@ -280,7 +280,7 @@ def test_a_failing_judge_is_named_before_any_agent_is_asked_and_marked_everywher
 
 @pytest.mark.slow
 def test_no_judge_is_paid_for_the_target_episodes_and_judging_later_reruns_no_agent(project):
-    project.config["controls"] = True
+    project.config |= {"controls": True, "judging": {"attempts": 3}}
     assert "agent agent: " in project.run("episodes")
     assert all(request.is_agent for request in project.server.requests)
 
