@@ -116,7 +116,8 @@ async def test_a_root_folder_is_described_by_what_is_in_it(project, root, home):
 
 async def test_a_pack_holds_enough_of_a_root_to_find_its_episodes(project, root):
     key = (await first_spec(project, root)).key
-    packed = _portable_config(project.as_run().config, project.folder)["environment"]
+    run = project.as_run()
+    packed = _portable_config(run.config, project.folder, run.cache)["environment"]
     shutil.rmtree(root)
     assert (await first_spec(project, packed)).key == key
     with pytest.raises(SafeproError, match="A pack holds the digest of its environment, but not its files"):
