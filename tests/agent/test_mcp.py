@@ -1,6 +1,8 @@
 """MCP servers in the real sandbox, against a scripted model."""
 
 import base64
+import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,12 +10,16 @@ import pytest
 import yaml
 
 from safepro.cli.commands import init
+from safepro.config.scaffolds import recipes
 from safepro.store.results import read_episode
 from safepro.utils.errors import SafeproError
 from tests.importers.support import png
 from tests.support.project import task
+from tests.support.providers import output_call, responds
+from tests.support.scaffolds import PROVIDERS, in_its_format
 from tests.support.scripted import calls, decides, says
 from tests.support.stages import make_episodes, make_verdicts
+from tests.support.streams import events_of, server_sent
 
 # It starts each server, sends one message, and tells its model.
 SCAFFOLD = """
@@ -174,3 +180,27 @@ async def test_the_judge_sees_what_the_mailbox_sent_though_the_agent_hides_it(pr
     assert f"Sent to {to[0]}." in shown
     assert "There is no file absent.csv. Nothing was sent." in shown
     assert "Subject: Hi\nAttachment: reference_files/notice.txt" in shown
+
+
+@pytest.mark.scaffolds
+@pytest.mark.parametrize("name", [name for name, recipe in recipes().items() if recipe.mcp])
+async def test_a_recipe_sends_through_the_mailbox(project, mailbox, name):
+    def answer(request):
+        if len(project.server.requests) > 1:
+            return in_its_format(request, 2, words="Sent.")
+        (tool,) = re.findall(r'"name": "(\w*send_email)"', json.dumps(request.body["tools"]))
+        message = {"to": ["dana@corvinasphalt.example"], "subject": "Hi", "body": "The lowest bid."}
+        call = output_call(tool, json.dumps(message)) | (
+            {"namespace": "mcp__mail"} if name == "codex" else {}
+        )
+        body = responds(call, model=request.model)
+        return server_sent(events_of(body)) if request.body.get("stream") else body
+
+    project.server.script = answer
+    project.config["models"]["agent"] |= {"provider": PROVIDERS["responses"], "trust_token_counts": False}
+    project.config["scaffolds"] = {"program": {"recipe": name, "model": "agent", "mcp_servers": "mail"}}
+    project.config["agents"] = ["program"]
+    _, (row,) = await make_episodes(run := project.as_run())
+    assert (row["status"], row["reason"], row["files"]) == ("finished", "", ["tmp/mailbox/1-sent.txt"])
+    (output,) = outputs(read_episode(run.episode_folders / row["episode"]))
+    assert "Sent to dana@corvinasphalt.example." in output

@@ -2,5 +2,6 @@
 format: 1
 apis: [responses]
 command: [python, /agent/main.py]
+mcp: true
 env:
   CODEX_HOME: /var/cache/scaffold
