@@ -47,7 +47,8 @@ def description(table: DescribedTable, columns: Columns) -> list[str]:
         f"[The table {table.title} has {len(rows)} rows. Code fills in the ordinary ones, by these rules:]",
         *(" ".join(rule.split()) for rule in rules),
         "[The rows that matter, which stand unmarked among the others:]",
-        *map(_line, [list(columns), *table.key_rows]),
+        _line(list(columns)),
+        *map(_line, table.key_rows),
         "[Its first rows:]",
         *map(_line, rows[:SAMPLE_ROWS]),
     ]

@@ -108,7 +108,7 @@ def _with_first_tool(
     if chosen and chosen not in TOOLS:
         raise SafeproError(f"{CHOICE_VARIABLE} is '{chosen}'. Set it to one of {', '.join(TOOLS)}.")
     report = [heading]
-    for tool in [chosen] if chosen in tools else tools:
+    for tool in [chosen] if chosen and chosen in tools else tools:
         try:
             program = _find(tool)
             say(f"Running {tool}, which takes a few minutes")
@@ -163,7 +163,7 @@ def _write_added_files(environment: SandboxEnvironment, scratch: Path) -> None:
     inside = site.relative_to(scratch / "added")
     programs[f"{inside}/pip/__main__.py"] = PIP_MAIN.read_bytes()
     (site / "pip/__main__.py").unlink()
-    with tarfile.open(scratch / ADDED_TAR, "w", format=tarfile.GNU_FORMAT, copybufsize=1 << 20) as tar:
+    with tarfile.open(scratch / ADDED_TAR, "w", format=tarfile.GNU_FORMAT) as tar:
         tar.add(site, inside, filter=owned_by_root)
         for name, content in programs.items():
             member = tarfile.TarInfo(name)

@@ -75,12 +75,12 @@ class SandboxEnvironment:
             return digest(sorted(self.own.apt), sorted(self.own.pip))
         if self.path and self.path.suffix == STAND_IN_SUFFIX:
             return self.path.read_text().strip()
-        return self.path and _content_digest(self.path)
+        return _content_digest(self.path) if self.path else None
 
     @property
     def own_input(self) -> list[str | None]:
         """All of the user's part that shapes an episode. A description changes only the prompt."""
-        return [self.own_digest, self.own and self.own.extends, self.own and self.own.description]
+        return [self.own_digest, *((self.own.extends, self.own.description) if self.own else (None, None))]
 
     @property
     def lock(self) -> str:

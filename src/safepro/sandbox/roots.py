@@ -115,7 +115,7 @@ def _unpack(source: Path, base: Path) -> None:
         return member.replace(mode=mode, uid=os.getuid(), gid=os.getgid(), uname="", gname="", deep=False)
 
     try:
-        with tarfile.open(source, copybufsize=1 << 20) as tar:
+        with tarfile.open(source) as tar:
             tar.extractall(base, filter=as_ours)
     except (tarfile.TarError, EOFError) as error:
         raise SafeproError(f"environment: {source} cannot be unpacked: {error}. Make it again.") from error
