@@ -170,3 +170,28 @@ def test_the_results_are_those_that_excel_stored(name):
     assert " [=" in text
     assert "[calculated" not in text
     assert "[not calculated" not in text
+
+
+def test_empty_cells_count_as_in_excel_in_criteria_and_sorted_searches():
+    results = {
+        '=SUMIF(C1:C4,"<>Paid",B1:B4)': "20.1",
+        '=COUNTIFS(C2:C4,"<>"&C2,C2:C4,"<>Due")': "1",
+        '=COUNTIF(C2:C4,"<>")': "2",
+        '=COUNTIF(A2:A4,">$1,000")': "1",
+        '=COUNTIF(B2:B4,">=10%")': "2",
+        "=VLOOKUP(70,A:B,2,TRUE)": "0.1",
+        "=VLOOKUP(5,A:B,2)": "0.05",
+        "=MATCH(9000,A1:A99)": "4",
+        "=LOOKUP(9000,A2:A99,B2:B99)": "20",
+        '=AVERAGEIF(C2:C4,"<>Paid",B2:B4)': None,
+        '=IFERROR(LOOKUP(2,1/(C2:C4="Due"),B2:B4),0)': None,
+        '=MATCH("E",C1:C4)': None,
+    }
+    book = openpyxl.Workbook()
+    for row in [["From", "Rate", "State"], [0, 0.05, "Paid"], [50, 0.1], [5000, 20, "Due"]]:
+        book.active.append(row)
+    for formula in results:
+        book.active.append({"E": formula})
+    cells = [line.partition(": ")[2] for line in text_of(saved(book)).split("\n")[5:]]
+    shown = [None if "not calculated" in cell else cell.partition(" [")[0] for cell in cells]
+    assert dict(zip(results, shown, strict=False)) == results

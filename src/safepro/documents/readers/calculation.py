@@ -7,7 +7,7 @@ import signal
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import ironcalc
@@ -63,11 +63,12 @@ class Calculation:
         for name in self.names.sheets[1:]:
             self._model.add_sheet(name)
         self._unknown: dict[Place, Uncalculated] = {}
-        self._constants: set[Place] = set()
+        self._constants: dict[Place, type] = {}
+        self._types_in = cache(self._find_types)
         self._reads: dict[Place, Rewriter] = {}
 
     def set_value(self, place: Place, value: Value) -> None:
-        self._constants.add(place)
+        self._constants[place] = type(value)
         if isinstance(value, ErrorValue):
             self._model.set_user_input(*place, value)
         elif isinstance(value, str):
@@ -107,7 +108,7 @@ class Calculation:
         return results
 
     def _enter(self, place: Place, formula: Formula) -> None:
-        rewriter = Rewriter(self.names, place, formula.array is not None, _is_known)
+        rewriter = Rewriter(self.names, place, formula.array is not None, _is_known, self._types_in)
         text = "=" + rewriter.rewrite(formula.text)
         area = formula.array or Area(*place, place.row, place.column)
         if formula.spills or not (formula.array or "(" in text):
@@ -117,6 +118,23 @@ class Calculation:
                 *place, area.right - area.left + 1, area.bottom - area.top + 1, text
             )
         self._reads |= dict.fromkeys(area.places(), rewriter)
+
+    def _find_types(self, line: Area) -> list[type | None]:
+        """The type of a formula's result is not known yet, so it counts as `object`."""
+        last_row = max([self.names.last_row, *(array.bottom for array in self._arrays)])
+        types = [
+            object
+            if place in self.formulas or any(array.holds(place) for array in self._arrays)
+            else self._constants.get(place)
+            for place in line._replace(bottom=min(line.bottom, last_row)).places()
+        ]
+        while types and types[-1] is None:
+            types.pop()
+        return types
+
+    @cached_property
+    def _arrays(self) -> list[Area]:
+        return [one.array for one in self.formulas.values() if one.array and one.array.size > 1]
 
     def _give_up(self, place: Place, reason: str) -> None:
         """Let the stored result stand in for a formula, or else record that its cells are unknown."""
@@ -144,7 +162,9 @@ class Calculation:
 
     def _filled(self) -> set[Place]:
         """Return the cells that hold a formula, and those that an array fills."""
-        return {Place(*cell) for cell in self._model.get_all_cells()} - self._constants | self.formulas.keys()
+        return {
+            Place(*cell) for cell in self._model.get_all_cells()
+        } - self._constants.keys() | self.formulas.keys()
 
     def _value(self, place: Place) -> Value:
         value = self._model.get_cell_value(*place)

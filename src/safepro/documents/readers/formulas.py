@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
+from safepro.documents.readers import criteria
 from safepro.documents.readers.grid import column_name, column_number
 
 UNSUPPORTED = "not supported"
@@ -37,9 +39,8 @@ _CALENDAR = re.compile(r"DATE\w*|DAYS?(360)?|MONTH|YEAR\w*|EDATE|EOMONTH|\w*WEEK
 # gives 0 or an error instead, so such calls are written out with MAP. The ranges are those arguments.
 _EVERY = range(256)
 _TAKES_ONE_VALUE = {
-    **dict.fromkeys(["COUNTIF", "SUMIF", "AVERAGEIF", "LARGE", "SMALL"], range(1, 2)),
-    **dict.fromkeys(["SUMIFS", "AVERAGEIFS", "MAXIFS", "MINIFS"], range(2, 256, 2)),
-    "COUNTIFS": range(1, 256, 2),
+    **criteria.CRITERIA,
+    **dict.fromkeys(["LARGE", "SMALL"], range(1, 2)),
     **dict.fromkeys(["MATCH", "XMATCH", "VLOOKUP", "HLOOKUP", "XLOOKUP", "LOOKUP", "RANK"], range(1)),
     **dict.fromkeys(
         [
@@ -123,6 +124,9 @@ _TAKES_ONE_VALUE = {
 _PASSES_ARRAYS_ON = {"", "IF", "IFERROR", "IFNA"}  # "" stands for plain brackets
 _RETURNS_AN_ARRAY = {"ROW", "COLUMN", "TRANSPOSE", "UNIQUE", "FILTER", "SORT", "SORTBY", "MMULT"}
 _WORKS_ON_ARRAYS = {"SUMPRODUCT", "LOOKUP", "INDEX", "MMULT", "FILTER", "XLOOKUP", "SORTBY", "UNIQUE", "LET"}
+# These search sorted cells for the nearest value, unless the argument at this place asks for an exact match.
+_SEARCHES_SORTED = {"VLOOKUP": 3, "HLOOKUP": 3, "MATCH": 2, "LOOKUP": 3}
+_EXACT = {"", "0", "FALSE", "FALSE()"}
 _DEEPEST_NAME = 8
 
 
@@ -235,7 +239,12 @@ class _OpenCall:
         """Return the call's text, and whether its result is an array."""
         mapped = sorted(index for index in self.arrays if index in _TAKES_ONE_VALUE.get(self.function, ()))
         names = {index: f"each_{depth}_{index}" for index in mapped}
-        text = f"{self.opening}{','.join(names.get(*argument) for argument in enumerate(self.arguments))})"
+        arguments = [names.get(*argument) for argument in enumerate(self.arguments)]
+        arguments = criteria.with_plain_numbers(self.function, arguments)
+        excluding = (
+            criteria.exclusions(self.function, arguments) if self.function in criteria.ADDITIVE else []
+        )
+        text = criteria.by_subtraction(self.opening, arguments, excluding)
         if mapped:
             arrays = ",".join(self.arguments[index] for index in mapped)
             return f"MAP({arrays},LAMBDA({','.join(names.values())},{text}))", True
@@ -250,9 +259,12 @@ class Rewriter:
     place: Place
     is_array: bool
     is_known: Callable[[str], bool]  # whether the engine has a function
+    # The type of each cell of a row or column, up to the last that is filled. An empty one has None.
+    types_in: Callable[[Area], list[type | None]]
     reads: list[Area] = field(default_factory=list)
     reads_anywhere: bool = False
     _calls: list[_OpenCall] = field(default_factory=list)
+    _areas: dict[str, Area] = field(default_factory=dict)  # by the text that was written for each
     _has_variables: bool = False
 
     def rewrite(self, formula: str) -> str:
@@ -268,6 +280,8 @@ class Rewriter:
             elif len(self._calls) == outer:
                 raise NotCalculable(_UNBALANCED)
             else:
+                self._fit_search(self._calls[-1])
+                self._check_exclusions(self._calls[-1])
                 text, is_array = self._calls.pop().close(len(self._calls))
                 self._calls[-1].add(text, is_array=is_array)
         if len(self._calls) != outer:
@@ -315,12 +329,56 @@ class Rewriter:
         if area.size > 1 and self._needs_one_value():
             area = self._in_line(area)
         self.reads.append(area)
+        self._calls[-1].add(self._written(area), is_array=area.size > 1)
+
+    def _written(self, area: Area) -> str:
         text = f"{column_name(area.left)}{area.top}"
         if area.size > 1:
             text += f":{column_name(area.right)}{area.bottom}"
         if area.sheet != self.place.sheet:
             text = "'{}'!{}".format(self.names.sheets[area.sheet].replace("'", "''"), text)
-        self._calls[-1].add(text, is_array=area.size > 1)
+        self._areas[text] = area
+        return text
+
+    def _area_in(self, call: _OpenCall, position: int) -> Area | None:
+        """Return the range that is the whole of an argument, if it is one."""
+        return self._areas.get(call.arguments[position].strip(" ()")) if position <= call.position else None
+
+    def _fit_search(self, call: _OpenCall) -> None:
+        """Excel's search of sorted cells passes over empty ones, but the engine's takes them for 0."""
+        mode = _SEARCHES_SORTED.get(call.function)
+        if not (mode and call.position) or (
+            call.position >= mode and call.arguments[mode].strip().upper() in _EXACT
+        ):
+            return
+        if (area := self._area_in(call, 1)) is None:
+            if call.function == "LOOKUP" and "/" in call.arguments[1]:  # it would not pass over errors either
+                raise NotCalculable(f"LOOKUP among errors is {UNSUPPORTED}")
+            return
+        is_wide = area.right - area.left > area.bottom - area.top
+        is_across = call.function == "HLOOKUP" or (call.function != "VLOOKUP" and is_wide)
+        types = self.types_in(area._replace(bottom=area.top) if is_across else area._replace(right=area.left))
+        if not types or None in types[1:] or {str, float} <= set(types[1:]):  # one heading does no harm
+            raise NotCalculable(f"{call.function} among gaps or mixed values is {UNSUPPORTED}")
+        for position in (1, 2) if call.function == "LOOKUP" else (1,):
+            if cells := self._area_in(call, position):
+                if is_across if position == 1 else cells.top == cells.bottom:
+                    cells = cells._replace(right=min(cells.right, cells.left + len(types) - 1))
+                else:
+                    cells = cells._replace(bottom=min(cells.bottom, cells.top + len(types) - 1))
+                call.arguments[position] = self._written(cells)
+
+    def _check_exclusions(self, call: _OpenCall) -> None:
+        """An average or an extreme cannot be had by subtraction, so no value may be beside an empty cell."""
+        if call.function in criteria.ADDITIVE:
+            return
+        for index in criteria.exclusions(call.function, call.arguments):
+            tested = self._area_in(call, index - 1)
+            values = self._area_in(call, 2 if call.function == "AVERAGEIF" else 0)
+            if tested and values:
+                pairs = zip_longest(self.types_in(tested), self.types_in(values))
+                if any(kind is None and value is not None for kind, value in pairs):
+                    raise NotCalculable(f"{call.function} with <> among empty cells is {UNSUPPORTED}")
 
     def _needs_one_value(self) -> bool:
         """Whether Excel takes one cell of a range at this point, as it does outside array formulas."""
