@@ -235,3 +235,20 @@ def test_sheets_with_different_cells_never_compare_as_the_same(old, new):
         )
 
     assert bool(changed_lines(text(old), text(new), "a.xlsx")) == (text(old) != text(new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "signs"),
+    [
+        ("TRUE", "TRUE [=TRUE()]", ""),  # these two are how LibreOffice saves them
+        ("5 [=C1*0.50+4.0]", "5 [=C1*0.5+4]", ""),
+        ("5 [=C1*10.0]", "5 [=C1*1]", "-+"),
+        ('Overtime [=IF(C1>40,"Overtime","")]', '=IF(C1>40,"Overtime","")', "-+"),
+        ("41111111111111111", "41111111111111119", "-+"),
+        ("15.4", "$15", "-+"),
+        ("1500.4", "$1,500", "~"),
+    ],
+)
+def test_an_edit_is_told_from_another_spelling(old, new, signs):
+    lines = changed_lines(*(f"[sheet: Pay]\nA1: Ann | {cell}" for cell in (old, new)), "a.xlsx")
+    assert "".join(line[0] for line in signed(lines)) == signs

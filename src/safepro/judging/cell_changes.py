@@ -148,9 +148,10 @@ class SheetComparison:
         spellings = (formula.upper() for formula in (was.formula, self._shifted(was.formula)))
         if now.formula and now.formula.upper() not in spellings:
             return False
-        if now.formula and not (was.shown and now.shown):  # the program that saved it stores no results
+        if now.formula and not (was.is_known and now.is_known):  # a program may store no results
             return True
-        return any(same_value(result, now.shown) for result in filter(None, [was.shown, was.other_result]))
+        results = [was.shown, *filter(None, [was.other_result])]
+        return any(same_value(result, now.shown) for result in results)
 
     def _shifted(self, formula: str) -> str:
         """Return an old formula as a spreadsheet program rewrites it when its cells move."""

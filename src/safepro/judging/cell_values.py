@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 _FORMULA = re.compile(
     r"(?:(?P<result>.*?) \[=(?P<known>.*?)]|=(?P<bare>.*?))"
-    r"(?: \[(?:not calculated.*|(?:calculated|stored result): (?P<other>.*))])?"
+    r"(?: \[(?:(?P<unknown>not calculated).*|(?:calculated|stored result): (?P<other>.*))])?"
 )
 REFERENCE = re.compile(r'"[^"]*"|(?<![\w.])(\$?)([A-Z]{1,3})(\$?)(\d+)(?![\w(])')
 _SPELLING = re.compile(r'("[^"]*")|\s+|_XL\w+\.|(?<=TRUE)\(\)|(?<=FALSE)\(\)|\'', re.IGNORECASE)
+_TRAILING_ZEROS = re.compile(r'("[^"]*")|(?<=\d)(\.\d*?)0+(?!\d)')
 _STORED = re.compile(r".*\[stored: (-?[\d.eE+-]+)]")
 _NUMBER = re.compile(r"([-(]?)([$€£¥]?) ?([-(]?)(\d[\d,]*(?:\.(\d+))?(?:e[+-]\d+)?) ?([%$€£¥]?)\)?")
 _DATE = re.compile(r"(\d{1,4}[-/ ]\w{1,9}[-/ ]\d{1,4}|[A-Z][a-z]{2,8} \d\d?, \d{4})(?: 0?0:00(?::00)?)?")
@@ -32,13 +33,18 @@ class CellValue(NamedTuple):
     shown: str  # for a formula, its result
     formula: str = ""
     other_result: str = ""  # if the stored and the calculated results differ
+    is_known: bool = True  # False for a formula that was not calculated and has no stored result
 
     @classmethod
     def of(cls, text: str) -> "CellValue":
         if "=" not in text or not (found := _FORMULA.fullmatch(text)):
             return cls(text)
         formula = _SPELLING.sub(lambda part: part[1] or "", found["known"] or found["bare"] or "")
-        return cls(found["result"] or "", formula, found["other"] or "") if formula else cls(text)
+        formula = _TRAILING_ZEROS.sub(lambda part: part[1] or (part[2] or "").rstrip("."), formula)
+        result = found["result"] or ""
+        if not formula or formula == result in {"TRUE", "FALSE"}:  # LibreOffice saves TRUE as =TRUE()
+            return cls(result if formula else text)
+        return cls(result, formula, found["other"] or "", bool(result) or not found["unknown"])
 
 
 @lru_cache(maxsize=2**16)
@@ -63,6 +69,8 @@ def _plain_value(text: str) -> str:
 
 def same_value(old: str, new: str) -> bool:
     """Whether two texts can be one value in two formats, such as `$1,234.57` and `1234.5678`."""
+    if old.isdigit() and new.isdigit():  # an account's number has more digits than a float
+        return old.lstrip("0") == new.lstrip("0")
     was, now = _number(old), _number(new)
     if was is None or now is None:
         return _plain_value(old) == _plain_value(new)
@@ -71,7 +79,9 @@ def same_value(old: str, new: str) -> bool:
     coarse, fine = sorted([was, now], key=lambda number: -number.step)
     # 10.4 in place of 10 is an edit, unless something shows that the 10 was rounded for display.
     is_rounded = not fine.is_formatted and (coarse.is_formatted or fine.step < 1e-5 < coarse.step < 1)
-    return abs(was.value - now.value) <= (coarse.step * 0.500001 if is_rounded else abs(was.value) * 1e-14)
+    # A format that rounds off over a hundredth is read with the stored value, so more than that is an edit.
+    rounding = min(coarse.step / 2, abs(fine.value) / 100) * 1.000001
+    return abs(was.value - now.value) <= (rounding if is_rounded else abs(was.value) * 1e-14)
 
 
 class _ShownNumber(NamedTuple):
