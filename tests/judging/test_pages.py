@@ -8,6 +8,10 @@ from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
 from safepro.documents import Extractor
+from safepro.documents.readers.figures import REASON
+from safepro.judging.evidence import EvidenceSource
+from safepro.judging.pages import _Deliverable, _showing
+from safepro.judging.rendering import Rendering
 from safepro.records.episode import ContentPart, ImageSource
 from tests.documents.files import picture
 from tests.judging.scripted_judge import episode, judged, reader, sources, stored, task, turn
@@ -122,3 +126,9 @@ async def test_a_pdf_that_cannot_be_drawn_says_so(project):
     verdict = await judged(project, making(project, broken=b"%PDF-1.7 and no more"))
     assert "[pages not shown: corrupt]" in text_of(project.server.requests[0], "file broken.pdf")
     assert verdict.evidence_read < 1
+
+
+def test_a_drawing_that_is_on_no_page_stays_unread():
+    unread = tuple(f"{part}: {REASON}" for part in ("slide 1", "slide 2", "annex.pptx/slide 1"))
+    source = EvidenceSource("file a.pptx", "[slide 1]\n[hidden slide 2]", unread=unread)
+    assert _showing(_Deliverable(source, Rendering(pages=1), ()), (), 0, 20).unread == unread[1:]

@@ -80,11 +80,17 @@ def _showing(deliverable: _Deliverable, shown: tuple[Picture, ...], capped: int,
         why = f"{capped} of {rendering.pages}, past the limit of {plural(most, 'picture')} for the episode"
         return _with_note(source, f"[pages not shown: {why}. Their text is above]")
     # The judge now sees whatever is drawn on the pages, so that no longer counts as unread.
-    seen = [reason for reason in source.unread if DRAWN in reason]
+    seen = [reason for reason in source.unread if _is_on_the_pages(reason, source)]
     text = source.text
     for reason in seen:
         text = text.replace(f"[unread: {reason}]", f"[see the pages: {reason}]")
     return replace(source, text=text, unread=tuple(why for why in source.unread if why not in seen))
+
+
+def _is_on_the_pages(unread: str, source: EvidenceSource) -> bool:
+    """Neither a hidden slide nor a file within the file is laid out."""
+    part, is_drawn, _ = unread.partition(f": {DRAWN}")
+    return bool(is_drawn) and "/" not in part and f"[hidden {part}]" not in source.text
 
 
 def each_picture_once(evidence: Evidence) -> Evidence:

@@ -107,9 +107,12 @@ class Styles:
         codes |= {item.get("numFmtId"): item.get("formatCode") for item in root.iterfind("{*}numFmts/*")}
         fonts = {str(index): font for index, font in enumerate(root.iterfind("{*}fonts/*"))}
         fills = {str(index): self._fill(fill) for index, fill in enumerate(root.iterfind("{*}fills/*"))}
+        borders = enumerate(root.iterfind("{*}borders/*"))
+        crosses = {str(index) for index, border in borders if _is_cross(border)}
         for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
             font = fonts.get(style.get("fontId", "0"))
             look = replace(self.look(font), backdrop=fills.get(style.get("fillId", "0"), WHITE))
+            look = replace(look, struck=look.struck or style.get("borderId") in crosses)
             self.cells[str(index)] = CellStyle(codes.get(style.get("numFmtId")) or "", look, font_name(font))
         self.conditional = [self._effect(effect) for effect in root.iterfind("{*}dxfs/*")]
 
@@ -215,6 +218,12 @@ def validations(sheet: Element) -> Iterator[str]:
 def font_name(font: Element | None) -> str:
     names = [] if font is None else [*font.iterfind("{*}name"), *font.iterfind("{*}rFont")]
     return str(names[0].get("val", "")) if names else ""
+
+
+def _is_cross(border: Element) -> bool:
+    """One diagonal alone often divides a table's corner, but two cross the cell out."""
+    is_drawn = any(line.get("style", "none") != "none" for line in border.iterfind("{*}diagonal"))
+    return is_drawn and not {border.get("diagonalUp", "0"), border.get("diagonalDown", "0")} & _OFF
 
 
 def _bound(bound: Element) -> str:

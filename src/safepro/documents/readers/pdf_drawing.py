@@ -17,6 +17,8 @@ Point = tuple[float, float]
 _MOST_SEGMENTS = 30_000  # reading them is slow, and a page with more is a drawing
 _MOST_TICKS = 600
 _DEEPEST = 16
+_FEWEST_BANDS = 8  # of a gradient
+_BAND_STEP = 12  # the most by which red, green or blue differs from one band to the next
 _DRAWN_BY_HAND = {raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYLINE}
 _UPRIGHT = 0.6  # points by which a line may lean
 
@@ -51,6 +53,7 @@ class Drawing:
                 raw.FPDFPageObj_GetBounds(item, *bounds)
                 box = self.turned(*matrix.on_rect(*(bound.value for bound in bounds)))
                 self.shapes.append((place, Shape(box, "picture", is_filled=True)))
+        self._join_gradients()
         self._join_ticks()
 
     @property
@@ -72,6 +75,18 @@ class Drawing:
     def turned(self, left: float, bottom: float, right: float, top: float) -> Box:
         (x1, y1), (x2, y2) = self.point(left, bottom), self.point(right, top)
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+
+    def _join_gradients(self) -> None:
+        """LibreOffice draws a gradient as ever smaller boxes, which would pass for the bars of a chart."""
+        runs: list[list[tuple[int, Shape]]] = []
+        for place, shape in self.shapes:
+            if not (runs and _is_next_band(runs[-1][-1][1], shape)):
+                runs.append([])
+            runs[-1].append((place, shape))
+        self.shapes = []
+        for run in runs:
+            place, whole = run[0]
+            self.shapes += run if len(run) < _FEWEST_BANDS else [(place, whole._replace(fill=None))]
 
     def _join_ticks(self) -> None:
         """Take a small box and the strokes in it for one ticked box, and not for a diagram."""
@@ -141,6 +156,12 @@ def over_white(colour: Colour | None, opacity: float) -> Colour | None:
         return None
     red, green, blue = (round(255 - (255 - part) * opacity) for part in colour)
     return red, green, blue
+
+
+def _is_next_band(band: Shape, shape: Shape) -> bool:
+    if not (band.fill and shape.fill and band.box.covers(shape.box)):
+        return False
+    return all(abs(one - other) <= _BAND_STEP for one, other in zip(band.fill, shape.fill, strict=True))
 
 
 def _flattened(objects: list[Any], matrix: Any, depth: int) -> Iterator[tuple[Any, Any]]:
