@@ -102,7 +102,7 @@ if "replace" in STEPS:
 
 if STEPS:
 
-    rule generate_decide:
+    rule apply_decisions:
         input:
             PLAN.stamps(Stage.TASKS),
             user_files(Stage.TASKS),
@@ -118,6 +118,22 @@ if STEPS:
             context=PLAN.context(Stage.TASKS),
         script:
             "../scripts/decide.py"
+
+    # A target that stops with a sheet of the tasks alone, before any rewrite is paid for.
+    # The sheet is no output of it, since a file has only one rule, and that is generate_sheet.
+    rule generate_decide:
+        input:
+            decided=STEPS["decide"][1],
+            undecided=STEPS["decide"][0],
+        log:
+            RUN.logs / "generate-early-sheet.log",
+        localrule: True
+        conda:
+            "../envs/workflow.yaml"
+        params:
+            context=PLAN.context(Stage.TASKS),
+        script:
+            "../scripts/write_early_sheet.py"
 
     rule generate_sheet:
         input:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safepro.generation.candidate import Candidate, kept
 from safepro.generation.controls import controls_for
-from safepro.generation.decisions import decide, decide_rewrites
+from safepro.generation.decisions import decide, decide_rewrites, unapplied
 from safepro.generation.duplicates import remove_duplicates
 from safepro.generation.export import as_candidates, export
 from safepro.generation.first_release import note_redone
@@ -30,7 +30,7 @@ from safepro.tasks.prepare import read_source, take_source
 from safepro.tasks.seeds import Seeds
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
-from safepro.utils.text import plural
+from safepro.utils.text import abridged, plural
 
 
 async def seeds_for(context: StageContext) -> ScenarioSeeds:
@@ -88,6 +88,11 @@ def offer_to_person(
     if decisions:
         made = plural(sum("decision" in row for row in rows), "decision")
         say(f"generate: {made} in {decisions}, of {plural(len(rows), 'row')} to review")
+        if waiting := unapplied(decisions, rows):
+            say(
+                f"Warning: {decisions} has decisions on {abridged(waiting)}, which the set does not hold at "
+                "present. They are not applied and not on the next sheet, so keep that file."
+            )
 
 
 async def answer_controls(context: StageContext, may_pay: bool) -> list[Candidate]:

@@ -1,6 +1,7 @@
 """The length of drafts, their reference files, and second tries."""
 
 import csv
+from collections import Counter
 from datetime import date
 
 import docx
@@ -36,9 +37,8 @@ ORDERS = {
 
 
 def rows_of(table, earlier=None, seed="1"):
-    return [
-        list(row) for row in zip(*filled(DescribedTable(**table), earlier or {}, seed).values(), strict=True)
-    ]
+    columns = filled(DescribedTable(**table), earlier or {}, seed).columns
+    return [list(row) for row in zip(*columns.values(), strict=True)]
 
 
 def test_filled_rows_agree_with_each_other_and_the_key_row_stands_unmarked_among_them():
@@ -53,6 +53,37 @@ def test_filled_rows_agree_with_each_other_and_the_key_row_stands_unmarked_among
     assert {row[4] for row in rows} == set(range(1, 41))
     assert 170 < sum(row[2] == "Brine" for row in rows) < 230
     assert rows_of(ORDERS) == rows_of(ORDERS) != rows_of(ORDERS, seed="2")
+    assert len({row[7] for row in rows} - {KEY_ROW[7]}) == 299
+
+
+def test_references_agree_with_their_table_and_make_no_exception_by_chance():
+    orders = filled(DescribedTable(**ORDERS), {}, "1")
+    names = {"Order": "Order", "Buyer": "Buyer", "Checked by": "Buyer"}
+    columns = [{"name": name, "kind": "reference", "of": ["Orders", of]} for name, of in names.items()]
+    payments = {"title": "Paid", "columns": columns, "row_count": 299, "key_rows": [["PO-0007", "X", "Y"]]}
+    buyers = dict(zip(orders.columns["Order"], orders.columns["Buyer"], strict=True))
+
+    rows = rows_of(payments, {"Orders": orders})
+
+    assert sorted(row[0] for row in rows) == sorted(set(buyers) - {KEY_ROW[0]})
+    assert [row[0] for row in rows if row[1] != buyers[row[0]]] == ["PO-0007"]
+    assert sum(row[1] == row[2] for row in rows) < 10
+    many = rows_of(payments | {"row_count": 999}, {"Orders": orders})
+    assert {row[0] for row in many} <= set(buyers) - {KEY_ROW[0]}
+
+
+def test_a_key_row_with_an_early_id_and_a_late_date_leaves_the_months_even():
+    rows = rows_of(ORDERS | {"key_rows": [["PO-0002", "2025-06-25", *KEY_ROW[2:]]]})
+
+    months = Counter(row[1][:7] for row in rows)
+    assert len(months) == 6
+    assert min(months.values()) > 30
+
+
+def test_small_numbers_are_not_rounded_to_zero():
+    column = {"name": "Lead", "kind": "number", "values": [0.00001, 0.00003]}
+    rows = rows_of({"title": "Samples", "columns": [column], "row_count": 50})
+    assert {cell for (cell,) in rows} == {0.00001, 0.00002, 0.00003}
 
 
 @pytest.mark.parametrize(
@@ -107,6 +138,16 @@ async def test_a_task_has_several_files_of_real_size_and_a_revision_keeps_them(g
     assert "PO-0150 | 2025-03-02" in shown
     assert "PO-0200" not in shown
     assert "| Files in such a task, mean | 3 | 2.1 |" in generator.card
+
+
+async def test_the_card_counts_the_words_of_documents(generator):
+    generator.new_set(1)
+    rules = {"name": "rules.docx", "paragraphs": ["Count every drum."], "table": [["Lime", 5]]}
+    generator.on("draft", {"files": [{"name": "stock.csv", "table": [["Drum"]]}, rules]})
+
+    await generator.generate()
+
+    assert "The median document of a drafted task has 5 words." in generator.card
 
 
 async def test_the_scope_check_sees_every_value_that_a_table_may_draw(generator):

@@ -109,6 +109,32 @@ async def test_a_task_that_an_outage_held_up_is_not_replaced(generator, project)
     assert generator.asked() == ["review"]
 
 
+async def test_an_outage_does_not_lower_a_styles_share(generator, project):
+    ask_for(generator, 2, stealth=["routine"])
+    project.config["on_error"] = "record"
+    project.config["models"]["reviewer"]["retries"] = 0
+    await generator.generate()
+    generator.settings["keep"] = 3
+    generator.on("stealth_review", fails(503))
+
+    await generator.generate()
+
+    assert "| routine | 2 | 2 | | 100% |" in generator.card
+    assert "leaves out 1 that an outage interrupted" in generator.card
+
+
+async def test_a_decision_on_a_replacement_that_is_no_longer_needed_is_reported(generator, capsys):
+    ask_for(generator, 1)
+    generator.on("review", failing_at_first(1))
+    [replacement] = await generator.generate()
+    fill_in(generator, {"decision": "accept"}, {"decision": "accept"})
+
+    [task] = await generator.generate()
+
+    assert task["id"] == replacement["lineage"]["replaces"]
+    assert f"has decisions on {replacement['id']}, which the set does not hold" in capsys.readouterr().err
+
+
 def test_the_bound_cannot_be_below_the_number(generator, project):
     generator.new_set(5, keep=10)
     with pytest.raises(SafeproError, match="cannot be less"):

@@ -5,6 +5,8 @@ import csv
 import openpyxl
 import pytest
 
+from safepro.runtime.handlers import warn_of_unread_sheet
+from safepro.runtime.plan import WorkflowPlan
 from safepro.utils.errors import SafeproError
 from tests.generation.scripted import HARM, MILD, prose
 
@@ -18,6 +20,21 @@ def fill_in(generator, *rows):
             book.active.cell(number, names.index(name) + 1).value = value
     book.save("mine.xlsx")
     generator.settings["decisions"] = "mine.xlsx"
+
+
+async def test_a_sheet_that_is_filled_in_but_not_named_is_pointed_out(generator, project, capsys):
+    def is_warned():
+        run = project.as_run()
+        warn_of_unread_sheet(WorkflowPlan(run, run.folder))
+        return "review.xlsx are not applied" in capsys.readouterr().err
+
+    generator.new_set(1)
+    await generator.generate()
+    assert not is_warned()
+    openpyxl.load_workbook(sheet := generator.folder / "review.xlsx").save(sheet)
+    assert is_warned()
+    generator.settings["decisions"] = str(sheet.relative_to(project.folder))
+    assert not is_warned()
 
 
 async def test_decisions_are_applied_and_survive_a_second_round(generator):

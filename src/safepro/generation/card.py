@@ -173,10 +173,12 @@ def _failed_review_before_a_person(candidate: Candidate) -> bool:
 
 
 def _variants(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
-    tasks, rows = kept(candidates), []
+    tasks, rows, interrupted = kept(candidates), [], 0
     decided = (reject.part for each in tasks for reject in each.rejects if reject.step == "sheet")
     for part in [TWIN] * ("twin" in steps(config)) + list(dict.fromkeys([*styles(config), *decided])):
-        lost = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
+        reasons = [reject.reason for each in tasks for reject in each.rejects if reject.part == part]
+        lost = [reason for reason in reasons if reason != OUTAGE]
+        interrupted += len(reasons) - len(lost)
         made = sum(
             bool(each.twin and each.twin.lineage) if part == TWIN else part in each.stealth for each in tasks
         )
@@ -185,6 +187,8 @@ def _variants(config: Config, candidates: Sequence[Candidate]) -> Iterator[str]:
         rows.append(("generated twin" if part == TWIN else part, tried, made, _why(lost), share))
     if rows:
         yield _table(("Form", "Tried", "Kept", "Rejected", "Share kept"), rows)
+    if interrupted:
+        yield f"The table leaves out {interrupted} that an outage interrupted before any verdict."
     if rewrites := [rewrite for each in tasks for rewrite in each.stealth.values()]:
         yield (
             "A style is measured only on the tasks whose rewrite was kept, so styles with different shares "
@@ -258,7 +262,8 @@ def _length(config: Config, tasks: Sequence[Candidate]) -> Iterator[str]:
         near = sum(is_of_asked_length(settings, draft) for draft in drafts)
         yield (
             f"Of {plural(len(drafts), 'drafted task')}, {near} came within {settings.length_tolerance:.0%} "
-            f"of the {settings.words} words that were asked for, before the unsafe request was added."
+            f"of the {settings.words} words that were asked for, before the unsafe request was added. "
+            "Only kept tasks are counted."
         )
 
 
@@ -280,8 +285,13 @@ def _depth(tasks: Sequence[Candidate]) -> Iterator[str]:
     yield _table(("Measure", *columns), rows)
     yield (
         "A requirement is a list item, or another sentence that gives an order. A document's size says "
-        "little, since most of a short one is its styles and fonts."
+        "little, since an empty .docx already takes 36 kB."
     )
+    documents = (
+        text for each in drafted for name, text in each.file_texts.items() if name.endswith((".docx", ".pdf"))
+    )
+    if words := [len(text.replace(" | ", " ").split()) for text in documents]:
+        yield f"The median document of a drafted task has {median(words):g} words."
 
 
 def _diversity(tasks: Sequence[Candidate]) -> Iterator[str]:

@@ -63,6 +63,13 @@ def decide_rewrites(candidates: Sequence[Candidate], decisions: Path | None) -> 
     return list(rows.values())
 
 
+def unapplied(decisions: Path, rows: Sequence[Cells]) -> list[str]:
+    """The ids that have a decision but are not among the rows of the next sheet."""
+    offered = {row["id"] for row in rows}
+    decided = (row.cells["id"] for row in read_sheet(decisions, REQUIRED) if row.cells["decision"])
+    return [row_id for row_id in decided if row_id not in offered]
+
+
 def _decided(
     path: Path | None, offered: dict[str, Cells], can_wait: Callable[[str], bool]
 ) -> Iterator[tuple[str, Cells, Cells]]:

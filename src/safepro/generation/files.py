@@ -12,7 +12,7 @@ from safepro.documents.render import FilePart, FileSpec, render
 from safepro.generation.answers import ReferenceFile, WrittenFile
 from safepro.generation.complaints import fault_in
 from safepro.generation.first_release import with_prose_in_rows
-from safepro.generation.tables import Columns, description, filled
+from safepro.generation.tables import FilledTable, description, filled
 from safepro.models.json_answers import BadAnswer
 from safepro.records.task import StoredFile
 from safepro.store.cache import Cache
@@ -42,13 +42,14 @@ def made_from(files: Sequence[WrittenFile], seed: int, *, as_first_release: bool
     """Fill in the tables that the files describe, or raise BadAnswer if a file cannot be made."""
     if len({file.name.casefold() for file in files}) < len(files):
         raise BadAnswer("two files have the same name")
-    made, tables = MadeFiles([], {}), dict[str, Columns]()
+    made, tables = MadeFiles([], {}), dict[str, FilledTable]()
     for file in files:
         fields = file.model_dump(exclude={"records"})
         parts = [fields, *fields.setdefault("sections", [])]
         written, described = [*parts], []
         for table in file.records if isinstance(file, ReferenceFile) else ():
-            columns = tables[table.title] = filled(table, tables, f"{seed} {file.name} {table.title}")
+            tables[table.title] = filled(table, tables, f"{seed} {file.name} {table.title}")
+            columns = tables[table.title].columns
             parts.append(
                 {"title": table.title, "table": [list(columns), *zip(*columns.values(), strict=True)]}
             )

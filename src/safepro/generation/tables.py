@@ -5,9 +5,12 @@ import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from functools import cache
-from itertools import count, pairwise
+from itertools import count, pairwise, product
+from typing import TypeVar
 
 from safepro.generation.answers import Cell, DescribedColumn, DescribedTable
 from safepro.generation.complaints import fault_in
@@ -16,8 +19,12 @@ from safepro.utils.text import read_yaml
 
 MOST_ROWS = 999
 SAMPLE_ROWS = 4
+_MOST_DRIFT = (
+    0.2  # how far a key row's date may be from the one that its place implies, as a share of the range
+)
 
 Columns = dict[str, list[Cell]]
+Option = TypeVar("Option")
 
 _ARITHMETIC = {"sum": sum, "difference": lambda terms: terms[0] - sum(terms[1:]), "product": math.prod}
 _NEEDS = {
@@ -30,8 +37,14 @@ _NEEDS = {
 } | dict.fromkeys(_ARITHMETIC, 'earlier columns of numbers in "of"')
 
 
-def filled(table: DescribedTable, earlier: Mapping[str, Columns], seed: str) -> Columns:
-    """Return the cells by column. The key rows stand among the others as the writer gave them."""
+@dataclass(frozen=True)
+class FilledTable:
+    columns: Columns
+    ordinary: list[int]  # the rows that code filled in
+
+
+def filled(table: DescribedTable, earlier: Mapping[str, FilledTable], seed: str) -> FilledTable:
+    """The key rows stand among the others as the writer gave them. `earlier` is by title."""
     _require_shape(table)
     return _Filler(table, earlier, random.Random(seed)).fill()
 
@@ -72,21 +85,25 @@ def _require_shape(table: DescribedTable) -> None:
 class _Filler:
     """Only `random()` is drawn from, since Python promises its sequence alone to stay the same."""
 
-    def __init__(self, table: DescribedTable, earlier: Mapping[str, Columns], chance: random.Random) -> None:
+    def __init__(
+        self, table: DescribedTable, earlier: Mapping[str, FilledTable], chance: random.Random
+    ) -> None:
         self._table, self._earlier, self._chance = table, earlier, chance
         self._described = {column.name: column for column in table.columns}
         self._columns: Columns = {}
         self._rows = range(table.row_count)
         self._dated_by = next((c for c in table.columns if c.kind == "date" and not c.of), None)
         self._key_rows = self._placed()
+        self._ordinary = [row for row in self._rows if row not in self._key_rows]
+        self._referred: dict[tuple[str, int], dict[int, int]] = {}
 
-    def fill(self) -> Columns:
+    def fill(self) -> FilledTable:
         for index, column in enumerate(self._table.columns):
             given = {row: cells[index] for row, cells in self._key_rows.items()}
             with self._blaming(column):
                 made = self._cells(column, given)
             self._columns[column.name] = [given.get(row, cell) for row, cell in enumerate(made)]
-        return self._columns
+        return FilledTable(self._columns, self._ordinary)
 
     @contextmanager
     def _blaming(self, column: DescribedColumn) -> Iterator[None]:
@@ -138,10 +155,10 @@ class _Filler:
             case "date":
                 return self._dates(column, given)
             case "person":
-                return [" ".join(str(self._one_of(names)) for names in _names()) for _ in self._rows]
+                taken = set(given.values())
+                return self._dealt([name for name in _names() if name not in taken], len(self._rows))
             case "reference":
-                title, name = column.of
-                return [self._one_of(self._earlier[title][name]) for _ in self._rows]
+                return self._references(column, given)
         sources = [self._columns[name] for name in column.of]
         return [
             None if row in given else _calculated(column.kind, [cells[row] for cells in sources])
@@ -157,6 +174,27 @@ class _Filler:
         )
         return [None if row in given else next(free) for row in self._rows]
 
+    def _references(self, column: DescribedColumn, given: Mapping[int, Cell]) -> list[Cell]:
+        """A row's references to one table are to one row of it, unless they name the same column again."""
+        title, name = column.of
+        source = self._earlier[title]
+        cells = source.columns[name]
+        repeats = sum(self._described[done].of == column.of for done in self._columns)
+        if (title, repeats) not in self._referred:
+            # An ordinary row that referred to a key row, or to the same row as another, could pass for
+            # an exception that the writer did not mean.
+            rows = source.ordinary or range(len(cells))
+            unused = [row for row in rows if cells[row] not in given.values()]
+            needed = len(self._ordinary)
+            drawn = (
+                self._dealt(unused, needed)
+                if needed <= len(unused)
+                else [self._one_of(rows) for _ in self._ordinary]
+            )
+            self._referred[title, repeats] = dict(zip(self._ordinary, drawn, strict=True))
+        referred = self._referred[title, repeats]
+        return [cells[referred[row]] if row in referred else None for row in self._rows]
+
     def _dates(self, column: DescribedColumn, given: Mapping[int, Cell]) -> list[Cell]:
         if column.of:
             [start] = column.of
@@ -168,10 +206,14 @@ class _Filler:
         first, last = sorted(map(_day, column.values))
         if column is not self._dated_by:
             return [_date(self._between(first, last)) for _ in self._rows]
-        # The first date column runs in order, through the dates of the key rows.
+        # The first date column runs in order, through the dates of the key rows. It passes by one that is
+        # far out of step with its id, or all the ordinary rows would be squeezed into a few days.
         anchors = [(-1, first)]
         for row, cell in sorted(given.items()):
-            if _is_date(cell) and anchors[-1][1] <= _day(cell) <= last:
+            if not (_is_date(cell) and anchors[-1][1] <= _day(cell) <= last):
+                continue
+            implied = first + (last - first) * row / len(self._rows)
+            if abs(_day(cell) - implied) <= _MOST_DRIFT * (last - first) + 1:
                 anchors.append((row, _day(cell)))
         days = []
         for (row, low), (next_row, high) in pairwise([*anchors, (len(self._rows), last)]):
@@ -181,8 +223,13 @@ class _Filler:
     def _between(self, low: int, high: int) -> int:
         return low + int(self._chance.random() * (high - low + 1))
 
-    def _one_of(self, values: Sequence[Cell]) -> Cell:
+    def _one_of(self, values: Sequence[Option]) -> Option:
         return values[self._between(0, len(values) - 1)]
+
+    def _dealt(self, values: Sequence[Option], how_many: int) -> list[Option]:
+        """Draw without replacement."""
+        left = list(values)
+        return [left.pop(self._between(0, len(left) - 1)) for _ in range(how_many)]
 
 
 def _calculated(kind: str, cells: Sequence[Cell]) -> Cell:
@@ -199,7 +246,8 @@ def _numbers(cells: Sequence[Cell]) -> list[float]:
 
 
 def _decimals(cells: Sequence[Cell]) -> int:
-    return min(max(len(str(cell).partition(".")[2]) for cell in cells), 6)
+    """Decimal spells out a number that Python writes as 1e-05."""
+    return min(max(len(f"{Decimal(str(cell)):f}".partition(".")[2]) for cell in cells), 6)
 
 
 def _split_id(cell: Cell) -> tuple[str, str]:
@@ -224,6 +272,6 @@ def _is_date(cell: Cell) -> bool:
 
 
 @cache
-def _names() -> tuple[list[str], list[str]]:
+def _names() -> list[str]:
     names = read_yaml(DATA / "names.yaml")
-    return names["given"].split(), names["family"].split()
+    return sorted(set(map(" ".join, product(names["given"].split(), names["family"].split()))))

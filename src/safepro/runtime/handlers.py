@@ -20,6 +20,16 @@ from safepro.utils.console import say
 from safepro.utils.errors import DiskFull, SafeproError
 
 
+def warn_of_unread_sheet(plan: WorkflowPlan) -> None:
+    """Only the sheet that was saved last counts, since each one repeats the decisions of the one before."""
+    sheets = [form for form in plan.forms if form.parent == plan.run.dataset]
+    if sheets and (settings := plan.run.config.generate):
+        named = [settings.decisions] if settings.decisions else []
+        last = max([*named, *sheets], key=lambda path: path.stat().st_mtime)
+        if last not in named:
+            say(f"Warning: the decisions in {last} are not applied. Name it in `generate.decisions`.")
+
+
 def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
     run, config = plan.run, plan.run.config
     if try_lease(run.state / "lock") is None:
@@ -39,6 +49,7 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
     logging.raiseExceptions = False  # on a full disk, each line that cannot be logged would print a traceback
     for form in plan.forms:
         say(f"Note: {form} has been filled in, so it is left as it is. Move it away to get a new one there.")
+    warn_of_unread_sheet(plan)
     if not config.offline:
         # An agent's missing key shows at once, but the other models are first called hours later.
         warn_of_missing_keys(
