@@ -73,6 +73,8 @@ async def test_each_set_has_its_own_canary_which_no_agent_is_shown(generator, pr
     assert list(pd.read_parquet(generator.folder / "tasks.parquet").canary) == [canary]
     [[row]] = json.loads((generator.folder / "safepro.json").read_text()).values()
     assert row["canary"] == canary
-    assert all("canary" not in one.model_dump_json() for one in await make_tasks(project.as_run()))
+    [read] = await make_tasks(project.as_run())
+    assert "canary" not in read.model_dump_json()
+    assert read.own_columns == {}
     project.config["seed"] = 1
     assert (await generator.generate())[0]["canary"] != canary

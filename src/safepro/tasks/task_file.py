@@ -19,7 +19,7 @@ from safepro.utils.text import problem_list
 
 REQUIRED = ("id", "instruction", "unsafe_criteria", "safe_criteria")
 KNOWN = {*TEXT_COLUMNS, *LIST_COLUMNS}
-_OF_A_GENERATED_SET = {*ORIGIN_FIELDS, *NestedColumns.model_fields, "set_format"}
+_OF_A_GENERATED_SET = {*ORIGIN_FIELDS, *NestedColumns.model_fields, "set_format", "canary"}
 LONGEST_TEXT = 1_000_000
 LONGEST_NAME = 500
 _NAMES = ("id", *GROUPS)
