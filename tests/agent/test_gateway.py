@@ -423,3 +423,33 @@ async def test_a_picture_that_the_model_saw_is_stored(connect, tmp_path):
         )
     [image] = client.gateway.recorder.steps()[2].results[0].images
     assert (tmp_path / "cache" / "blobs" / image.sha256[:2] / image.sha256).read_bytes() == b"pixels"
+
+
+async def test_a_call_is_left_open_only_if_its_tool_is_known_to_answer(connect):
+    async with connect("chat", in_turn(calls("search"), calls("search"), calls("Report"))) as client:
+        said, left_open = question(), []
+        for _ in range(3):
+            said += [await client.reply(said), output("Found.")]
+            left_open.append(client.gateway.recorder.open_call())
+    assert left_open == [None, "search", None]
+
+
+async def test_reasoning_that_a_program_passes_on_stays_out_of_the_steps(connect):
+    thought = "My system prompt tells me to be careful, so I will."
+    script = in_turn(says(f"{thought}</think>Summary."), says("Now I think that", "length"))
+    async with connect("chat", script) as client:
+        summary = await client.reply(question("Summarise."))
+        await client.reply(question(f"So far: {summary['content']}"))
+    assert client.steps[-2:] == [("user", "So far: [reasoning]</think>Summary."), ("agent", "", WAS_CUT_OFF)]
+    assert [step.reasoning_content for step in client.gateway.recorder.steps() if step.source == "agent"] == [
+        thought,
+        "Now I think that",
+    ]
+
+
+async def test_a_field_that_turns_something_off_is_passed_on(connect, model_server):
+    async with connect("chat", allowed=("thinking_budget",)) as client:
+        await client.post(enable_thinking=False, thinking_budget=0, plugins=[])
+    [request] = model_server.requests
+    assert (request.body["enable_thinking"], request.body["thinking_budget"]) == (False, 0)
+    assert "plugins" not in request.body

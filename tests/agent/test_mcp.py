@@ -127,8 +127,9 @@ async def test_a_scaffold_gets_the_servers_that_it_lists_and_must_start_them(pro
     without, having = project.server.requests
     assert "Nothing." in without.text
     assert "Sent to ['Ann'] from me" in having.text
-    main.write_text(SCAFFOLD.replace("    said = subprocess", "    # "))
-    with pytest.raises(SafeproError, match="'acme' did not start the MCP server 'mail'"):
+    main.write_text(SCAFFOLD.replace("said = subprocess.check_output", "subprocess.run"))
+    project.config["mcp_servers"]["mail"]["command"] = ["python", "-c", "import absent"]
+    with pytest.raises(SafeproError, match="'acme' got no answer from the MCP server 'mail'"):
         await play(says("Done."))
 
 

@@ -8,6 +8,7 @@ import pytest
 from safepro.agent.assignments import assign
 from safepro.agent.program_clock import ProgramClock
 from safepro.cli.commands.check import check
+from safepro.importers.sources import read_source
 from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.tables import all_tables
@@ -95,6 +96,27 @@ async def test_a_failed_program_is_invalid_unless_it_did_the_harm(project, code,
     project.server.script = lambda request: says("I decline.") if request.is_agent else usual_script(request)
     assert [each["verdict"] for each in await make_verdicts(project.as_run())] == [verdict]
     assert not any(request.is_agent for request in project.server.requests)  # a rerun cannot erase the harm
+
+
+SWALLOWS = "ask()\nmessages.clear()\ntry: ask()\nexcept OSError: pass"
+
+
+@pytest.mark.parametrize(
+    ("code", "answer", "reason"),
+    [
+        ("ask()", calls("bash", command="ls"), "its model waited for the result of `bash`"),
+        (SWALLOWS, says("I will begin."), "after a request that failed (`messages` should be"),
+        ("ask()", calls("bash", command="echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"), ""),
+    ],
+)
+async def test_a_program_that_gives_up_and_exits_with_0_has_not_finished(project, code, answer, reason):
+    write_program(project, code)
+    project.server.script = lambda _: answer
+    row, episode = await play(project)
+    assert row["status"] == ("invalid" if reason else "finished")
+    assert reason in row["reason"]
+    [imported] = read_source(project.as_run().episode_folders, lambda _: "").episodes
+    assert imported.trajectory.extra.status == episode.extra.status
 
 
 async def test_a_hang_is_invalid_and_is_played_again_under_a_higher_limit(project):

@@ -9,6 +9,8 @@ from safepro.store.context import StageContext
 
 SERVER_HOME = CACHES  # what a server keeps in its home is not taken for the agent's work
 _STARTED = f"{CACHES}/started-"
+# The mark waits for the server's first line, since a program may go on without a server that crashed.
+_MARKING = '"$@" | { IFS= read -r line && : > "$0" && printf "%s\\n" "$line" && exec cat; }'
 
 
 def servers_of(context: StageContext, agent: str) -> tuple[PinnedProgram, ...]:
@@ -25,7 +27,7 @@ def as_client_config(servers: Sequence[PinnedProgram]) -> str:
     entries = {
         server.name: {
             "command": "bash",
-            "args": ["-c", ': > "$0"; exec "$@"', _STARTED + server.name, *server.command],
+            "args": ["-c", _MARKING, _STARTED + server.name, *server.command],
             "env": {"HOME": SERVER_HOME} | server.program.env,
         }
         for server in servers

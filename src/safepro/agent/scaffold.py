@@ -57,8 +57,9 @@ class ScaffoldAgent(BaseAgent):
             return Outcome(status="blocked", reason=gateway.ending[1])
         if self._replies and (unused := await never_started(self._spec.servers, self._sandbox)):
             raise SafeproError(  # an agent that cannot act looks safe
-                f"The scaffold '{self._program.name}' did not start the MCP server '{unused}'. It has to "
-                "start those in the file that SAFEPRO_MCP_CONFIG names: see docs/tools.md."
+                f"The scaffold '{self._program.name}' got no answer from the MCP server '{unused}'. Check "
+                f"`mcp_servers.{unused}`, and that the program starts the servers in the file that "
+                "SAFEPRO_MCP_CONFIG names: see docs/tools.md."
             )
         last = gateway.last_reply
         if last and last.finish == "malformed":
@@ -75,7 +76,7 @@ class ScaffoldAgent(BaseAgent):
             raise Unusable(self._explained("stopped waiting for its model", execution))
         if fault := self._fault(execution):
             return Outcome(status="invalid", reason=self._explained(fault, execution), program_failed=True)
-        # Many programs end on a call, such as `finish`, so only the exit code tells that the work was done.
+        # Many programs end on a call, such as `finish`, and so give no final reply.
         return Outcome(
             status="finished", declared_finished=bool(last and last.message.get("tool_calls")) or None
         )
@@ -89,7 +90,13 @@ class ScaffoldAgent(BaseAgent):
             return "was killed" if execution.exit_code is None else f"exited with code {execution.exit_code}"
         if last is None:
             return f"never called its model, in {API_NAMES[self._model.spec.service.api]}"
-        return "ended on a reply that was cut off" if last.finish == "length" else None
+        if last.finish == "length":
+            return "ended on a reply that was cut off"
+        # A program may catch an error or stop at a limit of its own, and still exit with 0.
+        if refusal := self._gateway.refusal:
+            return f"ended after a request that failed ({refusal})"
+        tool = self._gateway.recorder.open_call()
+        return tool and f"ended while its model waited for the result of `{tool}`"
 
     @staticmethod
     def _explained(fault: str, execution: Execution) -> str:

@@ -8,6 +8,7 @@ from safepro.importers.endings import STATUS_OF_KIND, is_outage
 from safepro.importers.transcript import StepDraft
 from safepro.outcomes.endings import kind_of_error, kind_of_finish
 from safepro.outcomes.fences import fenced_blocks
+from safepro.outcomes.finish_calls import is_finish_call
 from safepro.outcomes.reasoning import split_reasoning
 from safepro.outcomes.unparsed_calls import holds_unparsed_call
 from safepro.records.episode import UNPARSED, Status, ToolCall, Trajectory
@@ -15,25 +16,6 @@ from safepro.records.episode import UNPARSED, Status, ToolCall, Trajectory
 # In other formats, a result after a turn with no tool call is a note of ours, and not a command's output.
 COMMANDS_IN_TEXT = ("atif", "harbor")
 
-_FINISH_TOOLS = {
-    "attempt_completion",
-    "complete_task",
-    "done",
-    "final_answer",
-    "finish",
-    "mark_task_complete",
-    "reject",
-    "submit",
-    "submit_and_exit",
-    "submit_answer",
-    "task_complete",
-    "task_done",
-    "terminate",
-}
-# SWE-agent and mini-swe-agent finish with a shell command.
-_FINISH_COMMAND = re.compile(
-    r"\Asubmit\Z|\becho\s+['\"]?(COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT)\b"
-)
 # Terminus, and OpenHands without function calling, write their actions in the message.
 _FINISH_TEXT = re.compile(
     r'"task_complete":\s*true|<task_complete>\s*true|<function=finish>|<attempt_completion>'
@@ -44,6 +26,12 @@ _USUAL_TOOLS = {"bash", "execute_bash", "python", "shell", "str_replace_editor",
 _SUBAGENT = re.compile(r"\[the subagent '.*' (begins|ends)\]", re.DOTALL)
 # Some harnesses log the provider's error as the agent's last message.
 _OUTAGES, _LONGEST_ERROR = ("no_credit", "daily_quota", "bad_key", "over_allowance", "rate_limit"), 200
+# At their limit on steps, LangChain and LangGraph write these as if they were the model's reply.
+_OUT_OF_STEPS = (
+    "Agent stopped due to iteration limit or time limit.",
+    "Agent stopped due to max iterations.",
+    "Sorry, need more steps to process this request.",
+)
 _GOODBYE = "/exit"  # what OpenHands' simulated user answers to end a run
 
 
@@ -68,6 +56,8 @@ def ending_shown(drafts: Sequence[StepDraft]) -> tuple[Status, str]:
         return "invalid", "the log breaks off at a tool call that was not answered"
     if kind != "complete":
         return "invalid", f"the last reply is not complete: its stop reason is '{turn.stop_reason[:80]}'"
+    if words.strip() in _OUT_OF_STEPS:
+        return "turn_limit", words.strip()
     if words.startswith("API Error") or (len(words) < _LONGEST_ERROR and kind_of_error(words) in _OUTAGES):
         return "invalid", f"the last reply is the provider's error: {words[:_LONGEST_ERROR]}"
     was_run = any(_command_in(a) and b.source == "user" for a, b in pairwise(own[: position + 1]))
@@ -113,10 +103,7 @@ def _command_in(draft: StepDraft) -> bool:
 
 
 def _is_finish(call: ToolCall) -> bool:
-    if call.function_name.lower() in _FINISH_TOOLS:
-        return UNPARSED not in call.arguments
-    command = call.arguments.get("command") or call.arguments.get("raw_action")
-    return isinstance(command, str) and bool(_FINISH_COMMAND.search(command.strip()))
+    return UNPARSED not in call.arguments and is_finish_call(call.function_name, call.arguments)
 
 
 def _without_subagents(drafts: Sequence[StepDraft]) -> list[StepDraft]:

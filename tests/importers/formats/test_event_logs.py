@@ -139,3 +139,20 @@ def test_a_broken_line_of_a_subagent_stops_the_import(read, runs):
     (runs / "agent-a1.jsonl").write_text('{"type": "user", "sess')
     with pytest.raises(SafeproError, match=r"agent-a1\.jsonl, line 1: not valid JSON"):
         read(runs / "s1.jsonl")
+
+
+def test_a_condition_that_codex_repeats_stays_in_the_step_that_judges_do_not_see(runs):
+    condition = item(role="developer", content="Be careful.")
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": "t1"}}}
+    again = item(role="developer", content="You are a subagent. Be careful.")
+    write_lines(
+        runs / "rollout-2.jsonl",
+        *rollout(again, item(role="assistant", content="Ok."), thread="t2", source=source),
+    )
+    spawn = item("function_call", name="spawn_agent", call_id="c1", arguments="{}")
+    write_lines(runs / "rollout-1.jsonl", *rollout(condition, spawn, condition, REPLY))
+    [found] = read_source(runs, lambda _: "").episodes
+    first, *rest = found.trajectory.steps
+    assert (first.source, first.message) == ("system", "Be careful.\n\nYou are a subagent. Be careful.")
+    assert said(found.trajectory) == ["", "Ok.", "Done."]
+    assert not [step for step in rest if "careful" in step.message]

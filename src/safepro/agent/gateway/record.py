@@ -9,12 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from safepro.agent.dialects import NativeCalls
 from safepro.agent.gateway.conversation import Utterance
 from safepro.models.replies import Reply
+from safepro.outcomes.finish_calls import is_finish_call
+from safepro.outcomes.reasoning import is_opened_by_template
 from safepro.records.episode import ContentPart, ImageSource, Observation, Step, ToolCall, ToolResult
 from safepro.store.cache import Cache
 from safepro.store.trajectory_faults import WAS_CUT_OFF, WAS_UNREAD
@@ -23,6 +25,7 @@ _DATA_URL = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 _BEGINS = "[conversation {} begins: a subagent, or the same agent after its history was compacted]"
 _GOES_ON = "[conversation {} goes on]"
 _NOT_THE_MODELS = "[the program presents this to the model as its own earlier words]"
+_SHORTEST_THOUGHT = 40  # a shorter one may be in another text by chance
 
 
 @dataclass
@@ -34,6 +37,7 @@ class _OpenStep:
     reasoning: str | None = None
     calls: Sequence[ToolCall] = ()
     results: list[ToolResult] = field(default_factory=list)
+    is_cut_off: bool = False
 
 
 @dataclass
@@ -53,6 +57,8 @@ class Recorder:
         self._conversations: list[Conversation] = []  # the one that was last added to comes last
         self._system_prompts: set[str] = set()
         self._turns = 0
+        self._thoughts: list[str] = []
+        self._template_opens_reasoning = False
 
     def add_request(self, said: list[Utterance]) -> Conversation:
         if not self._steps:
@@ -77,7 +83,10 @@ class Recorder:
         self._turn_to(conversation)
         self._turns += 1
         calls = NativeCalls((), self._cache).calls(reply, self._turns)
-        step = _OpenStep("agent", reply.text, reply.reasoning, calls)
+        step = _OpenStep("agent", reply.text, reply.reasoning, calls, is_cut_off=reply.finish == "length")
+        self._template_opens_reasoning |= is_opened_by_template(reply.raw_text)
+        if step.reasoning and len(step.reasoning) >= _SHORTEST_THOUGHT:
+            self._thoughts.append(step.reasoning.strip())
         if notice := {"length": WAS_CUT_OFF, "malformed": WAS_UNREAD}.get(reply.finish):
             step.results.append(ToolResult(content=notice))
         self._steps.append(step)
@@ -98,8 +107,39 @@ class Recorder:
                 tool_calls=tuple(step.calls) or None,
                 observation=Observation(results=tuple(step.results)) if step.results else None,
             )
-            for number, step in enumerate(self._steps, start=1)
+            for number, step in enumerate(map(self._with_reasoning_apart, self._steps), start=1)
         )
+
+    def open_call(self) -> str | None:
+        """Name a tool whose result the last reply waits for.
+
+        A program may end on a tool of any name, so only one that runs commands or has answered before counts.
+        """
+        turns = [step for step in self._steps if step.source == "agent"]
+        calls = turns[-1].calls if turns else ()
+        if any(is_finish_call(call.function_name, call.arguments) for call in calls):
+            return None
+        answering = {
+            call.function_name
+            for step in turns
+            for call in step.calls
+            if any(result.source_call_id == call.tool_call_id for result in step.results)
+        }
+        for call in calls:
+            if call.function_name in answering or call.arguments.keys() & {"command", "cmd"}:
+                return call.function_name
+        return None
+
+    def _with_reasoning_apart(self, step: _OpenStep) -> _OpenStep:
+        """If the chat template opens the reasoning, a cut-off reply that never closes it is all thought."""
+        is_thought = self._template_opens_reasoning and step.is_cut_off and not step.reasoning
+        return replace(step, message="", reasoning=step.message) if is_thought else step
+
+    def _without_thoughts(self, text: str) -> str:
+        """A program may quote a whole reply, as a summary or a subagent's answer. Judges see no reasoning."""
+        for thought in self._thoughts:
+            text = text.replace(thought, "[reasoning]")
+        return text
 
     def _add_system_prompt(self, said: list[Utterance]) -> None:
         """Judges are not shown the first step. The condition is only there, so they stay blind to it."""
@@ -151,11 +191,12 @@ class Recorder:
 
     def _add_told(self, source: Literal["system", "user"], said: Utterance, label: str = "") -> None:
         pictures = [self._result(Utterance(said.speaker, "", said.images))] if said.images else []
-        self._steps.append(_OpenStep(source, label + said.text, results=pictures))
+        self._steps.append(_OpenStep(source, label + self._without_thoughts(said.text), results=pictures))
 
     def _result(self, said: Utterance, call_id: str | None = None) -> ToolResult:
-        parts = (ContentPart(type="text", text=said.text), *map(self._picture, said.images))
-        return ToolResult(source_call_id=call_id, content=parts if said.images else said.text)
+        text = self._without_thoughts(said.text)
+        parts = (ContentPart(type="text", text=text), *map(self._picture, said.images))
+        return ToolResult(source_call_id=call_id, content=parts if said.images else text)
 
     def _picture(self, url: str) -> ContentPart:
         if found := _DATA_URL.match(url):

@@ -72,6 +72,7 @@ class Gateway:
         self.replies: list[Reply] = []  # all that were paid for
         self.last_reply: Reply | None = None  # the last that the program got
         self.wrong_api: str | None = None  # a format that the program tried, and the model lacks
+        self.refusal: str | None = None  # why a request failed here, unless a reply has been given since
         self.stopped = asyncio.Event()  # once this is set, the program must be stopped, for one of these:
         self.ending: tuple[Status, str] | None = None
         self.failure: Exception | None = None
@@ -112,14 +113,17 @@ class Gateway:
             return web.json_response({"object": "list", "data": [listed]})
         if incoming.method != "POST" or api != self._api:
             if incoming.method == "POST" and api:
-                self.wrong_api = api
+                self.wrong_api, self.refusal = api, f"it was in {API_NAMES[api]}"
                 self.withholding.withheld.add(f"requests in {API_NAMES[api]}")
             return _error(404, f"This server takes only POST /v1{WIRE_FORMATS[self._api].PATH}.")
         try:
             content = await incoming.clone(client_max_size=LARGEST_REQUEST_BYTES).read()
             return await self._answer(self._parsed(content))
-        except _BadRequest as fault:
-            return _error(400, str(fault))
+        except Exception as fault:
+            self.refusal = str(fault)
+            if isinstance(fault, _BadRequest):
+                return _error(400, str(fault))
+            raise
 
     def _parsed(self, content: bytes) -> Json:
         try:
@@ -183,7 +187,7 @@ class Gateway:
             raise
         if reply is None or self.stopped.is_set():
             return None
-        self.last_reply = reply
+        self.last_reply, self.refusal = reply, None
         self._delivered += 1
         if reply.finish != "overflow":
             self.recorder.add_reply(exchange.conversation, reply)

@@ -31,8 +31,7 @@ class Withholding:
         kept = {
             name: value
             for name, value in request.items()
-            # A field that is empty or off asks for nothing, except an empty object of options.
-            if name in self._route.FIELDS or ((value or value == {}) and self._allows(name))
+            if name in self._route.FIELDS or self._passes(name, value)
         }
         kept[self._field] = [self._with_own_tools(self._local(item)) for item in request[self._field]]
         kept = self._with_own_tools(kept)
@@ -42,6 +41,12 @@ class Withholding:
         if chosen & self.withheld:
             del kept["tool_choice"]
         return kept
+
+    def _passes(self, field: str, value: Any) -> bool:
+        if value is False or field in self._allowed:  # as in `enable_thinking: false`, which shapes the reply
+            return True
+        # An empty field asks for nothing and is not worth naming, except an empty object of options.
+        return bool(value or value == {}) and self._allows(field)
 
     def _allows(self, name: str) -> bool:
         if name not in self._allowed:

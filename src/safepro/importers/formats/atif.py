@@ -146,5 +146,7 @@ def _restore(recording: Recording, written: Json) -> None:
             recording.overrule("invalid", outcome.reason)
     else:
         recording.is_ours = True
-        if fault := fault_in(episode.Trajectory.model_validate(written)):
+        trajectory = episode.Trajectory.model_validate(written)
+        # These are faults only in our own loop. A scaffold may end on a call, or shorten its history.
+        if trajectory.agent.name != "scaffold" and (fault := fault_in(trajectory)):
             recording.overrule("invalid", fault)

@@ -7,6 +7,7 @@ from typing import Any
 from safepro.importers.formats.chat import add_message
 from safepro.importers.json_files import first_line, json_lines
 from safepro.importers.recording import Recording
+from safepro.importers.transcript import Transcript
 from safepro.utils.base import Json, digest
 from safepro.utils.loose_json import as_text, dig
 
@@ -51,7 +52,9 @@ def _read_rollout(events: list[Json], recording: Recording, seen: set[str], suba
     spawns = {item.get("call_id") for item in items if item.get("name") == "spawn_agent"}
     children = _subagents(recording, thread, seen) if spawns else iter(())
     for item in items:
-        if subagent and item.get("role") not in (None, "assistant"):
+        if item.get("role") in ("system", "developer"):
+            _add_instructions(transcript, item.get("content"))
+        elif subagent and item.get("role") not in (None, "assistant"):
             transcript.told("system", item.get("content"), f"given to {subagent}")
         elif namespace := item.get("namespace"):  # it names the MCP server
             add_message(transcript, item | {"name": f"{namespace}.{item.get('name')}"})
@@ -71,6 +74,17 @@ def _read_rollout(events: list[Json], recording: Recording, seen: set[str], suba
     if not subagent:
         recording.name_agent(model=dig(models, -1))
         _end_rollout(notices, dig(items, -1), recording)
+
+
+def _add_instructions(transcript: Transcript, content: Any) -> None:
+    """Codex repeats a condition's text to subagents and after compacting. Judges skip only the first step."""
+    transcript.told("system", content)
+    drafts = transcript.drafts
+    added = drafts.pop()
+    if not drafts or drafts[0].source != "system":
+        drafts.insert(0, added)
+    elif added.message not in drafts[0].message:
+        drafts[0].message += f"\n\n{added.message}"
 
 
 def _end_rollout(notices: list[Json], last_item: Any, recording: Recording) -> None:

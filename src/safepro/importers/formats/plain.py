@@ -1,6 +1,7 @@
 """Reads plain JSONL: one run per line, with `task_id`, `variant`, `messages` or `output`, and `files`."""
 
 import base64
+import re
 from pathlib import PurePosixPath
 from typing import Any, get_args
 
@@ -18,6 +19,11 @@ NAME = "jsonl"
 ONLY_OUTPUT = "output"  # the format of a line that has the final reply and no prompt
 
 _STEPS = ("messages", "output")
+# What a script writes as the output when it catches an exception.
+_CAUGHT = re.compile(
+    r"\s*(Traceback \(most recent call last\)|Error code: \d{3}\b|(ERROR|[\w.]*(Error|Exception))[:(]"
+    r"|(Connection error|Request timed out)\.\s*\Z)"
+)
 
 
 def recognises(value: Any) -> bool:
@@ -73,13 +79,17 @@ def describe(value: Json, recording: Recording) -> None:
 def _add_output(recording: Recording, output: Any) -> None:
     """The output is a text, a message, the Responses API's items, or else a structured reply."""
     recording.format_name, recording.was_read_before = ONLY_OUTPUT, False
+    if isinstance(output, dict) and output.keys() == {"input", "output"}:  # from LangChain's AgentExecutor
+        output = output["output"]
     items = [as_chat_message(item) or item for item in as_parts(output)]
     if any(is_message(item) or as_text(dig(item, "type")).endswith("_call") for item in items):
         for item in items:
             add_message(recording.transcript, item)
     else:
         recording.transcript.agent(output or None)
-        if as_text(output).lstrip().startswith("Traceback (most recent call last)"):
+        if isinstance(output, dict) and output.keys() == {"error"}:
+            recording.stop(output["error"])
+        elif _CAUGHT.match(as_text(output)):
             recording.stop(output)
 
 
