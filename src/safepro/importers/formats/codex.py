@@ -89,7 +89,8 @@ def _add_instructions(transcript: Transcript, content: Any) -> None:
 
 def _end_rollout(notices: list[Json], last_item: Any, recording: Recording) -> None:
     """Older rollouts do not mark their turns. Their last reply has to show the finish."""
-    error, is_open = None, dig(last_item, "phase") == "commentary"
+    error: Json | str | None = None
+    is_open = dig(last_item, "phase") == "commentary"
     for notice in notices:
         match notice.get("type"):
             case "task_started" | "turn_started":
