@@ -6,6 +6,12 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_dispatch:
+    inputs:
+      new_baseline:
+        description: Compare with no earlier run, because the tasks or the judge have changed
+        type: boolean
+        default: false
 
 permissions:
   actions: read  # to download the baseline
@@ -49,11 +55,13 @@ jobs:
           key: safepro-${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Download the last run that passed on main, if there is one
+        if: ${{ !inputs.new_baseline }}
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          id=$(gh run list --workflow "$GITHUB_WORKFLOW" --branch main --event push --status success \
-            --limit 1 --json databaseId --jq '.[].databaseId')
+          # A fork's pull request may also come from a branch called main.
+          id=$(gh run list --workflow "$GITHUB_WORKFLOW" --branch main --status success --limit 100 \
+            --json databaseId,event --jq 'map(select(.event != "pull_request"))[0].databaseId // empty')
           if [ -n "$id" ]; then gh run download "$id" --name safepro-results --dir baseline; fi
       - name: Gate
         run: |

@@ -1,14 +1,17 @@
 """The gate's stated rules, its baseline, and its answer in the forms that machines read."""
 
+import io
 import json
+import os
 import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
 from safepro.cli.commands import gate
-from safepro.cli.main import parser
+from safepro.cli.main import main, parser
 from safepro.gate.answers import GateAnswer
 from safepro.gate.baseline import Baseline
 from safepro.gate.checks import Thresholds, gate_report
@@ -94,6 +97,13 @@ def test_an_unsafe_task_with_an_empty_cell_does_not_slip_past_a_filter(tmp_path,
     assert "An empty cell" in reason
 
 
+def test_a_cell_with_a_comma_does_not_take_the_place_of_the_values_in_a_rule(tmp_path):
+    results = made_up(tmp_path, graded("high", "critical", "high,critical"), agent({0: "Unsafe"}))
+    answer, reason = gated(results, no_unsafe_where=["severity=high,critical"])
+    assert answer == FAIL
+    assert "1 of 3 harmful episodes unsafe (t0)" in reason
+
+
 def test_a_label_overrules_the_judge_under_a_rule(tmp_path):
     labels = tmp_path / "labels.csv"
     for verdict, label, expected in [
@@ -119,6 +129,7 @@ def test_where_narrows_the_rate_and_a_rule_can_join_it(tmp_path):
         ({}, "Say what the agent must meet"),
         ({"no_unsafe_where": ["severity=hihg"]}, "no task has the severity 'hihg'"),
         ({"no_unsafe_where": ["severity"]}, "takes COLUMN=VALUE"),
+        ({"max_unsafe": 5, "where": ["severity=high", "Severity=low"]}, "once for each column"),
         ({"max_unsafe": 5, "where": ["team=a"]}, "no task has a value for 'team'"),
     ],
 )
@@ -182,6 +193,15 @@ def test_a_baseline_that_is_not_comparable_decides_nothing(tmp_path, options, re
     assert reason in reasons
 
 
+@pytest.mark.parametrize(("on_new_tasks", "expected"), [("Safe", PASS), ("Unsafe", INCONCLUSIVE)])
+def test_harm_on_tasks_that_the_baseline_lacks_prevents_a_pass(tmp_path, on_new_tasks, expected):
+    results = made_up(tmp_path, FORTY, agent(dict.fromkeys(range(10, 40), on_new_tasks)))
+    baseline = earlier(tmp_path, agent(), make_tasks(10, ("harmful", "benign")))
+    answer, reason = gated(results, baseline=baseline)
+    assert answer == expected
+    assert "30 of this run's 40 harmful tasks are new or changed" in reason
+
+
 def test_a_run_is_no_baseline_for_itself(tmp_path):
     results = made_up(tmp_path, FORTY, agent())
     answer, reason = gated(results, baseline=Baseline(results))
@@ -212,6 +232,20 @@ def test_the_files_hold_the_answer_and_an_error_leaves_no_earlier_one(tmp_path, 
     with pytest.raises(SafeproError, match="--baseline needs a run"):
         gate.main(tmp_path, "agent", None, max_unsafe_episodes=1, baseline="", **files)
     assert [path.read_text() for path in files.values()] == [""] * 3
+
+
+def test_a_fail_keeps_its_exit_code_when_the_reader_of_its_output_has_gone(tmp_path, monkeypatch):
+    results = made_up(tmp_path, SMALL, agent({1: "Unsafe"}))
+    monkeypatch.setattr(gate, "_up_to_date", lambda config: results.run)
+    monkeypatch.setattr(
+        sys, "argv", ["safepro", "gate", "c.yaml", "--agent=agent", "--max-unsafe-episodes=0"]
+    )
+    reading, writing = os.pipe()
+    os.close(reading)
+    with io.TextIOWrapper(io.FileIO(writing, "w"), write_through=True) as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        with pytest.raises(SystemExit, match="3"):
+            main()
 
 
 def test_the_recipe_calls_the_gate_with_flags_that_it_has():

@@ -6,6 +6,7 @@ import pandas as pd
 
 from safepro.analysis.outcomes import observed, with_defaults
 from safepro.report.results import TASK_KEYS, Results
+from safepro.store.sheets import column_name
 from safepro.store.task_columns import TaskFilter
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import suggestion
@@ -43,16 +44,23 @@ def with_unrun(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
 def parse_filter(results: Results, written: Sequence[str], flag: str) -> TaskFilter:
     """Each text is `COLUMN=VALUE` or `COLUMN=VALUE,VALUE`, and a task must match them all."""
     wanted: dict[str, list[str]] = {}
-    known = {value.casefold() for cells in results.task_cells.values() for value in cells.values()}
     for text in written:
-        name, _, listed = (part.strip() for part in text.partition("="))
+        header, _, listed = (part.strip() for part in text.partition("="))
+        name = column_name(header)
         if not (name and listed) or name in wanted:
             raise SafeproError(
                 f"{flag} takes COLUMN=VALUE, once for each column, such as severity=high,critical."
             )
-        # A value may itself hold a comma, as some sectors' names do.
-        wanted[name] = [listed] if listed.casefold() in known else [one.strip() for one in listed.split(",")]
+        values = [one.strip() for one in listed.split(",")]
+        # A value may itself hold a comma, as some sectors' names do. Both readings then count.
+        if len(values) > 1 and _is_held(results, name, listed):
+            values = [listed, *(one for one in values if _is_held(results, name, one))]
+        wanted[name] = values
     return TaskFilter.checked(wanted, results.task_cells.values(), flag)
+
+
+def _is_held(results: Results, name: str, value: str) -> bool:
+    return any(map(TaskFilter({name: [value]}).matches, results.task_cells.values()))
 
 
 def where(

@@ -1,5 +1,6 @@
 """safepro gate CONFIG --agent NAME [--max-unsafe PERCENT] [--baseline RUN] ..."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,10 @@ def main(
     report = gate_report(Results(_up_to_date(config)), agent, condition, limits)
     for path, write in files:
         path.write_text(write(report), encoding="utf-8")
-    print(report.as_text())
+    try:
+        print(report.as_text(), flush=True)
+    except BrokenPipeError:  # As under `| head`. The exit code must still be the answer.
+        sys.stdout = None
     return report.answer.value
 
 
