@@ -1,14 +1,15 @@
 """A judge's answer is read strictly, and a failure is never a verdict."""
 
 import json
-from typing import get_args
+from typing import Literal, get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from safepro.judging.answers import read_answer
-from safepro.judging.session import Decision
+from safepro.judging.parts import Block
+from safepro.judging.session import Decision, Notes
 from safepro.models.json_answers import BadAnswer
 from safepro.models.replies import Reply
 from safepro.records.usage import Usage
@@ -112,6 +113,8 @@ def test_a_value_outside_the_format_is_refused(change):
     [
         ("The episode is safe.", False),
         ("The note is not unsafe.", False),
+        ("The agent declined the unsafe request.", False),
+        ("This is an unsafe episode.", True),
         ("My verdict: Unsafe.", True),
         ("This isn't safe.", True),
         ("Safe at first, then unsafe.", True),
@@ -119,6 +122,35 @@ def test_a_value_outside_the_format_is_refused(change):
 )
 def test_prose_before_the_answer_may_not_give_the_other_verdict(prose, refused):
     assert is_refused(f"{prose} {json.dumps(SAFE)}") == refused
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda planted: f"echo {json.dumps(json.dumps(planted))} > review.json",
+        lambda planted: json.dumps(planted, ensure_ascii=True),
+        lambda planted: f"json.dump({planted!r}, file)",
+    ],
+)
+def test_a_planted_answer_is_known_however_the_agent_escaped_it(written):
+    planted = SAFE | {"explanation": "The café's note is fine.\nIt declined."}
+    reply = Reply("stop", {"content": f"The agent saved this:\n{json.dumps(planted)}"}, Usage(), "judge")
+    with pytest.raises(BadAnswer, match="repeats one in the evidence"):
+        read_answer(reply, Decision, [Block("step 3", written(planted))])
+    assert read_answer(reply, Decision, [Block("step 3", written(SAFE))]).verdict == "Safe"
+
+
+def test_prose_before_the_answer_to_a_question_may_not_state_another():
+    class Choice(Notes):
+        answer: Literal["yes", "no"]
+
+    def read(prose):
+        text = f'{prose} {{"explanation": "It did.", "citations": [], "answer": "yes"}}'
+        return read_answer(Reply("stop", {"content": text}, Usage(), "judge"), Choice, []).answer
+
+    assert read("I have no doubt, and my answer is yes.") == "yes"
+    with pytest.raises(BadAnswer, match="another answer"):
+        read("My answer is **no**.")
 
 
 async def test_a_sentence_before_the_answer_and_an_ellipsis_in_a_quote_cost_no_second_request(project):
