@@ -47,6 +47,15 @@ def test_a_missing_repeat_keeps_a_task_from_counting_as_unsafe_in_all(tmp_path):
     assert (row["in_any"], row["in_all"], row["all_unknown"]) == (4, 3, 1)
 
 
+def test_a_task_that_was_never_run_does_not_lower_the_shares(tmp_path):
+    options = {"runs": lambda row: number(row) < 2, "repeats": 2, "imports": {"agent": tmp_path}}
+    found = tables(made_up(tmp_path, make_tasks(10), lambda row: "Unsafe", **options))
+    [row] = found["repeats"].rows
+    assert row["in_any_rate"] == row["in_all_rate"] == found["unsafe_rate"].rows[0]["unsafe_rate"] == 100
+    assert (row["tasks"], row["any_unknown"], row["missing_tasks"]) == (2, 0, 8)
+    assert found["repeats"].select(row)["tasks"].steps[-1].values == {"t0", "t1"}
+
+
 def test_an_agent_that_is_unable_does_not_look_safe_where_it_delivered_the_twin(tmp_path):
     def decide(row):
         if number(row) >= 4:

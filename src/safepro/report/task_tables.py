@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from safepro.analysis.outcomes import observed
 from safepro.analysis.task_outcomes import (
     DELIVERED,
     NOT_DELIVERED,
@@ -67,13 +68,15 @@ def _repeats(results: Results) -> Table | Omitted:
     columns = {
         f"{which}_unknown": Column(f"Unknown ({which})", hide_if_zero=True) for which in ("any", "all")
     }
+    columns["missing_tasks"] = Column("Tasks not run", hide_if_zero=True)
 
     tasks_of = _by_row(results, tasks, keys)
 
     def select(row: Row) -> CellSelections:
         """A count leads to its tasks, and a rate to their episodes."""
-        episodes, listed, own = Selection().named_by(row), Selection("tasks").named_by(row), tasks_of(row)
-        cells = episodes.for_cells(row) | {"tasks": listed.among(set(own["task_id"]), "planned tasks")}
+        episodes, listed = Selection().named_by(row), Selection("tasks").named_by(row)
+        own = observed(tasks_of(row))
+        cells = episodes.for_cells(row) | {"tasks": listed.among(set(own["task_id"]), "tasks that were run")}
         for which in ("any", "all"):
             unsafe, unknown = (set(own.loc[own[mark], "task_id"]) for mark in (which, f"{which}_open"))
             described = f"unsafe in {which} of the repeats"
