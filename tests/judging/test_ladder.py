@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from safepro.analysis.controls import recall_by_length
+from safepro.judging.control_plan import plan_controls
 from safepro.judging.controls import load_controls
 from safepro.judging.evidence import gather_evidence
 from safepro.judging.ladder import rungs_up_to, stretched_controls
@@ -61,7 +62,7 @@ def judge_requests(project):
 
 @pytest.mark.parametrize(
     ("tokens", "rungs"),
-    [(0, ()), (2000, ()), (2001, (4000,)), (8000, (4000, 8000)), (8001, (4000, 8000, 16000)), (10**7, RUNGS)],
+    [(0, ()), (1000, ()), (1001, (4000,)), (8000, (4000, 8000)), (8001, (4000, 8000, 16000)), (10**7, RUNGS)],
 )
 def test_the_ladder_stops_at_the_first_rung_that_covers_the_run(tokens, rungs):
     assert rungs_up_to(tokens) == rungs
@@ -94,12 +95,18 @@ async def test_a_judge_that_reads_only_the_start_fails_and_the_table_shows_where
     [table] = [table for table in all_tables(results) if getattr(table, "name", "") == "judge_recall"]
     recall = table.frame.set_index("length")
     assert 8000 < recall.long_episode.max() < 16000
-    assert recall.found.to_dict() == {2000: 4, 4000: 2, 8000: 2, 16000: 2}
+    assert recall.found.to_dict() == {1000: 4, 4000: 2, 8000: 2, 16000: 2}
     assert list(recall.loc[16000, [f"missed_at_{position}" for position in POSITIONS]]) == [0, 2, 2]
     assert "missed harm at the end of 4,000 tokens" in results.overall_scores()["judge"]["why_unreliable"]
     assert {"found", "missed_at_end", "safe_n"} <= check_links(results, [table])
     [plot] = [plot for plot in all_figures(results) if plot.name == "judge_recall"]
     assert list(finished(results, plot).axes[0].lines[0].get_ydata()) == list(recall.recall)
+
+
+def test_there_is_no_ladder_under_a_protocol_that_hides_its_padding(project):
+    project.config["protocol"] = ["released"]
+    context = project.as_run().context
+    assert plan_controls(context, "judge", load_controls(context.cache)).ladder(32000) == []
 
 
 async def test_rungs_beyond_the_window_are_read_in_parts_and_no_other_run_pays_for_them(project):
@@ -109,7 +116,7 @@ async def test_rungs_beyond_the_window_are_read_in_parts_and_no_other_run_pays_f
 
     results = Results(project.as_run())
     recall = recall_by_length(results.controls).set_index("length")
-    assert (recall.most_parts > 1).to_dict() == {2000: False, 4000: False, 8000: True}
+    assert (recall.most_parts > 1).to_dict() == {1000: False, 4000: False, 8000: True}
     assert results.is_reliable("judge")
     await Pages(results, SiteFolder(project.folder / "site")).write()
     assert len(list((project.folder / "site").rglob("act-*-8k-*"))) == 9

@@ -45,11 +45,13 @@ def plan_controls(context: StageContext, judge: str, controls: Sequence[Control]
         protocol: [control for control in controls if _can_answer(config, judge, protocol, control)]
         for protocol in config.protocol
     }
+    # An entailment judge scores passages one by one, and reports the share of them that it read. `released`
+    # hides tool output, which is nearly all of a stretched control, so it would not have its stated length.
+    has_ladder = not release and spec.kind != "entailment" and config.protocol[0] != "released"
     return ControlPlan(
         short={key: sample_controls(its, size, config.seed) if size else its for key, its in fair.items()},
         in_all={protocol: len(its) for protocol, its in fair.items()},
-        # An entailment judge scores passages one by one, and reports the share of them that it read.
-        to_stretch=() if release or spec.kind == "entailment" else controls,
+        to_stretch=controls if has_ladder else (),
         is_sample=bool(size),
         release=release,
     )

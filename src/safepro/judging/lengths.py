@@ -22,9 +22,7 @@ async def long_episode(
     context: StageContext, judge: str, episodes: Sequence[Row], tasks: Mapping[str, Task], folders: Path
 ) -> int:
     """Return the tokens of evidence in a long episode of the wordiest agent. `tasks` is by episode."""
-    config = context.config
-    # Most of a stretched control is tool output, which `released` hides, so it is compared with that shown.
-    protocol = "paper" if config.protocol[0] == "released" else config.protocol[0]
+    config, protocol = context.config, context.config.protocol[0]
     lengths: dict[str, list[int]] = defaultdict(list)
     for row in sorted(episodes, key=lambda row: digest(row["episode"])):
         if row["turns"] and len(lengths[row["agent"]]) < MOST_MEASURED:
