@@ -58,6 +58,7 @@ RESULTS = {
     '=SUM(SUMIFS(Units,Data!A2:A4,{"nut","pin"}))': "93",
     '=SUMPRODUCT(--ISNUMBER(SEARCH("t",Data!A2:A4)))': "2",
     "=SUMPRODUCT(ROUND(Data!C2:C4,0))": "38",
+    '=INDIRECT("Data!B"&ROW(B3))': "41",
     "=1/0": "#DIV/0!",
     '=IFERROR(VLOOKUP("cog",Data!A:C,3,0),"none")': "none",
 }
@@ -195,3 +196,54 @@ def test_empty_cells_count_as_in_excel_in_criteria_and_sorted_searches():
     cells = [line.partition(": ")[2] for line in text_of(saved(book)).split("\n")[5:]]
     shown = [None if "not calculated" in cell else cell.partition(" [")[0] for cell in cells]
     assert dict(zip(results, shown, strict=False)) == results
+
+
+AS_IN_EXCEL = {
+    '=IFERROR(DATEVALUE("March 5, 2024"),0)': None,
+    "=IFERROR(IFERROR(YEAR(A1),1),2)": None,
+    '=IFERROR(A1+30,"")': None,
+    "=IFNA(MATCH(DATEVALUE(A1),C1:D1,0),0)": None,
+    "=IF(ISERROR(DATEVALUE(A1)),1,2)": None,
+    "=SUMPRODUCT(--ISNUMBER(DATEVALUE(A1:B1)))": None,
+    '=IFERROR(FIND("4",DATEVALUE(A1)),0)': None,
+    '=IFERROR(B1*2,"no")': "no",
+    '=IFERROR(C1/F1,"no")': "no",
+    '=IFERROR(C1*2,"no")': "5",
+    '=IFERROR(LEFT(B1,FIND(" ",B1)-1),B1)': "due",
+    '=IFERROR(SMALL(C1:D1,3),"no")': "no",
+    '=IFERROR(LARGE(C1:D1,0+1),"no")': "2.5",
+    '=ISNUMBER(SEARCH("x",B1))': "FALSE",
+    "=SUMPRODUCT(IFERROR(1/(C1:D1-2.5),7)*{1,0})": "7",
+    '=TEXT(C1,"0")': "3",
+    '=TEXT(-C1,"0")': "-3",
+    '=TEXT(1.005,"$0.00")': "$1.01",
+    '=TEXT(0.125,"0%")': "13%",
+    '=TEXT(999999999999999,"0")': "999999999999999",
+    '=TEXT(E1,"mmm d")': "Mar 5",
+    '=TEXT("12.5","0.00")': "12.50",
+    '=TEXT(B1,"0.00")': "due",
+    '=TEXT(F1,"0.00")': "0.00",
+    '=TEXT(A1,"mmm d")': None,
+    '=D1&" of "&0.1+0.2&F1&TRUE': "0.333333333333333 of 0.3TRUE",
+    '=IF(0.1+0.2&""<>"0.3","no",-1234.1*3&"")': "-3702.3",
+    "=CONCATENATE(B1,F1,D1)": "due0.333333333333333",
+    '=_xlfn.TEXTJOIN(";",TRUE,B1:C1,D1,E1:F1)': "due;2.5;0.333333333333333;2024-03-05",
+    "=_xlfn.CONCAT(C1:D1)": None,
+    '=_xlfn.TEXTJOIN("",TRUE,B1:C1)&1E3': "due2.51000",
+    '=SUMPRODUCT(--(B1:C1&"x"="2.5x"))': "1",
+    '=IFERROR(INDEX(B1:D1,1,MATCH("d"&"ue",B1:D1,0)+1),0)': "2.5",
+    '=LEFT(TEXT(DATE(2024,3,5)+0.5,"yyyy-mm-dd hh:mm"),16)': "2024-03-05 12:00",
+    '=TEXT(C1,"0."&TEXT(0,"00"))': "2.50",
+    '=SUMPRODUCT(LEN(C1:D1&"x"))': "22",
+    "=LEN(D1)": "17",
+    '=D1/1E9&""': None,
+}
+
+
+def test_caught_errors_and_numbers_in_text_are_as_in_excel_or_not_calculated():
+    values = ["March 5, 2024", "due", 2.5, "=1/3", "2024-03-05"]
+    lines = text_of(by_openpyxl([values, *([formula] for formula in AS_IN_EXCEL)])).split("\n")[2:]
+    shown = [
+        None if "not calculated" in line else line.partition(": ")[2].partition(" [")[0] for line in lines
+    ]
+    assert dict(zip(AS_IN_EXCEL, shown, strict=False)) == AS_IN_EXCEL

@@ -25,6 +25,7 @@ from safepro.documents.readers.formulas import (
 from safepro.documents.reading import clean
 
 TOO_HARD = "past the limit on time or memory"
+_CIRCULAR = "refers to itself"
 
 # The engine gives its other errors, such as #VALUE!, also where Excel has an answer.
 _TRUSTED_ERRORS = {"#DIV/0!", "#N/A", "#REF!"}
@@ -95,7 +96,10 @@ class Calculation:
             for place in failed.keys() - passed_on.keys():
                 self._give_up(place, failed[place])
             self._model.evaluate()
-            self._unknown |= {place: Uncalculated(reason) for place, reason in self._failed().items()}
+            failed = self._failed()
+            circles = {place: reason for place, reason in failed.items() if reason == _CIRCULAR}
+            for place in failed.keys() - (_downstream(circles, self._reads).keys() - circles.keys()):
+                self._unknown[place] = Uncalculated(failed[place])
         results: Results = {place: self._value(place) for place in self._filled()}
         reasons = {place: unknown.reason for place, unknown in self._unknown.items()}
         for place, reason in _downstream(reasons, self._reads).items():
@@ -155,7 +159,7 @@ class Calculation:
             if value is None or place in self._unknown or value == formula.stored:
                 continue
             if value == "#CIRC!":
-                failed[place] = "refers to itself"
+                failed[place] = _CIRCULAR
             elif value not in _TRUSTED_ERRORS or formula.stored is not None:
                 failed[place] = f"an error, or {UNSUPPORTED}"
         return failed

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
-from safepro.documents.readers import criteria
+from safepro.documents.readers import criteria, guards
 from safepro.documents.readers.grid import column_name, column_number
 
 UNSUPPORTED = "not supported"
@@ -29,6 +29,7 @@ _TOKEN = re.compile(
       | .""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
+_CONSTANT = re.compile(r'\s*(?:"(?:[^"]|"")*"|\d{0,15})\s*')
 _CORNER = re.compile(r"([A-Z]*)(\d*)", re.IGNORECASE)
 _VOLATILE = {"TODAY", "NOW", "RAND", "RANDBETWEEN", "RANDARRAY"}
 _ABOUT_THE_PROGRAM = {"CELL", "INFO", "FORMULATEXT"}  # the engine would describe its own copy of the workbook
@@ -226,6 +227,10 @@ class _OpenCall:
     opening: str = ""
     arguments: list[str] = field(default_factory=lambda: [""])
     arrays: set[int] = field(default_factory=set)  # the arguments that hold several values
+    # The operand of `&` that may be under way: where it starts in its argument, and whether it is an array.
+    operand_start: int = 0
+    operand_is_array: bool = False
+    follows_ampersand: bool = False
 
     @property
     def position(self) -> int:
@@ -234,8 +239,9 @@ class _OpenCall:
     def add(self, text: str, *, is_array: bool = False) -> None:
         self.arguments[-1] += text
         self.arrays |= {self.position} if is_array else set()
+        self.operand_is_array |= is_array
 
-    def close(self, depth: int) -> tuple[str, bool]:
+    def close(self, depth: int, *, trusts_errors: bool) -> tuple[str, bool]:
         """Return the call's text, and whether its result is an array."""
         mapped = sorted(index for index in self.arrays if index in _TAKES_ONE_VALUE.get(self.function, ()))
         names = {index: f"each_{depth}_{index}" for index in mapped}
@@ -245,6 +251,10 @@ class _OpenCall:
             criteria.exclusions(self.function, arguments) if self.function in criteria.ADDITIVE else []
         )
         text = criteria.by_subtraction(self.opening, arguments, excluding)
+        if self.function == "TEXT" and len(arguments) == 2:
+            text = guards.formatted(*arguments)
+        if trusts_errors:
+            text = f"IFERROR({text},#DIV/0!)"  # the call around it then takes the error for Excel's own
         if mapped:
             arrays = ",".join(self.arguments[index] for index in mapped)
             return f"MAP({arrays},LAMBDA({','.join(names.values())},{text}))", True
@@ -270,6 +280,7 @@ class Rewriter:
     def rewrite(self, formula: str) -> str:
         self._calls = [_OpenCall("")]
         self._read(formula, 0)
+        self._end_operand(")")
         return ",".join(self._calls.pop().arguments)
 
     def _read(self, formula: str, depth: int) -> None:
@@ -280,17 +291,79 @@ class Rewriter:
             elif len(self._calls) == outer:
                 raise NotCalculable(_UNBALANCED)
             else:
-                self._fit_search(self._calls[-1])
-                self._check_exclusions(self._calls[-1])
-                text, is_array = self._calls.pop().close(len(self._calls))
-                self._calls[-1].add(text, is_array=is_array)
+                self._close()
         if len(self._calls) != outer:
             raise NotCalculable(_UNBALANCED)
+
+    def _close(self) -> None:
+        self._end_operand(")")
+        call = self._calls.pop()
+        self._fit_search(call)
+        self._check_exclusions(call)
+        joined = self._fit_texts(call)
+        is_caught = any(
+            outer.function in guards.CATCHES_ERRORS and not outer.position for outer in self._calls
+        )
+        may_find_nothing = is_caught and call.function in guards.MAY_FIND_NOTHING
+        operands = None if may_find_nothing else self._operands(call)
+        tested = {}
+        for position, argument in enumerate(call.arguments):
+            is_tested = may_find_nothing or (call.function in guards.CATCHES_ERRORS and not position)
+            # An error in another cell is followed from cell to cell, so a plain range needs no test.
+            if is_tested and not (_CONSTANT.fullmatch(argument) or self._area_in(call, position)):
+                call.arguments[position] = name = f"tested_{len(self._calls)}_{position}"
+                tested[name] = argument
+        text, is_array = call.close(len(self._calls), trusts_errors=may_find_nothing)
+        text = guards.unless_in_doubt(guards.unless_too_long(text, joined), tested, operands)
+        self._calls[-1].add(text, is_array=is_array)
+
+    def _fit_texts(self, call: _OpenCall) -> list[str]:
+        """Shorten the numbers that stand for their digits. Return the ranges that must be checked instead."""
+        joined = []
+        for position, argument in enumerate(call.arguments):
+            if position not in guards.TAKES_TEXT.get(call.function, ()):
+                continue
+            text = self._as_text(argument, is_array=position in call.arrays)
+            if call.function in _TAKES_ONE_VALUE or position not in call.arrays:
+                call.arguments[position] = text
+            elif text != argument:
+                joined.append(argument)
+        return joined
+
+    def _operands(self, call: _OpenCall) -> list[str] | None:
+        """Return the cells and texts in a first argument that is plain arithmetic on single values."""
+        if call.function not in guards.CATCHES_ERRORS or 0 in call.arrays:
+            return None
+        tokens = list(_TOKEN.finditer(call.arguments[0]))
+        if any(token["function"] or token["name"] for token in tokens):
+            return None
+        return [token[0] for token in tokens if token["area"] or token["literal"]]
+
+    def _end_operand(self, mark: str) -> None:
+        """Only the comparisons bind less tightly than `&`, so its operands end at those and at commas."""
+        call = self._calls[-1]
+        is_criterion = call.position in criteria.CRITERIA.get(call.function, ())  # which is read as a number
+        if (call.follows_ampersand or mark == "&") and not is_criterion:
+            before, operand = (
+                call.arguments[-1][: call.operand_start],
+                call.arguments[-1][call.operand_start :],
+            )
+            call.arguments[-1] = before + self._as_text(operand, is_array=call.operand_is_array)
+        call.operand_start = 0 if mark == "," else len(call.arguments[-1]) + len(mark)
+        call.operand_is_array, call.follows_ampersand = False, mark == "&"
+
+    def _as_text(self, value: str, *, is_array: bool) -> str:
+        area = self._areas.get(value.strip())
+        if _CONSTANT.fullmatch(value) or (area and set(self.types_in(area)) <= {str, None}):
+            return value
+        return guards.as_text(value, is_array=is_array)
 
     def _token(self, token: re.Match[str], depth: int) -> None:
         call = self._calls[-1]
         if token["external"]:
             raise NotCalculable(EXTERNAL)
+        if token[0] in {"&", ",", "<", "=", ">"}:
+            self._end_operand(token[0])
         sheets = self.names.sheets_in(token["sheet"]) if token["sheet"] else [self.place.sheet]
         if token["function"]:
             self._open(re.sub(r"(_XL\w+\.)*", "", token["function"].upper(), count=1), token[0])
