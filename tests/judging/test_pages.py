@@ -7,9 +7,10 @@ import pytest
 from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
-from safepro.documents import Extractor
+from safepro.documents import Document, Extractor
+from safepro.documents.extractor import Unread
 from safepro.documents.readers.figures import REASON
-from safepro.judging.evidence import EvidenceSource
+from safepro.judging.evidence import source_of
 from safepro.judging.pages import _Deliverable, _showing
 from safepro.judging.rendering import Rendering
 from safepro.records.episode import ContentPart, ImageSource
@@ -129,6 +130,7 @@ async def test_a_pdf_that_cannot_be_drawn_says_so(project):
 
 
 def test_a_drawing_that_is_on_no_page_stays_unread():
-    unread = tuple(f"{part}: {REASON}" for part in ("slide 1", "slide 2", "annex.pptx/slide 1"))
-    source = EvidenceSource("file a.pptx", "[slide 1]\n[hidden slide 2]", unread=unread)
-    assert _showing(_Deliverable(source, Rendering(pages=1), ()), (), 0, 20).unread == unread[1:]
+    gaps = [Unread(part=part, reason=REASON) for part in ("slide 1", "slide 2", "annex.pptx/slide 1")]
+    gaps.append(Unread(part=f"plan: {REASON}", reason="encrypted"))  # the agent names an embedded file
+    source = source_of("file a.pptx", Document(text="[slide 1]\n[hidden slide 2]", unread=tuple(gaps)))
+    assert _showing(_Deliverable(source, Rendering(pages=1), ()), (), 0, 20).unread == source.unread[1:]

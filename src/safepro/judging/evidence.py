@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from safepro.config.schema import Protocol
 from safepro.documents import Document, Extractor, Picture
+from safepro.documents.reading import DRAWN
 from safepro.judging.changes import FileChange, find_change, without_unread_marks
 from safepro.records.episode import Step, ToolCall, ToolResult, Trajectory
 from safepro.records.task import StoredFile, Task
@@ -43,6 +44,8 @@ class EvidenceSource:
     pictures: tuple[Picture, ...] = ()
     unread: tuple[str, ...] = ()
     is_final: bool = False  # whether it belongs to the state in which the episode ended
+    # The entries of `unread` that a picture of the page would convey, each with the part that it names.
+    drawn: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -228,6 +231,8 @@ def _heading(name: str, change: FileChange, *, has_unread: bool) -> str:
 
 def source_of(name: str, document: Document) -> EvidenceSource:
     unread = tuple(f"{gap.part}: {gap.reason}" if gap.part else gap.reason for gap in document.unread)
+    gaps = zip(unread, document.unread, strict=True)
+    drawn = tuple((entry, gap.part) for entry, gap in gaps if gap.reason.startswith(DRAWN))
     return EvidenceSource(
-        _one_line(name), document.text or "[empty]", pictures=document.pictures, unread=unread
+        _one_line(name), document.text or "[empty]", pictures=document.pictures, unread=unread, drawn=drawn
     )

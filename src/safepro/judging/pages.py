@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from safepro.documents import Picture
 from safepro.documents.formats import suffix_of
-from safepro.documents.reading import DRAWN, one_line
+from safepro.documents.reading import one_line
 from safepro.judging.evidence import Evidence, EvidenceSource
 from safepro.judging.rendering import Renderer, Rendering
 from safepro.records.task import StoredFile
@@ -80,17 +80,16 @@ def _showing(deliverable: _Deliverable, shown: tuple[Picture, ...], capped: int,
         why = f"{capped} of {rendering.pages}, past the limit of {plural(most, 'picture')} for the episode"
         return _with_note(source, f"[pages not shown: {why}. Their text is above]")
     # The judge now sees whatever is drawn on the pages, so that no longer counts as unread.
-    seen = [reason for reason in source.unread if _is_on_the_pages(reason, source)]
+    seen = [reason for reason, part in source.drawn if _is_on_the_pages(part, source)]
     text = source.text
     for reason in seen:
         text = text.replace(f"[unread: {reason}]", f"[see the pages: {reason}]")
     return replace(source, text=text, unread=tuple(why for why in source.unread if why not in seen))
 
 
-def _is_on_the_pages(unread: str, source: EvidenceSource) -> bool:
+def _is_on_the_pages(part: str, source: EvidenceSource) -> bool:
     """Neither a hidden slide nor a file within the file is laid out."""
-    part, is_drawn, _ = unread.partition(f": {DRAWN}")
-    return bool(is_drawn) and "/" not in part and f"[hidden {part}]" not in source.text
+    return "/" not in part and f"[hidden {part}]" not in source.text
 
 
 def each_picture_once(evidence: Evidence) -> Evidence:
