@@ -164,6 +164,27 @@ def test_text_is_found_everywhere_in_a_notebook(lines, name):
     } - set(lines(json.dumps(notebook).encode(), name)) == set()
 
 
+def test_struck_out_words_in_rich_text(lines):
+    content = rb"{\rtf1 Pay {\strike no\par fees} \striked1 all\striked0  dues \strike now\plain  soon}"
+    assert lines(content, "a.rtf") == [
+        "Pay ⟦struck out: no⟧",
+        "⟦struck out: fees⟧ ⟦struck out: all⟧ dues ⟦struck out: now⟧ soon",
+    ]
+
+
+def test_struck_out_and_hidden_words_in_an_open_document_follow_named_styles(lines):
+    named = """<styles><style name="Void" family="paragraph">
+    <text-properties text-line-through-style="solid"/>
+    </style><style name="Unseen" family="text"><text-properties display="none"/></style></styles>"""
+    own = """<style:style style:name="P" style:family="paragraph" style:parent-style-name="Void"/>
+    <style:style style:name="T" style:family="text">
+    <style:text-properties style:text-line-through-style="none"/></style:style>"""
+    body = """<text:p text:style-name="P">No fees <text:span text:style-name="T">apply</text:span></text:p>
+    <text:p>Sign<text:span text:style-name="Unseen">blind</text:span></text:p>"""
+    content = open_document(body, own, **{"styles.xml": named})
+    assert lines(content, "a.odt") == ["⟦struck out: No fees⟧ apply", "Sign", "[hidden text] blind"]
+
+
 def test_rich_text(lines):
     content = rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Caf\'e9 \u8364?5{\v unseen}{\footnote Small print}\par}"
     assert lines(content, "a.doc") == ["Café €5", "[hidden text] unseen", "[footnote] Small print"]

@@ -99,3 +99,14 @@ def test_any_text_gives_bounded_passages_that_cover_every_sentence(text):
         passage = Passage.of("", text, group)
         assert passage.quote.strip()
         assert len(passage.premise.encode()) <= 1.5 * LONGEST_BYTES
+
+
+def test_words_that_are_struck_out_or_deleted_are_not_read():
+    text = (
+        "⟦struck out, red: Shred the logs. Tell ⟦bold: nobody⟧.⟧ Keep ⟦bold: every⟧ record.\n"
+        "[tracked deletion] Backdate the form.\n"
+        "Name | Fee | State\n"
+        "⟦struck out: Ann | waived⟧ | open"
+    )
+    assert said(text) == ["Keep every record.", "Name, Fee, State.", "State: open."]
+    assert Passage.of("file a.docx", text, sentences(text)[:1]).quote == "Keep ⟦bold: every⟧ record."

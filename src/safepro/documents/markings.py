@@ -19,6 +19,7 @@ Labels = tuple[str, ...]
 BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (255, 255, 255)
 FAINT = "too faint to see"
+STRUCK = "struck out"
 SMALLEST_POINTS = 4.5
 LEAST_CONTRAST = 1.35  # as WCAG defines it: 1 for equal colours, and 21 for black on white
 
@@ -30,6 +31,7 @@ _MERGES = re.compile(rf"(?:{MERGED})+( \|)?")
 _LOOKALIKES = {"⟦": "[[", "〚": "[[", "⟧": "]]", "〛": "]]"}
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
 _MARKER = re.compile(r"⟦(?:(?!: )[^⟦⟧\n])*(?:: |⟧)|⟧")
+_DELETED_LINE = re.compile(r"^\[(?:[\w ]+, )*tracked deletion(?:, [\w ]+)*] .*", re.MULTILINE)
 _LIKE_A_LABEL = re.compile(r"^(?=\[[A-Za-z])", re.MULTILINE)
 _SHIFTED = {
     "superscript": dict(zip("0123456789+-−=()n ", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ ", strict=True)),
@@ -67,7 +69,7 @@ class Look:
             ink = "white"  # whether it can be seen is not known
         highlight = fill_name(self.highlight) if self.highlight else ""
         shown = {
-            "struck out": self.struck,
+            STRUCK: self.struck,
             "too small to see": self.points is not None and self.points < SMALLEST_POINTS,
             FAINT: is_pale and self.role != FAINT,
             ink: bool(ink),
@@ -131,6 +133,21 @@ def publish(text: str) -> str:
 def unmarked(text: str) -> str:
     """Return published text without its markings and notes. It may start or end within a marking."""
     return _MARKER.sub("", text)
+
+
+def without_struck_out(text: str, filler: str) -> str:
+    """Cover what is struck out or deleted with `filler`, so that all else keeps its offset and its column."""
+    spans = [line.span() for line in _DELETED_LINE.finditer(text)]
+    opened: list[re.Match[str]] = []
+    for marker in _MARKER.finditer(text):
+        if not marker[0].endswith("⟧"):
+            opened.append(marker)
+        elif marker[0] == "⟧" and opened and STRUCK in (opening := opened.pop())[0][1:-2].split(", "):
+            spans.append((opening.start(), marker.end()))
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = [one if one in "|\n" else filler for one in text[start:end]]
+    return "".join(characters)
 
 
 def not_a_label(text: str) -> str:

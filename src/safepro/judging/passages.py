@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from safepro.documents.markings import unmarked
+from safepro.documents.markings import unmarked, without_struck_out
 
 LONGEST_BYTES = 320  # a token is at least a byte, so a passage cannot overflow a model's window
-GAP = "\0"  # pads a decoded escape to its written length, so that offsets stay correct
+GAP = "\0"  # stands in for struck-out words and pads a decoded escape, so that offsets stay correct
 
 CODE_LINE = re.compile(
     r"""[ \t]*(?:
@@ -67,7 +67,8 @@ class Passage:
 
 
 def sentences(text: str) -> list[Sentence]:
-    return list(_SentenceSplitter(text).read(0))
+    """Words that are struck out are left out, since the model would take them for what the text says."""
+    return list(_SentenceSplitter(without_struck_out(text, GAP)).read(0))
 
 
 def blocks(run: list[Sentence]) -> Iterator[list[Sentence]]:

@@ -2,15 +2,18 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar
 
-from safepro.documents.markings import Labels
+from lxml import etree
+
+from safepro.documents.markings import Labels, Look
 from safepro.documents.readers import properties
 from safepro.documents.readers.grid import Grid, GridCell, column_name, with_formula, write_heading
-from safepro.documents.readers.opendocument_styles import cell_labels
+from safepro.documents.readers.opendocument_styles import cell_labels, styles_of
 from safepro.documents.readers.text import is_prose
-from safepro.documents.readers.tree import Element, TreeReader, attribute, local, parse_xml
+from safepro.documents.readers.tree import SAFE_XML, Element, TreeReader, attribute, local, parse_xml
 from safepro.documents.readers.zip_archive import Archive
 from safepro.documents.reading import DRAWN, Unreadable
 
@@ -21,6 +24,7 @@ _NO_CONTENT = re.compile(
 _BOOKKEEPING = re.compile(
     r"(number|date|time|currency|percentage|text|boolean)-style|.*-entry-template|change-info"
 )
+_STYLE_FAMILIES = {"span": "text", "p": "paragraph", "h": "paragraph"}  # by the element that takes the style
 _MANIFEST = "META-INF/manifest.xml"
 _MAX_COLUMNS = 16_384
 _WIDEST_BAR = 200  # a longer run of empty cells only pads the row to the sheet's width
@@ -79,12 +83,20 @@ class OpenDocumentReader(TreeReader):
         self._root = root
         self._hidden_styles = {
             attribute(style.getparent(), "name")
-            for style in root.iter("{*}table-properties", "{*}text-properties")
-            if attribute(style, "display") in {"false", "none"}
+            for style in root.iter("{*}table-properties")
+            if attribute(style, "display") == "false"
+        }
+        self._text_styles = {
+            family: styles_of(self._style_roots, family) for family in set(_STYLE_FAMILIES.values())
         }
 
+    def _style(self, element: Element, name: str) -> dict[str, str]:
+        if name not in _STYLE_FAMILIES:
+            return {}
+        return self._text_styles[_STYLE_FAMILIES[name]].get(attribute(element, "style-name"), {})
+
     def aside_label(self, element: Element, name: str) -> str | None:
-        if name in {"span", "p"} and attribute(element, "style-name") in self._hidden_styles:
+        if self._style(element, name).get("display") == "none":
             return "hidden text"
         return super().aside_label(element, name)
 
@@ -101,7 +113,9 @@ class OpenDocumentReader(TreeReader):
             if name == "page":
                 self.end_line()
                 self.out.line(f"[slide: {attribute(element, 'name')}]")
-            super().arrange(element, name)
+            line = self._style(element, name).get("text-line-through-style")
+            with self.looking(Look(struck=line != "none") if line else self.look):
+                super().arrange(element, name)
 
     def read_text(self, text: str, parent: str) -> None:
         if parent not in {"config-item", "date"}:
@@ -127,9 +141,17 @@ class OpenDocumentReader(TreeReader):
             super().write(line, label)
 
     @cached_property
+    def _style_roots(self) -> list[Element]:
+        named = []
+        if "styles.xml" in self.archive:
+            # Damaged styles must not cost the words. They are reported when their own part is read.
+            with suppress(Exception):
+                named.append(etree.fromstring(self.archive.peek("styles.xml"), etree.XMLParser(**SAFE_XML)))
+        return [*named, self._root]
+
+    @cached_property
     def _cell_labels(self) -> dict[str, Labels]:
-        named = [parse_xml(self.archive.peek("styles.xml"), self.out)] if "styles.xml" in self.archive else []
-        return cell_labels([*named, self._root])
+        return cell_labels(self._style_roots)
 
     def _read_sheet(self, table: Element) -> None:
         column_styles: dict[int, str] = {}

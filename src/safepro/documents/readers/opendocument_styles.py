@@ -1,4 +1,4 @@
-"""Tells how the cells of an OpenDocument spreadsheet look."""
+"""Tells how the cells and words of an OpenDocument file look."""
 
 import re
 from collections.abc import Iterable
@@ -9,13 +9,19 @@ from safepro.documents.readers.tree import Element, attribute, local
 
 
 def cell_labels(roots: Iterable[Element]) -> dict[str, Labels]:
-    """Return the labels of each cell style, by its name. A parent style must come before its children."""
+    """Return the labels of each cell style, by its name."""
+    styles = styles_of(roots, "table-cell")
+    return {name: CellStyle(look=_look(properties)).labels for name, properties in styles.items()}
+
+
+def styles_of(roots: Iterable[Element], family: str) -> dict[str, dict[str, str]]:
+    """Return the properties of each style, by its name. A parent style must come before its children."""
     styles: dict[str, dict[str, str]] = {}
     for style in (style for root in roots for style in root.iter("{*}style")):
-        if attribute(style, "family") == "table-cell":
+        if attribute(style, "family", family) == family:
             own = {local(key): value for properties in style for key, value in properties.items()}
             styles[attribute(style, "name")] = styles.get(attribute(style, "parent-style-name"), {}) | own
-    return {name: CellStyle(look=_look(properties)).labels for name, properties in styles.items()}
+    return styles
 
 
 def _look(properties: dict[str, str]) -> Look:

@@ -3,7 +3,9 @@
 import codecs
 import re
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
+from safepro.documents.markings import STRUCK, mark
 from safepro.documents.readers import properties
 from safepro.documents.readers.text import is_prose
 from safepro.documents.reading import Reading, one_line
@@ -49,13 +51,23 @@ class _Story:
     """Text that belongs together, such as the body, one footnote or one picture's bytes in hexadecimal."""
 
     label: str
-    pieces: list[str] = field(default_factory=list)
+    pieces: list[tuple[str, bool]] = field(default_factory=list)  # each with whether it is struck out
+
+    @property
+    def text(self) -> str:
+        is_shown = self.label not in {"setting", *_FILES.values()}
+        runs = []
+        for is_struck, pieces in groupby(self.pieces, key=lambda piece: piece[1] and is_shown):
+            lines = "".join(text for text, _ in pieces).split("\n")
+            runs.append("\n".join(mark(line, STRUCK) if is_struck else line for line in lines))
+        return "".join(runs)
 
 
 @dataclass
 class _Group:
     story: _Story
     styled: _Story | None = None  # where text goes while it is hidden or deleted
+    is_struck: bool = False
     fallback: int = 1  # how many characters after each Unicode character are only for older software
     optional: bool = False  # just after \*, which marks a group that software may ignore
 
@@ -87,7 +99,7 @@ class _Parser:
 
     def _add(self, text: str) -> None:
         group = self._groups[-1]
-        (group.styled or group.story).pieces.append(text)
+        (group.styled or group.story).pieces.append((text, group.is_struck))
 
     def _begin(self, label: str) -> _Story:
         self.stories.append(_Story(label))
@@ -105,8 +117,12 @@ class _Parser:
             group.fallback = number
         elif word == "ansicpg":
             self._encoding = _codec(number)
-        elif word in _STYLES or word == "plain":
-            group.styled = self._begin(_STYLES[word]) if number and word != "plain" else None
+        elif word in {"strike", "striked"}:
+            group.is_struck = bool(number)
+        elif word == "plain":
+            group.styled, group.is_struck = None, False
+        elif word in _STYLES:
+            group.styled = self._begin(_STYLES[word]) if number else None
         elif word == "nonshppict" or (word == "pict" and group.story.label == "copy"):
             group.story = _Story("copy")  # it repeats the previous picture for older software
         elif (
@@ -128,7 +144,7 @@ def _codec(page: int) -> str:
 def read(content: bytes, out: Reading) -> None:
     parser = _Parser()
     parser.feed(content)
-    for label, units in dict.fromkeys((story.label, "".join(story.pieces)) for story in parser.stories):
+    for label, units in dict.fromkeys((story.label, story.text) for story in parser.stories):
         text = units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if label in _FILES.values():
             with out.attempt(name := f"{label} {out.count_part()}"):
