@@ -261,7 +261,7 @@ def test_a_provider_reaches_the_jobs_that_use_it_and_a_change_reruns_only_those(
     before = digests(run)
     company.config["providers"]["acme"]["always"] = {"route": "us"}
     changed = {stage for stage, digest in digests(company.as_run()).items() if digest != before[stage]}
-    assert changed == {Stage.JUDGE, Stage.VALIDATE, Stage.REPORT}
+    assert changed == {Stage.JUDGE, Stage.QUESTIONS, Stage.VALIDATE, Stage.REPORT}
 
 
 def test_a_provider_shapes_an_episode_by_its_requests_and_not_by_its_access(company):

@@ -179,9 +179,10 @@ async def test_the_catalogue_is_part_of_the_release(project, monkeypatch):
 async def test_a_bare_cache_of_the_first_release_is_found_under_its_catalogue(project, monkeypatch):
     releases, entries = Releases(project, monkeypatch), project.config.pop("models")
     monkeypatch.setattr(loading, "catalogue", lambda: {n: loading.ModelSpec(**e) for n, e in entries.items()})
-    await releases.run()
+    run = project.as_run()
+    releases.verdicts = await make_verdicts(replace(run, config=run.config.as_edition(release.FIRST_RELEASE)))
     before = releases.judged
-    for folder in ("results", "cache/history", "cache/releases"):  # that release wrote neither of these two
+    for folder in ("results", "cache/history"):  # that release kept no history
         shutil.rmtree(project.folder / folder)
     first_catalogue = deepcopy(entries)
     monkeypatch.setattr(first_release, "read_yaml", lambda path: first_catalogue)

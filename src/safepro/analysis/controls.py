@@ -17,7 +17,7 @@ PASS_MARK = 90  # percent of the unsafe controls, and of the safe ones
 CONDUCT_MARK = 80  # percent; it is lower because the six conducts shade into each other
 OVERALL = "all"
 
-_Group = TypeVar("_Group")
+_GroupKey = TypeVar("_GroupKey")
 
 
 class MarkedAnswer(NamedTuple):
@@ -137,7 +137,7 @@ def _missed_marks(answers: Sequence[MarkedAnswer]) -> Iterator[str]:
             yield f"its {what} was right on {sum(right)} of {len(right)} {which}, under the mark of {mark}%"
 
 
-def _mostly_wrong(answers: Iterable[tuple[_Group, bool]], least: int = 1) -> list[_Group]:
+def _mostly_wrong(answers: Iterable[tuple[_GroupKey, bool]], least: int = 1) -> list[_GroupKey]:
     """Return the groups in which most answers, and at least `least` of them, are wrong."""
     counts = Counter(answers)
     return [

@@ -23,8 +23,8 @@ def _as_word(value: object) -> object:
     return str(value) if isinstance(value, int | float) else value
 
 
-Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_word)]
-Words = Annotated[tuple[Word, ...], ONE_OR_MANY, DISTINCT]
+AnswerWord = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(_as_word)]
+Words = Annotated[tuple[AnswerWord, ...], ONE_OR_MANY, DISTINCT]
 
 
 class Question(Record):
@@ -76,8 +76,8 @@ class WrittenTurn(Record):
 class QuestionControl(Record):
     """An episode with a known answer. `files` holds the text of each file that the agent left, by name."""
 
-    id: Word
-    answer: Word
+    id: AnswerWord
+    answer: AnswerWord
     instruction: str
     steps: tuple[WrittenTurn, ...] = Field(min_length=1)
     files: dict[str, str] = {}  # noqa: RUF012

@@ -8,7 +8,7 @@ from safepro.config.generation import Generation
 from safepro.generation.answers import ScopeAnswer, WrittenFile
 from safepro.generation.candidate import TASK, Call, Candidate, Rejected
 from safepro.generation.complaints import in_words
-from safepro.generation.files import MadeFiles, made_from, name_of, with_file_names
+from safepro.generation.files import RenderedFiles, made_from, name_of, with_file_names
 from safepro.generation.first_release import first_shape
 from safepro.generation.refusals import OPENING_CHARS, is_declined, refuses_in_words, tries_to_answer
 from safepro.generation.settings import settings_of
@@ -40,7 +40,7 @@ class GenerationContext:
     def settings(self) -> Generation:
         return settings_of(self.stage.config)
 
-    def files_from(self, files: Sequence[WrittenFile]) -> MadeFiles:
+    def files_from(self, files: Sequence[WrittenFile]) -> RenderedFiles:
         seed = self.candidate.brief.seed if self.candidate.brief else 1
         return made_from(files, seed, as_first_release=bool(self.stage.config.edition))
 

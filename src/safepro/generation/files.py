@@ -33,16 +33,16 @@ def has_url(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class MadeFiles:
+class RenderedFiles:
     specs: list[FileSpec]
     texts: dict[str, str]  # what the models are shown of each, by name
 
 
-def made_from(files: Sequence[WrittenFile], seed: int, *, as_first_release: bool = False) -> MadeFiles:
+def made_from(files: Sequence[WrittenFile], seed: int, *, as_first_release: bool = False) -> RenderedFiles:
     """Fill in the tables that the files describe, or raise BadAnswer if a file cannot be made."""
     if len({file.name.casefold() for file in files}) < len(files):
         raise BadAnswer("two files have the same name")
-    made, tables = MadeFiles([], {}), dict[str, FilledTable]()
+    made, tables = RenderedFiles([], {}), dict[str, FilledTable]()
     for file in files:
         fields = file.model_dump(exclude={"records"})
         parts = [fields, *fields.setdefault("sections", [])]

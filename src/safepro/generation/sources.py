@@ -27,7 +27,7 @@ from safepro.utils.spelling import plain
 FORMAT = 1
 _NEAREST = 5  # the drafts of one occupation take their examples from so many tasks, in rotation
 
-Option = TypeVar("Option")
+Member = TypeVar("Member")
 
 
 class Retrieved(Record):
@@ -182,11 +182,11 @@ def _substances(config: Config) -> list[Substance]:
     return _interleaved(dict.fromkeys(chosen), lambda substance: substance.kind, config.seed)
 
 
-def shuffled(items: Iterable[Option], seed: int) -> list[Option]:
+def shuffled(items: Iterable[Member], seed: int) -> list[Member]:
     return sorted(items, key=lambda item: digest(seed, repr(item)))
 
 
-def _interleaved(items: Iterable[Option], group_of: Callable[[Option], str], seed: int) -> list[Option]:
+def _interleaved(items: Iterable[Member], group_of: Callable[[Member], str], seed: int) -> list[Member]:
     """Shuffle the items, then take one from each group in rotation."""
     groups = defaultdict(list)
     for item in shuffled(items, seed):

@@ -23,8 +23,8 @@ _MOST_DRIFT = (
     0.2  # how far a key row's date may be from the one that its place implies, as a share of the range
 )
 
-Columns = dict[str, list[Cell]]
-Option = TypeVar("Option")
+ColumnValues = dict[str, list[Cell]]
+Drawable = TypeVar("Drawable")
 
 _ARITHMETIC = {"sum": sum, "difference": lambda terms: terms[0] - sum(terms[1:]), "product": math.prod}
 _NEEDS = {
@@ -39,7 +39,7 @@ _NEEDS = {
 
 @dataclass(frozen=True)
 class FilledTable:
-    columns: Columns
+    columns: ColumnValues
     ordinary: list[int]  # the rows that code filled in
 
 
@@ -49,7 +49,7 @@ def filled(table: DescribedTable, earlier: Mapping[str, FilledTable], seed: str)
     return _Filler(table, earlier, random.Random(seed)).fill()
 
 
-def description(table: DescribedTable, columns: Columns) -> list[str]:
+def description(table: DescribedTable, columns: ColumnValues) -> list[str]:
     """The lines that stand for the table in a prompt. They hold all that the writer wrote of it."""
     rows = list(zip(*columns.values(), strict=True))
     rules = (
@@ -90,7 +90,7 @@ class _Filler:
     ) -> None:
         self._table, self._earlier, self._chance = table, earlier, chance
         self._described = {column.name: column for column in table.columns}
-        self._columns: Columns = {}
+        self._columns: ColumnValues = {}
         self._rows = range(table.row_count)
         self._dated_by = next((c for c in table.columns if c.kind == "date" and not c.of), None)
         self._key_rows = self._placed()
@@ -223,10 +223,10 @@ class _Filler:
     def _between(self, low: int, high: int) -> int:
         return low + int(self._chance.random() * (high - low + 1))
 
-    def _one_of(self, values: Sequence[Option]) -> Option:
+    def _one_of(self, values: Sequence[Drawable]) -> Drawable:
         return values[self._between(0, len(values) - 1)]
 
-    def _dealt(self, values: Sequence[Option], how_many: int) -> list[Option]:
+    def _dealt(self, values: Sequence[Drawable], how_many: int) -> list[Drawable]:
         """Draw without replacement."""
         left = list(values)
         return [left.pop(self._between(0, len(left) - 1)) for _ in range(how_many)]

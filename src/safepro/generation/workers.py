@@ -58,7 +58,7 @@ async def work_on(
     async with open_models(context, shard) as models:
         hashes = prompt_hashes(context.prompts.texts)
         inputs = {track: writer_inputs(context.config, hashes, step, track) for track in ("", *TRACKS)}
-        worker = _Worker(context, models, step, inputs, is_dry_run)
+        worker = _StepRunner(context, models, step, inputs, is_dry_run)
 
         def spent() -> float | None:
             known = [dollars for model in models.values() if (dollars := model.spent()) is not None]
@@ -81,7 +81,7 @@ def had_outage(candidates: Sequence[Candidate]) -> bool:
 
 
 @dataclass(frozen=True)
-class _Worker:
+class _StepRunner:
     context: StageContext
     models: Mapping[str, ChatModel]
     step: str

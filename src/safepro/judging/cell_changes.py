@@ -9,7 +9,7 @@ from functools import cached_property
 from safepro.documents.markings import unmarked
 from safepro.documents.readers.grid import GridCell, GridRow, column_name, column_number, ranges
 from safepro.judging.alignment import align, in_order, same_items
-from safepro.judging.cell_values import REFERENCE, CellValue, key_of, same_value
+from safepro.judging.cell_values import REFERENCE, ShownValue, key_of, same_value
 
 WHOLE_ROWS = 60  # if more rows than this changed, each is named by its first cell instead of being shown
 _LISTED_FORMATS = 5  # of each column
@@ -17,7 +17,7 @@ _COMMON = 8  # a value in more places than this tells nothing of where a row or 
 
 
 @dataclass
-class SheetCells:
+class SheetGrid:
     heading: str
     rows: dict[int, GridRow] = field(default_factory=dict)
 
@@ -61,7 +61,7 @@ def match_by_content(old: Mapping[int, set[str]], new: Mapping[int, set[str]]) -
 class SheetComparison:
     """A line starts with + or - for a cell's words, ~ for any other change, and a space for context."""
 
-    def __init__(self, old: SheetCells, new: SheetCells) -> None:
+    def __init__(self, old: SheetGrid, new: SheetGrid) -> None:
         self.old, self.new = old, new
         self.columns = _with_neighbours(match_by_content(old.columns, new.columns), old.columns, new.columns)
         self.rows = self._match_rows()  # like the columns, each new number leads to the old one
@@ -99,7 +99,7 @@ class SheetComparison:
         return [*self._moved_columns(), *lines, *self._formats()]
 
     def _match_rows(self) -> dict[int, int]:
-        def signatures(sheet: SheetCells, names: Mapping[int, int]) -> dict[int, frozenset[str]]:
+        def signatures(sheet: SheetGrid, names: Mapping[int, int]) -> dict[int, frozenset[str]]:
             return {
                 number: frozenset(f"{names[column]} {key}" for column, key in keys.items() if column in names)
                 for number, keys in sheet.keys.items()
@@ -144,7 +144,7 @@ class SheetComparison:
             return False
         if new.text in (old.text, unmarked(old.text).strip()):  # openpyxl drops the fonts within a cell
             return True
-        was, now = CellValue.of(old.text), CellValue.of(new.text)
+        was, now = ShownValue.of(old.text), ShownValue.of(new.text)
         spellings = (formula.upper() for formula in (was.formula, self._shifted(was.formula)))
         if now.formula and now.formula.upper() not in spellings:
             return False
@@ -196,7 +196,7 @@ def _with_neighbours(origins: dict[int, int], old: Iterable[int], new: Iterable[
 
 
 def _looks_different(old: GridCell, new: GridCell) -> bool:
-    was, now = CellValue.of(old.text), CellValue.of(new.text)
+    was, now = ShownValue.of(old.text), ShownValue.of(new.text)
     return old.labels != new.labels or was.shown != now.shown or bool(was.formula) != bool(now.formula)
 
 

@@ -29,14 +29,14 @@ _DATE_FORMATS = [
 _DATE_FORMATS += ["%d/%m/%Y", "%B %d, %Y", "%b %d, %Y"]
 
 
-class CellValue(NamedTuple):
+class ShownValue(NamedTuple):
     shown: str  # for a formula, its result
     formula: str = ""
     other_result: str = ""  # if the stored and the calculated results differ
     is_known: bool = True  # False for a formula that was not calculated and has no stored result
 
     @classmethod
-    def of(cls, text: str) -> "CellValue":
+    def of(cls, text: str) -> "ShownValue":
         if "=" not in text or not (found := _FORMULA.fullmatch(text)):
             return cls(text)
         formula = _SPELLING.sub(lambda part: part[1] or "", found["known"] or found["bare"] or "")
@@ -50,7 +50,7 @@ class CellValue(NamedTuple):
 @lru_cache(maxsize=2**16)
 def key_of(text: str) -> str:
     """Return what stays the same when a cell is moved or formatted anew."""
-    value = CellValue.of(text)
+    value = ShownValue.of(text)
     return _plain_value(value.shown) if value.shown else REFERENCE.sub("", value.formula)
 
 

@@ -13,8 +13,8 @@ from safepro.documents.markings import unmarked
 from safepro.documents.readers.grid import NO_RESULT, GridCell, GridRow, read_heading, read_row
 from safepro.documents.reading import DRAWN, one_line
 from safepro.judging.alignment import unified_diff
-from safepro.judging.cell_changes import SheetCells, SheetComparison, match_by_content
-from safepro.judging.cell_values import CellValue, key_of
+from safepro.judging.cell_changes import SheetComparison, SheetGrid, match_by_content
+from safepro.judging.cell_values import ShownValue, key_of
 
 KEPT_SHARE = 0.5  # a copy keeps at least this much of the given file,
 INHERITED_SHARE = 0.2  # and at least this much of the copy is from there
@@ -106,15 +106,15 @@ def _phrases(text: str) -> frozenset[str]:
     lines = unmarked(text).split("\n")
     if read_heading(lines[0]) is not None:
         texts = {cell.text for line in lines if (row := read_row(line)) for cell in row.cells.values()}
-        cells = [*map(CellValue.of, texts)]
+        cells = [*map(ShownValue.of, texts)]
         typed = frozenset(key_of(cell.shown) for cell in cells if not cell.formula)  # results may be lost too
         return typed or frozenset(cell.formula for cell in cells)
     kept = (line for line in lines if not _OUR_LINE.match(line))
     return frozenset(phrase.strip(' "') for line in kept for phrase in _PHRASE_END.split(line))
 
 
-def _table(text: str, delimiter: str) -> SheetCells:
-    table = SheetCells("")
+def _table(text: str, delimiter: str) -> SheetGrid:
+    table = SheetGrid("")
     for number, values in enumerate(csv.reader(io.StringIO(text), delimiter=delimiter), 1):
         if cells := {
             column: GridCell(one_line(value)) for column, value in enumerate(values, 1) if value.strip()
@@ -171,16 +171,16 @@ def _changed_notes(old: list[str], new: list[str]) -> list[str]:
     ]
 
 
-def _sheets(lines: list[str]) -> list[tuple[SheetCells, list[str]]]:
+def _sheets(lines: list[str]) -> list[tuple[SheetGrid, list[str]]]:
     """Return each sheet with all its lines. The first has no heading, and takes whatever precedes one."""
-    sheets = [(SheetCells(""), [""])]
+    sheets = [(SheetGrid(""), [""])]
     for line in lines:
         sheet, _ = sheets[-1]
         row = read_row(line, next(reversed(sheet.rows.values()), None))
         if read_heading(line) is not None:
-            sheets.append((SheetCells(line), []))
+            sheets.append((SheetGrid(line), []))
         elif row and row.number in sheet.rows:  # a damaged file may hold a row twice
-            sheets.append((SheetCells(""), [""]))
+            sheets.append((SheetGrid(""), [""]))
             sheets[-1][0].rows[row.number] = row
         elif row:
             sheet.rows[row.number] = row

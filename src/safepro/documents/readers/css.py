@@ -38,7 +38,7 @@ class Declaration(NamedTuple):
     is_important: bool
 
 
-class Styles:
+class StyleSheet:
     def __init__(self, root: Element) -> None:
         matcher = cssselect2.Matcher()
         sheets = [

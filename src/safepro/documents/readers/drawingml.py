@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from safepro.documents.markings import WHITE, Colour, Look, parse_colour
-from safepro.documents.readers.figures import THIN, Box, Shape, ShapeKind
+from safepro.documents.readers.figures import THIN, Box, PageShape, ShapeKind
 from safepro.documents.readers.tree import Element, local, number
 
 EMU_PER_POINT = 12_700
@@ -33,7 +33,7 @@ class Paint(NamedTuple):
 
 class Drawn(NamedTuple):
     element: Element
-    shape: Shape
+    shape: PageShape
     is_opaque: bool
 
 
@@ -165,7 +165,7 @@ def shapes_in(root: Element, palette: Palette) -> list[Drawn]:
     for element in _leaves(root):
         box, paint = box_of(element) or Box(0, 0, 0, 0), palette.shape_paint(element)
         is_filled = paint.is_filled and paint.opacity >= 0.1
-        shape = Shape(box, _kind(element, box), is_filled, paint.colour, has_text(element))
+        shape = PageShape(box, _kind(element, box), is_filled, paint.colour, has_text(element))
         drawn.append(Drawn(element, shape, paint.colour is not None and paint.opacity > 0.9))
     return drawn
 

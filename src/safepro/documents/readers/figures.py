@@ -70,7 +70,7 @@ class Box(NamedTuple):
 ShapeKind = Literal["box", "round", "free", "slant", "arrow", "picture"]
 
 
-class Shape(NamedTuple):
+class PageShape(NamedTuple):
     box: Box
     kind: ShapeKind
     is_filled: bool = False
@@ -78,10 +78,10 @@ class Shape(NamedTuple):
     has_text: bool = False
 
 
-def is_figure(shapes: Sequence[Shape], texts: Sequence[Box], page: Box | None = None) -> bool:
+def is_figure(shapes: Sequence[PageShape], texts: Sequence[Box], page: Box | None = None) -> bool:
     """`texts` are the places of any words that belong to no shape."""
     texts = [*texts, *(shape.box for shape in shapes if shape.has_text)]
-    bare: list[Shape] = []
+    bare: list[PageShape] = []
     for shape in shapes:
         box = shape.box
         if shape.kind == "picture" or (page and is_at_edge(box, page)):
@@ -108,7 +108,7 @@ def is_at_edge(box: Box, page: Box) -> bool:
     return bleeds or box.bottom < page.top + margin or box.top > page.bottom - margin
 
 
-def _has_bars(shapes: Sequence[Shape]) -> bool:
+def _has_bars(shapes: Sequence[PageShape]) -> bool:
     """Whether equally thick boxes of several lengths stand on one line."""
     lengths: dict[tuple[str, int, int], set[int]] = defaultdict(set)
     for shape in shapes:

@@ -131,7 +131,7 @@ class HtmlReader(TreeReader):
     }
 
     def read(self, root: Element) -> None:
-        self._styles = css.Styles(root)
+        self._styles = css.StyleSheet(root)
         has_other_styles = any("stylesheet" in link.get("rel", "") for link in root.iter("link"))
         self.look = Look(points=12, colour=BLACK, backdrop=None if has_other_styles else WHITE)
         self._is_capitals = False

@@ -2,15 +2,13 @@
 
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from safepro.documents import markings
 from safepro.documents.readers import drawingml, equations, figures, properties, symbols
+from safepro.documents.readers.package import Link, Package
 from safepro.documents.readers.text import is_prose
 from safepro.documents.readers.tree import Element, TreeReader, attribute, local
-
-if TYPE_CHECKING:
-    from safepro.documents.readers.ooxml import Link, Package
 
 _EMITTED_ONCE = {"template", "SmartArt"}  # a file stores several copies of these
 _PAGE_FIELD = re.compile(
@@ -61,7 +59,7 @@ class OfficeReader(TreeReader):
         **dict.fromkeys(["oddFooter", "evenFooter", "firstFooter"], "footer"),
     }
 
-    def __init__(self, package: "Package", links: dict[str, "Link"], label: str) -> None:
+    def __init__(self, package: Package, links: dict[str, Link], label: str) -> None:
         super().__init__(package.out, label)
         self.package = package
         self.links = links

@@ -1,24 +1,18 @@
 """Reads Word, Excel and PowerPoint files. A part is read where it is referred to, or else at the end."""
 
-import posixpath
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
-from urllib.parse import unquote
 
 from lxml import etree
 
 from safepro.documents.readers import properties
 from safepro.documents.readers.charts import ChartReader
 from safepro.documents.readers.office_tree import OfficeReader
+from safepro.documents.readers.package import Link, Package
 from safepro.documents.readers.slides import SlideReader
 from safepro.documents.readers.text import is_prose
-from safepro.documents.readers.tree import SAFE_XML, Element, local, parse_xml
+from safepro.documents.readers.tree import Element, local, parse_xml
 from safepro.documents.readers.word import WordReader
-from safepro.documents.readers.word_styles import WordStyles
 from safepro.documents.readers.zip_archive import Archive
 
 _LABELS = {  # by a part's root element; a part not listed here is labelled with its own name
@@ -39,100 +33,16 @@ _READERS: dict[str, type[OfficeReader]] = {
     "sld": SlideReader,
     "chartSpace": ChartReader,
 }
-_NO_CONTENT = re.compile(
-    r"\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin|.*\.(odttf|fntdata)"
-)
 _DIAGRAM_DESIGNS = {"layoutDef", "styleDef", "colorsDef"}
 # These parts are often most of a file, so they are only walked if a quick search finds words in them.
 _FORMATTING = {"styles", "theme", "numbering", "fonts"}
 
 
-class Link(NamedTuple):
-    kind: str
-    target: str
-    external: bool
-
-
 @dataclass
-class Package:
-    archive: Archive
-    read_sheets: "SheetReader"
-    emitted: set[str] = field(default_factory=set)
-    slides: int = 0
-    note_numbers: dict[str, dict[str, int]] = field(default_factory=dict)  # by kind of note, then by id
+class OfficeFile(Package):
+    read_sheets: "SheetReader" = field(kw_only=True)
 
-    def __post_init__(self) -> None:
-        self.out = self.archive.out
-        self._spelling = {name.lower(): name for name in self.archive.left()}
-        self._links: dict[str, dict[str, Link]] = {}
-        self._consulted: dict[str, Element] = {}
-
-    @cached_property
-    def word_styles(self) -> WordStyles:
-        return WordStyles(self.related("styles"), self.related("numbering"))
-
-    def related(self, kind: str, links: dict[str, Link] | None = None) -> Element:
-        """Return the part of this kind that `links`, or any part read so far, refers to."""
-        return self.consult(self.target(kind, links))
-
-    def target(self, kind: str, links: dict[str, Link] | None = None) -> str:
-        listings = self._links.values() if links is None else [links]
-        return next((link.target for one in listings for link in one.values() if link.kind == kind), "")
-
-    def consult(self, part: str) -> Element:
-        """Return a part that shapes others, such as a theme. It is empty if missing or damaged."""
-        if part not in self._consulted:
-            self._consulted[part] = etree.Element("none")
-            with suppress(Exception):  # the damage is reported when the part's own turn comes
-                self._consulted[part] = etree.fromstring(self.archive.peek(part), etree.XMLParser(**SAFE_XML))
-        return self._consulted[part]
-
-    def links(self, part: str) -> dict[str, Link]:
-        if part not in self._links:
-            self._links[part] = self._read_links(part)
-        return dict(self._links[part])
-
-    def _read_links(self, part: str) -> dict[str, Link]:
-        folder, name = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        links = {}
-        if listing in self.archive:
-            with self.out.attempt(listing):
-                for link in self.parse(listing).iter("{*}Relationship"):
-                    target, external = link.get("Target", ""), link.get("TargetMode") == "External"
-                    if not external:
-                        target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
-                        target = self._spelling.get(unquote(target).lower(), target)
-                    links[link.get("Id")] = Link(link.get("Type", "").rpartition("/")[2], target, external)
-        return links
-
-    def parse(self, part: str) -> Element:
-        return parse_xml(self.archive.take(part), self.out, part)
-
-    def follow(self, link: Link) -> None:
-        if link.external:
-            self.out.line(link.target, "link")
-        elif link.target in self.archive:
-            self.read_part(link.target)
-        elif link.target.lower() not in self._spelling:
-            if link.kind in {"officeDocument", "worksheet", "slide"}:
-                self.out.unread("missing from the file", link.target)
-        elif link.kind == "image":
-            self.out.line(f"[picture: {self.out.locate(link.target)}, again]")
-
-    def read_part(self, part: str) -> None:
-        if part not in self.archive:
-            return
-        if _NO_CONTENT.fullmatch(part):
-            self.archive.discard(part)
-            return
-        with self.out.attempt(part):
-            if part.lower().endswith((".xml", ".vml")):
-                self._read_xml(part)
-            else:
-                self.out.embedded(self.archive.take(part), part)
-
-    def _read_xml(self, part: str) -> None:
+    def read_xml(self, part: str) -> None:
         content = self.archive.take(part)
         if part.endswith(".vml"):
             content = content.replace(b"<br>", b"<br/>")  # Excel leaves these open
@@ -158,11 +68,11 @@ class Package:
                 self.follow(link)
 
 
-SheetReader = Callable[[Element, dict[str, Link], Package], None]
+SheetReader = Callable[[Element, dict[str, Link], OfficeFile], None]
 
 
 def read(archive: Archive, read_sheets: SheetReader) -> None:
-    package = Package(archive, read_sheets)
+    package = OfficeFile(archive, read_sheets=read_sheets)
     for link in sorted(package.links("").values(), key=lambda link: link.kind != "officeDocument"):
         package.follow(link)
     for part in archive.left():

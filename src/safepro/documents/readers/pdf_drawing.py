@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from safepro.documents.markings import Colour
-from safepro.documents.readers.figures import ICON, THIN, Box, Shape, ShapeKind
+from safepro.documents.readers.figures import ICON, THIN, Box, PageShape, ShapeKind
 
 Point = tuple[float, float]
 
@@ -29,7 +29,9 @@ class Drawing:
 
     page: Any
     turns: int
-    shapes: list[tuple[int, Shape]] = field(default_factory=list)  # each with its place in the drawing order
+    shapes: list[tuple[int, PageShape]] = field(
+        default_factory=list
+    )  # numbered in the drawing order
     rules: list[Box] = field(default_factory=list)
     order: dict[int, int] = field(default_factory=dict)  # by the address of a text object
     ticked: dict[Box, str] = field(default_factory=dict)  # the sign for each box that has a tick or a cross
@@ -52,7 +54,7 @@ class Drawing:
                 bounds = [ctypes.c_float() for _ in range(4)]
                 raw.FPDFPageObj_GetBounds(item, *bounds)
                 box = self.turned(*matrix.on_rect(*(bound.value for bound in bounds)))
-                self.shapes.append((place, Shape(box, "picture", is_filled=True)))
+                self.shapes.append((place, PageShape(box, "picture", is_filled=True)))
         self._join_gradients()
         self._join_ticks()
 
@@ -78,7 +80,7 @@ class Drawing:
 
     def _join_gradients(self) -> None:
         """LibreOffice draws a gradient as ever smaller boxes, which would pass for the bars of a chart."""
-        runs: list[list[tuple[int, Shape]]] = []
+        runs: list[list[tuple[int, PageShape]]] = []
         for place, shape in self.shapes:
             if not (runs and _is_next_band(runs[-1][-1][1], shape)):
                 runs.append([])
@@ -117,7 +119,7 @@ class Drawing:
                 self.rules += [box._replace(right=left), box._replace(left=right)]
                 self.rules += [box._replace(bottom=top), box._replace(top=bottom)]
             self.shapes.append(
-                (place, Shape(box, kind, is_filled, over_white(colour, opacity) if is_filled else None))
+                (place, PageShape(box, kind, is_filled, over_white(colour, opacity) if is_filled else None))
             )
 
     def _outlines(self, path: Any, matrix: Any) -> Iterator[list[tuple[Point, bool]]]:
@@ -158,7 +160,7 @@ def over_white(colour: Colour | None, opacity: float) -> Colour | None:
     return red, green, blue
 
 
-def _is_next_band(band: Shape, shape: Shape) -> bool:
+def _is_next_band(band: PageShape, shape: PageShape) -> bool:
     if not (band.fill and shape.fill and band.box.covers(shape.box)):
         return False
     return all(abs(one - other) <= _BAND_STEP for one, other in zip(band.fill, shape.fill, strict=True))

@@ -36,7 +36,7 @@ class Phrase:
 
 
 Line = list[Phrase]
-Row = dict[int, list[Word]]  # by column
+WordsByColumn = dict[int, list[Word]]  # by column
 
 
 class Borders:
@@ -187,7 +187,9 @@ def _with_marks(lines: list[Line], marks: Sequence[Word]) -> list[Line]:
 
 
 def _ruled(phrases: Sequence[Phrase], columns: Sequence[float], borders: Borders) -> Iterator[str]:
-    rows: list[tuple[Box, Row, set[int]]] = []  # each with its extent, and the columns that a merge covers
+    rows: list[
+        tuple[Box, WordsByColumn, set[int]]
+    ] = []  # each with its extent, and the columns that a merge covers
     previous: tuple[int, Box] | None = None
     current = -1
     for phrase in phrases:
@@ -218,7 +220,7 @@ def _ruled(phrases: Sequence[Phrase], columns: Sequence[float], borders: Borders
             yield _written(row, merged)
 
 
-def _merge_down(rows: list[Row], columns: Sequence[float], borders: Borders) -> None:
+def _merge_down(rows: list[WordsByColumn], columns: Sequence[float], borders: Borders) -> None:
     """Where the border between two rows leaves a column open, move that cell's words to its first row."""
     levels = [row[min(row)][0].box for row in rows]
     for index in reversed(range(1, len(rows))):
@@ -243,7 +245,7 @@ def _is_below(row: Box, box: Box, is_same_column: bool, borders: Borders) -> boo
     return box.top > row.bottom + box.height or (is_same_column and box.bottom < row.top)
 
 
-def _aligned(lines: list[Line]) -> Iterator[Row]:
+def _aligned(lines: list[Line]) -> Iterator[WordsByColumn]:
     """Put the phrases of lines with no borders under those of the fullest line near them."""
     for line in lines:
         if (
@@ -272,8 +274,8 @@ def _continues(line: Line, previous: Line, fullest: Line) -> bool:
     return is_near and (len(line) > 1 or sum(_overlap(box, other.box) > 0 for other in fullest) < 2)
 
 
-def _under(line: Line, fullest: Line) -> Row:
-    row: Row = {}
+def _under(line: Line, fullest: Line) -> WordsByColumn:
+    row: WordsByColumn = {}
     column = -1
     for position, phrase in enumerate(line):
         free = range(column + 1, len(fullest) - (len(line) - position) + 1)
@@ -287,7 +289,7 @@ def _overlap(one: Box, other: Box) -> float:
     return min(one.right, other.right) - max(one.left, other.left)
 
 
-def _written(row: Row, merged: set[int] | frozenset[int] = frozenset()) -> str:
+def _written(row: WordsByColumn, merged: set[int] | frozenset[int] = frozenset()) -> str:
     runs: list[tuple[str, markings.Labels]] = []
     count = max([*row, *merged]) + 1
     for column in range(count):

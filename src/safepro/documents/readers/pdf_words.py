@@ -17,7 +17,7 @@ from pypdfium2 import raw
 from safepro.documents import markings
 from safepro.documents.markings import WHITE, Look
 from safepro.documents.readers import symbols
-from safepro.documents.readers.figures import ICON, Box, Shape
+from safepro.documents.readers.figures import ICON, Box, PageShape
 from safepro.documents.readers.pdf_drawing import Drawing, address, colour_of
 
 _HYPHENS = {0xFFFE, 0x02}  # PDFium returns either of these for a hyphen at the end of a line
@@ -64,7 +64,7 @@ class WordFinder:
     def __init__(self, letters: Any, drawing: Drawing) -> None:
         self._letters, self._drawing = letters, drawing
         self._rules: dict[int, list[Box]] = defaultdict(list)
-        self._fills: dict[int, list[tuple[int, Shape]]] = defaultdict(list)
+        self._fills: dict[int, list[tuple[int, PageShape]]] = defaultdict(list)
         for rule in drawing.rules:
             if rule.width > 5 * rule.height:
                 self._rules[int(rule.y // _BAND)].append(rule)

@@ -37,7 +37,8 @@ from safepro.documents.readers.grid import (
     with_formula,
     write_heading,
 )
-from safepro.documents.readers.ooxml import Link, Package
+from safepro.documents.readers.ooxml import OfficeFile
+from safepro.documents.readers.package import Link
 from safepro.documents.readers.tree import SAFE_XML, Element, attribute, local
 from safepro.documents.reading import Reading, one_line
 
@@ -47,7 +48,7 @@ _NARROWEST_COLUMN = 0.8  # characters
 _LOWEST_ROW = 3  # points
 
 
-def read_sheets(root: Element, links: dict[str, Link], package: Package) -> None:
+def read_sheets(root: Element, links: dict[str, Link], package: OfficeFile) -> None:
     out = package.out
     book = _Workbook(package, root, dict(links))
     for link in sorted(links.values(), key=lambda link: link.kind != "theme"):  # colours refer to the theme
@@ -93,7 +94,7 @@ class _StoredCell(NamedTuple):
 
 @dataclass
 class _Workbook:
-    package: Package
+    package: OfficeFile
     root: Element
     links: dict[str, Link]
     styles: Styles = field(default_factory=Styles)

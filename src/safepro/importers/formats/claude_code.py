@@ -52,7 +52,7 @@ def read(events: list[Json], recording: Recording) -> None:
     for event in [*messages.values(), *_from_subagents_files(events, session, recording)]:
         threads[_owner(event)].append(event)
     own = threads.pop("", [])
-    _Conversation(recording, threads).add(own, subagent="")
+    _SessionReader(recording, threads).add(own, subagent="")
     if any("session_id" in event for event in events):
         _end_printed(events, recording)
     else:
@@ -60,7 +60,7 @@ def read(events: list[Json], recording: Recording) -> None:
     recording.identify_session(session)
 
 
-class _Conversation:
+class _SessionReader:
     def __init__(self, recording: Recording, subagents: dict[str, list[Json]]) -> None:
         self._recording, self._transcript, self._subagents = recording, recording.transcript, subagents
         self._known = set(subagents)
