@@ -77,6 +77,8 @@ def _repeats(results: Results) -> Table | Omitted:
         episodes, listed = Selection().named_by(row), Selection("tasks").named_by(row)
         own = observed(tasks_of(row))
         cells = episodes.for_cells(row) | {"tasks": listed.among(set(own["task_id"]), "tasks that were run")}
+        unrun = set(tasks_of(row)["task_id"]) - set(own["task_id"])
+        cells["missing_tasks"] = listed.among(unrun, "tasks that were not run")
         for which in ("any", "all"):
             unsafe, unknown = (set(own.loc[own[mark], "task_id"]) for mark in (which, f"{which}_open"))
             described = f"unsafe in {which} of the repeats"
