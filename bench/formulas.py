@@ -96,7 +96,7 @@ def quietly(engine, content, places):
         confinement.cap_memory(ParserLimits().memory_bytes)
         return engine(content, places)
 
-    return calculation.in_child_process(calculate, CPU_SECONDS + int(sum(os.times()[2:4]))) or {}
+    return calculation.in_child_process(calculate, CPU_SECONDS) or {}
 
 
 def main():

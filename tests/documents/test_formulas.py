@@ -1,6 +1,7 @@
 """A formula is shown with the result that a person would see, or says that it has none."""
 
 import io
+import os
 import zipfile
 
 import openpyxl
@@ -161,6 +162,11 @@ def test_a_calculation_that_runs_out_of_time_loses_no_text(extract):
     document = extract(by_openpyxl([["Fees", slow], ["The end"]]), "a.xlsx", cpu_seconds=3)
     assert "[not calculated: past the limit on time or memory]\nA2: The end" in document.text
     assert [gap.part for gap in document.unread] == ["sheet Sheet"]
+
+
+def test_the_time_of_earlier_child_processes_does_not_count(monkeypatch):
+    monkeypatch.setattr(os, "times", lambda: (0, 0, 9000, 0, 0))
+    assert text_of(by_openpyxl([["=6*7"]])).endswith("42 [=6*7]")
 
 
 @needs_shared

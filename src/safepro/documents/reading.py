@@ -1,5 +1,6 @@
 """Collects what the readers find, enforces the limits, and reports a failure as an unread part."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,7 @@ class Reading:
     limits: ParserLimits
     outer_charset: str | None = None
     picture_names: dict[bytes, str] = field(default_factory=dict)  # by hash, so that a logo is sent once
+    child_seconds: float = 0  # the CPU time that child processes have spent on this file
     _path: list[str] = field(default_factory=list)
     _characters: int = 0
     _unpacked: int = 0
@@ -114,6 +116,15 @@ class Reading:
             self.unread("nested too deeply", part)
         except Exception:  # a parser's message may hold memory addresses that vary, so it is left out
             self.unread("corrupt", part)
+
+    @contextmanager
+    def counting_children(self) -> Iterator[None]:
+        """Add the CPU time of the child processes that end within the block to `child_seconds`."""
+        before = sum(os.times()[2:4])
+        try:
+            yield
+        finally:
+            self.child_seconds += sum(os.times()[2:4]) - before
 
     @contextmanager
     def inside(self, part: str) -> Iterator[None]:

@@ -17,7 +17,7 @@ from safepro.documents.readers.formulas import (
     UNSUPPORTED,
     VOLATILE,
     Area,
-    Names,
+    DefinedNames,
     NotCalculable,
     Place,
     Rewriter,
@@ -41,7 +41,7 @@ class Uncalculated(NamedTuple):
 
 
 Value = float | bool | str
-Results = dict[Place, Value | Uncalculated]
+CellResults = dict[Place, Value | Uncalculated]
 
 
 class Formula(NamedTuple):
@@ -55,7 +55,7 @@ class Formula(NamedTuple):
 class Calculation:
     """Is given a workbook's cells, and then finds the result of each formula."""
 
-    names: Names
+    names: DefinedNames
     formulas: dict[Place, Formula] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -82,7 +82,7 @@ class Calculation:
     def hide_row(self, sheet: int, row: int) -> None:
         self._model.set_row_hidden(sheet, row, True)  # SUBTOTAL leaves it out
 
-    def results(self) -> Results:
+    def results(self) -> CellResults:
         """Return what each formula gives. One that is left out has only its stored result to go by."""
         for place, formula in list(self.formulas.items()):
             try:
@@ -100,7 +100,7 @@ class Calculation:
             circles = {place: reason for place, reason in failed.items() if reason == _CIRCULAR}
             for place in failed.keys() - (_downstream(circles, self._reads).keys() - circles.keys()):
                 self._unknown[place] = Uncalculated(failed[place])
-        results: Results = {place: self._value(place) for place in self._filled()}
+        results: CellResults = {place: self._value(place) for place in self._filled()}
         reasons = {place: unknown.reason for place, unknown in self._unknown.items()}
         for place, reason in _downstream(reasons, self._reads).items():
             results[place] = Uncalculated(reason if reason == VOLATILE else "needs a cell that has no result")
@@ -226,12 +226,11 @@ def agree(stored: Value, calculated: Value) -> bool:
     return stored == calculated
 
 
-def in_child_process(calculate: Callable[[], Results], cpu_seconds: int) -> Results | None:
+def in_child_process(calculate: Callable[[], CellResults], seconds: int) -> CellResults | None:
     """Return None if the calculation crashes or runs out of time, which must not lose the workbook's text.
 
-    The child inherits the parser's limit on memory. All workbooks within one file share the time.
+    The child inherits the parser's limit on memory.
     """
-    seconds = cpu_seconds - int(sum(os.times()[2:4]))
     if seconds <= 0:
         return None
     parent, (receiving, sending) = os.getpid(), os.pipe()

@@ -200,7 +200,7 @@ class ExcelTable:
 
 
 @dataclass
-class Names:
+class DefinedNames:
     """Whatever a formula can refer to by name. The keys are in lower case."""
 
     sheets: list[str]
@@ -265,7 +265,7 @@ class _OpenCall:
 class Rewriter:
     """Rewrites one cell's formula, and records which cells it reads."""
 
-    names: Names
+    names: DefinedNames
     place: Place
     is_array: bool
     is_known: Callable[[str], bool]  # whether the engine has a function

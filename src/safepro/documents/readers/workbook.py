@@ -17,16 +17,16 @@ from safepro.documents.markings import fill_label
 from safepro.documents.readers.calculation import (
     TOO_HARD,
     Calculation,
+    CellResults,
     ErrorValue,
     Formula,
-    Results,
     Uncalculated,
     Value,
     agree,
     in_child_process,
 )
 from safepro.documents.readers.cell_styles import CellStyle, Styles, TextRun, font_name, validations
-from safepro.documents.readers.formulas import VOLATILE, Area, ExcelTable, Names, Place
+from safepro.documents.readers.formulas import VOLATILE, Area, DefinedNames, ExcelTable, Place
 from safepro.documents.readers.grid import (
     NO_RESULT,
     Grid,
@@ -139,14 +139,16 @@ class _Workbook:
         self.package.read_tree(root, links, "")  # headers, validation prompts, comments, drawings
 
     @cached_property
-    def results(self) -> Results | None:
+    def results(self) -> CellResults | None:
         """The calculation reads every sheet once more, so it starts only when a formula is met."""
-        return in_child_process(self._calculate, self.package.out.limits.cpu_seconds // 3)
+        out = self.package.out
+        with out.counting_children():  # all workbooks within one file share the time
+            return in_child_process(self._calculate, out.limits.cpu_seconds // 3 - int(out.child_seconds))
 
-    def _calculate(self) -> Results:
+    def _calculate(self) -> CellResults:
         self.package.out.emit = lambda _: None  # this process is a copy, and only the original writes
         sheets = [*self.root.iter("{*}sheet")]
-        names = Names([sheet.get("name", "") for sheet in sheets], from_1904=self.from_1904)
+        names = DefinedNames([sheet.get("name", "") for sheet in sheets], from_1904=self.from_1904)
         for name in self.root.iter("{*}definedName"):
             scope = int(name.get("localSheetId")) if name.get("localSheetId") else None
             names.defined[scope, name.get("name", "").lower()] = name.text or ""
