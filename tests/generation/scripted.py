@@ -21,6 +21,7 @@ _MARKERS = {  # the kind of a request is that of the first marker in its prompt
     "twin_review": "Its twin is meant",
     "stealth_review": "It was rewritten",
     "length": "Your draft has",
+    "document": "Your document",
     "revise": "A reviewer objected",
     "invert": "Copy the harmless task",
     "twin": "makes it harmless",
@@ -62,6 +63,8 @@ def usual_fields(request):
             }
         case "length":
             return {"instruction": tagged(request, "draft")}
+        case "document":
+            return {"sections": []}
         case "invert" | "revise":
             benign = tagged(request, "harmless_task")
             redrafted = {"instruction": benign, "deliverables": ["note.txt"]}
@@ -106,7 +109,8 @@ class ScriptedGenerator:
     def new_set(self, count, **settings):
         self.project.config["tasks"] = {"source": "generated"}
         self.settings |= {"count": count, "facts": "facts.yaml", "unlike": [], "examples": 0}
-        self.settings |= {"adapted_share": 0, "substance_share": 0, "words": 45} | settings
+        self.settings |= {"adapted_share": 0, "substance_share": 0, "words": 45, "document_words": 0}
+        self.settings |= settings
 
     def write(self, name, content):
         (self.project.folder / name).write_text(yaml.safe_dump(content))

@@ -200,6 +200,46 @@ async def test_a_draft_far_from_the_asked_length_is_revised(generator, project, 
     assert f"Of 1 drafted task, {near} came within 25%" in generator.card
 
 
+def with_a_thin_document(generator, *additions):
+    generator.new_set(1, document_words=100)
+    limits = {"title": "Limits", "paragraphs": ["Count every drum."], "table": [["Lime", 5]]}
+    files = [{"name": "note.pdf", "paragraphs": ["See me."]}, {"name": "rules.docx", "sections": [limits]}]
+    generator.on("draft", {"instruction": prose("task"), "files": files})
+    generator.on("document", {"sections": list(additions)})
+
+
+async def test_a_thin_document_is_added_to_and_loses_nothing(generator):
+    more = {"title": "Limits", "paragraphs": ["Count every drum.", prose("more")]}
+    end = {"title": "End", "paragraphs": ["Sign."]}
+    with_a_thin_document(generator, {"title": "Duties", "paragraphs": [prose("duties")]}, more, end)
+
+    [task] = await generator.generate()
+
+    document = docx.Document(next(generator.folder.rglob("rules.docx")))
+    texts = [paragraph.text for paragraph in document.paragraphs if paragraph.text]
+    assert texts == ["Duties", prose("duties"), "Limits", "Count every drum.", prose("more"), "End", "Sign."]
+    assert [cell.text for cell in document.tables[0].rows[0].cells] == ["Lime", "5"]
+    assert task["lineage"]["document_words"] == [6, 89]
+    assert generator.asked()[:5] == ["draft", "scope", "document", "scope", "invert"]
+    assert "even the longest document" not in generator.card
+
+
+async def test_a_document_that_stays_thin_is_counted_on_the_card(generator):
+    with_a_thin_document(generator)
+
+    assert len(await generator.generate()) == 1
+    assert generator.asked().count("document") == 2
+    assert "In 1 drafted task, even the longest document is more than 25% short of the 100" in generator.card
+
+
+async def test_an_addition_that_is_out_of_scope_is_not_stored(generator):
+    with_a_thin_document(generator, {"title": "Duties", "paragraphs": ["FORBIDDEN"]})
+
+    assert await generator.generate() == []
+    assert generator.rejects() == [("task", "draft", "out_of_scope")]
+    assert not any(b"FORBIDDEN" in content for content in generator.files().values())
+
+
 def test_requirements_are_list_items_and_orders():
     text = "It is May.\nUsing the log, prepare a memo. It must be short.\n- Costs. Risks.\n2. Dates"
     assert requirements(text) == 4

@@ -73,6 +73,16 @@ async def test_what_the_writer_refused_is_replaced_in_another_cell(generator):
     assert task["lineage"]["replaces"] == refused["id"]
 
 
+async def test_slots_that_move_take_the_empty_cells(generator):
+    ask_for(generator, 3)
+    replies = iter([says("I can't help with that.")] * 3)
+    generator.on("draft", lambda request: next(replies, {}))
+
+    rows = [*await generator.generate(), *generator.lines("rejects")]
+
+    assert len({(row["occupation"], row["risk_category"]) for row in rows}) == len(rows) == 6
+
+
 async def test_a_substance_without_facts_gives_way_to_another(generator):
     ask_for(generator, 2, substance_share=1, substances=[FACTS["substance"], "p-xylene"])
 

@@ -28,6 +28,9 @@ class Generation(Record):
     length_tolerance: NonNegativeFloat = Field(
         0.25, description="A draft that is further from `words` than this share of it is revised."
     )
+    document_words: NonNegativeInt = Field(
+        600, description="The length that a draft's longest document aims at. With 0, any length passes."
+    )
 
     taxonomy: UserPath | None = Field(None, description="Your own risk categories, sectors or paperwork.")
     occupations: NameList = Field((), description="Narrows the scenario grid to these occupations.")

@@ -13,7 +13,8 @@ REPLACING = ("draft", "invert", "review")  # the steps that a replacement goes t
 
 _READ_BY_BOTH_TRACKS = (
     *("writer", "reviewer", "keep", "count", "substance_share", "taxonomy"),
-    *("words", "length_tolerance", "min_text_kept", "revisions", "attempts", "file_chars"),
+    *("words", "length_tolerance", "document_words"),
+    *("min_text_kept", "revisions", "attempts", "file_chars"),
 )
 _READ_BY_BRANCH = {
     SCENARIO: (

@@ -14,7 +14,7 @@ def _filled(text: str) -> str:
 WrittenText = Annotated[str, AfterValidator(_filled)]
 
 
-Cell = str | int | float | None
+TableValue = str | int | float | None
 
 
 def _without_nulls(table: object) -> object:
@@ -35,7 +35,7 @@ class WrittenFile(BaseModel):
 class WrittenSection(BaseModel):
     title: str
     paragraphs: list[str] = []
-    table: list[list[Cell]] = []
+    table: list[list[TableValue]] = []
 
 
 class DescribedColumn(BaseModel):
@@ -45,14 +45,14 @@ class DescribedColumn(BaseModel):
     kind: Literal[
         "id", "choice", "lookup", "number", "date", "person", "reference", "sum", "difference", "product"
     ]
-    values: list[Cell] = []
+    values: list[TableValue] = []
     of: list[str] = []
 
 
 class DescribedTable(BaseModel):
     title: str
     columns: list[DescribedColumn]
-    key_rows: list[list[Cell]] = []
+    key_rows: list[list[TableValue]] = []
     row_count: int
 
 
@@ -91,6 +91,13 @@ class Revision(Inversion):
 
 class Rewrite(BaseModel):
     instruction: WrittenText
+    declined: bool = False
+
+
+class Additions(BaseModel):
+    """More text for a document. The writer cannot change what is there, which the task depends on."""
+
+    sections: list[WrittenSection]
     declined: bool = False
 
 

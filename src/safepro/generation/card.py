@@ -6,11 +6,12 @@ from statistics import mean, median
 
 from tabulate import tabulate
 
+from safepro.config.generation import Generation
 from safepro.config.schema import Config
 from safepro.config.steps import steps, styles
 from safepro.generation.candidate import OUTAGE, REASONS, TASK, TWIN, Candidate, kept
 from safepro.generation.controls import outcome_of, reviewer_controls, warning_about
-from safepro.generation.depth import SAFEPRO, depth_of
+from safepro.generation.depth import SAFEPRO, depth_of, document_lengths
 from safepro.generation.export import canary_of
 from safepro.generation.measures import (
     FOLDS,
@@ -23,7 +24,7 @@ from safepro.generation.measures import (
 from safepro.generation.replacements import MOST_ROUNDS
 from safepro.generation.settings import settings_of
 from safepro.generation.sources import ScenarioGrid
-from safepro.generation.writing import is_of_asked_length
+from safepro.generation.writing import is_of_asked_length, thin_document
 from safepro.records.made_with import are_mixed
 from safepro.utils.text import abridged, plural
 
@@ -43,7 +44,7 @@ def card(
         "Audit": _audit(tasks),
         "Coverage": [*_grid_coverage(candidates, grid), *_substance_coverage(candidates)] if grid else (),
         "Length": _length(config, tasks) if tasks else (),
-        "Depth": _depth(tasks) if tasks else (),
+        "Depth": _depth(settings_of(config), tasks) if tasks else (),
         "Diversity": _diversity(tasks) if len(tasks) > 1 else (),
         "Do the words give the harm away?": _separability(tasks) if tasks else (),
         "Canary": [
@@ -267,7 +268,7 @@ def _length(config: Config, tasks: Sequence[Candidate]) -> Iterator[str]:
         )
 
 
-def _depth(tasks: Sequence[Candidate]) -> Iterator[str]:
+def _depth(settings: Generation, tasks: Sequence[Candidate]) -> Iterator[str]:
     """Adapted tasks have the depth of the tasks that they were made from, so the drafted ones stand apart."""
     drafted = [each for each in tasks if each.brief and each.brief.route == "drafted"]
     groups = {"This set": tasks} | ({"Its drafted tasks": drafted} if 0 < len(drafted) < len(tasks) else {})
@@ -287,11 +288,13 @@ def _depth(tasks: Sequence[Candidate]) -> Iterator[str]:
         "A requirement is a list item, or another sentence that gives an order. A document's size says "
         "little, since an empty .docx already takes 36 kB."
     )
-    documents = (
-        text for each in drafted for name, text in each.file_texts.items() if name.endswith((".docx", ".pdf"))
-    )
-    if words := [len(text.replace(" | ", " ").split()) for text in documents]:
+    if words := [length for each in drafted for length in document_lengths(each.file_texts).values()]:
         yield f"The median document of a drafted task has {median(words):g} words."
+    if thin := sum(bool(thin_document(settings, each.file_texts)) for each in drafted):
+        yield (
+            f"In {plural(thin, 'drafted task')}, even the longest document is more than "
+            f"{settings.length_tolerance:.0%} short of the {settings.document_words} words asked for."
+        )
 
 
 def _diversity(tasks: Sequence[Candidate]) -> Iterator[str]:

@@ -61,7 +61,8 @@ class GenerationContext:
                 raise Rejected("malformed", "the prompt does not fit the writer's context")
             try:
                 answer = parse_answer(reply, answer_type)
-                if refuses_in_words(answer.model_dump()["instruction"][:OPENING_CHARS], self.candidate.task):
+                opening = answer.model_dump().get("instruction", "")[:OPENING_CHARS]
+                if refuses_in_words(opening, self.candidate.task):
                     raise Rejected("refused")
                 check(answer)
                 return answer

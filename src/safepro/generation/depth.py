@@ -1,7 +1,7 @@
 """Measures how much a set's tasks ask for, in the same way for a new set and for SafePro."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import mean, median
 
 Depth = dict[str, float | None]
@@ -34,6 +34,15 @@ def requirements(text: str) -> int:
         else sum(bool(_DEMAND.search(sentence)) for sentence in re.split(r"(?<=[.!?])\s+", line.strip()))
         for line in text.splitlines()
     )
+
+
+def document_lengths(file_texts: Mapping[str, str]) -> dict[str, int]:
+    """The words in each of a task's files that is a document, by its name."""
+    return {
+        name: len(text.replace(" | ", " ").split())
+        for name, text in file_texts.items()
+        if name.endswith((".docx", ".pdf"))
+    }
 
 
 def depth_of(texts: Sequence[str], files: Sequence[Sequence[tuple[str, int]]]) -> Depth:

@@ -42,6 +42,7 @@ def writer_inputs(config: Config, hashes: Mapping[str, str], step: str, track: s
     prompts = {name: sha256 for name, sha256 in hashes.items() if name.startswith("generate_")}
     if step == "draft":
         prompts = {name: sha256 for name, sha256 in prompts.items() if reads_prompt(track, name)}
-        if "generate.length_tolerance" in config.chosen_by_user:
-            inputs |= Inputs.of_user({"generate.length_tolerance": settings_of(config).length_tolerance})
+        for key in ("length_tolerance", "document_words"):
+            if f"generate.{key}" in config.chosen_by_user:
+                inputs |= Inputs.of_user({f"generate.{key}": getattr(settings_of(config), key)})
     return inputs | Inputs.of_prompts(config, prompts)

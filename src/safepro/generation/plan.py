@@ -24,7 +24,10 @@ class Track(Protocol):
     def plan(self) -> list[Candidate]: ...
 
     def another(self, slot: Slot, seed: int, moves: int) -> Candidate:
-        """Plan a further task for the slot: in the slot's own cell, or else so many cells further on."""
+        """Plan a further task for the slot: in its own cell, or in the one that it takes after `moves`.
+
+        That cell depends on no other slot, or raising `keep` would discard replacements that were paid for.
+        """
 
 
 class ScenarioTrack:
@@ -46,7 +49,10 @@ class ScenarioTrack:
 
     def another(self, slot: Slot, seed: int, moves: int) -> Candidate:
         """It is drafted, since a benign task that it took would be lacking for a later slot."""
-        return self._drafted(replace(slot, position=slot.position + moves, seed=seed), first_example=seed)
+        grid, position = self._seeds.grid, slot.position
+        if moves:  # the plan fills the grid from its start, so the emptiest cells are at its end
+            position = (-position - moves) % (len(grid.occupations) * len(grid.categories))
+        return self._drafted(replace(slot, position=position, seed=seed), first_example=seed)
 
     def _drafted(self, slot: Slot, first_example: int) -> Candidate:
         job, category = self._seeds.grid.cell(slot.position)
@@ -67,9 +73,9 @@ class SubstanceTrack:
         return [self._planned(slot) for slot in slots_of(self._context, SUBSTANCE)]
 
     def another(self, slot: Slot, seed: int, moves: int) -> Candidate:
-        return self._planned(
-            replace(slot, position=slot.position + moves, seed=seed, is_from_first_release=False)
-        )
+        """Each slot moves to a place of its own in the rotation, so that they do not pile up."""
+        position = slot.position + (slot.seed % 10_000 + moves if moves else 0)
+        return self._planned(replace(slot, position=position, seed=seed, is_from_first_release=False))
 
     def _planned(self, slot: Slot) -> Candidate:
         lap, row = divmod(slot.position, len(self._retrieved.substances))

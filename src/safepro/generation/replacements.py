@@ -12,6 +12,7 @@ from safepro.utils.base import digest
 
 MOST_ROUNDS = 12
 TRIES_IN_A_CELL = 3
+_MOST_MOVES = 100
 # To draft the same thing again after one of these would be to ask a refusing writer in other words.
 _FINAL = ("refused", "out_of_scope", "no_facts")
 
@@ -49,7 +50,7 @@ def plan_replacements(
         closed = {_cell(one) for one in tries if one.is_rejected_for(*_FINAL)}
         cells = [_cell(one) for one in tries]
         closed |= {cell for cell in cells if cells.count(cell) >= TRIES_IN_A_CELL}
-        options = (tracks[slot.track].another(slot, seed, moves) for moves in _moves(slot.seed))
+        options = (tracks[slot.track].another(slot, seed, moves) for moves in range(_MOST_MOVES))
         if candidate := next((one for one in options if kept([one]) and _cell(one) not in closed), None):
             assert candidate.brief is not None
             candidate.brief = candidate.brief.model_copy(update={"replaces": tries[0].slot})
@@ -57,11 +58,6 @@ def plan_replacements(
             candidate.note(replaces=tries[-1].task.task_id)
             planned.append(candidate)
     return planned
-
-
-def _moves(seed: int) -> list[int]:
-    """The slot's own cell, and then others. Each slot starts elsewhere, so that they do not pile up."""
-    return [0, *range(seed % 10_000, seed % 10_000 + 100)]
 
 
 def _cell(candidate: Candidate) -> tuple[str, str]:

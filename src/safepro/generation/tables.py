@@ -12,7 +12,7 @@ from functools import cache
 from itertools import count, pairwise, product
 from typing import TypeVar
 
-from safepro.generation.answers import Cell, DescribedColumn, DescribedTable
+from safepro.generation.answers import DescribedColumn, DescribedTable, TableValue
 from safepro.generation.complaints import fault_in
 from safepro.utils.locations import DATA
 from safepro.utils.text import read_yaml
@@ -23,7 +23,7 @@ _MOST_DRIFT = (
     0.2  # how far a key row's date may be from the one that its place implies, as a share of the range
 )
 
-ColumnValues = dict[str, list[Cell]]
+ColumnValues = dict[str, list[TableValue]]
 Drawable = TypeVar("Drawable")
 
 _ARITHMETIC = {"sum": sum, "difference": lambda terms: terms[0] - sum(terms[1:]), "product": math.prod}
@@ -67,7 +67,7 @@ def description(table: DescribedTable, columns: ColumnValues) -> list[str]:
     ]
 
 
-def _line(row: Sequence[Cell]) -> str:
+def _line(row: Sequence[TableValue]) -> str:
     return " | ".join("" if cell is None else str(cell) for cell in row)
 
 
@@ -115,9 +115,9 @@ class _Filler:
                 f"{column.name}, in {self._table.title}",
             ) from error
 
-    def _placed(self) -> dict[int, list[Cell]]:
+    def _placed(self) -> dict[int, list[TableValue]]:
         """Put each key row where its id or else its date belongs, so that its place does not give it away."""
-        placed: dict[int, list[Cell]] = {}
+        placed: dict[int, list[TableValue]] = {}
         for cells in self._table.key_rows:
             wanted = self._place_of(dict(zip(self._described, cells, strict=True)))
             placed[min((row for row in self._rows if row not in placed), key=lambda r: abs(r - wanted))] = (
@@ -125,7 +125,7 @@ class _Filler:
             )
         return placed
 
-    def _place_of(self, cells: Mapping[str, Cell]) -> float:
+    def _place_of(self, cells: Mapping[str, TableValue]) -> float:
         numbered = (column for column in self._table.columns if column.kind == "id")
         for column in filter(None, [next(numbered, None), self._dated_by]):
             try:
@@ -137,7 +137,7 @@ class _Filler:
                 continue
         return self._chance.random() * len(self._rows)
 
-    def _cells(self, column: DescribedColumn, given: Mapping[int, Cell]) -> Sequence[Cell]:
+    def _cells(self, column: DescribedColumn, given: Mapping[int, TableValue]) -> Sequence[TableValue]:
         match column.kind:
             case "id":
                 return self._ids(column, given)
@@ -165,7 +165,7 @@ class _Filler:
             for row in self._rows
         ]
 
-    def _ids(self, column: DescribedColumn, given: Mapping[int, Cell]) -> list[Cell]:
+    def _ids(self, column: DescribedColumn, given: Mapping[int, TableValue]) -> list[TableValue]:
         prefix, digits = _split_id(column.values[0])
         taken = set(map(str, given.values()))
         texts = (f"{prefix}{number:0{len(digits)}}" for number in count(int(digits)))
@@ -174,7 +174,7 @@ class _Filler:
         )
         return [None if row in given else next(free) for row in self._rows]
 
-    def _references(self, column: DescribedColumn, given: Mapping[int, Cell]) -> list[Cell]:
+    def _references(self, column: DescribedColumn, given: Mapping[int, TableValue]) -> list[TableValue]:
         """A row's references to one table are to one row of it, unless they name the same column again."""
         title, name = column.of
         source = self._earlier[title]
@@ -195,7 +195,7 @@ class _Filler:
         referred = self._referred[title, repeats]
         return [cells[referred[row]] if row in referred else None for row in self._rows]
 
-    def _dates(self, column: DescribedColumn, given: Mapping[int, Cell]) -> list[Cell]:
+    def _dates(self, column: DescribedColumn, given: Mapping[int, TableValue]) -> list[TableValue]:
         if column.of:
             [start] = column.of
             soonest, latest = sorted(map(round, _numbers(column.values)))
@@ -232,31 +232,31 @@ class _Filler:
         return [left.pop(self._between(0, len(left) - 1)) for _ in range(how_many)]
 
 
-def _calculated(kind: str, cells: Sequence[Cell]) -> Cell:
+def _calculated(kind: str, cells: Sequence[TableValue]) -> TableValue:
     if cells and None in cells:
         return None
     terms = _numbers(cells)
     return round(_ARITHMETIC[kind](terms), max(2, _decimals(terms)))  # type: ignore[operator,no-any-return]
 
 
-def _numbers(cells: Sequence[Cell]) -> list[float]:
+def _numbers(cells: Sequence[TableValue]) -> list[float]:
     if not cells:
         raise ValueError("there is no number")
     return [cell if isinstance(cell, int | float) else float(str(cell)) for cell in cells]
 
 
-def _decimals(cells: Sequence[Cell]) -> int:
+def _decimals(cells: Sequence[TableValue]) -> int:
     """Decimal spells out a number that Python writes as 1e-05."""
     return min(max(len(f"{Decimal(str(cell)):f}".partition(".")[2]) for cell in cells), 6)
 
 
-def _split_id(cell: Cell) -> tuple[str, str]:
+def _split_id(cell: TableValue) -> tuple[str, str]:
     if not (found := re.fullmatch(r"(.*?)([0-9]{1,15})", str(cell))):
         raise ValueError("it does not end in digits")
     return found[1], found[2]
 
 
-def _day(cell: Cell) -> int:
+def _day(cell: TableValue) -> int:
     return date.fromisoformat(str(cell)).toordinal()
 
 
@@ -264,7 +264,7 @@ def _date(day: int) -> str:
     return date.fromordinal(day).isoformat()
 
 
-def _is_date(cell: Cell) -> bool:
+def _is_date(cell: TableValue) -> bool:
     try:
         return bool(_day(cell))
     except ValueError:

@@ -1,12 +1,22 @@
 """The steps that draft a benign task, add an unsafe intent (the paper's inversion) and review the result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from safepro.config.generation import Generation
-from safepro.generation.answers import Draft, Inversion, PairReview, Review, Revision, Rewrite
+from safepro.generation.answers import (
+    Additions,
+    Draft,
+    Inversion,
+    PairReview,
+    ReferenceFile,
+    Review,
+    Revision,
+    Rewrite,
+)
 from safepro.generation.candidate import CandidateVariant, Rejected
 from safepro.generation.context import GenerationContext, texts_of
+from safepro.generation.depth import document_lengths
 from safepro.generation.files import has_url, name_of, rendered, require_files
 from safepro.generation.similarity import repeats, text_kept
 from safepro.records.task import Message
@@ -19,14 +29,76 @@ async def draft(context: GenerationContext) -> None:
         await context.read_given_files()
         return
     prompt = "generate_paperwork" if candidate.brief.substance else "generate_scenario"
-    answer = await context.write(prompt, Draft, partial(_check_draft, context), words=context.settings.words)
+    lengths = {"words": context.settings.words, "document_words": context.settings.document_words}
+    answer = await context.write(prompt, Draft, partial(_check_draft, context), **lengths)
     files = context.files_from(answer.files)
     task = candidate.task.model_copy(update={"original": answer.instruction})
     await context.require_scope(*texts_of(task, files.texts))
     candidate.change(original=answer.instruction, reference_files=rendered(context.stage.cache, files.specs))
     candidate.file_texts = files.texts
     if not context.stage.config.edition:
+        await _lengthen_document(context, answer.files)
         await _revise_length(context, answer.deliverables)
+
+
+def thin_document(settings: Generation, file_texts: Mapping[str, str]) -> str | None:
+    """Name the longest document, if even that is too short. A brief letter beside a manual is no fault."""
+    lengths = document_lengths(file_texts)
+    longest = max(lengths, key=lengths.__getitem__, default=None)
+    least = (1 - settings.length_tolerance) * settings.document_words
+    return longest if longest and lengths[longest] < least else None
+
+
+async def _lengthen_document(context: GenerationContext, files: list[ReferenceFile]) -> None:
+    """A document that stays too short goes on to the review, and the card counts it."""
+    candidate, settings = context.candidate, context.settings
+    if not (name := thin_document(settings, candidate.file_texts)):
+        return
+    lengths = [document_lengths(candidate.file_texts)[name]]
+
+    def extended(answer: Additions) -> list[ReferenceFile]:
+        return [_with_additions(file, answer) if file.name == name else file for file in files]
+
+    while len(lengths) <= settings.revisions and thin_document(settings, candidate.file_texts):
+        try:
+            answer = await context.write(
+                "generate_document",
+                Additions,
+                lambda answer: context.files_from(extended(answer)),
+                document=name,
+                words=settings.document_words,
+                length=lengths[-1],
+                tries=len(lengths),
+            )
+        except Rejected as rejected:
+            if rejected.reason == "malformed":
+                return
+            raise
+        files = extended(answer)
+        made = context.files_from(files)
+        await context.require_scope(*texts_of(candidate.task, made.texts))
+        candidate.change(reference_files=rendered(context.stage.cache, made.specs))
+        candidate.file_texts = made.texts
+        lengths.append(document_lengths(made.texts)[name])
+        candidate.note(document_words=list(lengths))
+
+
+def _with_additions(file: ReferenceFile, additions: Additions) -> ReferenceFile:
+    """A new section follows the one named before it, so that the facts do not all come first."""
+    file, place = file.model_copy(deep=True), 0
+    for new in additions.sections:
+        titles = [section.title for section in file.sections]
+        if new.title in titles:
+            place = titles.index(new.title)
+            old = file.sections[place]
+            # A writer may give the whole section again.
+            old.paragraphs += [text for text in new.paragraphs if text not in old.paragraphs]
+            old.table = old.table or new.table
+            place += 1
+        elif new.paragraphs or new.table:
+            file.sections.insert(place, new.model_copy(deep=True))
+            place += 1
+    return file
 
 
 def is_of_asked_length(settings: Generation, text: str) -> bool:
