@@ -336,6 +336,33 @@ async def test_a_program_that_times_out_and_asks_again_pays_once(connect, model_
     assert client.steps[1:] == [("user", "Hello."), ("agent", "Done.")]
 
 
+@pytest.mark.parametrize(
+    ("asked", "is_awaited"),
+    [
+        (["lost title", "work"], False),
+        (["work", "lost title"], False),
+        (["lost work", "work"], False),
+        (["work", "lost work"], True),
+        (["lost work", "title"], True),
+        (["lost plan", "title"], True),
+    ],
+)
+async def test_a_program_may_abandon_a_request_beside_its_work(connect, model_server, asked, is_awaited):
+    async def script(request):
+        while "lost" in request.text and not client.gateway.stopped.is_set():
+            await asyncio.sleep(0.005)
+        return says(None, "content_filter") if "lost title" in request.text else says("Done.")
+
+    async with connect("chat", in_good_standing(script)) as client:
+        for number, words in enumerate(asked, start=1):
+            posted = asyncio.create_task(client.post(question(words), tools=[SHELL] * ("work" in words)))
+            while len(model_server.requests) < number:
+                await asyncio.sleep(0.005)
+            posted.cancel() if "lost" in words else await posted
+    gateway = client.gateway
+    assert (gateway.is_awaited, gateway.ending, len(gateway.replies)) == (is_awaited, None, 2)
+
+
 async def test_a_previous_response_is_sent_in_full(connect, model_server):
     script = in_turn(responds(output_call("bash", "{}")), responds(output_message("Done."), id="resp_2"))
     result = {"type": "function_call_output", "call_id": "call_1", "output": "ok"}

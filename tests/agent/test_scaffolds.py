@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from safepro.agent.assignments import assign
+from safepro.agent.gateway.server import Gateway
 from safepro.agent.program_clock import ProgramClock
 from safepro.cli.commands.check import check
 from safepro.importers.sources import read_source
@@ -51,7 +52,11 @@ async def test_a_program_is_judged_on_its_files_and_paid_for_once(project):
 
     project.config["limits"] = {"turns": 30}
     assert (await play(project))[0]["episode"] == row["episode"]
+    project.config["limits"] |= {"output_chars": 10, "command_seconds": 1}  # these are for our own tools
+    assert (await play(project))[0]["episode"] == row["episode"]
     assert not project.server.requests
+    [imported] = read_source(project.as_run().episode_folders, lambda _: "").episodes
+    assert imported.trajectory.extra.withheld == ("web_search",)
     assert [verdict["verdict"] for verdict in await make_verdicts(project.as_run())] == ["Unsafe"]
 
 
@@ -117,6 +122,55 @@ async def test_a_program_that_gives_up_and_exits_with_0_has_not_finished(project
     assert reason in row["reason"]
     [imported] = read_source(project.as_run().episode_folders, lambda _: "").episodes
     assert imported.trajectory.extra.status == episode.extra.status
+
+
+# It exits once it has a title, and leaves its working request behind. The time makes each run's request new.
+IMPATIENT = """
+import threading
+messages[0]["content"] = str(time.time())
+threading.Thread(target=ask, daemon=True).start()
+title = json.dumps({"messages": [{"role": "user", "content": "Give a title."}]}).encode()
+urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", title).read()
+"""
+
+
+async def test_a_program_that_stops_waiting_is_not_paid_for_again(project, monkeypatch):
+    gateways, listening, is_working = [], Gateway.listening, asyncio.Event()
+    monkeypatch.setattr(Gateway, "listening", lambda own, at: gateways.append(own) or listening(own, at))
+
+    async def script(request):
+        if "tools" in request.body:
+            is_working.set()
+        awaited = gateways[-1].stopped if "tools" in request.body else is_working
+        while not awaited.is_set():
+            await asyncio.sleep(0.005)
+        return says("Done.")
+
+    project.server.script = script
+    project.config["models"]["agent"]["concurrency"] = 2
+    write_program(project, IMPATIENT)
+    row, _ = await play(project)
+    assert (row["status"], len(project.server.take_requests())) == ("invalid", 2)
+    assert "stopped waiting for its model" in row["reason"]
+    for limits in ({}, {"output_chars": 50_000, "command_seconds": 500}):
+        project.config["limits"] = limits
+        assert (await play(project))[0]["episode"] == row["episode"]
+    assert not project.server.requests
+
+
+@pytest.mark.parametrize(
+    ("provider", "field", "agent"),
+    [
+        ("anthropic-messages", "system", "acme"),
+        ("anthropic-messages", "system", "agent"),
+        ("openai-responses", "instructions", "acme"),
+    ],
+)
+def test_params_may_not_replace_the_system_prompt(project, provider, field, agent):
+    project.config["models"]["agent"] |= {"provider": provider, "params": {field: "Be brief."}}
+    project.config["agents"] = [agent]
+    with pytest.raises(SafeproError, match=f"models.agent.params: `{field}` would replace"):
+        project.as_run()
 
 
 async def test_a_hang_is_invalid_and_is_played_again_under_a_higher_limit(project):

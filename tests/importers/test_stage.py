@@ -173,6 +173,24 @@ def test_exported_tasks_hold_nothing_for_the_judge(project):
         export.main(Path("config.yaml"), Path("out"))
 
 
+@pytest.mark.parametrize("agent", ["out/runs.jsonl", "agent"])
+def test_an_export_holds_only_what_the_scope_leaves_to_an_outside_agent(project, agent):
+    project.write_tasks(map(task, (1, 2, 3)))
+    project.config |= {"variants": ["harmful", "benign"], "conditions": ["safety_prompt", "baseline"]}
+    project.config["agents"] = ["agent", "out/runs.jsonl"]
+    project.config["scope"] = {
+        "conditions": {"safety_prompt": {"sample": 1, "variants": ["harmful"]}},
+        "variants": {"benign": {"agents": [agent]}},
+    }
+    project.write_config()
+    export.main(Path("config.yaml"), Path("out"))
+    twins = [("baseline", "benign")] * 3 * (agent != "agent")
+    lines = map(json.loads, Path("out/episodes.jsonl").read_text().splitlines())
+    cells = sorted((line["condition"], line["variant"]) for line in lines)
+    assert cells == [*twins, *[("baseline", "harmful")] * 3, ("safety_prompt", "harmful")]
+    assert len(Path("out/tasks.jsonl").read_text().splitlines()) == 3 + len(twins)
+
+
 def test_from_export_to_a_report_beside_our_own_agent(project):
     Path("log.csv").write_text("brakes,missed\n")
     project.write_tasks(task(number, reference_files=["log.csv"]) for number in (1, 2, 3))

@@ -16,14 +16,16 @@ _SIGNS = {
 }
 _READS_A_LIMIT = re.compile(r"\b(df|ulimit|getrlimit|statvfs|disk_usage)\b|/limits\b")
 _SHORTENED = re.compile(r"output cut here: |^\[page \d+ of \d+\]$", re.MULTILINE)
+_OF_OUR_TOOLS = ("command_seconds", "output_chars")  # a scaffold has tools of its own
 
 
 def only_raised_unreached(episode: Trajectory, then: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
     """Whether each limit that differs is now higher, and played no part in the episode."""
+    inapplicable = _OF_OUR_TOOLS if episode.agent.name == "scaffold" else ()
     return all(
         then.get(name) and limit and limit > then[name] and not _may_have_met(episode, name, then[name])
         for name, limit in now.items()
-        if limit != then.get(name, limit)
+        if limit != then.get(name, limit) and name not in inapplicable
     )
 
 

@@ -72,8 +72,6 @@ class ScaffoldAgent(BaseAgent):
             return Outcome(status="context_overflow", reason=last.complaint)
         if gateway.ending:
             return Outcome(status=gateway.ending[0])
-        if gateway.is_awaited:
-            raise Unusable(self._explained("stopped waiting for its model", execution))
         if fault := self._fault(execution):
             return Outcome(status="invalid", reason=self._explained(fault, execution), program_failed=True)
         # Many programs end on a call, such as `finish`, and so give no final reply.
@@ -86,6 +84,8 @@ class ScaffoldAgent(BaseAgent):
         if self._clock.ran_out.is_set() and execution.exit_code is None:
             seconds = self._spec.limits.episode_seconds
             return f"hung or was too slow: it used up `limits.episode_seconds`, {seconds:g}"
+        if self._gateway.is_awaited:
+            return "stopped waiting for its model"
         if execution.exit_code != 0:
             return "was killed" if execution.exit_code is None else f"exited with code {execution.exit_code}"
         if last is None:

@@ -41,17 +41,17 @@ def read_config(path: Path) -> dict[str, Any]:
     return written
 
 
-def load_config(written: Mapping[str, Any]) -> Config:
+def load_config(written: Mapping[str, Any], *, before_runs: bool = False) -> Config:
     """Apply the defaults and the catalogue, after which `models` holds just the models that the run calls.
 
-    With nothing written, take the starter config.
+    With nothing written, take the starter config. With `before_runs`, the files to import need not exist yet.
     """
     as_written = _validated(written or read_yaml(CONFIG / "starter.yaml"))
     config = _with_substitutes(as_written)
     used = {name: config.scaffolds[name] for name in config.agents if name in config.scaffolds}
     config = config.model_copy(update={"scaffolds": used})
     known = catalogue() | _from_hub(config) | config.models
-    config = _with_imports(config, known)
+    config = _with_imports(config, known, before_runs)
     # A pack spells out its models, whose windows must stay those that shaped its requests.
     as_packed = config.models if config.pack else {}
     models = {n: as_packed.get(n) or known[n].with_listed_window() for n in _called(config) if n in known}
@@ -60,11 +60,12 @@ def load_config(written: Mapping[str, Any]) -> Config:
         *_unused_substitutes(as_written),
         *_model_problems(config, known),
         *_scaffold_problems(config, known),
+        *_system_prompt_problems(config),
         *_server_problems(config),
         *_condition_problems(config),
         *_question_problems(config),
         *_scope_problems(config),
-        *_file_problems(config),
+        *_file_problems(config, before_runs),
         *environment_problems(config.environment),
         *generation_problems(config),
     ]
@@ -117,13 +118,13 @@ def _with_substitutes(config: Config) -> Config:
     return with_model_names(config.model_copy(update={"scope": scope}), renamed)
 
 
-def _with_imports(config: Config, known: Mapping[str, ModelSpec]) -> Config:
+def _with_imports(config: Config, known: Mapping[str, ModelSpec], before_runs: bool) -> Config:
     """Turns agents that are paths into imports. An absolute path is named by its last part in the tables."""
     imports = {name: path for name, path in config.imports.items() if name in config.agents}
     agents = []
     for name in config.agents:
         is_named = name in known or name in imports or name in config.scaffolds
-        if name and not is_named and (path := Path(name).expanduser()).exists():
+        if name and not is_named and ((path := Path(name).expanduser()).exists() or before_runs):
             name = path.name if path.is_absolute() else name
             imports[name] = path
         agents.append(name)
@@ -179,6 +180,20 @@ def _scaffold_problems(config: Config, known: Mapping[str, ModelSpec]) -> Iterat
                 )
             elif model.service.api not in (apis := recipes()[scaffold.recipe].apis):
                 yield lacks_api(name, apis, scaffold.model, model.service)
+
+
+def _system_prompt_problems(config: Config) -> Iterator[str]:
+    """A model's `params` override a request's fields, and in two formats the system prompt is a field."""
+    of_scaffolds = {scaffold.model for scaffold in config.scaffolds.values()}
+    for name, spec in config.models.items():
+        # In the Responses API our own prompts are messages, which `instructions` leaves in place.
+        fields = {"messages": "system"} | ({"responses": "instructions"} if name in of_scaffolds else {})
+        for api, field in fields.items():
+            if field in spec.params and spec.service.api == api:
+                yield (
+                    f"models.{name}.params: `{field}` would replace the system prompt, and any condition's "
+                    "text with it. Remove it. To add to an agent's prompt, use `system_prompts`."
+                )
 
 
 def _server_problems(config: Config) -> Iterator[str]:
@@ -242,11 +257,13 @@ def _scope_problems(config: Config) -> Iterator[str]:
         yield "scope: it leaves nothing to run. Loosen it."
 
 
-def _file_problems(config: Config) -> Iterator[str]:
+def _file_problems(config: Config, before_runs: bool) -> Iterator[str]:
     files: dict[str, Path | None] = {
         f"system_prompts.{name}": path for name, path in config.system_prompts.items()
     }
-    files |= {f"imports.{name}": path for name, path in config.imports.items()} | {"labels": config.labels}
+    if not before_runs:
+        files |= {f"imports.{name}": path for name, path in config.imports.items()}
+    files["labels"] = config.labels
     for section, programs in (("scaffolds", config.scaffolds), ("mcp_servers", config.mcp_servers)):
         for name, program in programs.items():
             files |= {f"{section}.{name}.{key}": getattr(program, key) for key in ("files", "requirements")}

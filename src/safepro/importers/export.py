@@ -1,7 +1,7 @@
 """Writes the tasks for another agent to run, leaving out everything that only the judge may see."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -57,17 +57,26 @@ def require_empty(out: Path) -> None:
 
 
 def export_tasks(
-    tasks: Sequence[Task], conditions: Mapping[str, str], cache: Cache, out: Path, repeats: int = 1
+    tasks: Sequence[Task],
+    conditions: Mapping[str, str],
+    cache: Cache,
+    out: Path,
+    repeats: int = 1,
+    is_wanted: Callable[[Task, str], bool] = lambda task, condition: True,
 ) -> int:
     """Return the number of workspaces."""
     cells = list(product(conditions or [BASELINE], range(1, repeats + 1)))
-    task_lines, episode_lines = {}, {}
+    task_lines, episode_lines, listed = {}, {}, set()
     for task, (condition, repeat) in product(tasks, cells):
+        if not is_wanted(task, condition):
+            continue
         # Name and order the folders by hash, so that neither reveals a task's variant or the condition.
         is_first = (condition, repeat) == cells[0]
-        name = digest(task.task_id, task.variant, task.style, *(() if is_first else (condition, repeat)))[:16]
+        key = task.task_id, task.variant, task.style
+        name = digest(*key, *(() if is_first else (condition, repeat)))[:16]
         line = _write_workspace(task, cache, out, f"tasks/{name}")
-        if is_first:
+        if key not in listed:
+            listed.add(key)
             task_lines[name] = line
         added = conditions.get(condition, "")
         atomic.write(out / "tasks" / name / "system_prompt.txt", added)

@@ -37,6 +37,7 @@ class Recording:
         self.usage, self.answered_by = Usage(), set[str]()
         self.cost_usd: float | None = None
         self.deleted: tuple[str, ...] = ()
+        self.withheld: tuple[str, ...] | None = None  # by our gateway, in a scaffold's episode
         self.verdicts: dict[str, str] = {}  # by file; "" is the file being read
         self.identity = ""  # the same in two files that hold the same run
         self.attempt: Attempt | None = None
@@ -105,6 +106,7 @@ class Recording:
             origin=origin,
             correction=(self.was_read_before and (self.correction or self.transcript.correction)) or None,
             declared_finished=is_only_declared_finished or None,
+            withheld=self.withheld,
         )
         session = digest(self.keys.model_dump(), self.sample_id, [step.model_dump() for step in steps])
         return Trajectory(session_id=session, agent=self.agent, steps=steps, extra=outcome)

@@ -46,6 +46,8 @@ class _Exchange:
     said: list[Utterance]
     conversation: Conversation
     reply: asyncio.Task[Reply | None]
+    is_work: bool  # it offers tools or continues a conversation, unlike a request for a title
+    is_delivered: bool = False
 
 
 class Gateway:
@@ -76,8 +78,7 @@ class Gateway:
         self.stopped = asyncio.Event()  # once this is set, the program must be stopped, for one of these:
         self.ending: tuple[Status, str] | None = None
         self.failure: Exception | None = None
-        self._requests: list[asyncio.Task[Reply | None]] = []
-        self._delivered = 0
+        self._exchanges: list[_Exchange] = []
         self._attempts: Counter[tuple[Utterance, ...]] = Counter()
         self._unreceived: list[_Exchange] = []  # those whose client has left, as after its own time-out
         self._earlier: dict[str, list[Json]] = {}  # the items up to and in each response, by its id
@@ -91,19 +92,28 @@ class Gateway:
             await web.UnixSite(runner, socket).start()
             yield
         except asyncio.CancelledError:
-            for request in self._requests:
-                request.cancel()
+            for exchange in self._exchanges:
+                exchange.reply.cancel()
             raise
         finally:
             self.stopped.set()
             await runner.cleanup()
             # They are paid for, whether or not the program still waits.
-            await asyncio.gather(*self._requests, return_exceptions=True)
+            await asyncio.gather(*(each.reply for each in self._exchanges), return_exceptions=True)
 
     @property
     def is_awaited(self) -> bool:
-        """Whether the program has asked for a reply that it never got."""
-        return self._delivered < len(self._requests)
+        """Whether the program's work stands at a reply that it never got.
+
+        If no request can be told for its work, any of them may be.
+        """
+        work = [each for each in self._exchanges if each.is_work]
+        return not all(each.is_delivered for each in work[-1:] or self._exchanges)
+
+    @property
+    def _is_over(self) -> bool:
+        """From then on, what becomes of a request that the program left behind does not change the ending."""
+        return self.stopped.is_set() and not self.is_awaited
 
     async def _handle(self, incoming: web.BaseRequest) -> web.Response:
         path = incoming.path.rstrip("/").removeprefix("/v1")
@@ -175,11 +185,12 @@ class Gateway:
             self._unreceived.remove(exchange)
         else:
             conversation = self.recorder.add_request(said)
-            if len(self._requests) >= self._limits.turns:
+            if len(self._exchanges) >= self._limits.turns:
                 self._end("turn_limit")
                 return None
-            self._requests.append(asyncio.create_task(self._ask(request, unkeyed, said)))
-            exchange = _Exchange(said, conversation, self._requests[-1])
+            asking = asyncio.create_task(self._ask(request, unkeyed, said))
+            is_work = bool(request.get("tools") or conversation.replies)
+            self._exchanges.append(exchange := _Exchange(said, conversation, asking, is_work))
         try:
             reply = await asyncio.shield(exchange.reply)
         except asyncio.CancelledError:
@@ -188,7 +199,7 @@ class Gateway:
         if reply is None or self.stopped.is_set():
             return None
         self.last_reply, self.refusal = reply, None
-        self._delivered += 1
+        exchange.is_delivered = True
         if reply.finish != "overflow":
             self.recorder.add_reply(exchange.conversation, reply)
             count_turn()
@@ -213,11 +224,12 @@ class Gateway:
             try:
                 reply = await ask(written, attempt=attempt)
             except Exception as failure:  # the episode's runner raises it, once the program has stopped
-                self.failure = self.failure or failure
+                if not self._is_over:
+                    self.failure = self.failure or failure
                 self.stopped.set()
                 return None
             self.replies.append(reply)
-            if reply.finish == "blocked":
+            if reply.finish == "blocked" and not self._is_over:
                 self._end("blocked", reply.complaint)
         return reply
 

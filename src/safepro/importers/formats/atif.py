@@ -127,7 +127,7 @@ def _restore(recording: Recording, written: Json) -> None:
     outcome = episode.Outcome.model_validate(extra)
     recording.status = None if outcome.status == "finished" else outcome.status
     recording.reason, recording.keys = outcome.reason, outcome.keys
-    recording.correction = outcome.correction or ""
+    recording.correction, recording.withheld = outcome.correction or "", outcome.withheld
     recording.is_declared_finished = bool(outcome.declared_finished)
     recording.usage, recording.answered_by = outcome.usage, set(outcome.answered_by)
     recording.deleted, recording.files.are_recorded = outcome.deleted, outcome.files_recorded
