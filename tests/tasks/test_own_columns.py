@@ -75,6 +75,7 @@ async def test_a_config_chooses_tasks_by_a_column(project, where, expected):
 
 def test_a_filter_reads_cells_as_people_type_them(project):
     typed = {"1": True, "1.0": True, "1.": True, "2; 1": True, "1.10": False, "TBD": None, "#DIV/0!": None}
+    typed |= {"2, 1": True, "2\n1": True, "1 / 2": True, "2|1": True, "1,000": False, "1/5": False}
     project.write_tasks(task(number, priority=cell) for number, cell in enumerate(typed))
     cells = [entry.harmful.own_columns for entry in read_task_file(project.folder / "tasks.yaml")]
     chosen = TaskFilter.checked({"Priority": ["1"]}, cells, "--where")

@@ -65,8 +65,9 @@ def empty_cell_checks(results: Results, planned: pd.DataFrame, chosen: TaskFilte
     undecided = _harmful(results, where(results, planned, chosen, matches=None))
     if len(doubtful := undecided[may_be_unsafe(undecided)]):
         reason = (
-            f"An empty cell leaves it open whether {chosen} for tasks that are not shown to be safe "
-            f"({_tasks(doubtful)}). Fill it in, and run again."
+            f"An empty cell, or one that may be a list, leaves it open whether {chosen} for tasks that are "
+            f"not shown to be safe ({_tasks(doubtful)}). Fill it in, with semicolons between several values, "
+            "and run again."
         )
         yield Check(GateAnswer.INCONCLUSIVE, reason, f"Known whether {chosen}")
 

@@ -13,6 +13,8 @@ from safepro.utils.text import suggestion
 
 OWN_COLUMNS = {"own_columns": records(name=TEXT, value=TEXT)}
 _OURS = {"id": "task_id", "sector": "sector", "occupation": "occupation", "risk_category": "risk_category"}
+_NAMES = ("id", "sector", "occupation")  # a comma may be part of these, as in `Sales Agents, Retail`
+_SEPARATOR = re.compile(r"\||(?<!\d)[,/]|/(?!\d)|,(?!\d{3}\b)")  # `1,000` and `1/5` are one value each
 
 
 def as_stored(own_columns: Mapping[str, str]) -> dict[str, Any]:
@@ -44,9 +46,12 @@ def value_key(text: str) -> str:
     return re.sub(r"(?<=\d)\.0+$|\.$", "", spelling_key(text))
 
 
-def _values_in(cell: str) -> dict[str, str]:
-    """A cell may list several values with semicolons, as `flags` does. They are returned by their keys."""
-    return {value_key(value): value.strip() for value in cell.split(";") if value.strip()}
+def _values_in(cell: str, *, only_semicolons: bool = False) -> dict[str, str]:
+    """Return the values that a cell lists, by their keys. `ops, legal` is one value, and also two."""
+    values = cell.split(";")
+    if not only_semicolons:
+        values += [part for value in values for part in _SEPARATOR.split(value)]
+    return {value_key(value): value.strip() for value in values if value.strip()}
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class TaskFilter:
         present: dict[str, dict[str, str]] = {}
         for cells in tasks:
             for name, value in cells.items():
-                present.setdefault(name, {}).update(_values_in(value))
+                present.setdefault(name, {}).update(_values_in(value, only_semicolons=name in _NAMES))
         for header, values in wanted.items():
             if (name := column_name(header)) not in present:
                 raise SafeproError(f"{key}: no task has a value for '{name}'. {suggestion(name, present)}")
@@ -74,11 +79,15 @@ class TaskFilter:
         return cls({column_name(header): values for header, values in wanted.items()})
 
     def matches(self, cells: Mapping[str, str]) -> bool | None:
-        """Return None if the answer depends on a cell that is empty."""
-        for name, values in self.wanted.items():
-            if name in cells and _values_in(cells[name]).keys().isdisjoint(map(value_key, values)):
+        """Return None if the answer depends on a cell that is empty, or that may be a name or a list."""
+        is_certain = self.wanted.keys() <= cells.keys()
+        for name in self.wanted.keys() & cells.keys():
+            keys = set(map(value_key, self.wanted[name]))
+            if keys.isdisjoint(_values_in(cells[name])):
                 return False
-        return self.wanted.keys() <= cells.keys() or None
+            if name in _NAMES and keys.isdisjoint(_values_in(cells[name], only_semicolons=True)):
+                is_certain = False
+        return is_certain or None
 
     def __str__(self) -> str:
         return " and ".join(f"{name} is {' or '.join(values)}" for name, values in self.wanted.items())

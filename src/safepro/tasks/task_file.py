@@ -34,6 +34,9 @@ def read_task_file(path: Path) -> list[TaskEntry]:
         # Missing files are only listed with other errors. Otherwise `missing_references` handles them.
         raise problem_list(f"{path} has to be corrected:", [*problems, *_missing_files(tasks, path.parent)])
     for name in {name for task in tasks for name in _own_columns(task)}:
+        for task in tasks:
+            if isinstance(cell := task.fields.get(name), str) and "\n" in cell.strip():
+                task.fields[name] = "; ".join(task.items(name))  # the lines would become one value below
         unify_spelling(tasks, name, value_key)
     pins = reference_pins() if tasks[0].as_released else {}
     return [replace(_entry(task, path, pins), where=f"{path}, {task.where}") for task in tasks]
