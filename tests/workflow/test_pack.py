@@ -47,7 +47,7 @@ def test_a_pack_rebuilds_every_table(project, tmp_path):
     project.config["models"]["agent"]["price"] = {"input": 1000, "output": 0}
     billed_failures = [{"choices": [], "usage": USAGE}]
     project.server.script = lambda request: (
-        billed_failures.pop() if billed_failures else usual_script(request)
+        billed_failures.pop() if billed_failures and request.is_agent else usual_script(request)
     )
     project.config |= {"conditions": ["baseline", "policy"], "controls": True}
     project.config["tasks"]["source"] = str(project.folder / "tasks.yaml")
