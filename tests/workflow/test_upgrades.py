@@ -128,12 +128,12 @@ async def test_an_extended_run_stops_until_the_user_chooses_and_a_mix_is_named_u
 async def test_a_changed_judge_stops_an_extended_run_before_its_agent_is_paid(releases):
     releases.upgrade(prompts=["judge_system"])
     releases.project.config["repeats"] = 2
-    assert "New verdicts would be mixed with 2" in await releases.stops()
+    assert "New verdicts by judge would be mixed with 2" in await releases.stops()
 
 
 async def test_work_that_mixes_nothing_is_paid_for_at_once(releases):
     project = releases.project
-    releases.upgrade(tool=True)
+    releases.upgrade(tool=True, prompts=["judge_system"])
     project.config["models"]["second"] = project.server.model("second-judge")
     project.config["judges"].append("second")
     assert await releases.run() == (0, 2)

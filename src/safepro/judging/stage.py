@@ -186,6 +186,7 @@ async def _verdict(
             setup | case_inputs(case.task),
             Verdict,
             partial(judge_episode, context, judge, case.task, trajectory, case.protocol),
+            judge.name,
         )
     except NotCached as miss:
         if not (is_broken or outcome.correction):

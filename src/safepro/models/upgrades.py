@@ -45,6 +45,7 @@ async def make_or_keep(
     inputs: Inputs,
     shape: type[Paid],
     make: Callable[[], Awaitable[Paid]],
+    judge: str | None = None,
 ) -> tuple[Paid, MadeWith]:
     """Call `make`, unless it would pay again for what another release made from the same user's inputs.
 
@@ -60,7 +61,7 @@ async def make_or_keep(
         result, made_with = shape.model_validate(earlier.result), earlier.as_kept(inputs)
     except FaultyReply:
         result, made_with = await _make(make, history, inputs, cache_only=False)
-    context.observe(item[0], made_with)
+    context.observe(item[0], judge, made_with)
     return result, made_with
 
 

@@ -49,7 +49,8 @@ class DryRun:
         self.estimate = CostEstimate()
         self.tasks: Sequence[Task] = ()
         self.planned: list[Row] = []  # the keys of every episode, whether it is cached or not
-        self.made_with: dict[str, list[MadeWith]] = defaultdict(list)  # of the cached results, by their kind
+        # These are of the cached results, by their kind and, for verdicts, their judge.
+        self.made_with: dict[tuple[str, str | None], list[MadeWith]] = defaultdict(list)
         # The cached episodes that have to be run again, because release 0.1.0 should not have kept them.
         self._withdrawn: list[Row] = []
 
@@ -121,7 +122,9 @@ class DryRun:
     def _offline(self) -> StageContext:
         config = self.run.config.model_copy(update={"offline": True})
         return replace(
-            self.run.context, config=config, observe=lambda kind, one: self.made_with[kind].append(one)
+            self.run.context,
+            config=config,
+            observe=lambda kind, judge, one: self.made_with[kind, judge].append(one),
         )
 
     def _find_cached(self, agent: str, tasks: Sequence[Task], episodes: list[Row]) -> list[Assignment]:
@@ -137,7 +140,7 @@ class DryRun:
                 if self.run.config.labels:
                     self._withdrawn.append(publish(assignment.keys, found.as_invalid(fault).trajectory, None))
             else:
-                self.made_with[EPISODES].append(made_with)
+                self.made_with[EPISODES, None].append(made_with)
                 cached.append(found.trajectory)
                 episodes.append(publish(assignment.keys, found.trajectory, None))
         distinct = {one.spec.key: one.spec for one in to_run}  # tasks may share a twin

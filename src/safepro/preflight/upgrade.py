@@ -90,14 +90,15 @@ async def _dry_run(run: Run, config: Config) -> DryRun:
 
 
 def _mixes(dry_run: DryRun) -> Iterator[str]:
-    pending = {stage for stage, _ in dry_run.estimate.work}
-    for kind, made in dry_run.made_with.items():
-        if _STAGES[kind] in pending and are_mixed([*made, MadeWith(release=this_release())]):
+    """A new judge mixes nothing, since no rate pools the verdicts of two judges."""
+    pending = {*dry_run.estimate.work, *((stage, None) for stage, _ in dry_run.estimate.work)}
+    for (kind, judge), made in dry_run.made_with.items():
+        if (_STAGES[kind], judge) in pending and are_mixed([*made, MadeWith(release=this_release())]):
             kept = [one for one in made if one.changed_since]
             releases = sorted({str(one.release) for one in kept})
             changes = sorted({change for one in kept for change in one.changed_since})
             yield (
-                f"New {kind} would be mixed with {len(kept):,} from safepro {abridged(releases)}. "
+                f"New {kind}{f' by {judge}' if judge else ''} would be mixed with {len(kept):,} from safepro {abridged(releases)}. "
                 f"Changed since then: {abridged(changes)}."
             )
 

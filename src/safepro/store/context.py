@@ -24,8 +24,8 @@ class StageContext:
     prompts: Prompts
     cache: Cache
     state: Path  # the folder through which a run's jobs share its budget, the cores and its id
-    # A dry run passes a function here, to learn which release made each result of each kind.
-    observe: Callable[[str, MadeWith], None] = lambda kind, made_with: None
+    # A dry run passes a function here, to learn which release made each result, with its kind and judge.
+    observe: Callable[[str, str | None, MadeWith], None] = lambda kind, judge, made_with: None
 
     @cached_property
     def run_id(self) -> str:

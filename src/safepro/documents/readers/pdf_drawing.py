@@ -29,9 +29,7 @@ class Drawing:
 
     page: Any
     turns: int
-    shapes: list[tuple[int, PageShape]] = field(
-        default_factory=list
-    )  # numbered in the drawing order
+    shapes: list[tuple[int, PageShape]] = field(default_factory=list)  # numbered in the drawing order
     rules: list[Box] = field(default_factory=list)
     order: dict[int, int] = field(default_factory=dict)  # by the address of a text object
     ticked: dict[Box, str] = field(default_factory=dict)  # the sign for each box that has a tick or a cross
