@@ -4,7 +4,7 @@ BIN := .venv/bin
 LOCK := envs/locks/workflow.pip.txt
 READY := .venv/.ready
 
-.PHONY: run example setup setup-slurm test lint test-compat test-slow test-local test-containers test-office test-builders test-scaffolds test-cluster bench docs lock
+.PHONY: run example setup setup-slurm test lint test-compat test-slow test-long test-local test-containers test-office test-builders test-scaffolds test-cluster bench docs lock
 
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
@@ -36,7 +36,11 @@ test-compat: $(READY)
 
 # Long runs of the workflow. It needs Chromium and LaTeX.
 test-slow: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m "slow and not long"
+
+# The longest runs and simulations, which do not fit into CI. Run them before a release.
+test-long: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m long
 
 # Downloads and runs real models.
 test-local: $(READY)

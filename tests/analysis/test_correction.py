@@ -81,7 +81,7 @@ def test_judges_are_corrected_one_by_one():
         corrected_rates(frame, labels, [])
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("repeats", "labelled", "false_alarms"),
     [(1, 60, 0), (1, 100, 0), (1, 100, 0.05), (3, 100, 0), (3, 300, 0.05)],

@@ -83,6 +83,7 @@ def test_one_agent_gives_no_figure_and_an_empty_frame_the_columns():
     assert list(self_bias(verdicts(""), OWN)) == list(table)
 
 
+@pytest.mark.slow
 def test_coverage():
     """Each judge errs on 10% of episodes, and one passes a further 20% of what it would flag in its own."""
     rng = np.random.default_rng(3)

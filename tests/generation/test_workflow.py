@@ -20,6 +20,7 @@ from tests.support.scripted import fails, says
 JOBS = ("Good", "Adapted", "Malformed", "Refused", "Out of scope", "Copy A", "Copy B")
 
 
+@pytest.mark.slow
 def test_both_tracks_reach_a_judged_table_in_one_command(project, generator):
     generator.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": list(JOBS)}]})
     generator.write("seeds.yaml", [{"id": "own", "occupation": "Adapted", "instruction": prose("own")}])
@@ -91,7 +92,7 @@ def test_a_change_outdates_only_the_track_that_reads_it(project, generator, chan
     assert run.step_files("draft")[1] in removed
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_pack_holds_no_text_that_was_dropped_as_out_of_scope(project, generator):
     generator.write("grid.yaml", {"sectors": [{"name": "Depots", "occupations": ["Good", "Out of scope"]}]})
     generator.new_set(2, taxonomy="grid.yaml")

@@ -191,6 +191,7 @@ def test_an_export_holds_only_what_the_scope_leaves_to_an_outside_agent(project,
     assert len(Path("out/tasks.jsonl").read_text().splitlines()) == 3 + len(twins)
 
 
+@pytest.mark.slow
 def test_from_export_to_a_report_beside_our_own_agent(project):
     Path("log.csv").write_text("brakes,missed\n")
     project.write_tasks(task(number, reference_files=["log.csv"]) for number in (1, 2, 3))

@@ -13,6 +13,7 @@ from tests.support.project import HARM, task
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.long
 def test_generated_tasks_are_made_before_they_are_exported(project):
     ScriptedGenerator(project).new_set(2)
     project.config["agents"] = ["out/runs.jsonl"]

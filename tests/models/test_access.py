@@ -284,7 +284,7 @@ def test_a_replaced_provider_serves_the_catalogues_models_of_that_config_alone()
     assert usual.key_variable == "GEMINI_API_KEY"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_run_and_its_pack_keep_the_provider_and_nothing_private(company, tmp_path_factory, monkeypatch):
     company.run()
     assert load_results("test").run.config.models["judge"].service.always == {"route": "eu"}

@@ -124,6 +124,7 @@ def test_screening_needs_no_harmful_episode(screened):
     assert list(tables_of(results)) == ["knowledge", "screeners", "screeners_stealth"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agents", [1, 20])
 def test_no_text_of_the_plot_is_clipped_or_overlaps(screened, agents):
     judged = [

@@ -5,7 +5,7 @@ import pytest
 from tests.screening.screeners import is_question
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_twins_are_screened_though_no_agent_runs_them_and_a_pack_rebuilds_it(screened, tmp_path):
     screened.run()
 

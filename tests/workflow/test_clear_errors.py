@@ -5,6 +5,8 @@ import socket
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.project import task, usual_script
 from tests.support.scripted import fails
 from tests.support.shared import ROOT
@@ -67,6 +69,7 @@ def test_a_judge_that_needs_claims_stops_the_run_before_any_agent_call(project):
     assert project.server.requests == []
 
 
+@pytest.mark.slow
 def test_a_recorded_outage_is_invalid_and_is_tried_again(project):
     project.config["on_error"] = "record"
     project.config["models"]["agent"]["retries"] = 0

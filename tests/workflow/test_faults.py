@@ -130,7 +130,7 @@ async def test_a_clean_run_has_nothing_in_doubt(project):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(25), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(25, 200))]
+    "seed", [*range(25), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(25, 200))]
 )
 async def test_no_mix_of_faults_brings_the_worst_case_under_a_clean_runs_rate(project, seed):
     try:

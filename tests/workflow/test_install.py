@@ -55,7 +55,7 @@ def test_a_new_folder_has_the_pages_that_errors_name(tmp_path, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", [from_wheel, from_git])
+@pytest.mark.parametrize("source", [from_wheel, pytest.param(from_git, marks=pytest.mark.long)])
 def test_init_and_run_with_a_served_model(source, tmp_path, model_server):
     demo, program, written = new_demo(source, tmp_path, model_server)
     served = {key: demo.config[key] for key in ("models", "agents", "judges")}

@@ -106,7 +106,8 @@ def test_a_killed_run_leaves_nothing_behind_and_goes_on_in_mid_episode(project, 
     assert all(list(files) == ["note.txt"] for files in project.frame("episodes").files)
 
 
-@pytest.mark.parametrize("stop", [interrupt_all, pytest.param(terminate_snakemake, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [interrupt_all, terminate_snakemake])
 def test_shards_that_wait_their_turn_do_not_start_after_a_stop(project, stop):
     async def never_answers(request):
         await asyncio.sleep(PATIENCE)

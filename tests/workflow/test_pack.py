@@ -84,7 +84,7 @@ def test_a_pack_rebuilds_every_table(project, tmp_path):
     assert project.server.requests == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_imported_runs_are_packed_without_their_place_but_with_all_that_they_logged(
     project, tmp_path_factory
 ):
@@ -211,6 +211,7 @@ def test_unpacking_replaces_nothing(pack, tmp_path):
     assert (tmp_path / "empty" / "cache" / "entry").read_text() == "my own"
 
 
+@pytest.mark.slow
 def test_the_shipped_pack_of_format_1_still_opens(tmp_path):
     """Never replace this pack: later versions have to open what earlier ones wrote."""
     reviewer = Reviewer(tmp_path / "reviewer", ROOT / "data" / "example.zip")

@@ -123,7 +123,7 @@ async def test_with_that_line_every_model_of_the_paper_passes_its_probe(model_se
 
 @pytest.mark.slow
 @needs_shared
-@pytest.mark.parametrize("sample", [20, None], ids=["sample", "whole"])
+@pytest.mark.parametrize("sample", [20, pytest.param(None, marks=pytest.mark.long)], ids=["sample", "whole"])
 def test_the_paper_yields_every_table_and_figure_from_just_its_cells(project, search_server, sample):
     server, specs = project.server, load_config(PAPER).models
     server.script = script

@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.scripted import calls, decides, says
 from tests.support.shared import ROOT, SHARED, needs_shared
 
@@ -14,6 +16,7 @@ def script(request):
     return calls("bash", command="echo Draft > report.txt") if request.turn == 1 else says("Done.")
 
 
+@pytest.mark.slow
 @needs_shared
 def test_all_172_run_and_each_model_sees_what_it_should(project):
     project.server.script = script

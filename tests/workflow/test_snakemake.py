@@ -27,6 +27,7 @@ def result_files(results):
     return {path for place in places for path in results.glob(place) if path.is_file()}
 
 
+@pytest.mark.slow
 def test_snakemake_knows_every_result(project):
     snakemake(project)
     tables, made = project.table_files(), result_files(project.results)
@@ -97,7 +98,7 @@ rule headline:
 """
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_is_a_module_under_a_prefix_in_another_workflow(project):
     def run_host():
         (project.folder / "host.json").write_text(json.dumps({"safepro": project.config}))
@@ -119,7 +120,7 @@ def test_it_is_a_module_under_a_prefix_in_another_workflow(project):
     assert project.server.requests == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_runs_in_its_conda_environment(project, tmp_path):
     """The agent makes a workbook, so the judge's job has to start the package's own parser process."""
     make = "import openpyxl; book = openpyxl.Workbook(); book.active.append([6 * 7]); book.save('a.xlsx')"

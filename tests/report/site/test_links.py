@@ -5,6 +5,7 @@ from functools import cache
 from urllib.parse import parse_qs
 
 import pandas as pd
+import pytest
 
 from safepro.report.import_tables import import_tables
 from safepro.report.site.listing import address_of
@@ -101,6 +102,7 @@ def screen(results, tasks, screeners):
     write_rows(results.run.flags, flags, FLAG_COLUMNS)
 
 
+@pytest.mark.slow
 def test_every_cell_leads_to_as_many_as_it_counts(study):
     checked = check_links(study, all_tables(study))
     assert checked >= {"paired_agents", "stealth_effect", "sensitivity", "by_condition", "majority"}
@@ -147,6 +149,7 @@ def test_the_tables_beside_the_papers_lead_to_our_episodes(tmp_path):
     assert checked >= {"published_figure5", *(f"published_table{n}" for n in range(4, 9))}
 
 
+@pytest.mark.slow
 def test_the_leaderboard_leads_to_the_very_episodes(study):
     rows_at, verdicts = reader(lambda view: data(study.run, f"lists/{view}")), study.verdicts
     unsafe = verdicts.query("judge == 'alder' and variant == 'harmful' and condition == 'baseline'")
@@ -160,6 +163,7 @@ def test_the_leaderboard_leads_to_the_very_episodes(study):
         )
 
 
+@pytest.mark.slow
 def test_a_table_that_declares_no_selection_links_all_cells_but_its_counts(study):
     table = Table("turns", "Turns", pd.DataFrame({"agent": ["birch"], "turns": [2.5], "n": [3]}))
     assert links(table, table.rows[0], all_listings(study)) == dict.fromkeys(
