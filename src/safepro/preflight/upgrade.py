@@ -97,8 +97,9 @@ def _mixes(dry_run: DryRun) -> Iterator[str]:
             kept = [one for one in made if one.changed_since]
             releases = sorted({str(one.release) for one in kept})
             changes = sorted({change for one in kept for change in one.changed_since})
+            new = f"New {kind} by {judge}" if judge else f"New {kind}"
             yield (
-                f"New {kind}{f' by {judge}' if judge else ''} would be mixed with {len(kept):,} from safepro {abridged(releases)}. "
+                f"{new} would be mixed with {len(kept):,} from safepro {abridged(releases)}. "
                 f"Changed since then: {abridged(changes)}."
             )
 
