@@ -100,6 +100,10 @@ def test_they_are_named_and_played_again_from_the_faulty_reply(faulty, tmp_path)
     then, config, server = faulty
     now = shutil.copytree(then, tmp_path / "now")
     server.take_requests()
+    # The new verdicts come from other prompts than the kept ones, so the user is asked first.
+    assert "upgrade: keep" in CURRENT.run(now, config, "tables", exits=(1,))
+    assert server.requests == []
+    config = config | {"upgrade": "keep"}
     printed = CURRENT.run(now, config, "tables")
 
     asked = server.take_requests()
