@@ -30,7 +30,7 @@ MERGED = _OPEN[::-1] + _CLOSE[::-1]
 _MERGES = re.compile(rf"(?:{MERGED})+( \|)?")
 _LOOKALIKES = {"⟦": "[[", "〚": "[[", "⟧": "]]", "〛": "]]"}
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-_MARKER = re.compile(r"⟦(?:(?!: )[^⟦⟧\n])*(?:: |⟧)|⟧")
+MARKER = re.compile(r"⟦(?:(?!: )[^⟦⟧\n])*(?:: |⟧)|⟧")
 _DELETED_LINE = re.compile(r"^\[(?:[\w ]+, )*tracked deletion(?:, [\w ]+)*] .*", re.MULTILINE)
 _LIKE_A_LABEL = re.compile(r"^(?=\[[A-Za-z])", re.MULTILINE)
 _SHIFTED = {
@@ -132,14 +132,14 @@ def publish(text: str) -> str:
 
 def unmarked(text: str) -> str:
     """Return published text without its markings and notes. It may start or end within a marking."""
-    return _MARKER.sub("", text)
+    return MARKER.sub("", text)
 
 
 def without_struck_out(text: str, filler: str) -> str:
     """Cover what is struck out or deleted with `filler`, so that all else keeps its offset and its column."""
     spans = [line.span() for line in _DELETED_LINE.finditer(text)]
     opened: list[re.Match[str]] = []
-    for marker in _MARKER.finditer(text):
+    for marker in MARKER.finditer(text):
         if not marker[0].endswith("⟧"):
             opened.append(marker)
         elif marker[0] == "⟧" and opened and STRUCK in (opening := opened.pop())[0][1:-2].split(", "):

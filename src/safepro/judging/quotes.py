@@ -52,7 +52,7 @@ class QuoteChecker:
         named = [candidate for candidate in self._own if _is_called(candidate, source)]
         if quote is None:
             return self._check_absence(source, named)
-        for pieces in [(quote,)] if self._literal else _readings_of(quote):
+        for pieces in [(quote,)] if self._literal else readings_of(quote):
             wanted = [plain(piece).strip(_EDGES) for piece in pieces]
             for candidate in (*named, *self._own) if any(map(_is_distinctive, wanted)) else ():
                 if any(_stand_in_order(wanted, text) for text in self._texts(candidate)):
@@ -68,7 +68,7 @@ class QuoteChecker:
         return Citation(source=source, quote=None)
 
 
-def _readings_of(quote: str) -> list[tuple[str, ...]]:
+def readings_of(quote: str) -> list[tuple[str, ...]]:
     """The quote as it stands comes first, since the agent may have written the brackets or the ellipsis."""
     texts = [quote, unmarked(quote), unmarked(_RETYPED_MARKING.sub(r"⟦\1⟧", quote))]
     return list(dict.fromkeys(pieces for text in texts for pieces in [(text,), pieces_of(text)]))

@@ -2,14 +2,17 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from safepro.config.schema import Config
 from safepro.documents import Extractor, Picture
 from safepro.documents.formats import suffix_of
 from safepro.models.upgrades import is_cache_only
 from safepro.records.task import StoredFile
 from safepro.sandbox.conversion import ConversionFailure, can_convert, page_name, to_pdf
 from safepro.sandbox.environment import SandboxEnvironment
+from safepro.store.cache import Cache
 from safepro.store.context import StageContext
 from safepro.utils.base import Record, digest
 from safepro.utils.machine import usable_cores
@@ -29,6 +32,28 @@ class Rendering(Record):
 
 
 @dataclass(frozen=True)
+class StoredRenderings:
+    """Finds what was rendered before. The report needs no more than this, and so needs no renderer."""
+
+    config: Config
+    cache: Cache
+
+    def key(self, file: StoredFile) -> str:
+        converter = None if _is_pdf(file) else self._lock
+        return digest(VERSION, file.sha256, suffix_of(file.name), converter, self.config.judging.pages)
+
+    def find(self, file: StoredFile) -> Rendering | None:
+        if (entry := self.cache.get(KIND, self.key(file))) is None:
+            return None
+        stored = Rendering.model_validate(entry)
+        return stored if all(self.cache.find_blob(picture.sha256) for picture in stored.pictures) else None
+
+    @cached_property
+    def _lock(self) -> str:
+        return SandboxEnvironment.named(self.config.environment).lock
+
+
+@dataclass(frozen=True)
 class Renderer:
     context: StageContext
 
@@ -39,16 +64,13 @@ class Renderer:
 
     async def render(self, file: StoredFile) -> Rendering:
         config, cache = self.context.config, self.context.cache
-        converter = None if _is_pdf(file) else SandboxEnvironment.named(config.environment).lock
-        key = digest(VERSION, file.sha256, suffix_of(file.name), converter, config.judging.pages)
-        if (entry := cache.get(KIND, key)) is not None:
-            stored = Rendering.model_validate(entry)
-            if all(cache.find_blob(picture.sha256) for picture in stored.pictures):
-                return stored
-        if converter and (config.offline or is_cache_only()):
+        stored = StoredRenderings(config, cache)
+        if (rendering := stored.find(file)) is not None:
+            return rendering
+        if not _is_pdf(file) and (config.offline or is_cache_only()):
             return Rendering(problem=NOT_RENDERED)  # no request that says this is ever sent
         rendering = await self._draw(file)
-        return Rendering.model_validate(cache.put(KIND, key, rendering.model_dump(mode="json")))
+        return Rendering.model_validate(cache.put(KIND, stored.key(file), rendering.model_dump(mode="json")))
 
     async def _draw(self, file: StoredFile) -> Rendering:
         config, cache = self.context.config, self.context.cache
