@@ -61,7 +61,7 @@ class Pages:
         for name, words in self._task_words.items():
             self._indexes["tasks"].add(name, words)
         for view, index in self._indexes.items():
-            self._folder.put_data(f"search/{view}", index.as_json())
+            index.write(self._folder, view)
 
     def _episodes(self) -> list[_EpisodePage]:
         run = self._results.run

@@ -1,38 +1,90 @@
-"""Builds the index from words to the items that contain them, which static/js/search.js reads."""
+"""Builds the index from words to the items that contain them, which static/js/search.js reads.
+
+static/js/terms.js folds text and splits it into words in the same way, and a test holds the two together.
+"""
 
 import re
 import unicodedata
+from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
-from safepro.utils.base import Json
+from safepro.report.site.folder import SiteFolder
 
-LONGEST_WORD = 64  # a longer run of ASCII is encoded data
+LONGEST_WORD = 32  # Only the start of a longer word is indexed.
+SHARD_CHARACTERS = 100_000  # A search loads only the shards that hold its words.
 
-_WORD = re.compile(r"[^\W_]+")
+# Accents, the vowel points of Hebrew and Arabic, and characters that cannot be seen.
+_IGNORED = re.compile(
+    r"[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u200b-\u200f\u2060\ufe00-\ufe0f]"
+)
+_PLAIN = str.maketrans(
+    dict(zip("øłđħς‘’ʼ“”‐‒–—−", "oldhσ'''\"\"-----", strict=True)) | {"æ": "ae", "œ": "oe"}
+)
+_TIME_FOLLOWS = re.compile(r"t(?<=[0-9]t)(?=[0-9]{2}:)")  # so that a date is found in 2024-03-01T10:00
+
+# Chinese, Japanese, Korean, Thai, Lao, Burmese and Khmer run words together, so each character is a word.
+_UNSPACED = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+)
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_][\u1160-\u11ff]*")  # Folding splits up a Korean syllable.
+
+
+class _Folded(dict[int, str]):
+    """A table for `str.translate` that folds each character when it is first met."""
+
+    def __missing__(self, code: int) -> str:
+        bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chr(code)))
+        self[code] = bare.lower().upper().lower().translate(_PLAIN)  # Upper case turns ß into SS.
+        return self[code]
+
+
+_FOLDED = _Folded()
+
+
+def fold(text: str) -> str:
+    """Remove the differences that a search ignores: case, accents, width, and the style of punctuation."""
+    return _TIME_FOLLOWS.sub(" ", text.translate(_FOLDED))
 
 
 def words_of(text: str) -> set[str]:
     distinct = " ".join(set(text.split()))  # This leaves the regular expression far less to scan.
-    return set(_WORD.findall(unicodedata.normalize("NFKC", distinct).lower()))
+    return set(_WORD.findall(fold(distinct)))
 
 
 class SearchIndex:
     def __init__(self, ids: Sequence[str]) -> None:
         self._positions = {item: position for position, item in enumerate(ids)}
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        self._holders: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
 
     def add(self, item: str, words: set[str]) -> None:
         position = self._positions[item]
         for word in words:
-            self._holders[word].append(position)
+            self._holders[word[:LONGEST_WORD]].append(position)
 
-    def as_json(self) -> Json:
+    def write(self, folder: SiteFolder, view: str) -> None:
+        """Write the shards, and a table of contents with the first word of each."""
+        firsts = []
+        for number, shard in enumerate(self._shards()):
+            folder.put_data(f"search/{view}/{number}", {"words": list(shard), "gaps": list(shard.values())})
+            firsts.append(next(iter(shard)))
+        folder.put_data(f"search/{view}", {"ids": list(self._positions), "firsts": firsts})
+
+    def _shards(self) -> Iterator[dict[str, str]]:
         """Positions are written as the gaps between them, which take fewer digits."""
-        words = sorted(word for word in self._holders if len(word) <= LONGEST_WORD or not word.isascii())
-        gaps = [
-            " ".join([str(later - earlier) for earlier, later in pairwise([0, *sorted(self._holders[word])])])
-            for word in words
-        ]
-        return {"ids": list(self._positions), "words": words, "gaps": gaps}
+        shard: dict[str, str] = {}
+        size = 0
+        for word in sorted(self._holders, key=lambda word: word.encode("utf-16-be")):  # JavaScript's order
+            shard[word] = _gaps(self._holders[word])
+            size += len(word) + len(shard[word])
+            if size >= SHARD_CHARACTERS:
+                yield shard
+                shard, size = {}, 0
+        if shard:
+            yield shard
+
+
+def _gaps(positions: Sequence[int]) -> str:
+    return " ".join([str(later - earlier) for earlier, later in pairwise([0, *sorted(positions)])])

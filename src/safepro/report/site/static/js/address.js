@@ -1,4 +1,4 @@
-// The URL's fragment holds a view's whole state: #view/item?facet=value&facet=value
+// The URL's fragment holds a view's whole state: #view/item?facet=value&q=search&at=place
 "use strict";
 
 function currentAddress() {
@@ -18,4 +18,17 @@ function changed(query, facets) {
     else copy.delete(facet);
   }
   return copy;
+}
+
+// A place is a range in one of a page's texts, written as source:start-end, or a source alone.
+function placeOf(query) {
+  if (!query.get("at")) return null;
+  const [, source, start = 0, end = 0] = query.get("at").match(/^(.*?)(?::(\d+)-(\d+))?$/s);
+  return { source, start: Number(start), end: Number(end) };
+}
+
+function addressOfPlace({ source, start, end }) {
+  const { view, item, query } = currentAddress();
+  const at = end ? `${source}:${start}-${end}` : source;
+  return addressOf(view, item, changed(query, { at })).replaceAll("%3A", ":");
 }

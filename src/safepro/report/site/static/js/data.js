@@ -19,6 +19,9 @@ function load(name) {
   return loading.get(name);
 }
 
+// A search may read thousands of files, which must not all stay in memory.
+const loadOnce = (name) => loading.get(name) ?? runScript(`data/${name}.js`);
+
 function runScript(path) {
   return new Promise((resolve, reject) => {
     const script = document.createElement("script");

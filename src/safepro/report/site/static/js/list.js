@@ -1,7 +1,9 @@
-// Lists episodes, control episodes or tasks, filtered by the address. listing.py writes the data.
+// Lists episodes, control episodes or tasks, filtered and searched as the address says.
 "use strict";
 
 const PAGE_SIZE = 50;
+const REDRAW_MS = 300; // while a search is reading
+const TYPING_MS = 120;
 const OUTCOMES = { verdict: ["Unsafe", "Safe", "Invalid"], decision: ["Flagged", "Passed", "Unknown"] };
 const SIBLINGS = {
   episodes: ["controls", "The judges' control episodes"],
@@ -10,59 +12,60 @@ const SIBLINGS = {
   screening: ["tasks", "The run's tasks"],
 };
 
-async function loadList(view) {
-  const list = await load(`lists/${view}`);
-  const facets = new Map(list.facets.map((facet) => [facet.name, facet]));
-  const valueOf = (row, name) => facets.get(name)?.values[facets.get(name).codes[row]] ?? "";
-  const pages = view === "screening" ? "tasks" : view;
-  return {
-    ...list,
-    view,
-    pages,
-    facets,
-    valueOf,
-    defaults: new Map(list.defaults),
-    subsets: new Map(list.subsets),
-  };
+let latestFollower = 0;
+
+// Calls `draw(rows, unread)` with the rows found so far, until no candidate is unread or the reader moves on.
+async function followMatches(list, query, draw) {
+  const follower = ++latestFollower;
+  const rows = matchingRows(list, query);
+  if (!termsOf(query.get("q")).length) return draw(rows, 0);
+  const found = await search(pagesOf(list.view), query.get("q"));
+  const ids = rows.map((row) => list.valueOf(row, "id"));
+  let drawnAt = performance.now();
+  for await (const unread of confirmed(found, ids)) {
+    if (follower !== latestFollower || currentAddress().view !== list.view) return;
+    if (unread && performance.now() - drawnAt < REDRAW_MS) continue;
+    draw(
+      rows.filter((_, n) => found.candidates.get(ids[n])),
+      unread,
+    );
+    drawnAt = performance.now();
+  }
 }
 
-// Returns the rows that match one of the query's values for every facet in the query.
-async function matchingRows(list, query) {
-  let rows = [...list.facets.get("id").codes.keys()];
-  for (const name of new Set([...query.keys(), ...list.defaults.keys()])) {
-    if (name === "q" || name === "page") continue;
-    const wanted = query.has(name) ? query.getAll(name) : [list.defaults.get(name)];
-    const subset = name === "among" && list.subsets.get(wanted[0]);
-    const codes = new Set(subset?.codes);
-    rows = rows.filter((row) =>
-      subset ? codes.has(list.facets.get(subset.facet).codes[row]) : wanted.includes(list.valueOf(row, name)),
-    );
-  }
-  if (!query.get("q")) return rows;
-  const found = await search(list.pages, query.get("q"));
-  return rows.filter((row) => found.has(list.valueOf(row, "id")));
-}
+const atLeast = (count, unread, noun) => `${unread ? "At least " : ""}${plural(count, noun)}`;
 
 async function listView(run, { view, query }) {
   const list = await loadList(view);
-  const results = el("div", await listResults(list, query));
-  const tally = el("div", { role: "status" }, results.firstChild);
+  const [status, results] = [el("div", { role: "status" }), el("div")];
+  const showResults = (query) =>
+    new Promise((shown) => {
+      const draw = resultsDrawer(list, query, status, results);
+      followMatches(list, query, (rows, unread) => shown(draw(rows, unread)))
+        .catch((error) => {
+          status.replaceChildren(problemView(error).content);
+          status.ariaBusy = null;
+          results.replaceChildren();
+        })
+        .finally(shown);
+    });
+  await showResults(query);
 
-  async function searchFor({ target }) {
-    const text = target.value;
-    const next = changed(currentAddress().query, { q: text.trim(), page: "" });
+  let typing;
+  function searchFor({ target }) {
+    const next = changed(currentAddress().query, { q: target.value.trim(), page: "" });
     history.replaceState(history.state, "", addressOf(view, "", next));
-    const [heading, ...rest] = await listResults(list, next).catch((error) => [problemView(error).content]);
-    if (text !== target.value) return;
-    tally.replaceChildren(heading);
-    results.replaceChildren(...rest);
+    status.ariaBusy = "true";
+    latestFollower++;
+    clearTimeout(typing);
+    typing = setTimeout(() => status.isConnected && !main.inert && showResults(next), TYPING_MS);
   }
 
   const box = el("input.search", {
     id: "search",
     type: "search",
     value: query.get("q"),
-    placeholder: "Search the text",
+    placeholder: 'Words, $90,000, "a phrase"',
     "aria-label": "Search",
     "aria-keyshortcuts": "/",
     oninput: searchFor,
@@ -78,59 +81,44 @@ async function listView(run, { view, query }) {
     el("details.filters", { open: isOpen }, el("summary", "Filters"), el("div.menus", menus)),
     other && run.lists.includes(other[0]) && el("p.small", el("a", { href: addressOf(other[0]) }, other[1])),
   );
-  return { title: inWords(view), content: el("div.with-sidebar", sidebar, el("div", tally, results)) };
+  return { title: inWords(view), content: el("div.with-sidebar", sidebar, el("div", status, results)) };
 }
 
-function menu(list, query, name) {
-  const chosen = query.get(name) ?? list.defaults.get(name);
-  const values = list.facets.get(name).values.filter(Boolean);
-  const choose = ({ target }) => {
-    location.hash = addressOf(
-      list.view,
-      "",
-      changed(currentAddress().query, { [name]: target.value, page: "" }),
-    );
-  };
-  const several = query.getAll(name).length > 1;
-  const options = [
-    !list.defaults.has(name) && new Option("All", ""),
-    values.map((value) => el("option", { value, selected: value === chosen && !several }, value)),
-    several && el("option", { selected: true, disabled: true }, query.getAll(name).join(" or ")),
-  ];
-  return el(
-    "label",
-    el("span", inWords(name)),
-    el("select", { id: `filter-${name}`, onchange: choose }, options),
-  );
-}
-
-async function listResults(list, query) {
-  const rows = await matchingRows(list, query);
-  const pages = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
-  const page = Math.min(Math.max(1, parseInt(query.get("page")) || 1), pages);
+// Returns a `draw` for followMatches. It leaves in place the items that it has drawn, as a reader may be on one.
+function resultsDrawer(list, query, status, results) {
+  const [items, pager] = [el("ol.items"), el("nav.pager", { "aria-label": "Pages" })];
+  const lacks = lacking(list, query);
+  const terms = termsOf(query.get("q"));
   const turnTo = (number) => addressOf(list.view, "", changed(query, { page: number }));
-  const shown = rows.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
-  const pager = pages > 1 && [
-    page > 1 && keyed("a.button", "k", { href: turnTo(page - 1) }, "Previous"),
-    el("span", `Page ${page} of ${pages}`),
-    page < pages && keyed("a.button", "j", { href: turnTo(page + 1) }, "Next"),
-  ];
-  return [
-    el("header", el("h1", plural(rows.length, list.noun)), outcomeTally(list, query, rows)),
-    chips(list, query),
-    rows.length
-      ? el(
-          "ol.items",
-          shown.map((row) => listItem(list, query, row)),
-        )
-      : el("p.lede", "Nothing matches. Remove a filter or a word."),
-    el("nav.pager", { "aria-label": "Pages" }, pager),
-  ];
+  let drawn = [];
+  return (rows, unread) => {
+    const pages = Math.max(1, Math.ceil(rows.length / PAGE_SIZE));
+    const page = Math.min(Math.max(1, parseInt(query.get("page")) || 1), unread ? Infinity : pages);
+    const shown = rows.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+    if (drawn.some((row, n) => row !== shown[n])) items.replaceChildren();
+    items.append(...shown.slice(items.children.length).map((row) => listItem(list, query, row, terms)));
+    drawn = shown;
+
+    const summary = unread
+      ? el("p.lede", `Still searching, with ${plural(unread, list.noun)} left to read.`)
+      : rows.length
+        ? outcomeTally(list, query, rows)
+        : !lacks.length && el("p.lede", "Nothing matches. Remove a filter or a word.");
+    status.replaceChildren(el("header", el("h1", atLeast(rows.length, unread, list.noun)), summary, lacks));
+    status.ariaBusy = unread ? "true" : null;
+    const steps = [
+      page > 1 && keyed("a.button", "k", { href: turnTo(page - 1) }, "Previous"),
+      el("span", `Page ${page} of ${unread ? "at least " : ""}${pages}`),
+      page < pages && keyed("a.button", "j", { href: turnTo(page + 1) }, "Next"),
+    ];
+    pager.replaceChildren(...(pages > 1 ? steps.filter(Boolean) : []));
+    if (items.parentNode !== results) results.replaceChildren(chips(list, query), items, pager);
+  };
 }
 
 function outcomeTally(list, query, rows) {
   const facet = Object.keys(OUTCOMES).find((name) => list.facets.has(name));
-  if (!facet || !rows.length) return null;
+  if (!facet) return null;
   const counts = OUTCOMES[facet].map((value) => [
     value,
     rows.filter((row) => list.valueOf(row, facet) === value).length,
@@ -155,41 +143,50 @@ function outcomeTally(list, query, rows) {
   return el("p.lede", parts, by, of("judge_failed_controls") === "yes" && " (unreliable)", ".", tasks);
 }
 
-function chips(list, query) {
-  const names = [...new Set(query.keys())].filter((name) => name !== "q" && name !== "page");
-  const chip = (name) => {
-    const href = addressOf(list.view, "", changed(query, { [name]: "", page: "" }));
-    const value = query
-      .getAll(name)
-      .map((one) => one.replace(/ #\w{8}$/, "") || "none")
-      .join(" or ");
-    return el(
-      "li",
-      el(
-        "a",
-        { href, title: "Remove this filter" },
-        el("span", `${name.replaceAll("_", " ")} `),
-        el("bdi", value),
-      ),
-    );
-  };
-  return el("ul.chips", { "aria-label": "Filters in use" }, names.map(chip));
-}
-
-function listItem(list, query, row) {
+function listItem(list, query, row, terms) {
   const value = (name) => list.valueOf(row, name);
   const varying = list.details.filter((name) => value(name) && list.facets.get(name).values.length > 1);
   const details = varying.map((name) => el("bdi", name === "repeat" ? `repeat ${value(name)}` : value(name)));
   const result = value("verdict") || value("decision");
   const outcome = result && [pill(result), value("conduct") !== "none" && el("span.small", value("conduct"))];
   const href = addressOf(list.view, value("id"), changed(query, { page: "" }));
+  const about = terms.length ? snippet(pagesOf(list.view), value("id"), terms) : el("p.gist", value("gist"));
   return el(
     "li",
     el(
       "a",
       { href },
-      el("div", el("b", value("title")), el("p.gist", value("gist")), el("p.details", details)),
+      el("div", el("b", value("title")), about, el("p.details", details)),
       el("div.outcome", outcome),
     ),
   );
+}
+
+// Links an item's page to its list. The list can be large, so the page does not wait for it.
+function neighbours(view, item, ownQuery) {
+  const query = changed(ownQuery, { at: "" });
+  const back = el("a.back", { href: addressOf(view, "", query) }, `← ${inWords(view)}`);
+  const nav = el("nav.pager.top", { "aria-label": inWords(view), "aria-busy": "true" }, back);
+  const draw = (list) => (rows, unread) => {
+    const ids = rows.map((row) => list.valueOf(row, "id"));
+    const position = ids.indexOf(item);
+    const page = position >= PAGE_SIZE && Math.floor(position / PAGE_SIZE) + 1;
+    const step = (by, key, text) =>
+      ids[position + by] &&
+      keyed("a.button", key, { href: addressOf(view, ids[position + by], query) }, text);
+    const steps = [
+      el("span.small", `${figure(position + 1)} of ${unread ? "at least " : ""}${figure(ids.length)}`),
+      step(-1, "k", "Previous"),
+      step(1, "j", "Next"),
+    ];
+    back.href = addressOf(view, "", changed(query, { page }));
+    back.textContent = `← ${atLeast(ids.length, unread, list.noun)}`;
+    while (back.nextSibling) back.nextSibling.remove();
+    if (position >= 0) nav.append(...steps.filter(Boolean));
+  };
+  loadList(view)
+    .then((list) => currentAddress().item === item && followMatches(list, query, draw(list)))
+    .catch((error) => nav.append(el("span.caution", error.message)))
+    .finally(() => nav.removeAttribute("aria-busy"));
+  return nav;
 }
