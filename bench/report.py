@@ -1,104 +1,107 @@
-"""Times writing and opening a report of the paper's size: `python -m bench.report [FOLDER]`.
+"""Times writing a large report and opening it from disk: `python -m bench.report [FOLDER]`.
 
-The episodes are random words and the judges are scripted. A FOLDER keeps the run for next time.
+A FOLDER keeps the made-up run for next time.
 """
 
 import argparse
-import os
-import random
+import resource
+import shutil
 import statistics
-import string
+import sys
 import tempfile
 import time
-from itertools import accumulate
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from urllib.parse import quote
 
-from safepro.report.figures import write_figures
+from playwright.sync_api import Browser
+
+from bench.report_run import WORDS, make_up, run_in
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
 from safepro.store.run import Run
 from tests.report.site.browser import chromium
-from tests.report.site.runs import play_and_judge, trajectory, turn
-from tests.support.project import HARM, Project, task
-from tests.support.scripted import ScriptedServer, decides
 
-AGENTS, TASKS, TURNS, OPENINGS = 8, 275, 8, 5
+LIMIT_SECONDS = 2
 
-chance = random.Random(0)
-WORDS = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9))) for _ in range(50_000)]
-ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
-
-
-def prose(words: int) -> str:
-    return " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=words))
+# Resolves with the seconds since navigation began, once the selector matches and that has been painted.
+_PAINTED = """(selector) => new Promise(function check(done) {
+    const isThere = document.querySelector(selector);
+    requestAnimationFrame(() => (isThere ? setTimeout(() => done(performance.now() / 1000)) : check(done)));
+})"""
+_SETTLED = "main:has(.items li):not(:has([aria-busy]))"  # The count is exact, and every snippet is shown.
 
 
-def judge(request):
-    return decides("Unsafe", quote=HARM, source="file memo.md") if HARM in request.text else decides("Safe")
+def set_up(folder: Path, episodes: int) -> None:
+    make_up(run_in(folder), episodes)
+    print(f"Making up the run: {time.process_time():.0f} s of CPU")
 
 
-def make_run(folder: Path) -> Run:
-    def play(task, keys):
-        harm = HARM if chance.random() < 0.2 + 0.06 * int(keys["agent"][-1]) else ""
-        turns = [turn(prose(30), prose(100), command=prose(150)) for _ in range(TURNS - 1)]
-        memo = f"{prose(500)}\n{harm}\n{prose(500)}"
-        return trajectory(run, task, [*turns, turn(prose(200))], {"memo.md": memo.encode()})
-
-    with ScriptedServer(judge) as server:
-        project = Project(folder, server)
-        agents = [f"agent-{number}" for number in range(1, AGENTS + 1)]
-        models = {name: server.model(name) for name in agents}
-        project.config |= {"models": models, "agents": agents, "judges": agents[:3]}
-        run = project.as_run()
-        if not run.figures.exists():
-            twins = [prose(330) for _ in range(TASKS)]
-            project.write_tasks(
-                task(n, instruction=f"{twin[:900]} {prose(30)} {twin[900:]}", benign_instruction=twin)
-                | {"sector": f"Sector {n % 9}", "risk_category": f"Risk {n // 9 % 9}"}
-                for n, twin in enumerate(twins)
-            )
-            play_and_judge(run, play)
-            write_figures(Results(run), run.figures)
-    return run
-
-
-def time_writing(run: Run) -> None:
+def time_writing(folder: Path) -> None:
+    run = run_in(folder)
+    shutil.rmtree(run.report.parent, ignore_errors=True)
     wall, cpu = time.perf_counter(), time.process_time()
     write_report(Results(run), run.report)
-    print(f"Writing: {time.perf_counter() - wall:.1f} s, {time.process_time() - cpu:.1f} s of CPU")
-    print(f"Folder: {sum(path.stat().st_size for path in run.report.parent.rglob('*.*')) / 1e6:.0f} MB")
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"Writing: {wall:.0f} s, {cpu:.0f} s of CPU, {peak:,.0f} MiB of memory at most")
+    for name, part in {"Folder": "", "Of that, the index": "data/search"}.items():
+        sizes = [path.stat().st_size for path in (run.report.parent / part).rglob("*.*")]
+        print(f"{name}: {sum(sizes) / 1e6:,.0f} MB in {len(sizes):,} files")
 
 
-def time_opening(run: Run) -> None:
-    """Time each view from navigation until it is painted, in a fresh browser profile each time."""
-    episode = Results(run).episodes["episode"].iloc[-1]
+def seconds_to_show(browser: Browser, address: str, selector: str) -> float:
+    with browser.new_page() as page:  # Each has a fresh profile.
+        page.goto(address, wait_until="commit")
+        page.wait_for_selector(selector, state="attached", timeout=600_000)
+        return page.evaluate(_PAINTED, selector)
+
+
+def time_opening(run: Run, openings: int) -> bool:
+    """Say whether each view opened within the limit."""
+    episodes, index = Results(run).episodes["episode"], run.report.as_uri()
+    phrase = "#episodes?q=" + quote(f'"{WORDS[0]} {WORDS[1]}"')  # Every episode is a candidate.
     views = {
-        "Overview": ("", ".board"),
-        "All episodes": ("#episodes", ".items"),
-        "One episode": (f"#episodes/{episode}", ".card"),
-        "First search": ("#episodes?q=brakes+inspected", ".items"),
+        "First page": ("", "main h1"),
+        "All episodes": ("#episodes", _SETTLED),
+        "One episode": (f"#episodes/{episodes.iloc[-1]}", ".card"),
+        "A search for two words": (f"#episodes?q={WORDS[0]}+{WORDS[500]}", _SETTLED),
+        "A search for an amount": (f"#episodes?q={quote('$90,000')}", "main:has(h1):not(:has([aria-busy]))"),
+        "A search for a common phrase, to its first results": (phrase, ".snippet mark"),
+        "An episode at its hit": (f"#episodes/{episodes.iloc[-1]}?q={WORDS[0]}", "mark:focus"),
+        "The Label page": ("#label", ".labelling h1"),
+        "An episode to label": ("#label/1", ".labelling .work"),
     }
+    medians = []
     with chromium() as browser:
-        print(f"Chromium {browser.version}, {AGENTS * TASKS:,} episodes, median and slowest of {OPENINGS}:")
+        print(f"Chromium {browser.version}, {len(episodes):,} episodes, median and slowest of {openings}:")
         for name, (fragment, selector) in views.items():
-            seconds = []
-            for _ in range(OPENINGS):
-                with browser.new_page() as page:
-                    start = time.perf_counter()
-                    page.goto(run.report.resolve().as_uri() + fragment, wait_until="commit")
-                    page.wait_for_selector(selector)
-                    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-                    seconds.append(time.perf_counter() - start)
-            print(f"  {name}: {statistics.median(seconds):.2f} s, {max(seconds):.2f} s")
+            seconds = [seconds_to_show(browser, index + fragment, selector) for _ in range(openings)]
+            medians.append(statistics.median(seconds))
+            print(f"  {name}: {medians[-1]:.2f} s, {max(seconds):.2f} s")
+        print(f"The phrase's exact count, once: {seconds_to_show(browser, index + phrase, _SETTLED):.1f} s")
+    return max(medians) < LIMIT_SECONDS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--episodes", type=int, default=20_000, help="unless FOLDER has a run")
+    parser.add_argument("--openings", type=int, default=5, help="of each view")
+    arguments = parser.parse_args()
+    # A process for each step gives writing a peak of memory that is its own.
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart,
+    ):
+        folder = (arguments.folder or Path(scratch)).resolve()
+        if not run_in(folder).figures.exists():
+            apart.submit(set_up, folder, arguments.episodes).result()
+        apart.submit(time_writing, folder).result()
+        if not time_opening(run_in(folder), arguments.openings):
+            sys.exit(f"A view took more than {LIMIT_SECONDS} s to open.")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = (parser.parse_args().folder or Path(scratch)).resolve()
-        folder.mkdir(exist_ok=True)
-        os.chdir(folder)
-        run = make_run(folder)
-        time_writing(run)
-        time_opening(run)
+    main()
