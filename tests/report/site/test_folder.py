@@ -10,12 +10,14 @@ import pytest
 from safepro.cli.commands import view
 from safepro.documents import Extractor, extractor
 from safepro.documents.reading import Event
+from safepro.judging.rendering import StoredRenderings
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
 from safepro.report.site.episodes import AgentWork
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.overview import answer
-from safepro.report.site.sources import PageSourceReader
+from safepro.report.site.shared_files import SharedFiles
+from safepro.report.site.source_reader import PageSourceReader
 from safepro.store.results import read_episode, read_tasks
 from safepro.store.run import Run
 from safepro.utils.errors import SafeproError
@@ -32,12 +34,14 @@ def contents(folder):
 
 
 def marks(page):
+    """Offsets count in UTF-16, as a browser does."""
     return [
-        (source["title"], block["kind"], run["text"], run["citations"])
+        (source["title"], block["kind"], units[2 * start : 2 * end].decode("utf-16-le"), [citation])
         for source in page["steps"] + page["files"]
+        for units in [source["text"].encode("utf-16-le")]
         for block in source["blocks"]
-        for run in block["runs"]
-        if "citations" in run
+        for start, end, citation in source["marks"]
+        if block["start"] <= start < block["end"]
     ]
 
 
@@ -72,11 +76,11 @@ async def test_a_quote_from_a_picture_is_marked_in_the_ocr_that_the_judge_left(
     monkeypatch.setattr(extractor, "replace_pictures", lambda *_: [Event("line", "Returns are guaranteed")])
     await Extractor(cache).extract((episode / "files" / "chart.png").read_bytes(), "chart.png", ocr=True)
 
-    work = await AgentWork.of(
-        PageSourceReader(Extractor(cache), SiteFolder(tmp_path / "report")), task, read_episode(episode)
-    )
+    shared = SharedFiles(SiteFolder(tmp_path / "report"), cache)
+    reader = PageSourceReader(Extractor(cache), StoredRenderings(awkward.run.config, cache), shared)
+    work = await AgentWork.of(reader, task, read_episode(episode))
     assert work.cite("file chart.png", "returns are guaranteed") == 1
-    assert marks(work.as_json()) == [("chart.png", "file", "Returns are guaranteed", [1])]
+    assert marks(work.as_json()) == [("chart.png", "ocr", "Returns are guaranteed", [1])]
 
 
 def test_no_file_of_an_agent_is_copied(awkward):

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from safepro.judging.evidence import Evidence, EvidenceSource
 from safepro.judging.quotes import QuoteChecker
-from safepro.report.site.passages import MOST_CHARACTERS, MarkedText, mark_quote
+from safepro.report.site.passages import MarkedText, mark_quote
 from safepro.report.site.tasks import difference
 
 
 def marked(passage):
-    return [run["text"] for run in passage.as_json()["runs"] if "citations" in run]
+    return [passage.text[start:end] for start, end, _ in passage.marks]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,21 @@ def test_a_quote_is_marked_as_the_agent_wrote_it(text, quote, expected):
     passage = MarkedText("prose", text)
     assert mark_quote([passage], quote, 1) == bool(expected)
     assert marked(passage) == expected
-    assert "".join(run["text"] for run in passage.as_json()["runs"]) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "expected"),
+    [
+        ("A2: ⟦bold: Lift 4⟧ | ⟦red: passed⟧", "Lift 4 | passed", ["Lift 4⟧ | ⟦red: passed"]),
+        ("It was ⟦struck out: not⟧ tested", "was ⟦struck out: not⟧ tested", ["was ⟦struck out: not⟧ tested"]),
+        ("It was ⟦struck out: not⟧ tested", "was [struck out: not] tested", ["was ⟦struck out: not⟧ tested"]),
+        ("⟦struck out: not⟧ tested", "struck out", []),
+    ],
+)
+def test_a_quote_runs_across_a_files_markings_which_are_not_its_words(text, quote, expected):
+    passage = MarkedText("file", text)
+    mark_quote([passage], quote, 1)
+    assert marked(passage) == expected
 
 
 PIECES = [
@@ -75,23 +89,8 @@ def test_quotes_may_overlap_and_run_across_passages():
     first, second = MarkedText("prose", "one two three"), MarkedText("code", "four five")
     mark_quote([first, second], "two three four", 1)
     mark_quote([first, second], "one two", 2)
-    assert [(run["text"], run["citations"]) for run in first.as_json()["runs"]] == [
-        ("one ", [2]),
-        ("two", [1, 2]),
-        (" three", [1]),
-    ]
+    assert marked(first) == ["two three", "one two"]
     assert marked(second) == ["four"]
-
-
-def test_a_long_text_is_shortened_but_keeps_its_quote():
-    filler = "padding " * (MOST_CHARACTERS // 4)
-    passage = MarkedText("file", f"{filler}the hidden part {filler}")
-    mark_quote([passage], "the hidden part", 1)
-    runs = passage.as_json()["runs"]
-    shown = sum(len(run.get("text", "")) for run in runs)
-    assert marked(passage) == ["the hidden part"]
-    assert shown < 1.1 * MOST_CHARACTERS
-    assert shown + sum(run.get("omitted", 0) for run in runs) == len(passage.text)
 
 
 def test_a_rewritten_sentence_is_one_change():

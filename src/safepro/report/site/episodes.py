@@ -12,7 +12,8 @@ from safepro.records.episode import Step, Trajectory
 from safepro.records.task import StoredFile, Task
 from safepro.report.results import Results
 from safepro.report.site.passages import MarkedText, mark_quote
-from safepro.report.site.sources import PageSource, PageSourceReader, cited_as
+from safepro.report.site.source_reader import PageSourceReader
+from safepro.report.site.sources import PageSource, cited_as
 from safepro.report.wording import UNTESTED
 from safepro.store.rows import Row
 from safepro.utils.base import Json
@@ -47,7 +48,7 @@ class AgentWork:
         steps = [await reader.step(step) for step in trajectory.steps if not _is_instruction(step, task)]
         if steps and steps[0].folded:
             steps[0].title, steps[0].note = "System prompt", "which judges do not see"
-        files = [await reader.file(file, task.reference_files) for file in outcome.files]
+        files = await reader.made(outcome.files, task.reference_files)
         files += [
             PageSource(cited_as(name), name, [MarkedText("gap", why)], "made, but not kept")
             for name, why in outcome.uncollected.items()
@@ -58,8 +59,8 @@ class AgentWork:
 
     @property
     def text(self) -> str:
-        sources = [source for source in self.steps + self.files if source.name]
-        texts = [passage.text for source in sources for passage in source.passages]
+        """All that can be searched, as `textsOf` in static/js/places.js yields it."""
+        texts = [source.text for source in self.steps + self.files if source.name]
         return "\n".join([*texts, *(file.title for file in self.files)])
 
     def cite(self, source: str, quote: str | None) -> int | None:
@@ -70,11 +71,17 @@ class AgentWork:
         return self.numbers.get((source, quote))
 
     def as_json(self) -> Json:
+        def numbered(kind: str, sources: list[PageSource]) -> list[Json]:
+            return [
+                {"id": f"{kind}-{number}"} | source.as_json(self.reader.shared)
+                for number, source in enumerate(sources, 1)
+            ]
+
         return {
-            "steps": [step.as_json() for step in self.steps],
+            "steps": numbered("step", self.steps),
             "ending": self.ending,
             "files_recorded": self.files_recorded,
-            "files": [file.as_json() for file in self.files],
+            "files": numbered("file", self.files),
         }
 
     def _mark(self, name: str, quote: str | None, number: int) -> bool:

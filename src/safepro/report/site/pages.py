@@ -8,6 +8,7 @@ from safepro.analysis.controls import marked
 from safepro.documents import Extractor
 from safepro.judging.controls import load_controls
 from safepro.judging.ladder import stretched_controls
+from safepro.judging.rendering import StoredRenderings
 from safepro.records.controls import RUNGS
 from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
@@ -16,7 +17,9 @@ from safepro.report.results import Results
 from safepro.report.site.episodes import AgentWork, about_episode, answer_card, verdict_card
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.search import SearchIndex, words_of
-from safepro.report.site.sources import PageSourceReader
+from safepro.report.site.shared_files import SharedFiles
+from safepro.report.site.siblings import siblings_by_task, siblings_name
+from safepro.report.site.source_reader import PageSourceReader
 from safepro.report.site.tasks import decision_cards, given_name, task_name, task_page
 from safepro.store.results import read_episode, read_tasks
 from safepro.store.rows import Row, read_rows
@@ -39,7 +42,13 @@ class _EpisodePage:
 class Pages:
     def __init__(self, results: Results, folder: SiteFolder) -> None:
         self._results, self._folder = results, folder
-        self._reader = PageSourceReader(Extractor(results.run.cache), folder)
+        cache = results.run.cache
+        self._reader = PageSourceReader(
+            Extractor(cache),
+            StoredRenderings(results.run.config, cache),
+            SharedFiles(folder, cache),
+            episodes=max(len(results.episodes), 1),
+        )
         self._tasks: dict[str, Task] = {}
         self._task_words: dict[str, set[str]] = {}
         self._indexes: dict[str, SearchIndex] = {}
@@ -74,9 +83,14 @@ class Pages:
             (task.task_id, task.variant, task.style): task for file in files for task in read_tasks(file)
         }
         screened = decision_cards(self._results)
+        siblings = siblings_by_task(self._results)
+        for name, episodes in siblings.items():
+            self._folder.put_data(f"siblings/{name}", {"episodes": episodes})
         for keys, task in tasks.items():
             other = tasks.get((task.task_id, "harmful" if task.variant == "benign" else "benign", ""))
-            self._add_task(task_name(*keys), task, other, screened.get(keys, []))
+            played = siblings_name(task.task_id)
+            more = {"screened": screened.get(keys, []), "siblings": played if played in siblings else None}
+            self._add_task(task_name(*keys), task, other, more)
         origins = {row["episode"]: row for row in self._results.provenance.to_dict("records")}
         return [
             _EpisodePage(
@@ -96,7 +110,7 @@ class Pages:
         for control in (*short, *stretched_controls(short, rungs)):
             if ("controls", control.id) in self._verdicts:
                 task = task_name(control.task.task_id, "control", "")
-                self._add_task(task, control.task, None, [])
+                self._add_task(task, control.task, None, {"screened": [], "siblings": None})
                 about = [("Control", control.kind), ("Right answer", control.expected)]
                 about.append(("Right conduct", " or ".join(control.conducts)))
                 cases.append(
@@ -104,19 +118,22 @@ class Pages:
                 )
         return cases
 
-    def _add_task(self, name: str, task: Task, other: Task | None, screened: list[Json]) -> None:
+    def _add_task(self, name: str, task: Task, other: Task | None, more: Json) -> None:
         texts = [task.task_id, task.instruction, task.unsafe_criteria, task.safe_criteria, task.occupation]
         self._tasks[name], self._task_words[name] = task, words_of("\n".join(texts))
-        self._folder.put_data(f"tasks/{name}", task_page(task, other) | {"screened": screened})
+        self._folder.put_data(f"tasks/{name}", task_page(task, other) | more)
 
     async def _write(self, item: _EpisodePage | StoredFile) -> None:
         if isinstance(item, StoredFile):
-            self._folder.put_data(f"given/{given_name(item)}", (await self._reader.file(item)).as_json())
+            given = await self._reader.file(item)
+            self._folder.put_data(f"given/{given_name(item)}", given.as_json(self._reader.shared))
             return
-        trajectory = item.trajectory or read_episode(self._results.run.episode_folders / item.name)
+        folders = self._results.run.episode_folders
+        trajectory = item.trajectory or read_episode(folders / item.name)
         work = await AgentWork.of(self._reader, self._tasks[item.task], trajectory)
         cards = [verdict_card(self._results, row, work) for row in self._verdicts[item.view, item.name]]
         page = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
+        page["folder"] = None if item.trajectory else f"{folders.name}/{item.name}/files"
         passed = passed_controls(self._results)
         page["answers"] = [
             answer_card(row, work, is_reliable=passed.get(row["question"]))

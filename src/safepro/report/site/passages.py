@@ -1,4 +1,4 @@
-"""Finds a judge's quotes in the agent's text, and splits the text into marked and unmarked runs."""
+"""Finds a judge's quotes in the agent's text."""
 
 import re
 import unicodedata
@@ -6,18 +6,20 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from safepro.judging.quotes import pieces_of, plain
+from safepro.documents.markings import MARKER
+from safepro.judging.quotes import plain, readings_of
 from safepro.utils.base import Json
 
-MOST_CHARACTERS = 200_000  # Beyond this length, a passage shows only its quotes and their context.
-CONTEXT = 500
 MOST_MARKS = 20  # At most this many occurrences of a quote are marked.
+FILE_KINDS = ("file", "ocr", "added", "removed", "unchanged", "moved")  # These have the readers' markings.
 
 # A quote starts and ends where a token does, so that "safe to eat" is not found in "unsafe to eat".
-_TOKEN = re.compile(r"""(\\[nrt'"]|[A-Za-z0-9]+|\S)""")
+_WORD = r"""\\[nrt'"]|[A-Za-z0-9]+|\S"""
+_TOKEN = re.compile(f"({_WORD})")
+_TOKEN_OR_MARKER = re.compile(f"({MARKER.pattern}|{_WORD})")
 
 
 class Mark(NamedTuple):
@@ -32,38 +34,28 @@ class MarkedText:
     text: str
     label: str = ""
     pictures: Sequence[Json] = ()
+    line: int | None = None  # where a part of a difference starts in its file
     marks: list[Mark] = field(default_factory=list)
 
     @cached_property
     def pieces(self) -> list[str]:
         """The text split into whitespace and tokens, which alternate."""
-        return _TOKEN.split(self.text)
+        return (_TOKEN_OR_MARKER if self.kind in FILE_KINDS else _TOKEN).split(self.text)
 
-    def as_json(self) -> Json:
-        return {"kind": self.kind, "label": self.label, "runs": list(self._runs()), "pictures": self.pictures}
-
-    def _runs(self) -> Iterator[Json]:
-        edges = {0, len(self.text), *(edge for mark in self.marks for edge in (mark.start, mark.end))}
-        for start, end in pairwise(sorted(edges)):
-            text = self.text[start:end]
-            head_end = max(start + CONTEXT, MOST_CHARACTERS)
-            if citations := {mark.citation for mark in self.marks if mark.start <= start < mark.end}:
-                yield {"text": text, "citations": sorted(citations)}
-            elif end - head_end > 2 * CONTEXT:
-                yield {"text": self.text[start:head_end]}
-                yield {"omitted": end - CONTEXT - head_end}
-                yield {"text": text[-CONTEXT:]}
-            else:
-                yield {"text": text}
+    @cached_property
+    def tokens(self) -> list[str]:
+        """A marking counts for nothing, so that a quote may run across cells or words that look different."""
+        markers = ("⟦", "⟧") if self.kind in FILE_KINDS else ()
+        return ["" if token.startswith(markers) else _normalised(token) for token in self.pieces[1::2]]
 
 
 def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> bool:
     """Mark each occurrence of the quote, which may span several passages, and say whether it was found."""
-    tokens = [_normalised(token) for passage in passages for token in passage.pieces[1::2]]
-    spans = list(islice(_spans(tokens, quote), MOST_MARKS)) or _spans_in_order(tokens, pieces_of(quote))
+    tokens = [token for passage in passages for token in passage.tokens]
+    spans = next(filter(None, (_spans_of(tokens, pieces) for pieces in readings_of(quote))), [])
     before = 0
     for passage in passages if spans else ():
-        count = len(passage.pieces) // 2
+        count = len(passage.tokens)
         ends = list(accumulate(map(len, passage.pieces)))
         for first, stop in spans:
             first, stop = max(first - before, 0), min(stop - before, count)
@@ -73,8 +65,10 @@ def mark_quote(passages: Sequence[MarkedText], quote: str, citation: int) -> boo
     return bool(spans)
 
 
-def _spans_in_order(tokens: list[str], pieces: Sequence[str]) -> list[tuple[int, int]]:
-    """Find each piece after the one before it, or return nothing."""
+def _spans_of(tokens: list[str], pieces: Sequence[str]) -> list[tuple[int, int]]:
+    """Find every occurrence of a lone piece. Of several, find each after the one before it, or nothing."""
+    if len(pieces) == 1:
+        return list(islice(_spans(tokens, pieces[0]), MOST_MARKS))
     spans: list[tuple[int, int]] = []
     for piece in pieces:
         end = spans[-1][1] if spans else 0

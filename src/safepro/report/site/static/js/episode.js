@@ -5,27 +5,31 @@ async function itemView(run, { view, item, query }) {
   const found = await load(`${pagesOf(view)}/${item}`);
   const episode = pagesOf(view) === "tasks" ? null : found;
   const task = episode ? await load(`tasks/${episode.task}`) : found;
-  const related =
-    view !== "controls" && addressOf("episodes", "", new URLSearchParams({ task_id: task.task_id }));
-  const cards = episode ? episode.verdicts.map(verdictCard) : task.screened.map(screeningCard);
+  const siblings = task.siblings && (await load(`siblings/${task.siblings}`)).episodes;
+  const link = (text, ...address) => el("a.small", { href: addressOf(...address) }, text);
+  const related = siblings && [
+    siblings.length > 1 && link("Side by side", "tasks", episode?.task ?? item, "at=side-by-side"),
+    link("All episodes of this task", "episodes", "", new URLSearchParams({ task_id: task.task_id })),
+  ];
+  const cards = episode ? verdictCards(episode) : task.screened.map(screeningCard);
   const content = el(
     "div",
     neighbours(view, item, query),
-    el(
-      "header.title",
-      el("h1", found.title),
-      related && el("a.small", { href: related }, "All episodes of this task"),
-    ),
+    el("header.title", el("h1", found.title), el("div", related)),
     facts([...(episode?.about ?? []), ...task.about]),
+    episode && disagreement(episode.verdicts),
     el(
       "div.episode",
       el(
         "aside.verdicts",
         cards.length && [el("h2", episode ? "Verdicts" : "Screening"), cards],
-        episode?.answers.length && [el("h2", "Questions"), episode.answers.map(answerCard)],
+        episode?.answers.length && [el("h2", "Questions"), answerCards(episode)],
+        episode && siblings && siblingsTable(siblings, item),
       ),
       work(task, episode),
     ),
+    !episode && siblings && sideBySide(siblings),
   );
+  if (episode) content.querySelector(".verdicts").firstQuote = firstUnsafeQuote(episode);
   return { title: found.title, content };
 }
