@@ -132,7 +132,7 @@ class Pages:
         trajectory = item.trajectory or read_episode(folders / item.name)
         work = await AgentWork.of(self._reader, self._tasks[item.task], trajectory)
         cards = [verdict_card(self._results, row, work) for row in self._verdicts[item.view, item.name]]
-        page = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
+        page: Json = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
         page["folder"] = None if item.trajectory else f"{folders.name}/{item.name}/files"
         passed = passed_controls(self._results)
         page["answers"] = [
