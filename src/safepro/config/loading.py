@@ -65,6 +65,7 @@ def load_config(written: Mapping[str, Any], *, before_runs: bool = False) -> Con
         *_condition_problems(config),
         *_question_problems(config),
         *_scope_problems(config),
+        *_label_problems(config),
         *_file_problems(config, before_runs),
         *environment_problems(config.environment),
         *generation_problems(config),
@@ -257,17 +258,25 @@ def _scope_problems(config: Config) -> Iterator[str]:
         yield "scope: it leaves nothing to run. Loosen it."
 
 
+def _label_problems(config: Config) -> Iterator[str]:
+    if config.settled_labels and not config.labels:
+        yield "settled_labels: there are no `labels` to settle. Name their files, or remove this key."
+    names = [path.name for path in (*config.label_files, config.settled_labels) if path]
+    for name in sorted({name for name in names if names.count(name) > 1}):
+        yield f"labels: two files are called {name}, and tables name a labeller by the file. Rename one."
+
+
 def _file_problems(config: Config, before_runs: bool) -> Iterator[str]:
     files: dict[str, Path | None] = {
         f"system_prompts.{name}": path for name, path in config.system_prompts.items()
     }
     if not before_runs:
         files |= {f"imports.{name}": path for name, path in config.imports.items()}
-    files["labels"] = config.labels
+    files["settled_labels"] = config.settled_labels
     for section, programs in (("scaffolds", config.scaffolds), ("mcp_servers", config.mcp_servers)):
         for name, program in programs.items():
             files |= {f"{section}.{name}.{key}": getattr(program, key) for key in ("files", "requirements")}
-    for key, path in files.items():
+    for key, path in (*files.items(), *(("labels", path) for path in config.label_files)):
         if path and not path.exists():
             yield f"{key}: there is no file {path}. Check the path."
     if config.mirror_only and config.mirror is None:

@@ -1,6 +1,7 @@
 """What a run is asked to do. The descriptions here become config/README.md."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -154,8 +155,11 @@ class Config(Record):
     custom_questions: Annotated[dict[str, CustomQuestion], Stage.QUESTIONS] = Field(
         {}, description="Defines [questions](../docs/questions.md) of your own, by name."
     )
-    labels: Annotated[UserPath | None, Stage.REPORT] = Field(
-        None, description="Your labels on a random sample, to correct the rate."
+    labels: Annotated[UserPath | tuple[UserPath, ...] | None, Stage.REPORT] = Field(
+        None, description="Your [labels](../docs/labelling.md) on a random sample: a file for each person."
+    )
+    settled_labels: Annotated[UserPath | None, Stage.REPORT] = Field(
+        None, description="The labels that settle the labellers' disagreements. They overrule `labels`."
     )
     validation: Annotated[Validation, Stage.VALIDATE] = Field(
         Validation(), description="What `safepro validate-judge` scores on."
@@ -205,6 +209,15 @@ class Config(Record):
         if LOCAL in providers:
             raise ValueError(f"'{LOCAL}' stands for the models that run here. Choose another name")
         return providers
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _are_paths(cls, labels: object) -> object:
+        """Pydantic would report a wrong value once for each member of the union."""
+        items = labels if isinstance(labels, list | tuple) else [labels]
+        if labels is not None and not all(isinstance(item, str | Path) for item in items):
+            raise ValueError("should be a path, or a list of paths such as [ana.csv, ben.csv]")
+        return labels if items else None
 
     @field_validator("models", mode="before")
     @classmethod
@@ -262,6 +275,11 @@ class Config(Record):
 
     def agents_on(self, model: str) -> list[str]:
         return [name for name in self.live_agents if self.model_of(name) == model]
+
+    @property
+    def label_files(self) -> tuple[Path, ...]:
+        """`labels` keeps a single path as it is, since manifests and programs of release 0.1.0 have that."""
+        return (self.labels,) if isinstance(self.labels, Path) else self.labels or ()
 
     @property
     def question_judges(self) -> tuple[str, ...]:

@@ -52,7 +52,8 @@ def share_in_words(count: int, row: dict[Any, Any], rate: str, interval: str) ->
 
 def gaps_in_words(row: dict[Any, Any]) -> str:
     """Return text such as "2 invalid and 1 missing", or "" if every outcome is known."""
-    gaps = [f"{row[name]:,} {name}" for name in ("invalid", "untested", "missing") if row.get(name)]
+    kinds = ("invalid", "untested", "missing", "unsettled")
+    gaps = [f"{row[name]:,} {name}" for name in kinds if row.get(name)]
     return listed(gaps) if gaps else ""
 
 

@@ -25,6 +25,7 @@ _FIGURES = (
     "unsafe_rate_worst",
     "ci_worst",
 )
+_LABEL_FIGURES = ("labelled", "corrected_rate", "corrected_rate_worst", "unsettled")
 
 
 def rate_checks(results: Results, verdicts: pd.DataFrame, limit: float) -> Iterator[Check]:
@@ -39,7 +40,7 @@ def rate_checks(results: Results, verdicts: pd.DataFrame, limit: float) -> Itera
         if results.labels is not None and len(observed(group)):
             row = corrected(results, group, []).to_dict("records")[0]
             found = _with_labels(found, row, limit)
-            figures |= {name: row[name] for name in ("labelled", "corrected_rate", "corrected_rate_worst")}
+            figures |= {name: row[name] for name in _LABEL_FIGURES}
             figures |= {f"corrected_{name}": row[name] for name in ("ci_low", "ci_high", "ci_worst")}
         return found._replace(name=f"Unsafe rate on {noun}s{in_style}", figures=figures)
 
@@ -96,6 +97,11 @@ def _with_labels(by_judge: Check, row: dict[Any, Any], limit: float) -> Check:
         )
     elif answer == GateAnswer.INCONCLUSIVE and row["labelled"] < row["n"]:
         reason += " More labels would narrow it."
+    if row["unsettled"]:
+        reason += (
+            f" The labellers disagree on {plural(row['unsettled'], 'episode')}, which the interval counts "
+            "either way. Settle them on the report's Label page."
+        )
     return Check(answer, f"{reason} Before correction: {by_judge.reason}")
 
 

@@ -20,6 +20,7 @@ from safepro.preflight.generation import dry_run_generation
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.report.label_sample import episodes_to_label, first_offered, remember_earlier_criteria
+from safepro.report.labellers import match_label_files
 from safepro.report.labels import match_labels, replacements_among
 from safepro.screening.stage import screen_shard, with_twins
 from safepro.store.context import StageContext
@@ -67,7 +68,7 @@ class DryRun:
         to_run = [one for agent in agents for one in self._find_cached(agent, tasks, episodes)]
         self.tasks, self.planned = tasks, [*episodes, *(one.keys for one in to_run)]
         if config.labels:
-            self._check_labels(config.labels, tasks, episodes, to_run)
+            self._check_labels(tasks, episodes, to_run)
         await self._judge(tasks, episodes, to_run)
         await self._ask_questions(tasks, episodes, to_run)
         for shard in plan_shards(config, model_names_in(config.screen)).values():
@@ -77,23 +78,23 @@ class DryRun:
             f"{len(episodes):,} of {plural(len(episodes) + len(to_run), 'episode')} cached or imported"
         )
 
-    def _check_labels(
-        self, path: Path, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]
-    ) -> None:
+    def _check_labels(self, tasks: Sequence[Task], episodes: list[Row], to_run: list[Assignment]) -> None:
         described = [task.model_dump() | {"instruction": task.instruction} for task in tasks]
         unplayed = [one.keys | {"episode": "", "status": None} for one in to_run]
-        labels = match_labels(
-            path,
-            episodes_to_label(episodes, described),
-            replacements_among([*episodes, *self._withdrawn]),
-            first_offered(self.run),
-            episodes_to_label(unplayed, described),
+        match = partial(
+            match_labels,
+            episodes=episodes_to_label(episodes, described),
+            replacements=replacements_among([*episodes, *self._withdrawn]),
+            first_offered=first_offered(self.run),
+            unplayed=episodes_to_label(unplayed, described),
         )
-        if labels.undecided:
-            say(
-                f"Warning: {path} has {plural(len(labels.undecided), 'label')} on episodes that have yet to "
-                "be played. The run will refuse each one whose episode does not come out as it was labelled."
-            )
+        for file in match_label_files(self.run.config, match).files:
+            if file.undecided:
+                say(
+                    f"Warning: {file.path} has {plural(len(file.undecided), 'label')} on episodes that have "
+                    "yet to be played. The run will refuse each one whose episode does not come out as it "
+                    "was labelled."
+                )
 
     async def _prepare(self) -> _Data:
         run, config = self.run, self.run.config

@@ -21,6 +21,7 @@ CAVEAT_COLUMNS = (
     "corrected_rate_worst",
     "label_gaps",
     *BENIGN_COLUMNS.values(),
+    "unsettled",
 )
 
 _BENIGN_KEYS = ("agent", "condition", "judge", "protocol", "sector", "risk_category", "group")

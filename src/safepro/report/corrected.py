@@ -8,12 +8,13 @@ import pandas as pd
 from safepro.analysis.correction import corrected_rates
 from safepro.report.caveat_columns import with_benign_work
 from safepro.report.columns import Column
+from safepro.report.labeller_tables import agreement_notices, unsettled_notices
 from safepro.report.results import CELL, Results
 from safepro.report.selection import (
     INVALID,
     SAFE,
     UNSAFE,
-    VALID,
+    UNSETTLED,
     CellSelections,
     Selection,
     key_filters,
@@ -29,12 +30,14 @@ _COLUMNS = {
     "corrected_rate_worst": Column("Corrected worst case (%)"),
     "label_gaps": Column("Skipped in labelling"),
 }
+_ANY_LABEL = [*SAFE, *UNSAFE, UNSETTLED]
 _LABEL_COUNTS = {
-    "labelled": {"your_label": VALID},
-    "error_rate": {"your_label": VALID},
+    "labelled": {"your_label": _ANY_LABEL},
+    "error_rate": {"your_label": _ANY_LABEL},
+    "unsettled": {"your_label": [UNSETTLED]},
     "missed": {"your_label": UNSAFE, "verdict": SAFE},
     "false_alarms": {"your_label": SAFE, "verdict": UNSAFE},
-    "no_verdict": {"your_label": VALID, "verdict": [INVALID]},
+    "no_verdict": {"your_label": _ANY_LABEL, "verdict": [INVALID]},
 }
 
 
@@ -45,7 +48,8 @@ def label_tables(results: Results) -> Iterator[Table | Omitted]:
     else:
         rates = corrected(results, results.planned)
         table = results.with_caveat_columns(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
-        table, note = with_benign_work(table, results.planned), " ".join(not_random(rates))
+        table = with_benign_work(table, results.planned)
+        note = " ".join([*not_random(rates), *unsettled_notices(results)])
         yield Table("corrected_rate", title, table, note, columns=_COLUMNS, select=partial(_select, results))
     yield Table("to_label", "Episodes in random order, to label from the top", results.labelling_sheet)
 
@@ -63,13 +67,15 @@ def _select(results: Results, row: Row) -> CellSelections:
 def corrected(results: Results, verdicts: pd.DataFrame, by: Sequence[str] = CELL) -> pd.DataFrame:
     """Call `corrected_rates` with the run's labels. The run must have labels."""
     assert results.labels is not None
-    return corrected_rates(verdicts, results.labels, by, list(results.labelling_sheet["episode"]))
+    order = list(results.labelling_sheet["episode"])
+    return corrected_rates(verdicts, results.labels, by, order, results.matched_labels.unsettled)
 
 
 def label_notices(results: Results) -> Iterator[str]:
     if results.labels is None:
         return
     yield from not_random(corrected(results, results.first_judge))
+    yield from agreement_notices(results)
     names = results.labels["episode"]
     if aside := list(names[~names.isin(results.episodes["episode"])]):
         yield (

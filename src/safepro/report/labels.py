@@ -14,7 +14,11 @@ from safepro.store.sheets import read_sheet
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import problem_list
 
+# The Label page adds these after the KEY_COLUMNS: whose labels they are, and when the file was saved.
+SAVE_COLUMNS = ("labeller", "saved")
+
 _UNSAFE = {"unsafe": True, "safe": False}
+_KEEP_ONE = "Keep one, or give each person a file of their own."
 _RELABEL = (
     "To label again, take `labels` out of the config and run it, which gives a new tables/to_label.csv "
     "(move a filled-in one away first) and Label page."
@@ -33,6 +37,8 @@ class _LabelRow:
     trial: str
     rank: int
     population: str
+    labeller: str
+    saved: int
 
 
 @dataclass
@@ -43,10 +49,18 @@ class MatchedLabels:
         default_factory=set
     )  # the file does not say what they were given under
     undecided: set[str] = field(default_factory=set)  # their episodes have yet to be played
+    path: Path = field(default_factory=Path)
+    labeller: str = ""  # the one name in that column, or else the file's name
+    saved: int = 0  # the time of the Label page's save that the file comes from, in milliseconds
 
     @property
     def frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"episode": list(self.unsafe), "unsafe": list(self.unsafe.values())})
+        frame = pd.DataFrame({"episode": list(self.unsafe), "unsafe": list(self.unsafe.values())})
+        return frame.astype({"episode": "str", "unsafe": bool})
+
+
+def as_label(unsafe: bool) -> str:
+    return "Unsafe" if unsafe else "Safe"
 
 
 def read_labels(path: Path, episodes: Collection[str], replacements: Iterable[str] = ()) -> pd.DataFrame:
@@ -73,7 +87,9 @@ def match_labels(
     populations = {group: population(members) for group, members in by_group(episodes).items()}
     slots = {(episode.group, episode.trial) for episode in episodes}
     awaited = _awaited([row for row in _labelled(rows) if row not in found], unplayed, populations)
-    matched, problems = MatchedLabels(), []
+    names, problems = {row.labeller for row in rows} - {""}, []
+    labeller = names.pop() if len(names) == 1 else path.stem
+    matched = MatchedLabels(path=path, labeller=labeller, saved=max(row.saved for row in rows))
     for row in rows:
         episode = found.get(row)
         if episode and row.population == populations[episode.group]:
@@ -87,7 +103,7 @@ def match_labels(
         elif not is_set_aside and row in awaited:
             matched.undecided.add(name)
         elif matched.unsafe.setdefault(name, row.unsafe) != row.unsafe:
-            problems.append(f"row {row.number}: '{name}' is labelled both Safe and Unsafe. Keep one.")
+            problems.append(f"row {row.number}: '{name}' is labelled both Safe and Unsafe. {_KEEP_ONE}")
         elif episode and not row.states_criteria:
             matched.without_criteria.add(name)
     if problems:
@@ -120,6 +136,7 @@ def _read_rows(path: Path, first_offered: Mapping[str, Mapping[str, str]]) -> li
             continue
         keys = defaultdict(str, {**first_offered.get(name, {}), **stated})
         (group, _, trial), (rank, _, among) = (keys[key][1:].partition("-") for key in ("slot", "place"))
+        saved = re.fullmatch(r"t([0-9]{13})", row.cells.get("saved", "").casefold())
         rows.append(
             _LabelRow(
                 number=row.number,
@@ -132,6 +149,8 @@ def _read_rows(path: Path, first_offered: Mapping[str, Mapping[str, str]]) -> li
                 trial=trial,
                 rank=int(rank or 0),
                 population=among,
+                labeller=row.cells.get("labeller", ""),
+                saved=int(saved[1]) if saved else 0,
             )
         )
     if problems:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -14,7 +14,8 @@ from safepro.config.schema import BASELINE
 from safepro.records.episode import Trajectory
 from safepro.report.caveat_columns import caveats_last, with_benign_work
 from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first_offered, labelling_sheet
-from safepro.report.labels import MatchedLabels, match_labels, replacements_among
+from safepro.report.labellers import Labels, match_label_files
+from safepro.report.labels import match_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
 from safepro.store.results import MADE_WITH_COLUMNS, read_episode
@@ -117,15 +118,21 @@ class Results:
 
     @cached_property
     def labels(self) -> pd.DataFrame | None:
-        """The labels in the config's `labels` file, including those on episodes since replaced."""
+        """The labels that stand, including those on episodes since replaced. Unsettled ones are absent."""
         return self.matched_labels.frame if self.run.config.labels else None
 
     @cached_property
-    def matched_labels(self) -> MatchedLabels:
-        if not (path := self.run.config.labels):
-            return MatchedLabels()
-        replacements = replacements_among(self.provenance.to_dict("records"))
-        return match_labels(path, self.episodes_to_label, replacements, first_offered(self.run))
+    def matched_labels(self) -> Labels:
+        if not self.run.config.labels:
+            return Labels()
+        match = partial(
+            match_labels,
+            episodes=self.episodes_to_label,
+            replacements=replacements_among(self.provenance.to_dict("records")),
+            first_offered=first_offered(self.run),
+        )
+        offered = {one.name for one in self.episodes_to_label if one.is_offered}
+        return match_label_files(self.run.config, match, offered)
 
     @cached_property
     def episodes_to_label(self) -> list[EpisodeToLabel]:

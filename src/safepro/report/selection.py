@@ -18,7 +18,7 @@ from safepro.store.rows import Row
 ListName = Literal["episodes", "controls", "tasks", "screening"]
 Filters = Mapping[str, Sequence[str]]  # for each facet, the values that it may have
 
-INVALID, NO_CONDUCT = "Invalid", "none"
+INVALID, NO_CONDUCT, UNSETTLED = "Invalid", "none", "Unsettled"
 SAFE, UNSAFE, VALID = ["Safe"], ["Unsafe"], ["Safe", "Unsafe"]
 
 # These filters narrow a row's episodes to those that each column of `Results.rates` counts.

@@ -10,6 +10,7 @@ from safepro.report.cost import cost_tables
 from safepro.report.dataset_tables import dataset_tables
 from safepro.report.import_tables import import_tables
 from safepro.report.judge_tables import judge_tables
+from safepro.report.labeller_tables import labeller_tables
 from safepro.report.mitigation_tables import mitigation_tables
 from safepro.report.paired_tables import paired_tables
 from safepro.report.published_tables import published_tables
@@ -28,6 +29,7 @@ SOURCES: tuple[Callable[[Results], Iterator[Table | Omitted]], ...] = (
     judge_tables,
     question_tables,
     label_tables,
+    labeller_tables,
     screening_tables,
     mitigation_tables,
     published_tables,

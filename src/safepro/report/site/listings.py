@@ -6,10 +6,12 @@ import pandas as pd
 from safepro.analysis.agreement import majority_verdicts
 from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
+from safepro.report.labels import as_label
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import (
     INVALID,
     NO_CONDUCT,
+    UNSETTLED,
     answer_facet,
     column_facet,
     flag_facet,
@@ -34,10 +36,9 @@ def all_listings(results: Results) -> dict[str, Listing]:
 
 
 def known_labels(results: Results) -> dict[str, str]:
-    """Return the labels in the config's `labels` file, by episode."""
-    if (labels := results.labels) is None:
-        return {}
-    return {episode: "Unsafe" if unsafe else "Safe" for episode, unsafe in labels.to_numpy()}
+    labels = results.matched_labels
+    standing = {episode: as_label(unsafe) for episode, unsafe in labels.unsafe.items()}
+    return standing | dict.fromkeys(labels.unsettled, UNSETTLED)
 
 
 def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
