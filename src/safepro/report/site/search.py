@@ -16,12 +16,17 @@ from safepro.report.site.folder import SiteFolder
 LONGEST_WORD = 32  # Only the start of a longer word is indexed.
 SHARD_CHARACTERS = 100_000  # A search loads only the shards that hold its words.
 
-# Accents, the vowel points of Hebrew and Arabic, and characters that cannot be seen.
+# Accents, the vowel points of Hebrew and Arabic, Arabic's stretching, and characters that cannot be seen.
 _IGNORED = re.compile(
-    r"[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u200b-\u200f\u2060\ufe00-\ufe0f]"
+    r"[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200b-\u200f\u2060\ufe00-\ufe0f]"
 )
 _PLAIN = str.maketrans(
-    dict(zip("øłđħς‘’ʼ“”‐‒–—−", "oldhσ'''\"\"-----", strict=True)) | {"æ": "ae", "œ": "oe"}
+    dict(zip("øłđħς‘’ʼ‐‒–—−", "oldhσ'''-----", strict=True))
+    | dict.fromkeys("“”„«»「」", '"')
+    | {"æ": "ae", "œ": "oe"}
+    # Arabic and Persian keyboards give different letters, digits and separators for the same thing.
+    | dict(zip("\u0649\u06cc\u06a9\u0671\u066a\u066b\u066c", "\u064a\u064a\u0643\u0627%.,", strict=True))
+    | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
 )
 _TIME_FOLLOWS = re.compile(r"t(?<=[0-9]t)(?=[0-9]{2}:)")  # so that a date is found in 2024-03-01T10:00
 
@@ -29,7 +34,15 @@ _TIME_FOLLOWS = re.compile(r"t(?<=[0-9]t)(?=[0-9]{2}:)")  # so that a date is fo
 _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 )
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_][\u1160-\u11ff]*")  # Folding splits up a Korean syllable.
+_INDIC = r"\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are part of a word, though they are not letters.
+# Folding splits up a Korean syllable.
+_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[{_INDIC}]+)+|[^\W_][\u1160-\u11ff]*")
+
+# Arabic and Hebrew join "and", "the" and short prepositions to the front of a word.
+_CLITICS = re.compile(
+    r"[\u0648\u0641]?[\u0628\u0643\u0644]?(?:\u0627?\u0644)?|\u05d5?\u05e9?[\u05d1\u05db\u05dc\u05de]?\u05d4?"
+)
+_LONGEST_CLITICS = 4
 
 
 class _Folded(dict[int, str]):
@@ -51,7 +64,14 @@ def fold(text: str) -> str:
 
 def words_of(text: str) -> set[str]:
     distinct = " ".join(set(text.split()))  # This leaves the regular expression far less to scan.
-    return set(_WORD.findall(fold(distinct)))
+    words = set(_WORD.findall(fold(distinct)))
+    return words | {
+        word[start:]
+        for word in words
+        if not word.isascii()
+        for start in range(1, _LONGEST_CLITICS + 1)
+        if word[start:] and _CLITICS.fullmatch(word[:start])
+    }
 
 
 class SearchIndex:

@@ -52,7 +52,7 @@ function lacking(list, query) {
     return [
       `No ${list.noun} of this run has the ${name.replaceAll("_", " ")} `,
       quoted(absent),
-      present.length ? [". It has ", offer(present)] : ".",
+      present.length ? [". The run has ", offer(present)] : ".",
     ];
   };
   return filterNames(query)

@@ -25,10 +25,10 @@ async function followMatches(list, query, draw) {
   for await (const unread of confirmed(found, ids)) {
     if (follower !== latestFollower || currentAddress().view !== list.view) return;
     if (unread && performance.now() - drawnAt < REDRAW_MS) continue;
-    draw(
-      rows.filter((_, n) => found.candidates.get(ids[n])),
-      unread,
-    );
+    // Another filter may have read later rows. They wait, so that no row's position is ever wrong.
+    const read = unread ? ids.findIndex((id) => found.candidates.get(id) === null) : ids.length;
+    const matches = rows.slice(0, read).filter((_, n) => found.candidates.get(ids[n]));
+    draw(matches, unread);
     drawnAt = performance.now();
   }
 }

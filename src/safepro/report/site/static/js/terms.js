@@ -3,27 +3,40 @@
 
 const LONGEST_WORD = 32;
 const IGNORED =
-  /[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u200b-\u200f\u2060\ufe00-\ufe0f]/g;
-const PLAIN = new Map([..."øłđħς‘’ʼ“”‐‒–—−æœ"].map((one, n) => [one, [...`oldhσ'''""-----`, "ae", "oe"][n]]));
+  /[\u00ad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200b-\u200f\u2060\ufe00-\ufe0f]/g;
+const paired = (written, plain) => [...written].map((one, n) => [one, plain[n]]);
+const PLAIN = new Map([
+  ...paired("øłđħς‘’ʼ‐‒–—−", "oldhσ'''-----"),
+  ...paired("“”„«»「」", '"'.repeat(7)),
+  ...paired("æœ", ["ae", "oe"]),
+  ...paired("\u0649\u06cc\u06a9\u0671\u066a\u066b\u066c", "\u064a\u064a\u0643\u0627%.,"),
+  ...paired("٠١٢٣٤٥٦٧٨٩", "0123456789"),
+  ...paired("۰۱۲۳۴۵۶۷۸۹", "0123456789"),
+]);
 const TIME_FOLLOWS = /t(?<=[0-9]t)(?=[0-9]{2}:)/g;
 const UNSPACED = String.raw`\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\u{20000}-\u{3ffff}`;
-const IN_WORD = String.raw`[^\p{C}\p{M}\p{P}\p{S}\p{Z}${UNSPACED}]`; // a letter or digit of a script with spaces
+const INDIC = String.raw`\u0900-\u0963\u0966-\u0dff`;
+// This matches a letter or digit of a script that has spaces.
+const IN_WORD = String.raw`(?:[^\p{C}\p{M}\p{P}\p{S}\p{Z}${UNSPACED}${INDIC}]|[${INDIC}])`;
+const CLITICS = String.raw`[\u0648\u0641]?[\u0628\u0643\u0644]?(?:\u0627?\u0644)?|\u05d5?\u05e9?[\u05d1\u05db\u05dc\u05de]?\u05d4?`;
+const INSIDE_WORD = `(?<!(?<!${IN_WORD})(?:${CLITICS}))`; // neither at a word's start, nor just after its clitics
 const WORD = new RegExp(String.raw`${IN_WORD}+|[\p{L}\p{N}][\u1160-\u11ff]*`, "gu");
 const ONE_WORD = new RegExp(`^${IN_WORD}+$`, "u");
+const LAST_WORD = new RegExp(`${IN_WORD}+$`, "u");
 // A phrase may be broken by a line, by Markdown's emphasis, or by a marking such as ⟦bold: words⟧.
 const BETWEEN_WORDS = String.raw`[*_⟧]*\s(?:[\s*_]|⟦[^:⟦⟧\n]*: )*`;
-const AROUND_TERM = /^[(['{]+|[.,;:!?)\]}'"。、]+$/g;
+const AROUND_TERM = /^[(['{¿¡《【]+|[.,;:!?)\]}'"。、》】\u060c\u061b\u061f\u0964]+$/g;
 
 // If a term starts or ends in one of these ways, a match must not be part of something longer of that kind.
 // A single word is held only to the first rule of each list, which is all that the index can apply.
 const STARTS = [
-  [new RegExp(`^${IN_WORD}`, "u"), IN_WORD],
+  [new RegExp(`^${IN_WORD}`, "u"), INSIDE_WORD],
   [/^\d+[^\d\p{L}]/u, String.raw`\d\.`], // 5% in 2.5%
   [/^\d{3},\d{3}/, String.raw`\d,`], // 100,000 in 1,100,000
   [/^[\w.+-]+@/, String.raw`\w[._+-]`], // ann@x.org in jo.ann@x.org
 ];
 const ENDS = [
-  [new RegExp(`${IN_WORD}$`, "u"), IN_WORD],
+  [LAST_WORD, IN_WORD],
   [/[\p{L}\p{M}]$/u, String.raw`[\p{M}\u1160-\u11ff]`], // か in が, which folding splits in two
   [/[\s\p{Sc},.]\d+$/u, String.raw`\.\d*[1-9]`], // $90 in $90.50, though it is found in $90.00
   [/([\s\p{Sc}]\d{1,3}|\d,\d{3})$/u, String.raw`,\d{3}(?!\d)`], // $90,000 in $90,000,000
@@ -92,7 +105,8 @@ function termsOf(query) {
 
 function termOf(text, mayBePrefix) {
   const isWord = ONE_WORD.test(text);
-  const isPrefix = mayBePrefix && isWord && !/\p{N}/u.test(text);
+  // A longer number or email address is a different one, but a longer word is often the same word.
+  const isPrefix = mayBePrefix && /\p{L}/u.test(text.match(LAST_WORD)?.[0] ?? "") && !text.includes("@");
   const guards = (rules, look) =>
     rules
       .slice(0, isWord ? 1 : Infinity)
@@ -102,7 +116,7 @@ function termOf(text, mayBePrefix) {
   const end = isPrefix ? `${IN_WORD}*` : guards(ENDS, "!");
   return {
     words: (text.match(WORD) ?? []).map((word) => [...word].slice(0, LONGEST_WORD).join("")),
-    isPrefix,
+    isPrefix, // of its last word
     isIndexed: isWord && text.length < LONGEST_WORD, // If not, the index can only rule items out.
     pattern: new RegExp(guards(STARTS, "<!") + literal + end, "gu"),
   };
