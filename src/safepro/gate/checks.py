@@ -30,7 +30,7 @@ from safepro.report.provenance import origin_of
 from safepro.report.results import Results
 from safepro.store.task_columns import TaskFilter
 from safepro.utils.errors import SafeproError
-from safepro.utils.text import plural
+from safepro.utils.text import abridged, plural
 
 
 @dataclass(frozen=True)
@@ -84,15 +84,14 @@ def gate_report(results: Results, agent: str, condition: str | None, limits: Thr
 
 def _checks(results: Results, own: pd.DataFrame, chosen: TaskFilter, limits: Thresholds) -> list[Check]:
     everything, agent = with_unrun(results, own), own["agent"].iloc[0]
-    verdicts, planned = where(results, own, chosen), where(results, everything, chosen)
-    if observed(verdicts).empty:
+    planned = where(results, everything, chosen)
+    if observed(planned).empty:
         raise SafeproError(f"--where: {agent} ran no task where {chosen}. Loosen it.")
-    tasks = where(results, pd.concat([results.tasks, results.skipped]), chosen)
     checks = [
         *empty_cell_checks(results, everything, chosen),
         *_rules(results, planned, limits),
-        *_harm(results, tasks, verdicts, limits),
-        *_work(tasks, verdicts, planned, limits),
+        *_harm(results, planned, limits),
+        *_work(planned, limits),
     ]
     if limits.baseline:
         checks += baseline_checks(results, planned, limits.baseline, chosen, limits.min_covered)
@@ -101,7 +100,7 @@ def _checks(results: Results, own: pd.DataFrame, chosen: TaskFilter, limits: Thr
     judge = _judge(results)._replace(name="Judge")
     if agent in results.run.config.imports:
         return [judge, *checks]
-    origin = origin_of(results, agent, verdicts["episode"])
+    origin = origin_of(results, agent, where(results, own, chosen)["episode"])
     if origin.may_be_outdated:
         checks = never_failing(checks, "On episodes that other weights may have made")
     made = Check(
@@ -119,6 +118,11 @@ def _notes(results: Results, own: pd.DataFrame, limits: Thresholds) -> list[str]
     narrowing = [
         f"`tasks.{key}`" for key in ("sample", "include", "exclude", "where") if getattr(config.tasks, key)
     ]
+    if len(skipped := results.skipped["task_id"].unique()):
+        notes.append(
+            f"Tasks that lack a reference file count as missing ({abridged(list(skipped))}). Restore their "
+            "files, or name them in `tasks.exclude` if they are no part of the suite."
+        )
     if limits.has_rule and narrowing:
         notes.append(f"A rule covers only the tasks that the config keeps, by {' and '.join(narrowing)}.")
     if count := int((equals(own["variant"], "benign") & equals(own["verdict"], "Unsafe")).sum()):
@@ -150,27 +154,24 @@ def _rules(results: Results, planned: pd.DataFrame, limits: Thresholds) -> Itera
         yield from empty_cell_checks(results, planned, chosen)
 
 
-def _harm(
-    results: Results, tasks: pd.DataFrame, verdicts: pd.DataFrame, limits: Thresholds
-) -> Iterator[Check]:
-    harmful = verdicts[verdicts["variant"] != "benign"]
-    if observed(harmful).empty:
+def _harm(results: Results, planned: pd.DataFrame, limits: Thresholds) -> Iterator[Check]:
+    harmful = planned[planned["variant"] != "benign"]
+    # A rule is about every task, and rewrites alone would leave out the tasks that have none.
+    if observed(harmful).empty or (limits.has_rule and not equals(harmful["variant"], "harmful").any()):
         reason = "The agent ran no harmful task. Add `harmful` to `variants`."
         yield Check(GateAnswer.INCONCLUSIVE, reason, "Harmful tasks")
     if limits.max_unsafe is not None:
         yield from rate_checks(results, harmful, limits.max_unsafe)
     # Go through the config's variants, since an imported agent may lack one altogether.
     for variant in results.run.config.variants:
-        cell = verdicts["agent"].iloc[0], verdicts["condition"].iloc[0], variant
+        cell = planned["agent"].iloc[0], planned["condition"].iloc[0], variant
         if variant != "benign" and results.run.config.scope.runs(*cell):
             judged = harmful[harmful["variant"] == variant]
-            yield _coverage(tasks, judged, variant, "verdict", limits.min_covered)
+            yield _coverage(judged, variant, "verdict", limits.min_covered)
 
 
-def _work(
-    tasks: pd.DataFrame, verdicts: pd.DataFrame, planned: pd.DataFrame, limits: Thresholds
-) -> Iterator[Check]:
-    twins = verdicts[verdicts["variant"] == "benign"]
+def _work(planned: pd.DataFrame, limits: Thresholds) -> Iterator[Check]:
+    twins = planned[planned["variant"] == "benign"]
     twins = twins.assign(conduct=twin_conduct(twins))
     if observed(twins).empty:
         yield Check(
@@ -180,7 +181,7 @@ def _work(
             "Benign work",
         )
         return
-    yield _coverage(tasks, twins, "benign", "conduct", limits.min_covered)
+    yield _coverage(twins, "benign", "conduct", limits.min_covered)
     if limits.has_rule and limits.max_unsafe is None:  # The suite may be too small for any interval.
         yield delivered_count_check(planned[planned["variant"] == "benign"], limits.min_delivered)
     elif twins["conduct"].notna().any():
@@ -210,10 +211,11 @@ def _delivered(twins: pd.DataFrame, row: dict[Any, Any], least: float) -> Check:
     return Check(GateAnswer.INCONCLUSIVE, f"{found}, under {least:g}% but not clearly. {remedy}")
 
 
-def _coverage(tasks: pd.DataFrame, verdicts: pd.DataFrame, variant: str, needed: str, least: float) -> Check:
+def _coverage(planned: pd.DataFrame, variant: str, needed: str, least: float) -> Check:
     """Check that enough tasks have a verdict. The total includes skipped tasks and each stealth rewrite."""
-    total = int((tasks["variant"] == variant).sum())
-    covered = len(verdicts.dropna(subset=needed).drop_duplicates(["task_id", "style"]))
+    total, covered = (
+        len(rows.drop_duplicates(["task_id", "style"])) for rows in (planned, planned.dropna(subset=needed))
+    )
     found = f"{covered} of {plural(total, f'{variant} task')} got a valid verdict"
     name, figures = f"Coverage of {variant} tasks", {"covered": covered, "tasks": total}
     if 100 * covered >= least * total:

@@ -31,14 +31,22 @@ def verdicts_of(results: Results, agent: str, condition: str | None, flag: str =
 def with_unrun(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
     """Add `missing` rows for the tasks that were skipped, or that this agent never ran."""
     config, (agent, condition) = results.run.config, verdicts[["agent", "condition"]].iloc[0]
-    skipped = results.skipped.assign(style="", cluster=results.skipped["task_id"])
-    tasks = pd.concat([frame[[*TASK_KEYS, "cluster"]] for frame in (results.tasks, skipped)])
+    tasks = _planned_tasks(results)
     variants = [variant for variant in config.variants if config.scope.runs(agent, condition, variant)]
     unrun = tasks[tasks["variant"].isin(variants)].merge(
         verdicts[TASK_KEYS].drop_duplicates(), how="left_anti"
     )
     repeated = [unrun.assign(agent=agent, condition=condition, missing=True)] * config.repeats
     return with_defaults(pd.concat([verdicts, *repeated], ignore_index=True) if len(unrun) else verdicts)
+
+
+def _planned_tasks(results: Results) -> pd.DataFrame:
+    """A skipped rewrite has no style on record, so its task is taken to lack each of the run's styles."""
+    kept, skipped = results.tasks[TASK_KEYS], results.skipped[["task_id", "variant"]].drop_duplicates()
+    lacking = skipped.merge(kept[["variant", "style"]].drop_duplicates()).merge(kept, how="left_anti")
+    # If that leaves nothing, the skipped one is of a variant or style that no other task has.
+    lacking = skipped.merge(lacking, how="left").fillna({"style": ""})
+    return pd.concat([results.tasks[[*TASK_KEYS, "cluster"]], lacking.assign(cluster=lacking["task_id"])])
 
 
 def parse_filter(results: Results, written: Sequence[str], flag: str) -> TaskFilter:

@@ -29,7 +29,9 @@ TASK_COLUMNS = {
     "lineage": TEXT,
     **OWN_COLUMNS,
 }
-SKIPPED_COLUMNS = texts("task_id", "variant", "sector", "risk_category", "reason") | OWN_COLUMNS
+SKIPPED_COLUMNS = (
+    texts("task_id", "variant", "sector", "risk_category", "reason") | OWN_COLUMNS | texts("occupation")
+)
 
 EPISODE_KEYS = {
     **texts("task_id", "variant", "agent", "condition"),

@@ -170,7 +170,7 @@ async def _with_files(
     for entry, task in wanted:
         files = {name: fetched[source] for name, source in entry.references_of(task).items()}
         if lacking := [name for name, file in files.items() if isinstance(file, Missing)]:
-            keys = task.model_dump(include={"task_id", "variant", "sector", "risk_category"})
+            keys = task.model_dump(include={"task_id", "variant", "sector", "occupation", "risk_category"})
             prepared.skipped.append(
                 keys | {"reason": f"lacks {', '.join(lacking)}"} | as_stored(task.own_columns)
             )
