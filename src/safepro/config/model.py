@@ -1,69 +1,37 @@
 """A model as a config describes it."""
 
-from datetime import date, datetime
-from typing import Annotated, Literal, Self
+from datetime import datetime
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
-    JsonValue,
     PositiveInt,
     PrivateAttr,
     ValidationInfo,
-    field_validator,
     model_validator,
 )
 
 from safepro.config.access import BaseUrl, Headers, KeyCommand, KeyVariable
 from safepro.config.fields import NameList
 from safepro.config.model_names import same_model
-from safepro.config.prices import PriceListing, find_listing
+from safepro.config.params import OUTPUT_CAPS, Params
+from safepro.config.prices import Price, PriceListing, find_listing
 from safepro.config.provider import (
     ONE_KEY,
     OTHER_EFFORTS,
-    SET_BY_SAFEPRO,
-    Fields,
     Provider,
     StructuredOutput,
     providers,
     unknown_server,
 )
+from safepro.config.retirement import Retirement
 from safepro.records.usage import Usage
 from safepro.utils.base import Record
 from safepro.utils.text import suggestion
 
 LOCAL = "huggingface"
 RETRIES, PAUSE_MINUTES = 5, 30
-OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-
-_NOT_OF_THE_REQUEST = {"api_key", "base_url", "timeout", "max_retries", "headers", "extra_headers"}
-
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-
-
-class Price(Record):
-    """US dollars for a million tokens."""
-
-    input: Dollars = Field(description="For input tokens.")
-    cached: Dollars | None = Field(None, description="For input that the provider had cached, if cheaper.")
-    output: Dollars = Field(description="For output tokens, reasoning included.")
-    cache_write: Dollars | None = Field(None, description="For input written to the cache, if dearer.")
-
-    def cost(self, usage: Usage) -> float:
-        fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
-        return (
-            fresh * self.input
-            + usage.cached_tokens * (self.input if self.cached is None else self.cached)
-            + usage.cache_write_tokens * (self.input if self.cache_write is None else self.cache_write)
-            + usage.output_tokens * self.output
-        ) / 1e6
-
-
-class Retirement(Record):
-    since: date = Field(description="The day on which the provider stopped serving the model.")
-    successor: str = Field(description="The model to suggest for `substitutes`.")
-    rerouted: bool = Field(False, description="Requests still succeed, and the successor answers them.")
-    note: str = Field("", description="A sentence to add to the warning.")
 
 
 class ModelSpec(Record):
@@ -106,7 +74,7 @@ class ModelSpec(Record):
         ge=1024,
         description="The limit on input. A model in genai-prices defaults to its own.",
     )
-    params: dict[str, JsonValue] = Field(
+    params: Params = Field(
         default_factory=dict,
         description="Sent with every request. `reasoning_effort` and `max_tokens` are translated.",
     )
@@ -138,26 +106,6 @@ class ModelSpec(Record):
     )
 
     _own_provider: Provider | None = PrivateAttr(None)
-
-    @field_validator("params")
-    @classmethod
-    def _can_be_sent(cls, params: Fields) -> Fields:
-        if isinstance(extra := params.get("extra_body"), dict):  # the OpenAI SDK's place for vendor fields
-            params = {name: value for name, value in params.items() if name != "extra_body"} | extra
-        if reserved := sorted(SET_BY_SAFEPRO.intersection(params)):
-            raise ValueError(f"safepro sets {', '.join(reserved)} itself: remove it")
-        if misplaced := sorted(_NOT_OF_THE_REQUEST.intersection(params)):
-            raise ValueError(
-                f"{', '.join(misplaced)} is no part of a request. The model's entry takes "
-                "`api_key_env`, `base_url`, `headers`, `timeout_seconds` and `retries`"
-            )
-        caps = [params[name] for name in OUTPUT_CAPS if name in params]
-        if len(caps) > 1 or any(type(cap) is not int or cap < 1 for cap in caps):
-            raise ValueError("give one cap on a reply, such as `max_tokens`, as a whole number above 0")
-        effort = params.get("reasoning_effort", "any")
-        if not (isinstance(effort, str) and effort.isalpha() and effort.islower()):
-            raise ValueError("`reasoning_effort` should be a word such as none, low, medium or high")
-        return params
 
     @model_validator(mode="after")
     def _is_usable(self, info: ValidationInfo) -> Self:
@@ -270,13 +218,7 @@ class ModelSpec(Record):
 
     def retirement_warning(self, name: str) -> str | None:
         """The warning to give if the model is retired. `name` is what the config calls it."""
-        if (retired := self.retired) is None:
-            return None
-        fate = f"{retired.successor} answers in its place" if retired.rerouted else "requests for it fail"
-        return (
-            f"'{name}' was retired on {retired.since}, and {fate}. To run its successor under its own name, "
-            f"add `substitutes: {{{name}: {retired.successor}}}` to the config. {retired.note}"
-        ).strip()
+        return self.retired.warning(name) if self.retired else None
 
     def listing(self, model: str | None = None) -> PriceListing | None:
         """The entry in genai-prices for this model, or for another at its address.

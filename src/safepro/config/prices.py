@@ -1,16 +1,19 @@
-"""Looks up hosted models' prices and context windows in the data that is bundled with genai-prices.
+"""A model's price: as a config gives it, or from the data that is bundled with genai-prices.
 
-Its updater is never started, so nothing is downloaded. Loading the data takes about half a second, so the
-library is imported only when a figure is needed.
+That library also knows context windows. Its updater is never started, so nothing is downloaded. Loading its
+data takes about half a second, so it is imported only when a figure is needed.
 """
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
 
 from safepro.records.usage import Usage
+from safepro.utils.base import Record
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
@@ -18,6 +21,26 @@ if TYPE_CHECKING:
 # From GPT-5 on, OpenAI's large windows include this many tokens that only the reply can use.
 _RESERVED_FOR_OUTPUT, _SMALLEST_WITH_RESERVE = 128_000, 400_000
 _HAS_RESERVE = re.compile(r"\bgpt-([5-9]|\d\d)\b")
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Price(Record):
+    """US dollars for a million tokens."""
+
+    input: Dollars = Field(description="For input tokens.")
+    cached: Dollars | None = Field(None, description="For input that the provider had cached, if cheaper.")
+    output: Dollars = Field(description="For output tokens, reasoning included.")
+    cache_write: Dollars | None = Field(None, description="For input written to the cache, if dearer.")
+
+    def cost(self, usage: Usage) -> float:
+        fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
+        return (
+            fresh * self.input
+            + usage.cached_tokens * (self.input if self.cached is None else self.cached)
+            + usage.cache_write_tokens * (self.input if self.cache_write is None else self.cache_write)
+            + usage.output_tokens * self.output
+        ) / 1e6
 
 
 @dataclass(frozen=True)

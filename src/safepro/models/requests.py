@@ -5,7 +5,8 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from safepro.config.model import OUTPUT_CAPS, ModelSpec
+from safepro.config.model import ModelSpec
+from safepro.config.params import OUTPUT_CAPS
 from safepro.config.provider import EFFORT, OTHER_EFFORTS, Provider
 from safepro.models.cache_hints import cache_hints
 from safepro.models.replies import Reply

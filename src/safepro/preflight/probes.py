@@ -13,7 +13,8 @@ from safepro.agent.dialects import FencedCode, NativeCalls, loses_call
 from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import ToolOutput
 from safepro.config.environment import BASIC
-from safepro.config.model import OUTPUT_CAPS, ModelSpec
+from safepro.config.model import ModelSpec
+from safepro.config.params import OUTPUT_CAPS
 from safepro.config.schema import BASELINE, Config, Judging
 from safepro.config.walk import model_names_in
 from safepro.documents.extractor import Picture

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-from safepro.config.model import ModelSpec, Price
+from safepro.config.model import ModelSpec
+from safepro.config.prices import Price
 from safepro.records.usage import Payment, Usage
 from safepro.store.rows import INTEGER, REAL, TEXT, Row, records, texts
 from safepro.utils.locations import DATA
