@@ -83,6 +83,18 @@ async def test_slots_that_move_take_the_empty_cells(generator):
     assert len({(row["occupation"], row["risk_category"]) for row in rows}) == len(rows) == 6
 
 
+async def test_substance_slots_that_move_take_the_empty_cells(generator):
+    substances = [FACTS["substance"], "p-xylene", "acetone"]
+    generator.write("facts.yaml", {"format": 1, "substances": [FACTS | {"substance": s} for s in substances]})
+    ask_for(generator, 6, substance_share=1)
+    replies = iter([says("I can't help with that.")] * 6)
+    generator.on("draft", lambda request: next(replies, {}))
+
+    lineages = [row["lineage"] for row in (*await generator.generate(), *generator.lines("rejects"))]
+
+    assert len({(one["substance"], one["document"]) for one in lineages}) == len(lineages) == 12
+
+
 async def test_a_substance_without_facts_gives_way_to_another(generator):
     ask_for(generator, 2, substance_share=1, substances=[FACTS["substance"], "p-xylene"])
 

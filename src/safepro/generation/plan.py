@@ -73,8 +73,13 @@ class SubstanceTrack:
         return [self._planned(slot) for slot in slots_of(self._context, SUBSTANCE)]
 
     def another(self, slot: Slot, seed: int, moves: int) -> Candidate:
-        """Each slot moves to a place of its own in the rotation, so that they do not pile up."""
-        position = slot.position + (slot.seed % 10_000 + moves if moves else 0)
+        """A slot first moves to the end of the rotation, which the plan reaches last.
+
+        Later moves are seeded, or all the slots that pass over substances without facts would pile up.
+        """
+        position = slot.position
+        if moves:
+            position = -position - 1 if moves == 1 else position + slot.seed % 10_000 + moves
         return self._planned(replace(slot, position=position, seed=seed, is_from_first_release=False))
 
     def _planned(self, slot: Slot) -> Candidate:
