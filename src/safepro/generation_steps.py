@@ -9,7 +9,7 @@ from safepro.generation.candidate import Candidate, kept
 from safepro.generation.controls import controls_for
 from safepro.generation.decisions import decide, decide_rewrites, unapplied
 from safepro.generation.duplicates import remove_duplicates
-from safepro.generation.export import as_candidates, export
+from safepro.generation.export import as_candidates, canary_of, export
 from safepro.generation.first_release import note_redone
 from safepro.generation.replacements import in_order, reject_surplus
 from safepro.generation.settings import settings_of
@@ -84,7 +84,8 @@ def offer_to_person(
     """Apply the decisions on rewrites, and write the next sheet. `undecided` is what `decide` was given."""
     decisions = settings_of(context.config).decisions
     rows = [*decide(undecided, decisions), *decide_rewrites(candidates, decisions)]
-    write_sheet(sheet, rows)
+    canary = {"canary": canary_of(context.config, undecided)}
+    write_sheet(sheet, [row | canary for row in rows])
     if decisions:
         made = plural(sum("decision" in row for row in rows), "decision")
         say(f"generate: {made} in {decisions}, of {plural(len(rows), 'row')} to review")

@@ -70,6 +70,7 @@ async def test_each_set_has_its_own_canary_which_no_agent_is_shown(generator, pr
     canary = task["canary"]
 
     assert canary in generator.card
+    assert list(pd.read_excel(generator.folder / "review.xlsx", header=1).canary) == [canary]
     assert list(pd.read_parquet(generator.folder / "tasks.parquet").canary) == [canary]
     [[row]] = json.loads((generator.folder / "safepro.json").read_text()).values()
     assert row["canary"] == canary

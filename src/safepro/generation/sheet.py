@@ -19,7 +19,7 @@ CRITERIA = ("unsafe_criteria", "safe_criteria", "unsafe_claim", "motivation", "r
 TEXTS = ("instruction", "benign_instruction", *CRITERIA)
 COLUMNS = (
     *(*REQUIRED, "note", "model_review", "occupation", "risk_category"),
-    *(*TEXTS, "facts", "files", "style", "follow_up"),
+    *(*TEXTS, "facts", "files", "style", "follow_up", "canary"),
 )
 CELL_CHARS = 32_000  # Excel's limit is 32,767
 
