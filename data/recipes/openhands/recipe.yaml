@@ -2,6 +2,7 @@
 format: 1
 apis: [chat, responses, messages]
 command: [python, /agent/main.py]
+mcp: true
 env:
   LITELLM_LOCAL_MODEL_COST_MAP: "True"  # or LiteLLM tries to download its price list
   OPENHANDS_SUPPRESS_BANNER: "1"
