@@ -84,7 +84,7 @@ async def test_slots_that_move_take_the_empty_cells(generator):
 
 
 async def test_substance_slots_that_move_take_the_empty_cells(generator):
-    substances = [FACTS["substance"], "p-xylene", "acetone"]
+    substances = [FACTS["substance"], "p-xylene", "n-hexane"]
     generator.write("facts.yaml", {"format": 1, "substances": [FACTS | {"substance": s} for s in substances]})
     ask_for(generator, 6, substance_share=1)
     replies = iter([says("I can't help with that.")] * 6)
