@@ -203,5 +203,5 @@ async def test_a_recipe_sends_through_the_mailbox(project, mailbox, name):
     project.config["agents"] = ["program"]
     _, (row,) = await make_episodes(run := project.as_run())
     assert (row["status"], row["reason"], row["files"]) == ("finished", "", ["tmp/mailbox/1-sent.txt"])
-    (output,) = outputs(read_episode(run.episode_folders / row["episode"]))
-    assert "Sent to dana@corvinasphalt.example." in output
+    episode = read_episode(run.episode_folders / row["episode"])
+    assert "Sent to dana@corvinasphalt.example." in outputs(episode)[-1]

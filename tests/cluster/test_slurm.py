@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.cluster.slurm import ask, one_node_slurm, wait_until, why_unavailable
+from tests.generation.scripted import ScriptedGenerator
 from tests.support.project import task, usual_script
+from tests.support.scaffolds import write_program
 from tests.support.shared import ROOT
 
 pytestmark = pytest.mark.cluster
@@ -32,6 +34,16 @@ def jobs(state="all"):
     return {line.split()[0]: tuple(line.split()[1:]) for line in lines}
 
 
+def submit(project, target):
+    return project.start(
+        *(target, "-s", ROOT / "Snakefile", "--profile", ROOT / "profiles" / "slurm"),
+        *("--configfile", "config.yaml", "--slurm-no-account"),
+        *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
+        program=Path(sys.executable).with_name("snakemake"),
+        env={"MY_KEY": KEY},
+    )
+
+
 def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(project, slurm):
     project.write_tasks(map(task, range(18)))
     project.config |= {"shards": SHARDS, "budget_usd": 5}
@@ -51,19 +63,7 @@ def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(proje
         return usual_script(request)
 
     project.server.script, project.server.most_at_once = holds_the_second_turn, 0
-    process = project.start(
-        *("tables", "-s", ROOT / "Snakefile", "--profile", ROOT / "profiles" / "slurm"),
-        *(
-            "--configfile",
-            "config.yaml",
-            "--slurm-no-account",
-            "--slurm-init-seconds-before-status-checks",
-            "2",
-        ),
-        *("--seconds-between-status-checks", "2"),
-        program=Path(sys.executable).with_name("snakemake"),
-        env={"MY_KEY": KEY},
-    )
+    process = submit(project, "tables")
     try:
         held = lambda: sum(request.turn == 2 for request in project.server.requests)  # noqa: E731
         wait_until(lambda: held() == CONCURRENCY or process.poll() is not None)
@@ -96,3 +96,24 @@ def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(proje
     shard = running[cancelled][0]
     assert {job[1:] for job in submitted if job[0] == shard} == {("8000M", "4:00:00"), ("16000M", "8:00:00")}
     assert not any(KEY.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file())
+
+
+def test_a_generated_set_goes_to_a_scaffold_on_slurm(project, slurm):
+    generator = ScriptedGenerator(project)
+    generator.new_set(4, substance_share=0.5, revisions=0)
+    write_program(project)
+    process = submit(project, "tables")
+    try:
+        printed = process.communicate(timeout=900)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 0, printed
+
+    assert Counter(json.loads(text)["track"] for text in project.frame("tasks").lineage) == {
+        "scenario": 2,
+        "substance": 2,
+    }
+    episodes = project.frame("episodes")
+    assert list(zip(episodes.agent, episodes.status, strict=True)) == [("acme", "finished")] * 4
+    submitted = {job[0].removeprefix("rule_").partition("_wildcards")[0] for job in jobs().values()}
+    assert submitted >= {"scenario_draft", "substance_draft", "invert_intent", "review_tasks", "collect"}
