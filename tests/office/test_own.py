@@ -169,6 +169,12 @@ async def test_each_tool_unpacks_an_image(
         subprocess.run(
             [programs / "apptainer", "--silent", "build", image, small_root], env=variables, check=True
         )
+        # To unpack as root, Apptainer needs every capability. Even in a container, a user namespace has them.
+        (wrapper := tmp_path / "apptainer").write_text(
+            f'#!/bin/sh\nPATH="{programs}:$PATH" exec unshare --map-root-user apptainer "$@"\n'
+        )
+        wrapper.chmod(0o755)
+        monkeypatch.setenv("SAFEPRO_APPTAINER", str(wrapper))
     else:
         name = imported("podman", shutil.make_archive(tmp_path / "root", "tar", small_root))
         subprocess.run(["podman", "save", "--quiet", "--format", saved_as, "-o", image, name], check=True)

@@ -40,6 +40,10 @@ REMEDY = (
     "Or build it on another machine and copy SAFEPRO_HOME, or set `environment: basic`, which needs none of "
     "them. See docs/environments.md."
 )
+SIF_REMEDY = (
+    "Check the file, and install Apptainer. As root in a container it lacks a capability to unpack, so run "
+    "`unshare -r apptainer build --sandbox root FILE` there, and set `environment: root`."
+)
 ROOT_TAR, ADDED_TAR = "root.tar", "added.tar"
 
 
@@ -86,7 +90,7 @@ def flatten_image(image: Path, scratch: Path) -> Path:
         finally:
             _run([program, "rm", "--volumes", container])
 
-    remedy = "Check the file, and install Apptainer" + (", Podman or Docker." if is_tar else ".")
+    remedy = "Check the file, and install Apptainer, Podman or Docker." if is_tar else SIF_REMEDY
     _with_first_tool(TOOLS[1:] if is_tar else TOOLS[3:], flatten, f"{image} cannot be unpacked.", remedy)
     return _result(scratch)
 
