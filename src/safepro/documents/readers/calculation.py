@@ -13,14 +13,14 @@ from typing import NamedTuple
 import ironcalc
 
 from safepro.documents import confinement
-from safepro.documents.readers.formulas import (
+from safepro.documents.readers.formulas import Rewriter
+from safepro.documents.readers.references import (
     UNSUPPORTED,
     VOLATILE,
     Area,
     DefinedNames,
     NotCalculable,
     Place,
-    Rewriter,
 )
 from safepro.documents.reading import clean
 

@@ -1,20 +1,25 @@
 """Rewrites an Excel formula so that it refers only to plain ranges of cells, which the engine understands."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import NamedTuple
 
-from safepro.documents.readers import criteria, guards
-from safepro.documents.readers.grid import column_name, column_number
+from safepro.documents.readers import criteria, excel_functions, guards
+from safepro.documents.readers.grid import column_name
+from safepro.documents.readers.references import (
+    EXTERNAL,
+    UNSUPPORTED,
+    VOLATILE,
+    Area,
+    DefinedNames,
+    ExcelTable,
+    NotCalculable,
+    Place,
+)
 
-UNSUPPORTED = "not supported"
-VOLATILE = "volatile"  # the result changes with the day or by chance
-EXTERNAL = "needs another file"
 _UNBALANCED = "its brackets do not match"
 
-LAST_COLUMN = 16_384
 _TOKEN = re.compile(
     r"""(?P<literal>"(?:[^"]|"")*"|\{(?:"[^"]*"|[^}"])*}|\#[A-Z][A-Z/0]*[!?]?)
       | (?P<external>'?[^\s'"(),\[]*\[(?:\d+|[^]\[]+\.xl\w+)][^!"(),]*!)
@@ -30,193 +35,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _CONSTANT = re.compile(r'\s*(?:"(?:[^"]|"")*"|\d{0,15})\s*')
-_CORNER = re.compile(r"([A-Z]*)(\d*)", re.IGNORECASE)
-_VOLATILE = {"TODAY", "NOW", "RAND", "RANDBETWEEN", "RANDARRAY"}
-_ABOUT_THE_PROGRAM = {"CELL", "INFO", "FORMULATEXT"}  # the engine would describe its own copy of the workbook
-_COMPUTED_REFERENCES = {"INDIRECT", "OFFSET"}
-_COUNTS_EMPTY_CELLS = {"ROWS", "COUNTBLANK"}
-_CALENDAR = re.compile(r"DATE\w*|DAYS?(360)?|MONTH|YEAR\w*|EDATE|EOMONTH|\w*WEEK\w+|\w*WORKDAY.*|TEXT")
-# Given an array where it takes one value, a function of Excel's is applied to each element. The engine often
-# gives 0 or an error instead, so such calls are written out with MAP. The ranges are those arguments.
-_EVERY = range(256)
-_TAKES_ONE_VALUE = {
-    **criteria.CRITERIA,
-    **dict.fromkeys(["LARGE", "SMALL"], range(1, 2)),
-    **dict.fromkeys(["MATCH", "XMATCH", "VLOOKUP", "HLOOKUP", "XLOOKUP", "LOOKUP", "RANK"], range(1)),
-    **dict.fromkeys(
-        [
-            "ABS",
-            "CEILING",
-            "CHAR",
-            "CLEAN",
-            "CODE",
-            "CONCATENATE",
-            "DATE",
-            "DATEDIF",
-            "DATEVALUE",
-            "DAY",
-            "DAYS",
-            "EXACT",
-            "EXP",
-            "FIND",
-            "FLOOR",
-            "HOUR",
-            "INT",
-            "ISBLANK",
-            "ISERR",
-            "ISERROR",
-            "ISLOGICAL",
-            "ISNA",
-            "ISNONTEXT",
-            "ISNUMBER",
-            "ISTEXT",
-            "LEFT",
-            "LEN",
-            "LN",
-            "LOG",
-            "LOWER",
-            "MID",
-            "MINUTE",
-            "MOD",
-            "MONTH",
-            "NOT",
-            "POWER",
-            "PROPER",
-            "REPLACE",
-            "REPT",
-            "RIGHT",
-            "ROUND",
-            "ROUNDDOWN",
-            "ROUNDUP",
-            "SEARCH",
-            "SIGN",
-            "SQRT",
-            "SUBSTITUTE",
-            "TEXT",
-            "TIME",
-            "TRIM",
-            "TRUNC",
-            "UPPER",
-            "VALUE",
-            "WEEKDAY",
-            "YEAR",
-            "ACOS",
-            "ACOSH",
-            "ASIN",
-            "ASINH",
-            "ATAN",
-            "ATANH",
-            "COS",
-            "COSH",
-            "DEGREES",
-            "EVEN",
-            "FACT",
-            "LOG10",
-            "ODD",
-            "RADIANS",
-            "SIN",
-            "SINH",
-            "TAN",
-            "TANH",
-        ],
-        _EVERY,
-    ),
-}
-_PASSES_ARRAYS_ON = {"", "IF", "IFERROR", "IFNA"}  # "" stands for plain brackets
-_RETURNS_AN_ARRAY = {"ROW", "COLUMN", "TRANSPOSE", "UNIQUE", "FILTER", "SORT", "SORTBY", "MMULT"}
-_WORKS_ON_ARRAYS = {"SUMPRODUCT", "LOOKUP", "INDEX", "MMULT", "FILTER", "XLOOKUP", "SORTBY", "UNIQUE", "LET"}
-# These search sorted cells for the nearest value, unless the argument at this place asks for an exact match.
-_SEARCHES_SORTED = {"VLOOKUP": 3, "HLOOKUP": 3, "MATCH": 2, "LOOKUP": 3}
 _EXACT = {"", "0", "FALSE", "FALSE()"}
 _DEEPEST_NAME = 8
-
-
-class NotCalculable(Exception):
-    """A formula has no result that can be shown. The message is the reason that the judge sees."""
-
-
-class Place(NamedTuple):
-    sheet: int
-    row: int
-    column: int
-
-
-class Area(NamedTuple):
-    sheet: int
-    top: int
-    left: int
-    bottom: int
-    right: int
-
-    @classmethod
-    def of(cls, sheet: int, reference: str, last_row: int = 0) -> "Area":
-        """Read `B2`, `B2:C9`, `2:9`, or `B:C`, which ends at `last_row`."""
-        first, _, last = reference.replace("$", "").partition(":")
-        (left, top), (right, bottom) = (_CORNER.findall(corner)[0] for corner in (first, last or first))
-        rows = sorted([int(top or 1), int(bottom or last_row)])
-        columns = sorted([column_number(left) or 1, column_number(right) or LAST_COLUMN])
-        return cls(sheet, rows[0], columns[0], rows[1], columns[1])
-
-    @property
-    def size(self) -> int:
-        return (self.bottom - self.top + 1) * (self.right - self.left + 1)
-
-    def places(self) -> Iterator[Place]:
-        for row in range(self.top, self.bottom + 1):
-            for column in range(self.left, self.right + 1):
-                yield Place(self.sheet, row, column)
-
-    def holds(self, place: Place) -> bool:
-        is_within = self.top <= place.row <= self.bottom and self.left <= place.column <= self.right
-        return is_within and place.sheet == self.sheet
-
-
-@dataclass(frozen=True)
-class ExcelTable:
-    area: Area
-    columns: list[str]  # in lower case
-    header_rows: int
-    total_rows: int
-
-    def part(self, specifier: str, row: int) -> Area:
-        """Return the cells that a structured reference means, given the text inside its outer brackets."""
-        items = re.findall(r"\[((?:'.|[^]'])*)]", specifier) or [specifier.removeprefix("@")]
-        first, last = self.area.top + self.header_rows, self.area.bottom - self.total_rows
-        spans = {
-            "#all": (self.area.top, self.area.bottom),
-            "#data": (first, last),
-            "#headers": (self.area.top, first - 1),
-            "#totals": (last + 1, self.area.bottom),
-            "#this row": (row, row),
-        }
-        rows = [end for item in items for end in spans.get(item.lower(), ())]
-        rows = rows or list(spans["#this row" if specifier.startswith("@") else "#data"])
-        named = [re.sub("'(.)", r"\1", item).lower() for item in items if item and item.lower() not in spans]
-        if not set(named) <= set(self.columns):
-            raise NotCalculable(UNSUPPORTED)
-        columns = [self.area.left + self.columns.index(name) for name in named]
-        columns = columns or [self.area.left, self.area.right]
-        return Area(self.area.sheet, min(rows), min(columns), max(rows), max(columns))
-
-
-@dataclass
-class DefinedNames:
-    """Whatever a formula can refer to by name. The keys are in lower case."""
-
-    sheets: list[str]
-    defined: dict[tuple[int | None, str], str] = field(default_factory=dict)  # by sheet, or None for all
-    tables: dict[str, ExcelTable] = field(default_factory=dict)
-    from_1904: bool = False
-    last_row: int = 1
-
-    def sheets_in(self, prefix: str) -> range:
-        """Return the sheets that `Costs`, `'Q1 costs'` or `Jan:Dec` stands for."""
-        bare = prefix[1:-1].replace("''", "'") if prefix.startswith("'") else prefix
-        known = [name.lower() for name in self.sheets]
-        ends = bare.lower().split(":")
-        if not set(ends) <= set(known):
-            raise NotCalculable(EXTERNAL if "[" in bare else "names a sheet that is not there")
-        return range(min(map(known.index, ends)), max(map(known.index, ends)) + 1)
 
 
 @dataclass
@@ -243,7 +63,9 @@ class _OpenCall:
 
     def close(self, depth: int, *, trusts_errors: bool) -> tuple[str, bool]:
         """Return the call's text, and whether its result is an array."""
-        mapped = sorted(index for index in self.arrays if index in _TAKES_ONE_VALUE.get(self.function, ()))
+        mapped = sorted(
+            index for index in self.arrays if index in excel_functions.TAKES_ONE_VALUE.get(self.function, ())
+        )
         names = {index: f"each_{depth}_{index}" for index in mapped}
         arguments = [names.get(*argument) for argument in enumerate(self.arguments)]
         arguments = criteria.with_plain_numbers(self.function, arguments)
@@ -258,7 +80,9 @@ class _OpenCall:
         if mapped:
             arrays = ",".join(self.arguments[index] for index in mapped)
             return f"MAP({arrays},LAMBDA({','.join(names.values())},{text}))", True
-        return text, bool(self.arrays) and self.function in _PASSES_ARRAYS_ON | _RETURNS_AN_ARRAY
+        return text, bool(
+            self.arrays
+        ) and self.function in excel_functions.PASSES_ARRAYS_ON | excel_functions.RETURNS_AN_ARRAY
 
 
 @dataclass
@@ -324,7 +148,7 @@ class Rewriter:
             if position not in guards.TAKES_TEXT.get(call.function, ()):
                 continue
             text = self._as_text(argument, is_array=position in call.arrays)
-            if call.function in _TAKES_ONE_VALUE or position not in call.arrays:
+            if call.function in excel_functions.TAKES_ONE_VALUE or position not in call.arrays:
                 call.arguments[position] = text
             elif text != argument:
                 joined.append(argument)
@@ -369,7 +193,7 @@ class Rewriter:
             self._open(re.sub(r"(_XL\w+\.)*", "", token["function"].upper(), count=1), token[0])
         elif token["area"]:
             # The engine would visit each of a whole column's million cells, for every lookup.
-            last = 2**20 if call.function in _COUNTS_EMPTY_CELLS else self.names.last_row
+            last = 2**20 if call.function in excel_functions.COUNTS_EMPTY_CELLS else self.names.last_row
             for sheet in sheets:
                 call.arguments += [""] * (sheet != sheets[0])
                 self._area(Area.of(sheet, token["area"], last))
@@ -386,13 +210,13 @@ class Rewriter:
             call.add(token[0], is_array=token[0][0] == "{")
 
     def _open(self, function: str, opening: str) -> None:
-        if function in _VOLATILE:
+        if function in excel_functions.VOLATILE:
             raise NotCalculable(VOLATILE)
-        if self.names.from_1904 and _CALENDAR.fullmatch(function):
+        if self.names.from_1904 and excel_functions.CALENDAR.fullmatch(function):
             raise NotCalculable(f"{function} with dates from 1904 is {UNSUPPORTED}")
-        if function in _ABOUT_THE_PROGRAM or not self.is_known(function):
+        if function in excel_functions.ABOUT_THE_PROGRAM or not self.is_known(function):
             raise NotCalculable(f"{function} is {UNSUPPORTED}")
-        self.reads_anywhere |= function in _COMPUTED_REFERENCES
+        self.reads_anywhere |= function in excel_functions.COMPUTED_REFERENCES
         self._has_variables |= function in {"LET", "LAMBDA"}
         self._calls.append(_OpenCall(function, opening))
 
@@ -419,7 +243,7 @@ class Rewriter:
 
     def _fit_search(self, call: _OpenCall) -> None:
         """Excel's search of sorted cells passes over empty ones, but the engine's takes them for 0."""
-        mode = _SEARCHES_SORTED.get(call.function)
+        mode = excel_functions.SEARCHES_SORTED.get(call.function)
         if not (mode and call.position) or (
             call.position >= mode and call.arguments[mode].strip().upper() in _EXACT
         ):
@@ -455,13 +279,13 @@ class Rewriter:
 
     def _needs_one_value(self) -> bool:
         """Whether Excel takes one cell of a range at this point, as it does outside array formulas."""
-        if self.is_array or any(call.function in _WORKS_ON_ARRAYS for call in self._calls):
+        if self.is_array or any(call.function in excel_functions.WORKS_ON_ARRAYS for call in self._calls):
             return False
         for call in reversed(self._calls):
             if call.function == "IF" and call.position == 0:
                 return True
-            if call.function not in _PASSES_ARRAYS_ON:
-                return call.position in _TAKES_ONE_VALUE.get(call.function, ())
+            if call.function not in excel_functions.PASSES_ARRAYS_ON:
+                return call.position in excel_functions.TAKES_ONE_VALUE.get(call.function, ())
         return True
 
     def _in_line(self, area: Area) -> Area:

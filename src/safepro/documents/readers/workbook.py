@@ -26,7 +26,6 @@ from safepro.documents.readers.calculation import (
     in_child_process,
 )
 from safepro.documents.readers.cell_styles import CellStyle, Styles, TextRun, font_name, validations
-from safepro.documents.readers.formulas import VOLATILE, Area, DefinedNames, ExcelTable, Place
 from safepro.documents.readers.grid import (
     NO_RESULT,
     Grid,
@@ -39,6 +38,7 @@ from safepro.documents.readers.grid import (
 )
 from safepro.documents.readers.ooxml import OfficeFile
 from safepro.documents.readers.package import Link
+from safepro.documents.readers.references import VOLATILE, Area, DefinedNames, ExcelTable, Place
 from safepro.documents.readers.tree import SAFE_XML, Element, attribute, local
 from safepro.documents.reading import Reading, one_line
 
