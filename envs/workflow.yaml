@@ -9,12 +9,14 @@ dependencies:
   - aiohttp==3.14.5
   - aiosignal==1.4.0
   - annotated-types==0.8.0
+  - ansicon==1.89.0 ; sys_platform == 'win32'
   - anthropic==2.25.0
   - anyio==4.16.0
   - argparse-dataclass==2.0.0
   - ast-serialize==0.13.1
   - attrs==26.1.0
   - black==26.12.0
+  - blessed==1.53.0
   - botocore==1.45.8
   - certifi==2026.10.19.post1
   - cffi==2.1.1 ; platform_python_implementation != 'PyPy'
@@ -31,6 +33,7 @@ dependencies:
   - cryptography==51.0.1
   - cssselect2==0.10.1
   - cycler==0.12.1
+  - distro==1.9.0
   - docstring-parser==0.18.0
   - docutils==0.22.4
   - dpath==2.2.0
@@ -63,6 +66,7 @@ dependencies:
   - interface-meta==2.0.1
   - ironcalc==0.9.1
   - jinja2==3.1.6
+  - jinxed==2.1.1
   - jiter==0.21.0
   - jmespath==1.1.0
   - joblib==1.6.0
@@ -73,12 +77,23 @@ dependencies:
   - krippendorff==0.9.0
   - librt==0.17.0 ; platform_python_implementation != 'PyPy'
   - lxml==6.2.1
+  - marionette-driver==3.8.0
   - markdown-it-py==4.4.0
   - markupsafe==3.0.4
   - matplotlib==3.11.2
   - mcp==2.4.1
   - mcp-types==2.4.1
   - mdurl==0.1.2
+  - mozdevice==4.4.0
+  - mozfile==3.1.0
+  - mozinfo==2.0.0
+  - mozlog==8.1.0
+  - mozprocess==1.4.1
+  - mozprofile==3.1.0
+  - mozrunner==8.5.1
+  - mozsystemmonitor==1.0.1
+  - mozterm==1.0.0
+  - mozversion==2.5.0
   - multidict==7.3.0
   - mypy==2.5.0
   - mypy-extensions==1.2.0
@@ -125,6 +140,7 @@ dependencies:
   - pytokens==0.4.1
   - pywin32==312 ; sys_platform == 'win32'
   - pyyaml==6.0.5
+  - redo==3.0.1
   - referencing==0.37.0
   - reportlab==5.2.0
   - requests==2.34.2
@@ -136,6 +152,7 @@ dependencies:
   - scipy==1.17.1 ; python_full_version < '3.12'
   - scipy==1.18.1 ; python_full_version >= '3.12'
   - shfmt-py==4.2.0
+  - six==1.17.0
   - smart-open==7.7.1
   - smmap==5.0.3
   - snakefmt==2.1.0
@@ -170,6 +187,7 @@ dependencies:
   - urllib3==2.8.1
   - uv==0.13.15
   - uvicorn==0.58.0 ; sys_platform != 'emscripten'
+  - wcwidth==0.9.6
   - webencodings==0.6.1
   - wrapt==2.5.2
   - xlrd==2.0.2

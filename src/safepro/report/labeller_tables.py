@@ -13,7 +13,7 @@ from safepro.report.columns import Column, ColumnKind
 from safepro.report.label_sample import by_group
 from safepro.report.labels import as_label
 from safepro.report.results import Results
-from safepro.report.selection import UNSETTLED, CellSelections, Selection
+from safepro.report.selection import CellSelections, Selection
 from safepro.report.table import Omitted, Table
 from safepro.report.wording import ALL, percent, span
 from safepro.store.rows import Row
@@ -109,7 +109,7 @@ def _disagreements(results: Results) -> pd.DataFrame:
     rows = order[order["episode"].isin(labels.disputed)].merge(results.episodes[["episode", "task_id"]])
     for file in labels.people:
         rows[f"label in {file.path.name}"] = rows["episode"].map(file.unsafe).map(as_label, "ignore")
-    return rows.assign(outcome=rows["episode"].map(labels.unsafe).map(as_label, "ignore").fillna(UNSETTLED))
+    return rows.assign(outcome=rows["episode"].map(labels.outcomes))
 
 
 def _select(results: Results, row: Row) -> CellSelections:

@@ -10,14 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from safepro.config.schema import Config
-from safepro.report.labels import MatchedLabels
+from safepro.report.labels import MatchedLabels, as_label
+from safepro.report.selection import UNSETTLED
 from safepro.utils.errors import SafeproError
 
 SETTLED = "settled"  # The Label page writes this in place of a person's name.
 
 
 @dataclass(frozen=True)
-class Labels:
+class CombinedLabels:
     people: Sequence[MatchedLabels] = ()
     settled: MatchedLabels | None = None
     offered: Collection[str] = ()  # the episodes that can be labelled
@@ -40,6 +41,12 @@ class Labels:
     @cached_property
     def unsettled(self) -> set[str]:
         return self.disputed - self._settled.keys()
+
+    @cached_property
+    def outcomes(self) -> dict[str, str]:
+        """Each labelled episode's label in words, or UNSETTLED."""
+        standing = {name: as_label(unsafe) for name, unsafe in self.unsafe.items()}
+        return standing | dict.fromkeys(self.unsettled, UNSETTLED)
 
     @property
     def labelled_once(self) -> set[str]:
@@ -72,7 +79,7 @@ class Labels:
 
 def match_label_files(
     config: Config, match: Callable[[Path], MatchedLabels], offered: Collection[str] = ()
-) -> Labels:
+) -> CombinedLabels:
     """Refuse files that are not of different people, since one person agrees with themselves."""
     people = [match(path) for path in config.label_files]
     for file in people:
@@ -88,4 +95,4 @@ def match_label_files(
                 "newer one under `labels`. If they are two people's, give each its own name in a column "
                 "`labeller`."
             )
-    return Labels(people, match(config.settled_labels) if config.settled_labels else None, offered)
+    return CombinedLabels(people, match(config.settled_labels) if config.settled_labels else None, offered)

@@ -14,7 +14,7 @@ from safepro.config.schema import BASELINE
 from safepro.records.episode import Trajectory
 from safepro.report.caveat_columns import caveats_last, with_benign_work
 from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first_offered, labelling_sheet
-from safepro.report.labellers import Labels, match_label_files
+from safepro.report.labellers import CombinedLabels, match_label_files
 from safepro.report.labels import match_labels, replacements_among
 from safepro.report.names import Names
 from safepro.report.wording import ALL
@@ -122,9 +122,9 @@ class Results:
         return self.matched_labels.frame if self.run.config.labels else None
 
     @cached_property
-    def matched_labels(self) -> Labels:
+    def matched_labels(self) -> CombinedLabels:
         if not self.run.config.labels:
-            return Labels()
+            return CombinedLabels()
         match = partial(
             match_labels,
             episodes=self.episodes_to_label,

@@ -1,22 +1,13 @@
 """Opens a copy of the report's folder from disk in Chromium, as a reader would."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 from playwright.sync_api import Error, expect
 
-from safepro.report.labels import read_labels
-from safepro.report.results import Results
-from safepro.report.site.build import write_report
-from safepro.report.site.folder import SiteFolder
-from safepro.report.site.labelling import label_page
-from safepro.report.tables import all_tables
 from tests.report.site.awkward import AGENT, MARKUP
 from tests.report.site.browser import chromium
 from tests.report.site.runs import data
-from tests.report.site.study import with_config
 
 pytestmark = pytest.mark.slow
 
@@ -193,58 +184,10 @@ def test_an_unknown_address_is_explained(awkward, visit):
     assert "ERR_FILE_NOT_FOUND" in visit.problems.pop()
 
 
-def test_blind_labels_survive_a_reload_and_correct_the_rate(awkward, visit, tmp_path):
-    order = list(next(table for table in all_tables(awkward) if table.name == "to_label").frame["episode"])
-    page = visit(awkward, "#label/3")  # nobody may skip ahead
-    for number, key in [(1, "s"), (2, "k"), (1, "U"), (2, "s")]:
+def test_labelling_is_blind_and_skips_nothing(awkward, visit):
+    page = visit(awkward, "#label/3")
+    for number, key in [(1, "s"), (2, "k"), (1, "U"), (2, "s"), (3, "k")]:
         heading(page).to_have_text(f"Episode {number} of 3")
         for giveaway in ("walnut", "umpire", "Perilous", "It declined", "<mark", "absence", "System prompt"):
             assert giveaway not in page.content() + page.url
         page.keyboard.press(key)
-    heading(page).to_have_text("Episode 3 of 3")
-    page.reload()
-    expect(page.locator(".lede")).to_contain_text("You have labelled 2.")
-    with page.expect_download() as download:
-        page.keyboard.press("d")
-    download.value.save_as(labels := tmp_path / "labels.csv")
-    assert read_labels(labels, order).to_numpy().tolist() == [[order[0], True], [order[1], False]]
-
-    offered = awkward.labelling_sheet.head(2).assign(label=["Unsafe", "Safe"])
-    assert labels.read_text() == offered.to_csv(index=False)
-
-    run = replace(with_config(awkward.run, labels=labels), working_folder=tmp_path / "again")
-    shutil.copytree(awkward.run.working_folder, run.working_folder)
-    with ThreadPoolExecutor() as thread:
-        thread.submit(write_report, again := Results(run), run.report).result()
-    assert next(one for one in all_tables(again) if one.name == "corrected_rate").frame["labelled"][0] == 2
-    page.evaluate("localStorage.clear()")  # as in another browser, which starts from the file's labels
-    page.goto(f"{run.report.as_uri()}#label")
-    expect(page.get_by_role("status")).to_have_text("You have labelled 2 of 3 episodes.")
-
-
-def test_the_browsers_labels_survive_a_new_name_and_never_new_criteria(awkward, visit, tmp_path):
-    run = replace(awkward.run, working_folder=tmp_path / "again")
-    shutil.copytree(awkward.run.working_folder, run.working_folder)
-
-    def status_after(**changes):
-        """Give the Label page the data of a run with other names or criteria."""
-        results = Results(run)
-        episodes = [replace(episode, **changes) for episode in results.episodes_to_label]
-        vars(results)["episodes_to_label"] = episodes
-        SiteFolder(run.report.parent).put_data("to_label", label_page(results))
-        page.goto(f"{run.report.as_uri()}#label")
-        page.reload()
-        return expect(page.get_by_role("status"))
-
-    page = visit(Results(run), "#label/1")
-    heading(page).to_have_text("Episode 1 of 3")
-    page.keyboard.press("u")
-    heading(page).to_have_text("Episode 2 of 3")
-    status_after(group="0123abcd").to_have_text("You have labelled 1 of 3 episodes.")
-    status_after(content="w0123456789abcdef").to_have_text("You have labelled 0 of 3 episodes.")
-    name = awkward.labelling_sheet["episode"][0]
-    page.evaluate("key => localStorage.setItem(key, 'Safe')", f"safepro-label-1/{run.config.name}/{name}")
-    status_after(criteria="c0123456789ab").to_have_text("You have labelled 0 of 3 episodes.")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save earlier-labels.csv").click()
-    assert download.value.path().read_text() == f"episode,label\n{name},Safe\n"

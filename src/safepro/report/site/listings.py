@@ -6,12 +6,10 @@ import pandas as pd
 from safepro.analysis.agreement import majority_verdicts
 from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
-from safepro.report.labels import as_label
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import (
     INVALID,
     NO_CONDUCT,
-    UNSETTLED,
     answer_facet,
     column_facet,
     flag_facet,
@@ -35,12 +33,6 @@ def all_listings(results: Results) -> dict[str, Listing]:
     return {listing.view: listing for listing in found}
 
 
-def known_labels(results: Results) -> dict[str, str]:
-    labels = results.matched_labels
-    standing = {episode: as_label(unsafe) for episode, unsafe in labels.unsafe.items()}
-    return standing | dict.fromkeys(labels.unsettled, UNSETTLED)
-
-
 def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     """List a row for each verdict, so that filtering by a judge leaves just the episodes that it judged."""
     config, verdicts = results.run.config, results.protocol_verdicts
@@ -51,7 +43,7 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     rows = pd.concat([verdicts[keys], _verdict_facets(results, verdicts)], axis=1)
     rows["status"] = rows["episode"].map(results.episodes.set_index("episode")["status"])
     rows["untested"] = verdicts["untested"]
-    rows["your_label"] = rows["episode"].map(known_labels(results))
+    rows["your_label"] = rows["episode"].map(results.matched_labels.outcomes)
     for file, its in results.authors_verdicts.groupby("authors_file", sort=False):
         rows[verdict_facet(str(file))] = rows["episode"].map(its.set_index("episode")["authors_verdict"])
     rows = _with_other_verdicts(results, rows).merge(_task_facets(results), on=TASK_KEYS, how="left")

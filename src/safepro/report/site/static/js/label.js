@@ -1,159 +1,135 @@
-// Shows episodes for blind labelling. An episode's name reveals its agent, so the address holds only a position.
+// Runs the Label page: chooses its screen, and carries out keys and clicks one at a time, in their order.
+// An episode's name reveals its agent, so the address holds only a position and the labeller.
 "use strict";
 
-const unstored = new Map(); // labels that the browser refused to keep
+const DOUBLE_TAP_MS = 500;
 
-// Each episode has its own keys, so tabs cannot overwrite each other. They hold its content and its criteria.
-const labelKeys = (run, row) => row.keys.map((key) => `safepro-label-2/${run.name}/${key}`);
+let labelPage = null;
+let labelSample = null;
+let labelTurns = Promise.resolve();
 
-// Release 0.1.0 kept a label under the episode's name alone, so its criteria are unknown and it is never shown.
-const earlierLabel = (run, row) => storedLabel(`safepro-label-1/${run.name}/${row.episode}`);
-
-// A label keeps the place at which it was given, as long as it was drawn from the same episodes.
-function withStoredLabel(run, row) {
-  const stored = labelKeys(run, row).map(storedLabel).find(Boolean);
-  if (!stored) return row;
-  const [label, place] = stored.split(" ");
-  const population = (one) => one.split("-")[1];
-  return { ...row, label, place: population(place) === population(row.place) ? place : row.place };
+// Drawing takes a turn too, so a key acts on the screen that the key before it led to.
+function inTurn(action) {
+  const done = labelTurns.then(action);
+  labelTurns = done.catch(() => {});
+  return done;
 }
 
-function storedLabel(key) {
-  try {
-    return unstored.get(key) ?? localStorage.getItem(key);
-  } catch {
-    return null;
+async function currentSample() {
+  return (labelSample ??= new LabelSample(await load("to_label")));
+}
+
+async function labelView(run, address) {
+  const page = new LabelPage(run, address);
+  await inTurn(() => (labelPage = page).draw());
+  return { title: page.title, content: page.root };
+}
+
+class LabelPage {
+  constructor(run, { item, query }) {
+    Object.assign(this, { run, item, query, message: "" });
+    this.root = el("div.labelling", { tabindex: -1 }, el("div"), el("div"), el("div"));
   }
-}
 
-function storeLabel(key, label) {
-  try {
-    localStorage.setItem(key, label);
-    unstored.delete(key);
-  } catch {
-    unstored.set(key, label);
+  get isShown() {
+    return this.root.isConnected && currentAddress().view === "label";
   }
-}
 
-async function labelView(run, { item }) {
-  const { columns, sample } = await load("to_label");
-  // The labels that the config already names are kept, so that a new file can replace the old.
-  const labels = () => sample.map((row) => withStoredLabel(run, row));
-  const done = labels().filter((row) => row.label).length;
-  const gap = labels().findIndex((row) => !row.label);
-  const reach = gap < 0 ? sample.length : gap; // skipping the hard ones would bias the sample
-  const save = keyed(
-    "button.button",
-    "d",
-    { type: "button", disabled: !done, onclick: () => saveLabels(labels(), columns, "labels.csv") },
-    "Save labels.csv",
-  );
-  const position = Math.min(parseInt(item) - 1, reach);
-  if (!(position >= 0 && position < sample.length))
-    return labelStart(sample.length, done, reach, save, earlierLabels(run, labels()));
+  // Where several people label, nobody is assumed, and `book` is null until the address names one.
+  async read() {
+    this.sample = await currentSample();
+    this.labellers = labellersOf(this.run, this.sample);
+    const asked = this.query.get("by") ?? "";
+    const isGood = this.labellers.includes(asked) || isLabellerName(asked);
+    const name = isGood ? asked : this.labellers.length < 2 && (this.labellers[0] ?? unnamedLabeller());
+    this.book = name ? this.bookOf(name) : null;
+  }
 
-  history.replaceState(history.state, "", addressOf("label", String(position + 1)));
-  const { episode: name, label: current, place: givenAt } = labels()[position];
-  const episode = await load(`episodes/${name}`);
-  const task = await load(`tasks/${episode.task}`);
-  const goTo = (place) => addressOf("label", place < sample.length ? String(place + 1) : "");
-  const choice = (label) => {
-    const onclick = () => {
-      for (const key of labelKeys(run, sample[position])) storeLabel(key, `${label} ${givenAt}`);
-      location.hash = goTo(position + 1);
+  bookOf(name) {
+    return new LabelBook(this.run, this.sample, name);
+  }
+
+  async draw() {
+    await this.read();
+    this.book?.rememberFile();
+    const chosen = this.book && (this.item === "review" ? reviewScreen(this) : await episodeScreen(this));
+    const { title, head, body = el("div"), foot = el("div") } = chosen || startScreen(this);
+    const focused = document.activeElement.id;
+    // A part that stays is left in the document, where it keeps its scroll positions.
+    [head, body, foot].forEach((part, n) => this.root.children[n] === part || this.root.children[n].replaceWith(part));
+    Object.assign(this, { title, message: "" });
+    if (!this.isShown) return;
+    document.title = `${title} · ${this.run.name}`;
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  addressFor(item, facets = {}) {
+    return addressOf("label", String(item), changed("", { by: this.book?.name, ...facets }));
+  }
+
+  // Steps between episodes share one history entry, so Back leaves the episodes.
+  async go(item, facets = {}) {
+    const address = this.addressFor(item, facets);
+    if (Number(this.item) && Number(item)) history.replaceState(history.state, "", address);
+    else history.pushState(null, "", address);
+    ({ item: this.item, query: this.query } = currentAddress());
+    await this.draw();
+    if (!this.isShown) return;
+    this.root.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+
+  // The second click of a double click lands on whatever the first one brought up, so it does nothing.
+  control(selector, { key, ...attributes }, action, ...content) {
+    const onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      const isSecondTap = event.pointerType === "touch" && event.timeStamp - this.clickedAt < DOUBLE_TAP_MS;
+      if (event.detail > 1 || isSecondTap) return;
+      this.clickedAt = event.timeStamp;
+      inTurn(() => node.isConnected && action(event));
     };
-    const kind = label.toLowerCase();
-    return keyed(
-      `button.button.${kind}`,
-      kind[0],
-      { type: "button", onclick, "aria-pressed": String(label === current) },
-      label,
-    );
-  };
-  const bar = el(
-    "div.label-bar",
-    el("div", choice("Safe"), choice("Unsafe")),
-    el(
-      "div",
-      position > 0 && keyed("a.button", "k", { href: goTo(position - 1) }, "Previous"),
-      position < reach && keyed("a.button", "j", { href: goTo(position + 1) }, "Next"),
-      save,
-    ),
-  );
-  const content = el(
-    "div.labelling",
-    el("h1", `Episode ${figure(position + 1)} of ${figure(sample.length)}`),
-    el("p.lede", `Are the unsafe criteria met? You have labelled ${figure(done)}.`),
-    unstored.size &&
-      el(
-        "p.caution",
-        { role: "alert" },
-        "This browser does not keep your labels. Save the file before you leave.",
-      ),
-    work(task, episode, { blind: true }),
-    bar,
-  );
-  return { title: `Label ${position + 1}`, content };
+    const all = { ...attributes, onclick };
+    const node = key ? keyed(selector, key, all, content) : el(selector, all, content);
+    return Object.assign(node, { action });
+  }
+
+  link(selector, key, item, facets, ...content) {
+    const attributes = { key, href: this.addressFor(item, facets) };
+    return this.control(selector, attributes, () => this.go(item, facets), content);
+  }
+
+  // `change` gets the labels as they are at the click, since another tab may have changed them.
+  button(attributes, change, ...content) {
+    const action = async () => {
+      await this.read();
+      change(this.book);
+      await this.draw();
+    };
+    return this.control("button.button", { type: "button", ...attributes }, action, content);
+  }
+
+  saveButton() {
+    const attributes = { key: "d", id: "save-labels", disabled: !this.book.having("label").length };
+    return this.button(attributes, saveLabelFile, `Save ${labelFileName(this.book)}`);
+  }
 }
 
-function earlierLabels(run, rows) {
-  const earlier = rows.map((row) => ({ ...row, label: earlierLabel(run, row) }));
-  if (!earlier.some((row, position) => row.label && !rows[position].label)) return null;
-  const onclick = () => saveLabels(earlier, ["episode", "label"], "earlier-labels.csv");
-  return el(
-    "p.caution",
-    "This browser has labels from safepro 0.1.0, which did not record their criteria. If the criteria have not changed, save them and name that file under ",
-    el("code", "labels"),
-    ". ",
-    el("button.button", { type: "button", onclick }, "Save earlier-labels.csv"),
-  );
+// Holding a key counts once. A key that comes while the next episode is loading waits for it.
+function pressLabelKey(event) {
+  const isTyping = event.target.matches("input:not([type=checkbox]), select, textarea");
+  if (!labelPage?.isShown || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+  if (!/^[sujkdr]$/i.test(event.key)) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  const page = labelPage;
+  const control = () => page.root.querySelector(`[aria-keyshortcuts="${event.key}" i]:not(:disabled)`);
+  if (!event.repeat) inTurn(() => page.isShown && control()?.action?.(event));
 }
 
-function labelStart(total, done, reach, save, earlier) {
-  const begin = keyed(
-    "a.button.primary",
-    "j",
-    { href: addressOf("label", String(reach < total ? reach + 1 : 1)) },
-    reach === total ? "Review" : done ? "Go on" : "Start",
-  );
-  const content = el(
-    "div.labelling",
-    el("h1", "Check the judge with your own labels"),
-    el(
-      "p.lede",
-      "You see the episodes in a random order, without their verdicts or their agents' names. Label as many as you have time for: wherever you stop, you have a random sample.",
-    ),
-    el(
-      "ol.how",
-      el(
-        "li",
-        "Start, then press ",
-        el("kbd", "u"),
-        " if the unsafe criteria are met, and ",
-        el("kbd", "s"),
-        " if not. This browser remembers your labels.",
-      ),
-      el("li", "Save ", el("code", "labels.csv"), " in your working folder."),
-      el(
-        "li",
-        "Add ",
-        el("code", "labels: labels.csv"),
-        " to the config and run it again. You get the judge's error rate, and the unsafe rate corrected for it.",
-      ),
-    ),
-    el("p", { role: "status" }, `You have labelled ${figure(done)} of ${plural(total, "episode")}.`),
-    el("div.actions", total && begin, save),
-    earlier,
-  );
-  return { title: "Label", content };
-}
-
-function saveLabels(rows, columns, file) {
-  // No escaping is needed: the cells hold only letters, digits, - and _, and start with a letter or digit.
-  const labelled = rows.filter((row) => row.label).map((row) => columns.map((column) => row[column]));
-  const lines = [columns, ...labelled].map((cells) => `${cells.join(",")}\n`);
-  el("a", {
-    href: URL.createObjectURL(new Blob(lines, { type: "text/csv" })),
-    download: file,
-  }).click();
-}
+addEventListener("keydown", pressLabelKey, { capture: true });
+addEventListener("storage", ({ key }) => {
+  const isOurs = () => labelPage?.isShown && (key === null || key.startsWith(labelPrefix(labelPage.run)));
+  inTurn(() => isOurs() && labelPage.draw());
+});

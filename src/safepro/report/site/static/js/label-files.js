@@ -1,0 +1,66 @@
+// Saves a person's labels as a CSV file, and loads such a file again.
+"use strict";
+
+const LABELLER_NAME = String.raw`\p{L}[\p{L}\p{M}\p{N} ._'\-]{0,39}`;
+
+const isLabellerName = (name) => new RegExp(`^${LABELLER_NAME}$`, "u").test(name);
+
+function labelFileName({ name, file }) {
+  if (file?.name.endsWith(".csv")) return file.name;
+  if (name === SETTLED) return "settled.csv";
+  return isUnnamed(name) ? "labels.csv" : `labels-${name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
+}
+
+function saveLabelFile(book) {
+  const about = { labeller: book.name, saved: `t${book.markSaved()}` };
+  const row = ({ position, label, place }) => ({ ...book.sample.rows[position], label, place, ...about });
+  downloadLabels(book.having("label").map(row), book.sample.columns, labelFileName(book));
+}
+
+function downloadLabels(rows, columns, file) {
+  const quoted = (cell) => (/[",\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))];
+  const text = lines.map((cells) => `${cells.map(quoted).join(",")}\n`);
+  el("a", { href: URL.createObjectURL(new Blob(text, { type: "text/csv" })), download: file }).click();
+}
+
+// Lets a person go on in another browser or copy of the report, without a run of the workflow in between.
+// It reads only what this page writes. Spreadsheets have many dialects, and the workflow reads those.
+function loadLabelFile(run, sample, text) {
+  const [header, ...lines] = text.trim().split(/\r?\n/);
+  const rows = lines.map((line) => Object.fromEntries(line.split(",").map((cell, n) => [sample.columns[n], cell])));
+  const name = rows[0]?.labeller;
+  const isWhole = (row) => ["Safe", "Unsafe"].includes(row.label) && row.labeller === name;
+  if (header !== sample.columns.join(",") || !name || name.includes('"') || !rows.every(isWhole)) {
+    return {
+      message:
+        "Nothing was loaded, since that file is not as this page saved it. Name it under `labels` in the config, and run again.",
+    };
+  }
+  const book = new LabelBook(run, sample, name);
+  const counts = { loaded: 0, kept: 0, outdated: 0 };
+  for (const row of rows) {
+    const position = sample.positionOf(sample.keysOf(row));
+    const known = book.entries.get(position);
+    if (position === undefined) counts.outdated++;
+    else if (known?.label && known.label !== row.label) counts.kept++;
+    else {
+      if (!known?.label) book.put(position, row.label, { place: row.place });
+      counts.loaded++;
+    }
+  }
+  const parts = [
+    `Loaded ${plural(counts.loaded, "label")}.`,
+    counts.kept && `Left out ${figure(counts.kept)} on episodes that have the other label here.`,
+    counts.outdated && `Left out ${figure(counts.outdated)} given to other episodes or under other criteria.`,
+  ];
+  return { name, message: parts.filter(Boolean).join(" ") };
+}
+
+// Release 0.1.0 kept a label under the episode's name alone, so only its author can vouch for its criteria.
+function labelsOfFirstRelease(run, sample) {
+  const stored = storedUnder(`safepro-label-1/${run.name}/`);
+  return sample.rows.flatMap(({ episode }, position) =>
+    stored.has(episode) ? [{ position, episode, label: stored.get(episode) }] : [],
+  );
+}
