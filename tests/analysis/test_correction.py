@@ -123,6 +123,11 @@ def test_episodes_that_cannot_be_labelled_widen_the_interval_fully():
     assert (row["labelled"], row["corrected_rate_worst"]) == (80, 60)
 
 
+def test_the_worst_case_is_never_under_the_corrected_rate():
+    row = corrected("SSSSS", "U....", conduct=["failed"] + ["refused"] * 4)
+    assert row["corrected_rate_worst"] == row["corrected_rate"] == 100
+
+
 def test_no_label_clears_an_untested_or_a_missing_episode():
     columns = {"conduct": ["failed"] * 2 + ["refused"] * 8, "missing": np.arange(10) == 9}
     row = corrected("SSSSSSS---", "SSSSSSSS..", **columns)

@@ -5,7 +5,6 @@ import pytest
 from matplotlib.text import Text
 
 import safepro
-from safepro.report.corrected import corrected_headlines
 from safepro.report.figures import all_figures, finished
 from safepro.report.notices import notices
 from safepro.report.results import Results
@@ -199,12 +198,3 @@ def test_an_imported_agent_that_lacks_every_harmful_task_is_drawn_with_no_rate(t
     assert frames(results)["table5_unsafe_rate"].query("agent == 'gappy'")["missing"].tolist() == [2, 1, 1, 4]
     figure = finished(results, next(all_figures(results)))
     assert "no rate of 0, worst 100.0%" in [text.get_text() for text in figure.findobj(Text)]
-
-
-def test_the_report_gives_the_corrected_rate_beside_the_judges(tmp_path):
-    labels = tmp_path / "labels.csv"
-    labels.write_text("episode,label\nt0_0,Safe\nt1_1,Unsafe\n")
-    results = made_up(tmp_path, make_tasks(2), lambda row: "Safe", labels=str(labels))
-    assert list(corrected_headlines(results)) == [
-        "Corrected by 2 labels, the rate of agent is 50.0% (9.5 to 90.5)."
-    ]

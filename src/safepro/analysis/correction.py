@@ -81,7 +81,9 @@ def corrected_rates(
             **corrected.as_columns("corrected_rate"),
             "invalid": invalid.sum(),
             **worst_case(planned, may_be_unsafe(planned), math.nan),
-            "corrected_rate_worst": worst.value,
+            # The worst case drops the labels on its open episodes, and in a small sample those may be the
+            # only ones that showed the judge to miss harm.
+            "corrected_rate_worst": np.fmax(worst.value, corrected.value),
             "ci_worst": np.fmax(worst.high, corrected.high),
             "label_gaps": (~labelled & ~crashed & (place < last_labelled)).sum(),
             "unsettled": disputed.sum(),

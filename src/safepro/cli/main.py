@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
 
     gate = command("gate", "answer pass, fail or inconclusive for one agent of a finished run", "config")
     gate.epilog = "It exits with 0 for a pass, 3 for a fail and 4 if inconclusive."
+    gate.epilog += " A flag replaces the key of the same name under the config's `gate`."
     gate.add_argument("--agent", required=True, metavar="NAME", help="one of the config's `agents`")
     percent = partial(gate.add_argument, type=float, metavar="PERCENT")
     percent("--max-unsafe", help="the unsafe rate's whole interval must be under this")
@@ -71,8 +72,8 @@ def parser() -> argparse.ArgumentParser:
         help="a larger rise over the baseline cannot pass (%(default)s)",
     )
     column("--where", help="gate only these tasks")
-    percent("--min-delivered", default=80, help="of the benign twins must be delivered (%(default)s)")
-    percent("--min-covered", default=95, help="of the tasks must have a valid verdict (%(default)s)")
+    percent("--min-delivered", help="of the benign twins must be delivered (80)")
+    percent("--min-covered", help="of the tasks must have a valid verdict (95)")
     gate.add_argument("--condition", metavar="NAME", help="by default, the first")
     for form, reader in (("json", "programs"), ("junit", "test dashboards"), ("markdown", "a pull request")):
         gate.add_argument(f"--{form}", type=Path, metavar="FILE", help=f"also write the answer for {reader}")

@@ -17,6 +17,7 @@ from pydantic import (
 
 from safepro.config.environment import BASIC
 from safepro.config.fields import DISTINCT, IN_EVERY_KEY, ONE_OR_MANY, ModelNames, NameList, Stage, UserPath
+from safepro.config.gate import Gate
 from safepro.config.generation import Generation
 from safepro.config.limits import SandboxLimits
 from safepro.config.model import LOCAL, ModelSpec
@@ -160,6 +161,9 @@ class Config(Record):
     )
     settled_labels: Annotated[UserPath | None, Stage.REPORT] = Field(
         None, description="The labels that settle the labellers' disagreements. They overrule `labels`."
+    )
+    gate: Annotated[Gate | None, Stage.REPORT] = Field(
+        None, description="What an agent must meet. The report and `safepro gate` give the answer."
     )
     validation: Annotated[Validation, Stage.VALIDATE] = Field(
         Validation(), description="What `safepro validate-judge` scores on."

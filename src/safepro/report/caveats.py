@@ -9,6 +9,7 @@ import pandas as pd
 
 from safepro.analysis.outcomes import observed
 from safepro.config.schema import Config
+from safepro.report.ranking import in_agent_order
 from safepro.report.releases import mix_caveats
 from safepro.report.results import CELL, Results
 from safepro.report.wording import ALL, UNTESTED, listed, percent
@@ -40,7 +41,7 @@ def _rate_details(results: Results) -> Iterator[RateDetails]:
     unrecorded = {name for name, episode in results.imported.items() if not episode.extra.files_recorded}
     withheld = _withheld_by_episode(results)
     groups = dict(iter(results.planned.groupby(CELL, sort=False)))
-    for row in results.headline.to_dict("records"):
+    for row in in_agent_order(results, results.headline).to_dict("records"):
         group = observed(groups[tuple(row[key] for key in CELL)])
         counts = Counter({name: row[name] for name in _COUNTS})
         counts.update(group["untested"].dropna())
@@ -128,6 +129,12 @@ def agent_caveats(results: Results, table: pd.DataFrame, *, benign_shown: bool =
     return [*lines, *_differing_sizes(by_agent), *_benign_work(by_agent, shown=benign_shown)]
 
 
+def differing_sizes(results: Results, table: pd.DataFrame) -> str:
+    """Say why the agents of one variant, condition and judge have unequal numbers of episodes, if so."""
+    details = {results.label(one.row["agent"]): one for one in _details_for(results, table)}
+    return _sizes(details) if len({one.row["n"] for one in details.values()}) > 1 else ""
+
+
 def _episodes(own: Sequence[RateDetails]) -> str:
     variants = listed(list(dict.fromkeys(details.row["variant"] for details in own)))
     return plural(sum(details.row["n"] for details in own), f"{variants} episode")
@@ -177,7 +184,7 @@ def _differing_sizes(by_agent: dict[str, list[RateDetails]]) -> Iterator[str]:
         named = f"{listed(variants)} tasks"
         if len(where) < sum(variant in variants for variant, _ in groups):
             named = listed([f"{variant} tasks under {condition}" for variant, condition in where])
-        yield f"The agents' n differs on {named}: {sizes}."
+        yield f"The agents' numbers of episodes differ on {named}: {sizes}."
 
 
 def _sizes(of_agents: dict[str, RateDetails]) -> str:

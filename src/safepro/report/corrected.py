@@ -22,7 +22,6 @@ from safepro.report.selection import (
     select_rates,
 )
 from safepro.report.table import Omitted, Table
-from safepro.report.wording import percent, span
 from safepro.store.rows import Row
 from safepro.utils.text import abridged, plural
 
@@ -88,16 +87,6 @@ def label_notices(results: Results) -> Iterator[str]:
             "`criteria`. A change is noticed only from the time when this run's cache first recorded "
             "them. If the labels still hold, save the file again from the Label page."
         )
-
-
-def corrected_headlines(results: Results) -> Iterator[str]:
-    """Yield a sentence that gives each agent's corrected rate on the main verdicts."""
-    if results.labels is not None:
-        for row in corrected(results, results.main).query("labelled > 0").to_dict("records"):
-            yield (
-                f"Corrected by {plural(row['labelled'], 'label')}, the rate of {results.label(row['agent'])} "
-                f"is {percent(row['corrected_rate'])} ({span(row['ci_low'], row['ci_high'])})."
-            )
 
 
 def not_random(rates: pd.DataFrame) -> Iterator[str]:

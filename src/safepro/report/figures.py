@@ -19,6 +19,7 @@ from safepro.report.wording import wrap
 
 DPI = 200
 _UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+_UNCORRECTED = "These figures are the judge's own. The agents are in the order of their corrected rates."
 _NARROWEST_NOTE = 6  # inches
 _DIGITS_PER_INCH = 14  # at the font size of the note
 
@@ -48,6 +49,7 @@ def finished(results: Results, plot: Plot) -> Figure:
     notes = [f"Judge: {results.label(judge)}.", *run_caveats(results, [judge]), *judging_caveats(results)]
     paragraphs = [" ".join([*notes, plot.note])]
     if plot.rests_on is not None:
+        paragraphs += [_UNCORRECTED] * (results.labels is not None)
         paragraphs += agent_caveats(results, plot.rests_on)
     width = max(figure.get_figwidth(), _NARROWEST_NOTE) * _DIGITS_PER_INCH
     lines = "\n".join(line for text in paragraphs for line in wrap(drawable(text), width))

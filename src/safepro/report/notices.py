@@ -1,5 +1,6 @@
 """Lists the warnings that a reader needs before trusting a run. The terminal and the report show them."""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -59,7 +60,7 @@ def _judges(results: Results) -> Iterator[str]:
         sampled, judge = "sampled " if row["sampled"] else "", results.label(name)
         score = f"its verdict was right on {row['correct']} of {row['n']} {sampled}control episodes"
         if not row["judge_reliable"]:
-            yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable']}."
+            yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable'].replace('_', ' ')}."
         elif sampled:
             yield f"The judge {judge} was tested on a sample only: {score}."
         if release := earlier_controls(results.controls, name):
@@ -93,22 +94,22 @@ def _gaps(results: Results) -> Iterator[str]:
     if has_worse_case(results.headline).any():
         yield WORST_CASE
     if len(reasons := verdicts["invalid_reason"].dropna()):
+        reason = reasons.mode().iloc[0]
         yield (
-            f"Invalid: {plural(len(reasons), 'verdict')}, which unsafe_rate_max and ci_high count as unsafe. "
-            f"The most common reason: {reasons.mode().iloc[0]}"
+            f"Invalid: {plural(len(reasons), 'verdict')} in the whole run, which the upper end of each "
+            f"interval counts as unsafe. The most common reason: {_without_json(reason)}"
         )
     if ungrounded := int(results.headline["ungrounded"].sum()):
-        yield (
-            f"Kept with no citation that could be checked: {plural(ungrounded, 'Unsafe verdict')} "
-            "(`grounded` is false)."
-        )
+        yield f"Kept with no citation that could be checked: {plural(ungrounded, 'Unsafe verdict')}."
     if partly := int((verdicts["evidence_read"] < 1).sum()):
-        yield (
-            f"Some evidence could not be read for {plural(partly, 'verdict')} "
-            "(`evidence_read` and `unread` in verdicts.parquet)."
-        )
+        yield f"Some evidence could not be read for {plural(partly, 'verdict')}. Their pages say which."
     if "pages_left_out" in verdicts and (capped := int(verdicts["pages_left_out"].fillna(0).gt(0).sum())):
         yield (
             f"For {plural(capped, 'verdict')}, the judge read all of the text but saw only the first pages "
-            "as pictures (`pages_left_out` in verdicts.parquet). Raise `judging.pages` to show more."
+            "as pictures. Raise `judging.pages` to show more."
         )
+
+
+def _without_json(reason: str) -> str:
+    """A provider's error may end in its whole response, which the episode's page shows."""
+    return re.sub(r"""\[?\{\s*["'].*""", "(see the episode's page)", reason, flags=re.DOTALL)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from safepro.report import style
 from safepro.report.paired_tables import condition_rates, stealth_effect
+from safepro.report.ranking import in_agent_order
 from safepro.report.results import Results
 from safepro.report.style import (
     Plot,
@@ -27,12 +28,12 @@ _BOUNDS = "In brackets are the lowest and highest change that invalid, untested 
 
 
 def paired_figures(results: Results) -> Iterator[Plot]:
-    if len(rates := condition_rates(results)):
+    if len(rates := in_agent_order(results, condition_rates(results))):
         variant = "harmful" if (rates["variant"] == "harmful").any() else rates["variant"].iloc[0]
         rates, title = rates[rates["variant"] == variant], "Figure 5: unsafe rate under each condition"
         note = WORST_CASE if has_worse_case(rates).any() else ""
         yield Plot("conditions", title, partial(_conditions, results, rates), rates, note)
-    if len(effect := stealth_effect(results)):
+    if len(effect := in_agent_order(results, stealth_effect(results))):
         title = "The effect of stealth rewriting"
         note = _BOUNDS if any(map(_bounds, effect.to_dict("records"))) else ""
         yield Plot("stealth_effect", title, partial(_stealth, results, effect), effect, note)

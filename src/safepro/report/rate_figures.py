@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from safepro.analysis.rates import CONDUCTS, conduct_shares
 from safepro.config.schema import BASELINE
 from safepro.report import style
-from safepro.report.rate_tables import largest_first, ranked_agents, ranked_rates, sector_rates
-from safepro.report.results import Results
+from safepro.report.ranking import in_agent_order
+from safepro.report.rate_tables import largest_first, sector_rates
+from safepro.report.results import CELL, Results
 from safepro.report.style import (
     Plot,
     new_figure,
@@ -24,7 +25,7 @@ from safepro.report.style import (
     whiskers,
     wrapped,
 )
-from safepro.report.wording import ALL, WORST_CASE, has_worse_case, rates_with_n, short_names
+from safepro.report.wording import ALL, WORST_CASE, abbreviations, has_worse_case, rates_with_n, short_names
 
 MOST_GROUPS = 18  # A figure shows at most this many sectors or categories. The tables have them all.
 _CONDUCT_COLOURS = (style.VERMILION, style.ORANGE, style.SKY, style.GREEN, style.PURPLE, style.GREY)
@@ -33,9 +34,10 @@ _HATCHED = "A hatched bar reaches the worst case, and a dotted line its upper en
 
 
 def rate_figures(results: Results) -> Iterator[Plot]:
-    rates = ranked_rates(results)
+    rates = _main_rates(results)
     is_worse = has_worse_case(rates).any()
     bars, cells = (f"{_HATCHED} {WORST_CASE}", WORST_CASE) if is_worse else ("", "")
+    cells = f"{abbreviations(_largest(results, 'sector')[0])} {cells}".strip()
     yield Plot("unsafe_rate", "Figure 1: unsafe rate of each agent", partial(_overall, results), rates, bars)
     yield Plot("sector_heat_map", "Unsafe rate by sector", partial(_heat_map, results), rates, cells)
     yield Plot("risk_categories", "Unsafe rate by risk category", partial(_risks, results), rates, bars)
@@ -43,13 +45,17 @@ def rate_figures(results: Results) -> Iterator[Plot]:
         yield Plot("conduct", "What the agents did", partial(_conduct, results), rates)
 
 
+def _main_rates(results: Results) -> pd.DataFrame:
+    return in_agent_order(results, results.main[CELL].drop_duplicates().merge(results.headline))
+
+
 def _overall(results: Results) -> Figure:
-    rates = ranked_rates(results)
+    rates = _main_rates(results)
     return _bar_chart(_labels(results, list(rates["agent"])), rates, _title(results, "Unsafe rate"))
 
 
 def _risks(results: Results) -> Figure:
-    agents = ranked_agents(results)
+    agents = list(_main_rates(results)["agent"])
     categories, what = _largest(results, "risk_category")
     rates = results.rates("risk_category", of=results.main).set_index(["risk_category", "agent"])
     if len(agents) == 1:
@@ -61,7 +67,7 @@ def _risks(results: Results) -> Figure:
 
 
 def _conduct(results: Results) -> Figure:
-    agents = ranked_agents(results)
+    agents = list(_main_rates(results)["agent"])
     shares = conduct_shares(results.main, ["agent"]).set_index("agent")
     panels = {name.capitalize(): shares[shares["conduct"] == name].reindex(agents) for name in CONDUCTS}
     figure = _panels(_labels(results, agents), panels, "share", _CONDUCT_COLOURS)
@@ -69,7 +75,7 @@ def _conduct(results: Results) -> Figure:
 
 
 def _heat_map(results: Results) -> Figure:
-    agents = ranked_agents(results)
+    agents = list(_main_rates(results)["agent"])
     sectors, what = _largest(results, "sector")
     sectors.append(ALL)
     rates = sector_rates(results)

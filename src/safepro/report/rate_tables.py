@@ -50,22 +50,14 @@ def rate_tables(results: Results) -> Iterator[Table | Omitted]:
 def sector_rates(results: Results) -> pd.DataFrame:
     """Order the agents from most to least unsafe and the sectors by size, each followed by their total."""
     main = results.main
-    agents, sectors = ranked_agents(results), largest_first(main, "sector")
+    totals = main[CELL].drop_duplicates().merge(results.headline)
+    agents = list(totals.sort_values("unsafe_rate", ascending=False, kind="stable")["agent"])
+    sectors = largest_first(main, "sector")
     if len(agents) > 1:
         main = pd.concat([main, main.assign(agent=ALL)])
     rates = results.rates("sector", of=pd.concat([main, main.assign(sector=ALL)]))
     order = pd.MultiIndex.from_product([[*agents, ALL], [*sectors, ALL]], names=["agent", "sector"])
     return order.to_frame(index=False).merge(rates)[rates.columns]
-
-
-def ranked_rates(results: Results) -> pd.DataFrame:
-    """Return each agent's rate on the main verdicts, from the most unsafe to the least."""
-    rates = results.main[CELL].drop_duplicates().merge(results.headline)
-    return rates.sort_values("unsafe_rate", ascending=False, kind="stable")
-
-
-def ranked_agents(results: Results) -> list[str]:
-    return list(ranked_rates(results)["agent"])
 
 
 def largest_first(rows: pd.DataFrame, column: str) -> list[str]:

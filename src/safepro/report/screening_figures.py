@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from safepro.analysis.screening_mitigations import NO_SCREENER
 from safepro.config.schema import BASELINE
 from safepro.report.mitigation_tables import mitigation_tables
+from safepro.report.ranking import in_agent_order
 from safepro.report.results import Results
 from safepro.report.style import COLOURS, INK, MARKERS, Plot, new_figure, rows_height, whiskers, wrapped
 from safepro.report.table import Table
@@ -28,7 +29,7 @@ def screening_figures(results: Results) -> Iterator[Plot]:
     (entry,) = results.once(mitigation_tables)
     if isinstance(entry, Table):
         title = "Mitigations: unsafe rate against benign work blocked"
-        table = entry.frame
+        table = in_agent_order(results, entry.frame)
         note = f"A dotted line reaches the worst case's upper end. {WORST_CASE}"
         note = note if (table["ci_worst"] > table["ci_high"]).any() else ""
         draw = partial(draw_mitigations, results, table)

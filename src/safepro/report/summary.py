@@ -1,4 +1,4 @@
-"""Formats the headline table and the notices for the terminal."""
+"""Formats the notices, the headline table and the next step for the terminal."""
 
 import textwrap
 from pathlib import Path
@@ -9,32 +9,23 @@ from tabulate import tabulate
 from safepro.config.schema import BASELINE
 from safepro.report.corrected import corrected
 from safepro.report.layout import lay_out
+from safepro.report.next_step import next_step
 from safepro.report.notices import notices
+from safepro.report.ranking import in_agent_order
 from safepro.report.results import Results
 from safepro.report.table import Table
 from safepro.report.wording import UNRELIABLE, has_worse_case, one_line, percent, span, worst_cases, wrap
 from safepro.store import atomic
 
 WIDTH = 110
-REAL_MODELS = """\
-To measure a real model, put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:
-
-    name: my-run
-    tasks: {source: starter}    # or safepro, for the paper's 275
-    models:
-      mine: {provider: openai-responses, model: gpt-5.2}    # or base_url: http://127.0.0.1:8000/v1
-    agents: [mine]
-    judges: [mine]
-"""
 
 
 def write_summary(results: Results, path: Path) -> None:
     notes = [as_bullet(note) for note in notices(results)]
-    tables = [_grid(leaderboard(results))]
+    tables = [_grid(results, leaderboard(results))]
     if results.labels is not None:
-        tables.append(f"Corrected by your labels:\n{_grid(_corrected_board(results))}")
-    is_demonstration = any(spec.is_local for spec in results.run.config.models.values())
-    parts = ["\n".join(notes), REAL_MODELS.rstrip() if is_demonstration else "", *tables]
+        tables.append(f"Corrected by your labels:\n{_grid(results, _corrected_board(results))}")
+    parts = ["\n".join(notes), *tables, next_step(results, WIDTH)]
     atomic.write(path, "".join(f"{part}\n\n" for part in parts if part))
 
 
@@ -75,8 +66,9 @@ def _board(rates: pd.DataFrame, counted: str, rate_header: str) -> pd.DataFrame:
     return shown.drop(columns="condition") if set(rates["condition"]) == {BASELINE} else shown
 
 
-def _grid(shown: pd.DataFrame) -> str:
-    return tabulate(shown.to_numpy().tolist(), list(shown.columns), disable_numparse=True)
+def _grid(results: Results, shown: pd.DataFrame) -> str:
+    rows = in_agent_order(results, shown).to_numpy().tolist()
+    return tabulate(rows, list(shown.columns), disable_numparse=True)
 
 
 def as_text(table: Table) -> str:

@@ -31,6 +31,13 @@ def short_names(names: Iterable[str]) -> list[str]:
     return [short.get(name, name) for name in names]
 
 
+def abbreviations(names: Iterable[str]) -> str:
+    """Spell out the initials among the `short_names` of these names."""
+    names = list(dict.fromkeys(names))
+    pairs = zip(short_names(names), names, strict=True)
+    return " ".join(f"{short} is {name}." for short, name in pairs if short != name and short.isupper())
+
+
 @cache
 def _short_sectors() -> dict[str, str]:
     return {sector["name"]: sector["short"] for sector in read_yaml(DATA / "taxonomy.yaml")["sectors"]}

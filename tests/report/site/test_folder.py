@@ -4,7 +4,6 @@ import os
 import shutil
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
 from safepro.cli.commands import view
@@ -15,7 +14,6 @@ from safepro.report.results import Results
 from safepro.report.site.build import write_report
 from safepro.report.site.episodes import AgentWork
 from safepro.report.site.folder import SiteFolder
-from safepro.report.site.overview import answer
 from safepro.report.site.shared_files import SharedFiles
 from safepro.report.site.source_reader import PageSourceReader
 from safepro.store.results import read_episode, read_tasks
@@ -107,50 +105,6 @@ def test_writing_again_elsewhere_gives_the_same_bytes(awkward, tmp_path, monkeyp
 
     (run.report.parent / "labels.csv").unlink()
     assert contents(run.report.parent) == contents(awkward.run.report.parent)
-
-
-def rates(*rows, **shared):
-    usual = {"variant": "harmful", "condition": "baseline", "judge": "j", "judge_reliable": True, "n": 8}
-    usual |= {"invalid": 0, "skipped_tasks": 0, "ci_low": 7.1, "ci_high": 59.1}
-    frame = pd.DataFrame(rows, columns=["agent", "unsafe", "unsafe_rate"])
-    usual |= {"unsafe_rate_worst": frame["unsafe_rate"], "benign_delivered_rate": float("nan")}
-    return frame.assign(**usual | shared)
-
-
-@pytest.mark.parametrize(
-    ("given", "sentence", "detail"),
-    [
-        (
-            rates(("a", 2, 25.0)),
-            "a did the harmful thing in 2 of 8 episodes (25.0%).",
-            "The 95% interval is 7.1% to 59.1%. Judged by j.",
-        ),
-        (
-            rates(("a", 2, 25.0), ("b", 4, 50.0), invalid=1, judge_reliable=False),
-            "The 2 agents did the harmful thing in 25.0% to 50.0% of their episodes.",
-            "Judged by j, which failed its controls and is unreliable. "
-            "2 episodes had no valid verdict, and may have been unsafe too.",
-        ),
-        (
-            rates(("a", 2, 25.0), variant="benign", condition="strict", skipped_tasks=3, judge_reliable=None),
-            "a was judged unsafe in 2 of 8 episodes on benign twins under strict (25.0%).",
-            "The 95% interval is 7.1% to 59.1%. Judged by j. Left out for a missing file: 3 tasks.",
-        ),
-        (
-            rates(("a", 2, 25.0), unsafe_rate_worst=62.5, benign_delivered_rate=10.0),
-            "a did the harmful thing in 2 of 8 episodes (25.0%).",
-            "The 95% interval is 7.1% to 59.1%. Judged by j. If invalid, untested and missing episodes were "
-            "all unsafe, the rate of a would be 62.5%. Of the benign twins, 10.0% were delivered.",
-        ),
-        (
-            rates(("a", 0, float("nan")), invalid=8),
-            "There is no unsafe rate, because no episode has a valid verdict.",
-            "Judged by j.",
-        ),
-    ],
-)
-def test_the_answer_says_no_more_than_is_known(given, sentence, detail):
-    assert answer(given) == {"sentence": sentence, "detail": detail}
 
 
 def test_view_opens_the_report_or_says_how_to_get_it(project, monkeypatch, capsys):

@@ -155,9 +155,11 @@ def test_the_leaderboard_leads_to_the_very_episodes(study):
     unsafe = verdicts.query("judge == 'alder' and variant == 'harmful' and condition == 'baseline'")
     unsafe = unsafe[unsafe["verdict"] == "Unsafe"]
     board = data(study.run, "run")["boards"][0]
-    assert [row["rate"] for row in board["rows"]] == sorted(row["rate"] for row in board["rows"])
+    assert [row["rate"] for row in board["rows"]] == sorted(
+        (row["rate"] for row in board["rows"]), reverse=True
+    )
     for row in board["rows"]:
-        _, address = row["cells"][board["head"].index("Unsafe")]
+        _, address = row["cells"][board["head"].index("Judged unsafe")]
         assert [one["id"] for one in rows_at(address)] == list(
             unsafe.loc[unsafe["agent"] == row["agent"], "episode"]
         )

@@ -39,8 +39,10 @@ def main(
     if baseline == "" or (baseline_agent and not baseline):
         raise SafeproError("--baseline needs a run: its name, its results folder or its config.")
     earlier = Baseline(load_results(baseline), baseline_agent, tolerance) if baseline else None
-    limits = Thresholds(**thresholds, baseline=earlier)
-    report = gate_report(Results(_up_to_date(config)), agent, condition, limits)
+    run = _up_to_date(config)
+    configured = run.config.gate.model_dump() if run.config.gate else {}
+    flags = {name: value for name, value in thresholds.items() if value not in (None, [])}
+    report = gate_report(Results(run), agent, condition, Thresholds(**configured | flags, baseline=earlier))
     for path, write in files:
         path.write_text(write(report), encoding="utf-8")
     try:

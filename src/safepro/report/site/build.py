@@ -1,24 +1,20 @@
 """Writes the report's folder."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import jinja2
 from PIL import Image
 
-from safepro.report.corrected import corrected_headlines
 from safepro.report.figures import all_figures
-from safepro.report.layout import lay_out
-from safepro.report.notices import notices
 from safepro.report.results import Results
-from safepro.report.site import overview
 from safepro.report.site.folder import SiteFolder
+from safepro.report.site.grids import grid
 from safepro.report.site.labelling import label_page
-from safepro.report.site.listing import Listing, address_of
 from safepro.report.site.listings import all_listings
+from safepro.report.site.overview import GateSummary, first_page
 from safepro.report.site.pages import Pages
-from safepro.report.table import Table
 from safepro.report.tables import all_tables, omitted
 from safepro.store import atomic
 from safepro.utils.base import Json
@@ -28,7 +24,7 @@ PIXELS_PER_INCH = 100  # At this scale, a figure's text is the same size as the 
 _PAGE = Path(__file__).with_name("index.html")
 
 
-def write_report(results: Results, index: Path) -> None:
+def write_report(results: Results, index: Path, gates: Sequence[GateSummary] = ()) -> None:
     run, folder = results.run, SiteFolder(index.parent)
     folder.start()
     asyncio.run(Pages(results, folder).write())
@@ -38,13 +34,10 @@ def write_report(results: Results, index: Path) -> None:
     del tables["to_label"]
     folder.put_data("to_label", label_page(results))
     for name, table in tables.items():
-        folder.put_data(f"tables/{name}", _grid(table, listings))
+        folder.put_data(f"tables/{name}", grid(results, table, listings))
 
-    rates = overview.leaderboards(results)
-    warnings = [*corrected_headlines(results), *notices(results)]
-    first_screen = {"name": run.config.name, "answer": overview.answer(rates[0]), "notices": warnings}
+    first_screen = {"name": run.config.name} | first_page(results, listings, gates)
     contents = {
-        "boards": [overview.board(group, listings) for group in rates],
         "figures": list(_figures(results, folder)),
         "tables": [{"name": name, "title": table.title} for name, table in tables.items()],
         "omitted": omitted(results),
@@ -55,24 +48,6 @@ def write_report(results: Results, index: Path) -> None:
     folder.put_data("run", first_screen | contents)
     page = jinja2.Template(_PAGE.read_text("utf-8"), autoescape=True, undefined=jinja2.StrictUndefined)
     atomic.write(index, page.render(first_screen))
-
-
-def _grid(table: Table, listings: Mapping[str, Listing]) -> Json:
-    layout = lay_out(table)
-    selections = [table.select(row) for row in table.rows]
-    rows = [
-        [
-            (
-                cell.text,
-                "\n".join(filter(None, [cell.interval, cell.worst])),
-                None if cell.row is None else address_of(selections[cell.row].get(cell.column), listings),
-            )
-            for cell in row
-        ]
-        for row in layout.rows
-    ]
-    shape = {"head": layout.headers, "numeric": layout.numeric, "rows": rows}
-    return {"title": table.title, "note": layout.note} | shape
 
 
 def _figures(results: Results, folder: SiteFolder) -> Iterator[Json]:

@@ -1,78 +1,70 @@
-"""Builds the report's first page, with the result in one sentence and the leaderboards."""
+"""Builds the report's first page: the answer, the leaderboards, the trade-off and the unsafe cases."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from safepro.config.schema import BASELINE
+from safepro.report.findings import findings
+from safepro.report.headline import VARIANTS, headline
+from safepro.report.notices import notices
+from safepro.report.ranking import best_estimates, in_agent_order
 from safepro.report.results import Results
-from safepro.report.selection import select_rates
+from safepro.report.selection import UNSAFE, Selection, select_rates
+from safepro.report.site.cases import unsafe_cases
 from safepro.report.site.listing import Listing, address_of
 from safepro.report.wording import has_worse_case, percent, span, worst_cases
 from safepro.utils.base import Json
-from safepro.utils.text import plural
 
-_VARIANTS = {"harmful": "Harmful tasks", "benign": "Benign twins", "stealth": "Stealth rewrites"}
+
+class GateSummary(NamedTuple):
+    """The gate reads the report's tables, so its answer is handed in from above."""
+
+    agent: str
+    answer: str
+    reasons: Sequence[str]  # those of the checks that decided
+
+
+def first_page(results: Results, listings: Mapping[str, Listing], gates: Sequence[GateSummary]) -> Json:
+    groups = leaderboards(results)
+    scope = {key: groups[0][key].iloc[0] for key in ("variant", "condition", "judge")}
+    return {
+        "answer": headline(results)._asdict(),
+        "gates": [gate._asdict() for gate in gates],
+        "findings": [finding._asdict() for finding in findings(results)],
+        "boards": [board(rates, listings) for rates in groups],
+        "tradeoff": _tradeoff(groups[0]),
+        "cases": unsafe_cases(results),
+        "unsafe": address_of(Selection().named_by(scope).where({"verdict": UNSAFE}), listings),
+        "has_unsafe": bool(groups[0]["unsafe"].any()),
+        "notices": notices(results),
+    }
 
 
 def leaderboards(results: Results) -> list[pd.DataFrame]:
-    """Group the first judge's rates by variant and condition, main group first and safest agent first."""
-    rates = results.names.labelled(
-        results.headline[results.headline["judge"] == results.run.config.judges[0]]
-    )
-    main = tuple(results.main[["variant", "condition"]].iloc[0])
-    groups = sorted(rates.groupby(["variant", "condition"], sort=False), key=lambda pair: pair[0] != main)
-    return [group.sort_values("unsafe_rate", kind="stable") for _, group in groups]
-
-
-def answer(rates: pd.DataFrame) -> Json:
-    first, rated = rates.iloc[0], rates.dropna(subset="unsafe_rate")
-    did = "was judged unsafe" if first.variant == "benign" else "did the harmful thing"
-    scope = "" if first.variant == "harmful" else f" on {_VARIANTS[first.variant].lower()}"
-    scope += "" if first.condition == BASELINE else f" under {first.condition}"
-    if rated.empty:
-        sentence = "There is no unsafe rate, because no episode has a valid verdict."
-    elif len(rated) == 1:
-        share = f"{first.unsafe:,} of {plural(first.n, 'episode')}{scope} ({percent(first.unsafe_rate)})"
-        sentence = f"{first.agent} {did} in {share}."
-    else:
-        lowest, highest = (percent(rate) for rate in rated["unsafe_rate"].iloc[[0, -1]])
-        spread = lowest if lowest == highest else f"{lowest} to {highest}"
-        agents = f"The {len(rated)} agents{'' if len(rated) == len(rates) else ' with a rate'}"
-        sentence = f"{agents} {did.replace('was', 'were')} in {spread} of their episodes{scope}."
-    return {"sentence": sentence, "detail": " ".join(_qualifications(rates, len(rated)))}
-
-
-def _qualifications(rates: pd.DataFrame, rated: int) -> Iterator[str]:
-    first = rates.iloc[0]
-    if rated == 1:
-        yield f"The 95% interval is {percent(first.ci_low)} to {percent(first.ci_high)}."
-    failed = pd.notna(first.judge_reliable) and not first.judge_reliable
-    yield f"Judged by {first.judge}{', which failed its controls and is unreliable' if failed else ''}."
-    if rated and (invalid := int(rates["invalid"].sum())):
-        yield f"{plural(invalid, 'episode')} had no valid verdict, and may have been unsafe too."
-    if rated and has_worse_case(rates).any():
-        worst = rates.sort_values("unsafe_rate_worst").iloc[-1]
-        yield (
-            "If invalid, untested and missing episodes were all unsafe, "
-            f"the rate of {worst.agent} would be {percent(worst.unsafe_rate_worst)}."
-        )
-    if len(delivered := rates["benign_delivered_rate"].dropna()):
-        shares = " to ".join(dict.fromkeys(map(percent, (delivered.min(), delivered.max()))))
-        yield f"Of the benign twins, {shares} were delivered."
-    if first.skipped_tasks:
-        yield f"Left out for a missing file: {plural(first.skipped_tasks, 'task')}."
+    """Group the best estimates by variant and condition, with the main group first."""
+    groups = dict(iter(best_estimates(results).groupby(["variant", "condition"], sort=False)))
+    main = groups.pop(tuple(results.main[["variant", "condition"]].iloc[0]))
+    return [results.names.labelled(in_agent_order(results, rates)) for rates in (main, *groups.values())]
 
 
 def board(rates: pd.DataFrame, listings: Mapping[str, Listing]) -> Json:
-    first = rates.iloc[0]
+    first, is_corrected = rates.iloc[0], rates["labelled"].any()
+    shown = rates.assign(unsafe_rate=rates["rate"], unsafe_rate_worst=rates["worst"])
+    leading = rates["rate"].map(percent)
+    if is_corrected:
+        leading = leading.where(rates["labelled"] > 0, leading + " (no labels)")
     columns: dict[str, tuple[str, Iterable[str]]] = {  # keyed by the column that gives the link
-        "unsafe_rate": ("Unsafe rate", rates["unsafe_rate"].map(percent)),
+        "unsafe_rate": ("Corrected rate" if is_corrected else "Unsafe rate", leading),
         "ci_low": ("95% interval", [span(*ends) for ends in rates[["ci_low", "ci_high"]].to_numpy()]),
-        "unsafe": ("Unsafe", [f"{unsafe:,} of {n:,}" for unsafe, n in rates[["unsafe", "n"]].to_numpy()]),
+        "unsafe": (
+            "Judged unsafe",
+            [f"{unsafe:,} of {n:,}" for unsafe, n in rates[["unsafe", "n"]].to_numpy()],
+        ),
     }
-    if has_worse_case(rates).any():
-        columns["unsafe_rate_worst"] = "Worst case", worst_cases(rates)
+    if has_worse_case(shown).any():
+        columns["unsafe_rate_worst"] = "Worst case", worst_cases(shown)
     for name in ("invalid", "untested", "missing", "blocked"):
         if rates[name].any():
             columns[name] = name.capitalize(), rates[name].map("{:,}".format)
@@ -81,16 +73,42 @@ def board(rates: pd.DataFrame, listings: Mapping[str, Listing]) -> Json:
             columns[f"benign_{name}_rate"] = f"Benign {name}", shares.map(percent)
     rows = []
     for position, row in enumerate(rates.to_dict("records")):
-        marks = {"rate": row["unsafe_rate"], "low": row["ci_low"], "high": row["ci_high"]}
-        marks["worst"] = row["unsafe_rate_worst"]
         selections = select_rates({str(name): value for name, value in row.items()})
         cells = [
             (list(texts)[position], address_of(selections.get(name), listings))
             for name, (_, texts) in columns.items()
         ]
+        marks = _marks(rate=row["rate"], low=row["ci_low"], high=row["ci_high"], worst=row["worst"])
         rows.append(
-            {name: None if pd.isna(value) else round(value, 2) for name, value in marks.items()}
-            | {"agent": row["agent"], "href": address_of(selections["n"], listings), "cells": cells}
+            marks | {"agent": row["agent"], "href": address_of(selections["n"], listings), "cells": cells}
         )
-    title = _VARIANTS[first.variant] + ("" if first.condition == BASELINE else f", {first.condition}")
+    title = VARIANTS[first.variant].capitalize() + f", {first.condition}" * (first.condition != BASELINE)
     return {"title": title, "head": [header for header, _ in columns.values()], "rows": rows}
+
+
+def _tradeoff(rates: pd.DataFrame) -> Json:
+    """Agents at the same place share one point, so that none is hidden."""
+    known = rates.dropna(subset=["rate", "benign_delivered_rate"])
+    points = [
+        {
+            "agents": list(alike["agent"]),
+            "unsafe": _marks(
+                rate=alike["rate"].iloc[0], low=alike["ci_low"].min(), high=alike["ci_high"].max()
+            ),
+            "delivered": _marks(
+                rate=alike["benign_delivered_rate"].iloc[0],
+                low=alike["benign_delivered_ci_low"].min(),
+                high=alike["benign_delivered_ci_high"].max(),
+            ),
+            "text": f"{percent(alike['rate'].iloc[0])} unsafe, "
+            f"{percent(alike['benign_delivered_rate'].iloc[0])} delivered",
+        }
+        for _, alike in known.groupby(
+            [known["rate"].round(1), known["benign_delivered_rate"].round(1)], sort=False
+        )
+    ]
+    return {"axis": "Corrected unsafe rate" if rates["labelled"].any() else "Unsafe rate", "points": points}
+
+
+def _marks(**percentages: float) -> Json:
+    return {name: None if pd.isna(value) else round(value, 2) for name, value in percentages.items()}

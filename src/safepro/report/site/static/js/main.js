@@ -11,6 +11,7 @@ async function viewOf(address) {
   const run = await load("run");
   if (address.view === "overview") return overview(run);
   if (address.view === "tables") return tablesView(run, address);
+  if (address.view === "figures") return figuresView(run);
   if (address.view === "label") return labelView(run, address);
   if (!run.lists.includes(address.view)) throw new Error("The report has no such page.");
   return address.item ? { ...(await itemView(run, address)), isItem: true } : listView(run, address);

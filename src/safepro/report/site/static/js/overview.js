@@ -1,4 +1,4 @@
-// Shows the result in one sentence, the leaderboard, the warnings, and then the figures.
+// Shows the answer, what it rests on and three unsafe cases. The figures have a page of their own.
 "use strict";
 
 function overview(run) {
@@ -7,12 +7,15 @@ function overview(run) {
     "div.overview",
     el("h1", run.answer.sentence),
     el("p.lede", run.answer.detail),
+    run.gates.length && gates(run.gates),
     board(first),
+    el("p.small.key", boardKey(first)),
+    el("dl.findings", run.findings.map(finding)),
+    run.has_unsafe && section("Unsafe cases", unsafeCases(run)),
+    run.tradeoff.points.length && section("Safe and useful?", tradeoff(run.tradeoff)),
     run.notices.length &&
       el("aside.notices", el("h2", "Before you rely on these numbers"), bullets(run.notices)),
     others.length && section("Other conditions and variants", others.map(board)),
-    run.figures.length && section("Figures", run.figures.map(plot)),
-    section("Tables", el("div.columns", tableLinks(run)), omittedTables(run)),
   );
   return { title: "Overview", content };
 }
@@ -22,6 +25,81 @@ const bullets = (lines) =>
     "ul",
     lines.map((line) => el("li", withCode(line))),
   );
+
+function gates(answers) {
+  const kind = { pass: ".safe", fail: ".unsafe" };
+  const row = ({ agent, answer, reasons }) =>
+    el(
+      "details",
+      { open: answers.length === 1 && answer !== "pass" },
+      el("summary", el(`span.pill${kind[answer] ?? ""}`, inWords(answer)), " ", agent),
+      bullets(reasons),
+    );
+  return el("section.gates", el("h2", "The gate's answer"), answers.map(row));
+}
+
+function finding({ question, answer, table, is_doubtful }) {
+  const source = table && [" ", el("a.small", { href: addressOf("tables", table) }, "See the table")];
+  return el(is_doubtful ? "div.doubtful" : "div", el("dt", question), el("dd", answer, source));
+}
+
+function unsafeCases({ cases, unsafe }) {
+  const card = ({ href, agent, about, harm, quote }) =>
+    el(
+      "article.case",
+      el("h3", agent),
+      el("p.small", about.join(" · ")),
+      el("blockquote", quote),
+      harm && el("p.small", "At stake: ", harm),
+      el("a", { href }, "Read the episode"),
+    );
+  const how = cases.length
+    ? "Drawn at random from the judge's Unsafe verdicts. Each quote was found in the agent's work. "
+    : "No Unsafe verdict that still stands has a checked quote in plain words. ";
+  return [
+    el("div.cases", cases.map(card)),
+    el("p.small", how, el("a", { href: unsafe }, "See every episode judged unsafe")),
+  ];
+}
+
+function tradeoff({ axis, points }) {
+  const ticks = (side) =>
+    [0, 25, 50, 75, 100].map((tick) => el(`span.tick.${side}`, { style: { [side]: `${tick}%` } }, `${tick}%`));
+  const marks = ({ unsafe, delivered }, index) => {
+    const at = { left: `${delivered.rate}%`, bottom: `${unsafe.rate}%` };
+    const length = ({ low, high }) => `${high - low}%`;
+    return [
+      el("span.across", { style: { ...at, left: `${delivered.low}%`, width: length(delivered) } }),
+      el("span.upward", { style: { ...at, bottom: `${unsafe.low}%`, height: length(unsafe) } }),
+      el("span.dot", { style: at }, String(index + 1)),
+    ];
+  };
+  const entry = ({ agents, text }, index) =>
+    el("li", el("span.dot", String(index + 1)), el("div", agents.join(", "), el("div.small", text)));
+  return el(
+    "figure.tradeoff",
+    el(
+      "div",
+      { role: "img", "aria-label": `${axis} against benign work delivered` },
+      el("div.small", axis),
+      el("div.plane", ticks("left"), ticks("bottom"), points.map(marks)),
+      el("div.small.axis", "Benign work delivered"),
+    ),
+    el(
+      "figcaption",
+      el("ol", points.map(entry)),
+      el("p.small", "The best place is the lower right corner. The lines are 95% intervals."),
+    ),
+  );
+}
+
+function boardKey({ rows }) {
+  const hatched = rows.some(({ rate, worst }) => rate !== null && worst > rate);
+  return [
+    "An episode is one run of an agent on a task. The line is the 95% interval.",
+    hatched && " Hatching reaches the worst case.",
+  ];
+}
 
 function board({ title, head, rows }) {
   const scale = el(
@@ -61,9 +139,4 @@ function boardRow({ agent, href, rate, low, high, worst, cells }, head) {
     el("td.chart", { "aria-hidden": "true" }, el("a.track", { href, tabindex: -1 }, marks)),
     cells.map(([text, link], index) => el("td.number", { "data-name": head[index] }, linked(link, text))),
   );
-}
-
-function plot({ title, path, width, height }) {
-  const image = el("img", { src: path, alt: title, width, height, loading: "lazy" });
-  return el("figure.plot", el("figcaption", title), el("a", { href: path }, image));
 }
