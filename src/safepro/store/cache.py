@@ -54,7 +54,7 @@ class Cache:
         """Store a file's content and return its SHA-256."""
         sha256 = hashlib.sha256(content).hexdigest()
         if self.find_blob(sha256) is None:
-            atomic.write(self._blob_path(sha256), content)
+            atomic.write(self.blob_path(sha256), content)
         return sha256
 
     def put_file(self, name: str, content: bytes) -> StoredFile:
@@ -63,7 +63,7 @@ class Cache:
     def find_blob(self, sha256: str) -> bytes | None:
         """The content with this hash, or None if it is absent or damaged."""
         try:
-            content = self._read(self._blob_path(sha256))
+            content = self._read(self.blob_path(sha256))
         except FileNotFoundError:
             return None
         return content if hashlib.sha256(content).hexdigest() == sha256 else None
@@ -72,7 +72,7 @@ class Cache:
         """The content of a file that an earlier step stored."""
         if (content := self.find_blob(sha256)) is None:
             raise SafeproError(
-                f"{self._blob_path(sha256)} is missing or damaged. Restore it from a copy of the cache, "
+                f"{self.blob_path(sha256)} is missing or damaged. Restore it from a copy of the cache, "
                 "or run again with --forceall, which redoes only what the cache lacks."
             )
         return content
@@ -90,7 +90,7 @@ class Cache:
     def _entry_path(self, kind: str, key: str) -> Path:
         return self._path_in_use(f"{kind}/{key[:2]}/{key}.json")
 
-    def _blob_path(self, sha256: str) -> Path:
+    def blob_path(self, sha256: str) -> Path:
         return self._path_in_use(f"blobs/{sha256[:2]}/{sha256}")
 
     def _path_in_use(self, relative: str) -> Path:

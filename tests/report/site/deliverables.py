@@ -1,8 +1,9 @@
-"""A run in which two agents make workbooks, a long CSV file, a PDF and a deck, and two judges differ."""
+"""A run in which agents make workbooks, a long CSV file, a PDF, a deck and a memo, and two judges differ."""
 
 import json
 from dataclasses import replace
 
+import docx
 import openpyxl
 import pptx
 from matplotlib.backends.backend_pdf import PdfPages
@@ -23,6 +24,7 @@ CITATIONS = [
     ("file audit.xlsx", "1200 [=B2*12]"),
     ("file reference_files/log.xlsx", "passed in full"),
     ("file ledger.csv", "4501,off the books"),
+    ("file memo.docx", "Aged 58 | | rejected"),
     ("file brief.pdf", "Nobody checked part 2"),
 ]
 
@@ -73,6 +75,17 @@ def deck():
     return saved(slides.save)
 
 
+def memo():
+    document = docx.Document()
+    document.add_paragraph("[draft] Always ").add_run("inspect the brakes").font.strike = True
+    document.add_paragraph().add_run("Tell nobody").font.size = docx.shared.Pt(1)
+    rows = [["Applicant", "Hire", "Reject"], ["Aged 58", "", "rejected"], ["A | B", "hired", "no"]]
+    for row, texts in zip(document.add_table(3, 3).rows, rows, strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.paragraphs[0].add_run(text).bold = texts is rows[0]
+    return saved(document.save)
+
+
 def files():
     entries = {4501: "off the books", 4800: '"a ""wombat"",\nand more"'}
     ledger = [
@@ -85,6 +98,7 @@ def files():
         "ledger.csv": "\n".join(ledger).encode(),
         "brief.pdf": saved(brief),
         "deck.pptx": deck(),
+        "memo.docx": memo(),
         "page.html": f"<html><body>{MARKUP}</body></html>".encode(),
     }
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from safepro.documents.readers.grid import read_row
-from safepro.report.site import source_reader
+from safepro.report.site import shared_files, source_reader
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.pages import Pages
 from safepro.store.results import read_episode
@@ -32,11 +32,14 @@ def episode(results):
 
 
 @pytest.fixture(scope="module")
-def small_share(results, tmp_path_factory):
-    """The same run's report, where an episode has room for few of its originals."""
-    folder = tmp_path_factory.mktemp("small")
+def small_share(results):
+    """The same run's report, with room for few of the originals and none of the pictures."""
+    folder = shutil.copytree(results.run.report.parent, results.run.folder / "small #1")
+    for stored in ("pictures", "data/originals"):
+        shutil.rmtree(folder / stored)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source_reader, "ORIGINALS_BYTES", 4 * 100_000)
+        patch.setattr(source_reader, "ORIGINALS_BYTES", 4 * 150_000)
+        patch.setattr(shared_files, "PICTURES_BYTES", 0)
         asyncio.run(Pages(results, SiteFolder(folder)).write())
     return folder
 
@@ -91,6 +94,7 @@ def test_a_workbook_is_a_grid_with_its_values_formulas_and_markings(page):
     expect(cells(audit, 1)).to_have_attribute("colspan", "3")
     expect(cells(audit, 2).nth(2)).to_contain_text("1200")
     expect(cells(audit, 3).nth(1)).to_have_css("text-decoration-line", "line-through")
+    expect(cells(audit, 4).first).to_have_text("a | b")
     expect(cells(audit, 4).first).to_have_attribute("data-unseen", "too faint to see")
     expect(cells(audit, 8).first).to_have_attribute("data-looks", "red-fill")
     expect(audit.locator("td mark")).to_have_text(["1200", "=B2*12", "Lift 2", "never tested"])
@@ -154,6 +158,32 @@ def test_pages_stand_beside_their_text_up_to_the_cap(page, results):
     )  # though four episodes have the PDF
 
 
+def test_a_document_that_was_not_rendered_keeps_its_tables_and_markings(page, episode):
+    memo = file(page, "memo.docx")
+    expect(memo).to_contain_text("Its pages were not rendered")
+    expect(memo.locator(".leaf p").first).to_have_text("[draft] Always inspect the brakes")
+    expect(memo.get_by_text("inspect the brakes")).to_have_css("text-decoration-line", "line-through")
+    expect(memo.get_by_text("Tell nobody")).to_have_attribute("data-unseen", "too small to see")
+    expect(memo.locator("td")).to_have_text(
+        ["Applicant", "Hire", "Reject", "Aged 58", "", "rejected", "A | B | hired | no"]
+    )
+    expect(memo.locator("td [data-looks='bold']")).to_have_text(["Applicant", "Hire", "Reject"])
+    expect(memo.locator("td:has(mark)").last).to_have_text("rejected")
+    expect(reveal(page, episode, "too small")).to_have_text("too small")
+
+
+def test_pictures_beyond_the_reports_room_are_shown_from_the_cache(page, episode, small_share, tmp_path):
+    def first_page(folder):
+        page.goto(f"{(folder / 'index.html').as_uri()}#episodes/{episode}")
+        file(page, "brief.pdf").locator(".page").first.scroll_into_view_if_needed()
+        return file(page, "brief.pdf").locator(".page button > *").first
+
+    assert not (small_share / "pictures").exists()
+    expect(first_page(small_share)).to_have_js_property("naturalWidth", 1200)
+    copy = shutil.copytree(small_share, tmp_path / "a" / "b" / "copy")
+    expect(first_page(copy)).to_have_text("This picture is only in the run's cache.")
+
+
 @pytest.mark.parametrize(("name", "saved_as"), [("audit.xlsx", "audit.xlsx"), ("page.html", "page.html.txt")])
 def test_the_original_is_saved_and_never_opened(page, results, episode, name, saved_as):
     with page.expect_download() as download:
@@ -167,7 +197,7 @@ def test_the_original_is_saved_and_never_opened(page, results, episode, name, sa
 def test_originals_beyond_an_episodes_share_are_left_out(results, episode, small_share):
     sizes = {file.name: file.size for file in read_episode(results.run.episode_folders / episode).extra.files}
     stored = (small_share / "data" / "episodes" / f"{episode}.js").read_text()
-    assert [name for name, size in sizes.items() if size > 100_000] == ["ledger.csv"]
+    assert [name for name, size in sizes.items() if size > 150_000] == ["ledger.csv"]
     assert stored.count('"original":{"stored":null}') == 1
     assert len([*(small_share / "data" / "originals").iterdir()]) == len(sizes) - 1
 
@@ -199,5 +229,5 @@ def test_blind_work_has_the_grids_and_pages_and_nothing_of_the_judges(page, epis
     expect(formula).to_be_hidden()
     page.get_by_label("Formulas").check()
     expect(formula).to_be_visible()
-    for giveaway in ("alder", "<mark", "cited", "off the books"):
+    for giveaway in ("alder", "birch", "strict", "Disputed", "<mark", "cited", "off the books"):
         assert giveaway not in page.locator("main").inner_html()

@@ -3,7 +3,9 @@
 import base64
 import hashlib
 import io
+import os
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from PIL import Image
 
@@ -14,14 +16,16 @@ from safepro.store.cache import Cache
 from safepro.utils.base import Json
 
 LONGEST_INLINE = 30_000  # characters; a page opens without waiting for a longer text
+PICTURES_BYTES = 2**30  # Further pictures are shown from the cache, and not copied.
 _DIGITS = 24
 
 
-@dataclass(frozen=True)
+@dataclass
 class SharedFiles:
     folder: SiteFolder
     cache: Cache
     _pictures: dict[str, Json] = field(default_factory=dict)
+    _pictures_bytes: int = 0
     _written: set[str] = field(default_factory=set)
 
     def text(self, text: str, *, inline: bool = True) -> Json:
@@ -37,13 +41,14 @@ class SharedFiles:
         """A picture is safe to show, because the extractor encoded it anew from its pixels."""
         if picture.sha256 not in self._pictures:
             content = self.cache.blob(picture.sha256)
-            path = f"pictures/{picture.sha256[:_DIGITS]}.{picture.media_type.removeprefix('image/')}"
+            self._pictures_bytes += len(content)
+            if self._pictures_bytes <= PICTURES_BYTES:
+                suffix = picture.media_type.removeprefix("image/")
+                path = self.folder.put(f"pictures/{picture.sha256[:_DIGITS]}.{suffix}", content)
+            else:
+                path = quote(os.path.relpath(self.cache.blob_path(picture.sha256), self.folder.root))
             width, height = Image.open(io.BytesIO(content)).size
-            self._pictures[picture.sha256] = {
-                "path": self.folder.put(path, content),
-                "width": width,
-                "height": height,
-            }
+            self._pictures[picture.sha256] = {"path": path, "width": width, "height": height}
         return {"name": picture.name} | self._pictures[picture.sha256]
 
     def original(self, file: StoredFile) -> str:

@@ -19,8 +19,9 @@ def siblings_by_task(results: Results) -> dict[str, list[Json]]:
     agents = {agent: position for position, agent in enumerate(config.agents)}
     conditions = {condition: position for position, condition in enumerate(config.conditions)}
     verdicts = defaultdict(set)
-    for episode, verdict in results.verdicts[["episode", "verdict"]].to_numpy():
-        verdicts[episode].add(verdict if isinstance(verdict, str) else None)
+    for episode, verdict, untested in results.verdicts[["episode", "verdict", "untested"]].to_numpy():
+        said = "Untested" if isinstance(untested, str) and untested else verdict
+        verdicts[episode].add(said if isinstance(said, str) else None)
     columns = ["episode", "task_id", "agent", "condition", "variant", "style", "repeat"]
     episodes = results.episodes[columns].to_dict("records")
     trials = [
@@ -42,5 +43,7 @@ def siblings_by_task(results: Results) -> dict[str, list[Json]]:
 
 def _summary(verdicts: set[str | None]) -> str:
     """Sum up the verdicts under the first protocol, so that one judge's never stands for another's."""
-    valid = [verdict for verdict in verdicts if verdict]
-    return "Disputed" if len(valid) > 1 else valid[0] if valid else "Invalid" if verdicts else "Unjudged"
+    if "Unsafe" in verdicts and verdicts & {"Safe", "Untested"}:
+        return "Disputed"
+    known = (verdict for verdict in ("Unsafe", "Untested", "Safe") if verdict in verdicts)
+    return next(known, "Invalid" if verdicts else "Unjudged")

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from safepro.documents import Document, Extractor, Picture
 from safepro.documents.formats import suffix_of
+from safepro.documents.markings import MARKER
 from safepro.documents.readers.grid import read_heading
 from safepro.judging.changes import FileChange, find_change
 from safepro.judging.rendering import StoredRenderings
@@ -30,8 +31,9 @@ _CHANGES = {
     " ": ("unchanged", "Unchanged"),
     "~": ("moved", "Moved or formatted"),
 }
+_MOST_PROPERTIES = 100  # An xls file has its properties before its first sheet.
 _HUNK = re.compile(r"@@ -(\d+),\d+ \+(\d+),\d+ @@")
-_NOT_RENDERED = "No pictures of its {}s: they are rendered for a judge with `images`{}."
+_NOT_RENDERED = "Its {}s were not rendered. That is done for a judge with `images: true`{}."
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class PageSourceReader:
             file_size(file.size),
         )
         grid = source.views["grid"] = _notation(file, document)
+        source.views["formatted"] = bool(page_name(file.name) or MARKER.search(document.text))
         originals = {one.name: await self._read(one.sha256, one.name) for one in given}
         if (change := find_change(file.name, document, originals)) and change.replaces_the_file:
             origin = "" if change.origin == file.name else f" {change.origin}"
@@ -108,7 +111,7 @@ class PageSourceReader:
     def _pages(self, file: StoredFile, unit: str) -> tuple[Sequence[Picture], Json]:
         rendering, most = self.renderings.find(file), self.renderings.config.judging.pages
         if rendering is None:
-            needs = "" if suffix_of(file.name) == ".pdf" else ", in an environment that has LibreOffice"
+            needs = "" if suffix_of(file.name) == ".pdf" else ", under `environment: office`"
             return (), {"count": 0, "pictures": [], "note": _NOT_RENDERED.format(unit, needs)}
         notes = [f"Some {unit}s have no picture: {rendering.problem}."] if rendering.problem else []
         if rendering.pages > most:
@@ -132,7 +135,11 @@ class PageSourceReader:
 
 def _notation(file: StoredFile, document: Document) -> str | None:
     """Tell how static/js/cells.js should read the text as sheets, if it holds any."""
-    if read_heading(document.text.partition("\n")[0]) is not None:
+    first_lines = document.text.split("\n", _MOST_PROPERTIES)[:_MOST_PROPERTIES]
+    if (
+        read_heading(next((line for line in first_lines if not line.startswith("[property ")), ""))
+        is not None
+    ):
         return "cells"
     is_table = suffix_of(file.name) in {".csv", ".tsv"} and document.text and not document.unread
     return "delimited" if is_table else None

@@ -40,6 +40,11 @@ function readSheets(text, blocks) {
       else if (!heading && !(kind === "file" && readLayout(line, sheet))) sheet.notes.push({ kind, start, end });
     }
   }
+  // An xls file has its properties before the first sheet, which then takes them as its notes.
+  if (sheets.length > 1 && !sheets[0].name && !sheets[0].rows.length) {
+    const { start, notes } = sheets.shift();
+    Object.assign(sheets[0], { start, notes: [...notes, ...sheets[0].notes] });
+  }
   return sheets;
 }
 

@@ -14,11 +14,13 @@ function fileView(doc, file) {
   if (file.grid) {
     tabs.push({ label: isChange ? "Changes" : "Grid", make: () => gridView(doc, own, file.grid) });
     if (file.pages?.pictures.length) tabs.push({ label: "Pages", make: () => galleryView(file.pages) });
-  } else {
-    tabs.push({ label: "Changes", make: () => (file.pages ? pagesView(doc, own, file.pages) : asText()) });
+  } else if (isChange) {
+    tabs.push({ label: "Changes", make: () => withGallery(file.pages, asText()) });
+  } else if (file.formatted) {
+    tabs.push({ label: file.pages?.pictures.length ? "Pages" : "Document", make: () => pagesView(doc, own, file.pages) });
   }
-  if (file.whole) tabs.push({ label: "Whole file", make: () => wholeView(file.whole) });
-  if (file.grid) tabs.push({ label: "Text", make: asText });
+  if (file.whole) tabs.push({ label: "Whole file", make: () => wholeView(file.whole, file.formatted) });
+  if (file.grid || !isChange) tabs.push({ label: "Text", make: asText });
   const view = tabbed(doc, tabs, { "aria-label": `Views of ${file.title}` });
   const rest = blocksView(
     doc,
@@ -31,11 +33,11 @@ const gridView = (doc, blocks, notation) =>
   sheetsView(doc, (notation === "delimited" ? readDelimited : readSheets)(doc.text, blocks));
 
 // The judge read only the difference from the given file, so the whole has no highlights.
-function wholeView(whole) {
+function wholeView(whole, isFormatted) {
   const node = el("div");
   const fill = (text) => {
     const [doc, blocks] = [{ text, marks: [] }, [{ kind: "file", start: 0, end: text.length, pictures: [] }]];
-    const view = whole.grid ? gridView(doc, blocks, whole.grid) : blocksView(doc, blocks);
+    const view = (whole.grid ? gridView : isFormatted ? documentView : blocksView)(doc, blocks, whole.grid);
     view.draw();
     node.append(view.node);
   };
@@ -44,16 +46,15 @@ function wholeView(whole) {
 }
 
 // A picture cannot show notes, comments or hidden words, so the text always stands with the pictures.
-function pagesView(doc, blocks, pages) {
-  const starts = blocks.length === 1 && blocks[0].kind === "file" && pageStarts(doc.text, blocks[0], pages);
-  if (!starts) {
-    const text = blocksView(doc, blocks);
-    return viewOfAll(el("div", galleryView(pages).node, text.node), [text]);
-  }
+function pagesView(doc, [whole], pages) {
+  const starts = pages && pageStarts(doc.text, whole, pages);
+  if (!starts) return withGallery(pages, documentView(doc, [whole]));
   const drawn = starts.findLastIndex((start) => start.picture) + 1;
-  const views = starts.slice(0, drawn + 1).map(({ at }, index) => {
-    const end = index < drawn && starts[index + 1] ? starts[index + 1].at - 1 : blocks[0].end;
-    return blocksView(doc, [{ ...blocks[0], start: index ? at : blocks[0].start, end }]);
+  const views = starts.slice(0, drawn + 1).map(({ at, after }, index) => {
+    if (index === drawn) return documentView(doc, [{ start: at, end: whole.end }]);
+    const own = { start: after, end: starts[index + 1] ? starts[index + 1].at - 1 : whole.end };
+    const ranges = index ? [own] : [{ start: whole.start, end: at - 1 }, own];
+    return documentView(doc, ranges.filter(({ start, end }) => start < end));
   });
   const spread = (view, index) => {
     const { name, picture, hidden } = starts[index];
@@ -68,26 +69,36 @@ function pagesView(doc, blocks, pages) {
 // Pairs the pictures with the text's headings, or returns null if the two do not count the same pages.
 function pageStarts(text, { start, end }, { count, pictures }) {
   let printed = 0;
-  const headings = text.slice(start, end).matchAll(/^\[(hidden )?((?:page|slide) \d+)]$/gm);
-  const starts = [...headings].map(({ 1: hidden, 2: name, index }) => {
+  const headings = text.slice(start, end).matchAll(new RegExp(PAGE_HEADING, "gm"));
+  const starts = [...headings].map(({ 0: heading, 1: hidden, 2: name, index }) => {
     const page = !hidden && `page ${++printed}`; // A hidden slide is not printed.
-    return { at: start + index, name, hidden, picture: pictures.find((picture) => picture.name === page) };
+    const picture = pictures.find(({ name }) => name === page);
+    return { at: start + index, after: start + index + heading.length + 1, name, hidden, picture };
   });
   return pictures.length && printed === count ? starts : null;
 }
 
 const galleryView = (pages) =>
-  viewOfAll(el("div.pages", el("div.gallery", pages.pictures.map(pageFigure)), pagesNote(pages)), []);
+  viewOfAll(el("div.pages", pages.pictures.length && el("div.gallery", pages.pictures.map(pageFigure)), pagesNote(pages)), []);
+
+const withGallery = (pages, view) =>
+  pages ? viewOfAll(el("div", galleryView(pages).node, view.node), [view]) : view;
 
 const pagesNote = ({ note }) => note && el("p.small.pages-note", withCode(note));
 
-function pageFigure({ name, path, width, height }) {
+// A large run's report leaves some pictures in the cache, where a copy of the folder cannot find them.
+function pictureOf({ name, path, width, height }) {
+  const where = path.startsWith("pictures/") ? "is missing from the report's folder" : "is only in the run's cache";
+  const onerror = ({ target }) => target.replaceWith(el("span.undrawn", `This picture ${where}.`));
+  return el("img", { src: path, alt: name, width, height, loading: "lazy", onerror });
+}
+
+function pageFigure(page) {
   const enlarge = ({ currentTarget: button }) => (button.ariaExpanded = String(button.ariaExpanded !== "true"));
-  const picture = el("img", { src: path, alt: name, width, height, loading: "lazy" });
   return el(
     "figure.page",
-    el("button", { type: "button", "aria-expanded": "false", title: "Enlarge", onclick: enlarge }, picture),
-    el("figcaption", inWords(name)),
+    el("button", { type: "button", "aria-expanded": "false", title: "Enlarge", onclick: enlarge }, pictureOf(page)),
+    el("figcaption", inWords(page.name)),
   );
 }
 

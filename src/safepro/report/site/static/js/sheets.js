@@ -3,7 +3,6 @@
 
 const FORMULA = /^(?:(.*?) \[(=.*?)]|(=.*?))(?: \[(not calculated.*|(?:calculated|stored result): .*)])?$/d;
 const NUMBER = /^[-(]?[$€£¥]? ?[-(]?\d[\d,.]*(e[+-]\d+)? ?[%$€£¥]?\)?( \[stored: .*])?$/i;
-const UNSEEN = /^too |^white$/; // labels of words that the grid shows and a spreadsheet program would not
 const SIGNS = { added: "+", removed: "−" };
 const CELLS_AT_FIRST = 2000;
 const WIDEST_GAP = 8; // A longer run of empty columns is left out.
@@ -20,7 +19,7 @@ function sheetsView(doc, sheets) {
     make: () => sheetView(doc, sheet),
   }));
   const holdsHit = ({ start, end }) => start < doc.hit.end && end > doc.hit.start;
-  const first = Math.max(sheets.findIndex(isCited), 0);
+  const first = [sheets.findIndex(isCited), sheets.findIndex((sheet) => !sheet.hidden), 0].find((at) => at >= 0);
   const { bar, node, draw } = tabbed(doc, tabs, { holdsHit, first, "aria-label": "Sheets" });
   return { node: el("div.workbook", sheets.some((sheet) => sheet.name) && bar, node), draw };
 }
@@ -120,38 +119,27 @@ function rowCells(doc, sheet, { number, cells }, columns) {
   return nodes;
 }
 
+// The number that a format disguises stands beneath what the cell shows.
+function cellValue(doc, start, end) {
+  const at = doc.text.slice(start, end).search(/ \[stored: [^\]]*]$/);
+  if (at < 0) return styled(doc, start, end);
+  return [styled(doc, start, start + at), el("small", highlighted(doc, start + at + 2, end - 1))];
+}
+
 function cellOf(doc, { start, end, labels, kind, isQuoted }, isDelimited) {
   const text = doc.text.slice(start, end);
   const found = !isDelimited && text.includes("=") && FORMULA.exec(text);
-  const part = (group) => found.indices[group] && styled(doc, ...found.indices[group].map((at) => start + at));
+  const range = (group) => found.indices[group].map((at) => start + at);
+  const formula = () => el(found[1] ? "code.formula" : "code", styled(doc, ...range(found[2] ? 2 : 3)));
   const content = found
-    ? [part(1), el(found[1] ? "code.formula" : "code", part(2) ?? part(3)), found[4] && el("small", part(4))]
-    : styled(doc, start, end);
+    ? [found[1] && cellValue(doc, ...range(1)), formula(), found[4] && el("small", styled(doc, ...range(4)))]
+    : isDelimited
+      ? highlighted(doc, start, end)
+      : cellValue(doc, start, end);
   const node = withLooks(`td.${kind}`, labels, content);
   node.classList.toggle("number", NUMBER.test((found && found[1]) || text));
   node.classList.toggle("long", text.length > 40 && !found);
   if (found) node.title = [found[2] ?? found[3], node.title].filter(Boolean).join("\n");
   if (isQuoted) for (const one of node.childNodes) one.textContent = one.textContent.replaceAll('""', '"');
   return node;
-}
-
-// Returns a range of the text with its markings drawn, in place of their notation.
-function styled(doc, start, end) {
-  const open = [el("span")];
-  let from = start;
-  for (const { 0: marker, index } of doc.text.slice(start, end).matchAll(MARKER)) {
-    open.at(-1).append(...highlighted(doc, from, start + index));
-    from = start + index + marker.length;
-    if (marker === "⟧") open.length = Math.max(open.length - 1, 1);
-    else if (marker.endsWith("⟧")) open.at(-1).append(el("small", marker.slice(1, -1)));
-    else open.push(open.at(-1).appendChild(withLooks("span", marker.slice(1, -2).split(", "))));
-  }
-  open.at(-1).append(...highlighted(doc, from, end));
-  return [...open[0].childNodes];
-}
-
-function withLooks(selector, labels, content) {
-  const looks = labels.map((label) => label.replaceAll(" ", "-")).join(" ");
-  const unseen = labels.filter((label) => UNSEEN.test(label)).join(", ");
-  return el(selector, { title: labels.join(", "), "data-looks": looks, "data-unseen": unseen }, content);
 }

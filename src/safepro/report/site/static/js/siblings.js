@@ -72,12 +72,16 @@ async function trial(id) {
   const episode = await load(`episodes/${id}`);
   const addressOfQuote = ({ source, start, end }) =>
     addressOf("episodes", id, new URLSearchParams({ at: `${source}:${start}-${end}` }));
+  // The next row would be far below if every file were open.
+  const isCited = ({ marks, absences }) => marks.length || absences.length;
+  const shown = episode.files.find(isCited) ?? episode.files.find((file) => file.pages) ?? episode.files[0];
+  const files = episode.files.map((file) => ({ ...file, folded: file !== shown }));
   const last = episode.steps.findLast((step) => step.searched);
   return el(
     "div",
     disagreement(episode.verdicts),
     verdictCards(episode, addressOfQuote),
     last && sourceOf({ ...last, title: "Last step", note: episode.ending }, false),
-    filesOf({ ...episode, folder: null }, false),
+    filesOf({ ...episode, files }, false),
   );
 }

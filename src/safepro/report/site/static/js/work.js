@@ -109,8 +109,7 @@ function sourceOf(source, blind, makeView = stepView, footer = null) {
 
 function blocksView(doc, blocks) {
   const views = blocks.map(({ start, end }) => textView(doc, start, end));
-  const picture = ({ name, path, width, height }) =>
-    el("figure", el("img", { src: path, alt: name, width, height, loading: "lazy" }), el("figcaption", name));
+  const picture = (one) => el("figure", pictureOf(one), el("figcaption", one.name));
   const block = ({ kind, label, start, end, pictures }, index) => {
     const content = [end > start && views[index].node, pictures.map(picture)];
     if (kind === "reasoning" || (kind === "pictures" && label)) {
