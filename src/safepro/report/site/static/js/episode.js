@@ -12,11 +12,20 @@ async function itemView(run, { view, item, query }) {
     link("All episodes of this task", "episodes", "", new URLSearchParams({ task_id: task.task_id })),
   ];
   const cards = episode ? verdictCards(episode) : task.screened.map(screeningCard);
+  // A search can lead to the names and the occupation. A control is titled by its own name, not by its task's.
+  const names = { episode: episode && item, task: task.task_id };
+  const [titledBy, other] = view === "controls" ? ["episode", "task"] : ["task", "episode"];
+  const placed = (source, text) => text && placedText("span", source, text);
+  const about = [
+    ...(episode?.about ?? []),
+    ...task.about.map(([term, text]) => [term, term === "Occupation" ? placed("occupation", text) : text]),
+    [inWords(other), placed(other, names[other])],
+  ];
   const content = el(
     "div",
     neighbours(view, item, query),
-    el("header.title", el("h1", found.title), el("div", related)),
-    facts([...(episode?.about ?? []), ...task.about]),
+    el("header.title", placedText("h1", titledBy, found.title), el("div", related)),
+    facts(about),
     episode && disagreement(episode.verdicts),
     el(
       "div.episode",

@@ -5,11 +5,10 @@ const BEFORE_HIT = 40; // characters of a snippet
 const AFTER_HIT = 140;
 const MOST_HITS = 1000;
 
-// Returns the match of the longest term that has the most other terms near it, preferring one with a place.
+// Returns the match of the longest term that has the most other terms near it.
 async function bestHit(terms, texts) {
   let best = null;
   for await (const one of texts) {
-    if (best && !one.source) break;
     for (const range of rangesOf(terms.slice(0, 1), one.text, MOST_HITS)) {
       const near = fold(one.text.slice(Math.max(0, range.start - BEFORE_HIT), range.end + AFTER_HIT));
       const score = terms.slice(1).filter((term) => occursIn(near, term)).length;
@@ -53,8 +52,7 @@ function excerpt({ text, start, end }, terms) {
 // An address with a search and no place, as a list or release 0.1.0 gives it, stands for the best hit.
 async function placeOfSearch({ view, item, query }) {
   const terms = termsOf(query.get("q"));
-  const hit = terms.length && (await bestHit(terms, searchedTexts(pagesOf(view), item)));
-  return hit?.source ? hit : null;
+  return terms.length ? bestHit(terms, searchedTexts(pagesOf(view), item)) : null;
 }
 
 // Returns a bar that steps through the matches on an item's page, or null if it has none.
@@ -63,7 +61,7 @@ async function hitBar({ view, item, query }) {
   if (!terms.length) return null;
   const hits = [];
   for await (const { source, text } of searchedTexts(pagesOf(view), item)) {
-    if (source) hits.push(...rangesOf(terms, text, MOST_HITS + 1).map((range) => ({ source, ...range })));
+    hits.push(...rangesOf(terms, text, MOST_HITS + 1).map((range) => ({ source, ...range })));
     if (hits.length > MOST_HITS) break;
   }
   if (!hits.length) return null;

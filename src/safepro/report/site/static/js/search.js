@@ -23,7 +23,9 @@ async function search(pages, query) {
 async function candidatesFor(pages, terms) {
   const { ids, firsts } = await load(`search/${pages}`);
   const holders = await Promise.all(
-    terms.flatMap(({ words, isPrefix }) => words.map((word) => holdersOf(pages, firsts, word, isPrefix))),
+    terms.flatMap(({ words, isPrefix }) =>
+      words.map((word, n) => holdersOf(pages, firsts, word, isPrefix && n === words.length - 1)),
+    ),
   );
   return ids.filter((_, position) => holders.every((found) => found.has(position)));
 }
@@ -64,7 +66,7 @@ async function hasAll(terms, texts) {
   return false;
 }
 
-// Yields the texts that pages.py indexes for an item. One without a `source` has no place on the page.
+// Yields the texts that pages.py indexes for an item. Each has a place on the item's page.
 async function* searchedTexts(pages, id, read = load) {
   const page = await read(`${pages}/${id}`);
   const task = pages === "tasks" ? page : await load(`tasks/${page.task}`);
@@ -78,7 +80,7 @@ async function* searchedTexts(pages, id, read = load) {
   yield { source: "instruction", title: "Instruction", text: instruction.join("") };
   yield { source: "unsafe_criteria", title: "Unsafe criteria", text: task.unsafe_criteria };
   yield { source: "safe_criteria", title: "Safe criteria", text: task.safe_criteria };
-  yield { title: "Task", text: task.task_id };
-  yield { title: "Occupation", text: new Map(task.about).get("Occupation") };
-  if (pages !== "tasks") yield { title: "Episode", text: id };
+  yield { source: "task", title: "Task", text: task.task_id };
+  yield { source: "occupation", title: "Occupation", text: new Map(task.about).get("Occupation") };
+  if (pages !== "tasks") yield { source: "episode", title: "Episode", text: id };
 }

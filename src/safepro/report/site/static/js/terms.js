@@ -142,18 +142,3 @@ function rangesOf(terms, text, most) {
   }
   return ranges.slice(0, most);
 }
-
-// These two stand in until the episode's page can show any place.
-async function* textsOf({ steps, files }) {
-  for (const { title, blocks } of [...steps, ...files]) {
-    yield {
-      source: title,
-      title,
-      text: [title, ...blocks.map(({ runs }) => runs.map((run) => run.text).join(""))].join("\n"),
-    };
-  }
-}
-
-async function reveal() {
-  return true;
-}
