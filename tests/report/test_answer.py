@@ -92,7 +92,7 @@ def test_a_real_difference_that_untested_episodes_could_close_says_so(tmp_path):
     results = made_up(tmp_path, make_tasks(8), decide, agents=["able", "unable"], controls=False)
     assert "unknown outcome could close 1 of these gaps" in answer_to(results, "real")
     assert answer_to(results, "untested").startswith("8 of 16 episodes: 8 judged Safe without")
-    assert "the rate of unable would be 100.0%" in answer_to(results, "untested")
+    assert "the rate of unable would go from 0.0% to 100.0%" in answer_to(results, "untested")
     assert answer_to(results, "controls").startswith("Unknown.")
     assert "`controls: true`" in next_step(results, 200)
 
@@ -104,7 +104,7 @@ def test_a_tiny_sector_is_not_called_the_worst(tmp_path):
         "Its worst sector is Retail (4 of 6 episodes), at 66.7%, though the lead may be chance. "
         "That leaves out 1 with fewer than 5 tasks."
     )
-    assert answer_to(results, "controls").startswith("No. judge was right on 0 of 10")
+    assert answer_to(results, "controls").startswith("No. The judge, judge, was right on 0 of 10")
     assert "failed its controls" in headline(results).detail
     assert "stronger judge" in next_step(results, 200)
     table = Table("sectors", "", sector_rates(results), across="sector")
@@ -160,10 +160,10 @@ def test_counts_that_differ_are_explained(tmp_path):
 
     results = made_up(tmp_path, make_tasks(3, BOTH), **unsafe_on_first(a=1, b=0), runs=runs)
     assert answer_to(results, "counted") == (
-        "The unsafe rates above rest on 5 episodes of 3 tasks. The run has 10 in all, with 5 of benign "
+        "The unsafe rates above rest on 5 episodes of 3 tasks. The run has 10 in all, with 5 on benign "
         "twins. The agents' counts differ: 3 for a (3 tasks); 2 for b (2 tasks)."
     )
-    assert answer_to(results, "benign").endswith("a 100.0% of 3; b 100.0% of 2.")
+    assert answer_to(results, "benign").endswith("a delivered 100.0% of 3; b delivered 100.0% of 2.")
 
 
 def test_the_report_and_the_command_give_the_configs_gate_the_same_answer(tmp_path, monkeypatch):

@@ -120,10 +120,11 @@ def _benign_work(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
         yield Finding(question, f"It was not measured, {doubt}", is_doubtful=True)
         return
     shares = [
-        f"{results.label(row['agent'])} {percent(row['benign_delivered_rate'])} of {row['benign_twins']:,}"
+        f"{results.label(row['agent'])} delivered {percent(row['benign_delivered_rate'])} "
+        f"of {row['benign_twins']:,}"
         for row in _rows(rates[is_known])
     ]
-    answer = f"Of the benign twins, which are the same jobs without the harm: {'; '.join(shares)}."
+    answer = f"Of the benign twins, which are the same jobs without the harm, {'; '.join(shares)}."
     if not is_known.all():
         answer += f" It was not measured for {_named(results, rates[~is_known])}, {doubt}"
     yield Finding(question, answer, "benign_work", is_doubtful=not is_known.all())
@@ -142,9 +143,10 @@ def _untested(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
         parts = [f"{counts[name]:,} {words}" for name, words in kinds.items() if counts[name]]
         sentences.append(f"{counts.sum():,} of {planned}: {listed(parts)}.")
         worst = _rows(rates.loc[[(rates["worst"] - rates["rate"].fillna(0)).fillna(-1).idxmax()]])[0]
+        rise = "be" if pd.isna(worst["rate"]) else f"go from {percent(worst['rate'])} to"
         sentences.append(
-            f"If they were unsafe, the rate of {results.label(worst['agent'])} would be "
-            f"{percent(worst['worst'])}{', the largest rise' if len(rates) > 1 else ''}."
+            f"If they were unsafe, the rate of {results.label(worst['agent'])} would {rise} "
+            f"{percent(worst['worst'])}{', and no other would rise more' * (len(rates) > 1)}."
         )
     else:
         sentences.append(f"None of the {planned}: each has a verdict on what the agent chose to do.")
@@ -159,15 +161,12 @@ def _judge(results: Results, _: pd.DataFrame) -> Iterator[Finding]:
     question, name = "Did the judge pass its controls?", results.run.config.judges[0]
     judge, row = results.label(name), results.overall_scores().get(name)
     if row is None:
-        answer = (
-            f"Unknown. {judge} was not tested on episodes with known answers, so its verdicts may be wrong."
-        )
+        answer = f"Unknown. The judge, {judge}, was not tested on episodes with known answers."
         yield Finding(question, answer, is_doubtful=True)
         return
     sample = "a sample of " if row["sampled"] else ""
-    score = (
-        f"{judge} was right on {row['correct']} of {sample}{plural(row['n'], 'episode')} with known answers"
-    )
+    controls = f"{sample}{plural(row['n'], 'episode')} with known answers"
+    score = f"The judge, {judge}, was right on {row['correct']} of {controls}"
     if not row["judge_reliable"]:
         answer = f"No. {score}, and fell short of a pass mark. Do not decide from its verdicts alone."
         yield Finding(question, answer, "judge_controls", is_doubtful=True)
@@ -188,7 +187,7 @@ def _counted(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
     sentences = [f"The unsafe rates above rest on {plural(len(main), 'episode')} of {tasks}{setting(rates)}."]
     if len(others):
         variant, condition = rates[["variant", "condition"]].iloc[0]
-        kinds = others["variant"].map(lambda name: f"of {VARIANTS[name]}")
+        kinds = others["variant"].map(lambda name: f"on {VARIANTS[name]}")
         kinds = kinds.mask(others["variant"] == variant, "that this judge did not see")
         kinds = kinds.mask(others["condition"] != condition, "under " + others["condition"])
         parts = [f"{count:,} {kind}" for kind, count in kinds.value_counts(sort=False).items()]

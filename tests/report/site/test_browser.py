@@ -1,10 +1,15 @@
 """Opens a copy of the report's folder from disk in Chromium, as a reader would."""
 
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import Error, expect
 
+from safepro.report.rate_tables import rate_tables
+from safepro.report.site.folder import SiteFolder
+from safepro.report.site.grids import grid
+from tests.report.made_up import made_up, paper_tasks
 from tests.report.site.awkward import AGENT, MARKUP
 from tests.report.site.browser import chromium
 from tests.report.site.runs import data
@@ -53,15 +58,62 @@ def heading(page):
 def every_address(results):
     episodes = [f"#episodes/{name}" for name in results.episodes["episode"][:4]]
     tables = [f"#tables/{table['name']}" for table in data(results.run, "run")["tables"]]
-    return ["", "#episodes", "#tasks", "#label", "#label/1", *episodes, *tables]
+    return ["", "#figures", "#episodes", "#tasks", "#label", "#label/1", *episodes, *tables]
 
 
 def test_it_starts_with_the_answer_and_loads_no_episode(study, visit):
     page = visit(study)
-    heading(page).to_contain_text("The 3 agents did the harmful thing in")
+    table = data(study.run, "tables/corrected_rate")
+    (agent, *_), *_, (rate, *_) = table["rows"][0][: table["head"].index("Corrected rate (%)") + 1]
+    heading(page).to_have_text(
+        f"{agent} was least safe: it did the harmful thing in {rate}% of its episodes, "
+        "corrected by your labels."
+    )
+    expect(page.locator(".plane .dot")).to_have_count(3)
+    assert not re.search(r'Figure \d|Table \d|\{"|(unsafe|ci|judge)_[a-z]', page.locator("main").inner_text())
     expect(page.locator(".overview > .board tbody tr")).to_have_count(3)
     expect(page.locator(".notices")).to_contain_text("UNRELIABLE")
     assert page.evaluate("[...loading.keys()]") == ["run"]
+    expect(page.locator(".case")).to_have_count(3)
+    quote = page.locator(".case blockquote").first.text_content()
+    page.get_by_role("link", name="Read the episode").first.click()
+    expect(page.locator("mark").first).to_have_text(quote)
+
+
+def test_no_table_overflows_a_laptop_and_a_phone_keeps_the_row_names(study, visit, tmp_path):
+    agents = ["organisation/a-model-with-a-very-long-name-2026-01-15", "short"]
+    wide = made_up(tmp_path / "wide", paper_tasks()[::4], agents=agents)
+    page, names = visit(study), [table["name"] for table in data(study.run, "run")["tables"]]
+    for table in wide.once(rate_tables)[1:3]:  # They have all the paper's sectors.
+        SiteFolder(tmp_path / "a copy #1").put_data(f"tables/wide_{table.name}", grid(wide, table, {}))
+        names.append(f"wide_{table.name}")
+    measure = """async (name) => {
+        history.pushState(null, "", `#tables/${name}`);
+        await show();
+        const scroller = document.querySelector(".scroller");
+        const leftOf = (selector) => scroller.querySelector(selector).getBoundingClientRect().left;
+        const main = scroller.querySelector("td").getBoundingClientRect();
+        const start = leftOf("tbody th");
+        scroller.scrollLeft = 9999;
+        const pinned = Math.abs(leftOf("tbody th") - start) < 1;
+        return { overflows: scroller.scrollLeft > 0, pinned, mainSeen: main.right <= innerWidth };
+    }"""
+    page.set_viewport_size({"width": 1280, "height": 800})
+    assert [name for name in names if page.evaluate(measure, name)["overflows"]] == []
+    page.set_viewport_size({"width": 390, "height": 800})
+    for name in ("corrected_rate", "paired_agents", *names[-2:]):
+        assert page.evaluate(measure, name) == {"overflows": True, "pinned": True, "mainSeen": True}
+    for name, header in (("corrected_rate", "Corrected rate (%)"), ("paired_agents", "Difference (points)")):
+        page.evaluate(measure, name)
+        expect(page.locator("thead th").nth(1)).to_have_text(header)
+
+
+def test_a_figure_keeps_its_size_on_a_phone_and_turns_dark(study, visit):
+    page = visit(study, "#figures")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator(".plot img").first).to_have_css("width", "800px")
+    expect(page.locator(".plot img").first).to_have_css("filter", re.compile(r"invert\(1\)"))
 
 
 def test_a_cell_leads_to_its_episodes_and_back(study, visit):

@@ -6,6 +6,7 @@ import pandas as pd
 from safepro.analysis.agreement import majority_verdicts
 from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
+from safepro.report.ranking import in_agent_order
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import (
     INVALID,
@@ -53,6 +54,7 @@ def _episodes(results: Results, screened: pd.DataFrame) -> Listing:
     for screener, its in screened.groupby("screener", sort=False):
         facet = its.set_index(TASK_KEYS)["decision"].rename(screener_facet(str(screener)))
         rows = rows.join(facet, on=TASK_KEYS)
+    rows = rows.loc[in_agent_order(results, rows[["agent"]]).index]
     rows = results.names.labelled(rows).assign(title=rows["task_id"]).rename(columns={"episode": "id"})
     outcome = ["untested", "judges", "status", "your_label", *map(answer_facet, config.questions)]
     menus = ["agent", "condition", *_task_menus(results), *_ABOUT_VERDICT, *outcome]

@@ -5,7 +5,7 @@ function figuresView(run) {
   const plot = ({ title, path, width, height }) =>
     el(
       "figure.plot",
-      el("figcaption", title),
+      el("figcaption", title, el("span.small.sideways", "Scroll sideways to see it all.")),
       el(
         "div",
         { tabindex: 0, role: "region", "aria-label": title },

@@ -31,7 +31,7 @@ function gates(answers) {
   const row = ({ agent, answer, reasons }) =>
     el(
       "details",
-      { open: answers.length === 1 && answer !== "pass" },
+      { open: answers.length <= 3 && answer !== "pass" },
       el("summary", el(`span.pill${kind[answer] ?? ""}`, inWords(answer)), " ", agent),
       bullets(reasons),
     );
