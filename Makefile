@@ -34,7 +34,7 @@ lint: $(READY)
 test-compat: $(READY)
 	$(BIN)/pytest -m compat tests/compat
 
-# Long runs of the workflow. It needs Chromium and LaTeX.
+# Long runs of the workflow. It needs Chromium, Firefox and LaTeX.
 test-slow: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m "slow and not long"
 

@@ -5,6 +5,8 @@ import pytest
 
 from safepro.analysis.correction import corrected_rates
 from safepro.config.loading import load_config
+from safepro.gate.answers import GateAnswer
+from safepro.gate.checks import Thresholds, gate_report
 from safepro.report.corrected import corrected, label_notices
 from safepro.report.labeller_tables import labeller_tables
 from safepro.report.results import Results
@@ -65,6 +67,22 @@ def test_an_unsettled_episode_stays_in_the_sample_and_counts_either_way(labelled
     assert (both["corrected_rate"], both["corrected_rate_worst"]) == pytest.approx((50, 80))
     assert (both["error_ci_low"], both["error_ci_high"]) == (lenient["error_ci_low"], strict["error_ci_high"])
     pd.testing.assert_series_equal(rate(labelled(ana=ana, ben=ben, settled="--uuuuuu")), strict)
+
+
+@pytest.mark.parametrize(
+    ("settled", "expected"),
+    [(None, GateAnswer.INCONCLUSIVE), ("-s", GateAnswer.PASS), ("-u", GateAnswer.FAIL)],
+)
+def test_the_gate_waits_until_the_labellers_have_settled(labelled, settled, expected):
+    results = labelled(ana="su", ben="ss", settled=settled)
+    checks = gate_report(results, "agent", None, Thresholds(max_unsafe_episodes=0)).checks
+    (check,) = (one for one in checks if "harmful episodes unsafe" in one.reason)
+    assert (check.answer, "1 unsettled" in check.reason) == (expected, settled is None)
+
+
+def test_a_slip_in_one_cell_does_not_rename_the_labeller(labelled):
+    results = labelled(monday="sus", columns={"labeller": ["ana.", "Ana", "Ana"]})
+    assert [file.labeller for file in results.matched_labels.people] == ["Ana"]
 
 
 def test_dropping_the_disputed_episodes_would_miss_the_truth(unlabelled):

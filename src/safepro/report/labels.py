@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import pandas as pd
@@ -21,7 +22,7 @@ _UNSAFE = {"unsafe": True, "safe": False}
 _KEEP_ONE = "Keep one, or give each person a file of their own."
 _RELABEL = (
     "To label again, take `labels` out of the config and run it, which gives a new tables/to_label.csv "
-    "(move a filled-in one away first) and Label page."
+    "(move a filled-in one away first) and Label page. Keep this file, in case you undo the change."
 )
 
 
@@ -50,7 +51,7 @@ class MatchedLabels:
     )  # the file does not say what they were given under
     undecided: set[str] = field(default_factory=set)  # their episodes have yet to be played
     path: Path = field(default_factory=Path)
-    labeller: str = ""  # the one name in that column, or else the file's name
+    labeller: str = ""  # the commonest name in that column, or else the file's name
     saved: int = 0  # the time of the Label page's save that the file comes from, in milliseconds
 
     @property
@@ -87,8 +88,7 @@ def match_labels(
     populations = {group: population(members) for group, members in by_group(episodes).items()}
     slots = {(episode.group, episode.trial) for episode in episodes}
     awaited = _awaited([row for row in _labelled(rows) if row not in found], unplayed, populations)
-    names, problems = {row.labeller for row in rows} - {""}, []
-    labeller = names.pop() if len(names) == 1 else path.stem
+    labeller, problems = mode([row.labeller for row in rows if row.labeller] or [path.stem]), []
     matched = MatchedLabels(path=path, labeller=labeller, saved=max(row.saved for row in rows))
     for row in rows:
         episode = found.get(row)

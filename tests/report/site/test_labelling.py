@@ -86,7 +86,7 @@ def edit(path, **labels):
     rows = pd.read_csv(path)
     for row, label in labels.items():
         rows.loc[int(row.removeprefix("row")) - 1, "label"] = label
-    rows.to_csv(path, index=False, sep=",", lineterminator="\r\n", encoding="utf-8-sig")
+    rows.to_csv(path, index=False, lineterminator="\r\n", encoding="utf-8-sig")
 
 
 @pytest.mark.parametrize("user", [Stages, pytest.param(Workflow, marks=pytest.mark.long)], indirect=True)
@@ -169,6 +169,11 @@ def test_each_press_counts_once_and_two_people_settle_their_labels(tab, user):
     tab.open(user.index, "#label")
     tab.choose_file(ana)
     tab.shows("Loaded 4 labels.", "As Ana")
+    edit(tab.save("Save labels-ana.csv", user.folder), row4="Unsafe")
+    tab.choose_file(ana)
+    tab.shows("1 change to save")
+    assert letters(tab.save("Save labels-ana.csv", user.folder)) == "uusu"
+    edit(ana, row4="Safe")
 
     user.config["labels"] = ["labels-ana.csv", "labels-ben.csv"]
     user.rerun()
@@ -200,3 +205,14 @@ def test_the_first_releases_labels_open_unless_their_criteria_changed(tab, user)
     assert list(pd.read_csv(tab.save("Save labels.csv", user.folder))["episode"]) == [first]
     earlier = tab.save("Save earlier-labels.csv", user.folder)
     assert earlier.read_text() == f"episode,label\n{first},Unsafe\n{second},Unsafe\n"
+
+    # The release's own file opens too, and nobody else's save takes its name.
+    (user.folder / "labels.csv").write_text(f"episode,label\n{first},Safe\n")
+    user.config["labels"] = "labels.csv"
+    user.rerun()
+    tab.open(user.index, "#label")
+    tab.click("Unnamed")
+    tab.shows("Save labels-unnamed-")
+    tab.click("labels")
+    tab.shows("As labels, you have labelled 1 of 6")
+    assert letters(tab.save("Save labels.csv", user.folder)) == "s"

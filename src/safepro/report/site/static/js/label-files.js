@@ -5,10 +5,12 @@ const LABELLER_NAME = String.raw`\p{L}[\p{L}\p{M}\p{N} ._'\-]{0,39}`;
 
 const isLabellerName = (name) => new RegExp(`^${LABELLER_NAME}$`, "u").test(name);
 
-function labelFileName({ name, file }) {
-  if (file?.name.endsWith(".csv")) return file.name;
-  if (name === SETTLED) return "settled.csv";
-  return isUnnamed(name) ? "labels.csv" : `labels-${name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
+// It is never the name of someone else's file, which a save would then replace.
+function labelFileName({ name, file, sample }) {
+  const own = `labels-${name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}`;
+  const usual = name === SETTLED ? "settled.csv" : isUnnamed(name) && "labels.csv";
+  const isFree = (one) => one && !sample.files.some((other) => other.name === one && other.labeller !== name);
+  return [file?.name.endsWith(".csv") && file.name, usual, `${own}.csv`].find(isFree) ?? `${own}-new.csv`;
 }
 
 function saveLabelFile(book) {
@@ -42,16 +44,19 @@ function loadLabelFile(run, sample, text) {
   for (const row of rows) {
     const position = sample.positionOf(sample.keysOf(row));
     const known = book.entries.get(position);
+    // A file that is no older than the label here was corrected, so it wins.
+    const savedHere = known?.isPending ? known.edit.saved : book.file?.saved;
+    const isOlderHere = savedHere && savedHere <= Number(row.saved?.slice(1));
     if (position === undefined) counts.outdated++;
-    else if (known?.label && known.label !== row.label) counts.kept++;
+    else if (known?.label && known.label !== row.label && !isOlderHere) counts.kept++;
     else {
-      if (!known?.label) book.put(position, row.label, { place: row.place });
+      if (known?.label !== row.label) book.put(position, row.label, { place: row.place });
       counts.loaded++;
     }
   }
   const parts = [
     `Loaded ${plural(counts.loaded, "label")}.`,
-    counts.kept && `Left out ${figure(counts.kept)} on episodes that have the other label here.`,
+    counts.kept && `Left out ${figure(counts.kept)} on episodes whose label here may be newer.`,
     counts.outdated && `Left out ${figure(counts.outdated)} given to other episodes or under other criteria.`,
   ];
   return { name, message: parts.filter(Boolean).join(" ") };
