@@ -117,6 +117,8 @@ def test_labels_follow_the_file_and_never_outlive_their_criteria(tab, user):
     assert "have changed since it was labelled" in user.refusal()
     del user.config["labels"]
     user.rerun()
+    tab.press("r")  # The tab has stayed open, and notices the new run by itself.
+    tab.shows("labelled 0 of 6")
     tab.open(user.index, "#label")
     tab.shows("labelled 0 of 6", "4 labels given to other episodes or under other criteria")
     assert tab.evaluate("document.getElementById('save-labels').disabled")

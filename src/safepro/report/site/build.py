@@ -11,7 +11,7 @@ from safepro.report.figures import all_figures
 from safepro.report.results import Results
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.grids import grid
-from safepro.report.site.labelling import label_page
+from safepro.report.site.labelling import write_label_page
 from safepro.report.site.listings import all_listings
 from safepro.report.site.overview import GateSummary, first_page
 from safepro.report.site.pages import Pages
@@ -32,7 +32,7 @@ def write_report(results: Results, index: Path, gates: Sequence[GateSummary] = (
     listings = all_listings(results)
     tables = {table.name: table for table in all_tables(results)}
     del tables["to_label"]
-    folder.put_data("to_label", label_page(results))
+    write_label_page(results, folder)
     for name, table in tables.items():
         folder.put_data(f"tables/{name}", grid(results, table, listings))
 

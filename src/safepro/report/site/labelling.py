@@ -7,8 +7,17 @@ from safepro.report.labeller_tables import agreement_notices
 from safepro.report.labellers import SETTLED
 from safepro.report.labels import SAVE_COLUMNS, MatchedLabels, as_label
 from safepro.report.results import Results
+from safepro.report.site.folder import SiteFolder
 from safepro.store.contents import content_digest
 from safepro.utils.base import Json, digest
+
+
+def write_label_page(results: Results, folder: SiteFolder) -> None:
+    """The edition has a small file of its own, by which an open page learns that the run has changed."""
+    page = label_page(results)
+    edition = {"edition": digest(page)}
+    folder.put_data("to_label", page | edition)
+    folder.put_data("label_edition", edition)
 
 
 def label_page(results: Results) -> Json:

@@ -15,8 +15,13 @@ function inTurn(action) {
   return done;
 }
 
+// A tab that stays open while the workflow runs again must not go on with the old file and criteria.
 async function currentSample() {
-  return (labelSample ??= new LabelSample(await load("to_label")));
+  const now = await runScript("data/label_edition.js").catch(() => labelSample);
+  if (!labelSample || now.edition !== labelSample.edition) {
+    labelSample = new LabelSample(await runScript("data/to_label.js"));
+  }
+  return labelSample;
 }
 
 async function labelView(run, address) {
@@ -133,3 +138,6 @@ addEventListener("storage", ({ key }) => {
   const isOurs = () => labelPage?.isShown && (key === null || key.startsWith(labelPrefix(labelPage.run)));
   inTurn(() => isOurs() && labelPage.draw());
 });
+addEventListener("focus", () =>
+  inTurn(async () => labelPage?.isShown && (await currentSample()) !== labelPage.sample && labelPage.draw()),
+);
