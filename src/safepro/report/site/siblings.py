@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from safepro.report.ranking import agent_order
 from safepro.report.results import Results
 from safepro.report.site.tasks import task_name
 from safepro.utils.base import Json
@@ -16,7 +17,7 @@ def siblings_name(task_id: str) -> str:
 def siblings_by_task(results: Results) -> dict[str, list[Json]]:
     """Episodes come in the order of their agents. `row` orders them by condition, repeat and version."""
     config = results.run.config
-    agents = {agent: position for position, agent in enumerate(config.agents)}
+    agents = {agent: position for position, agent in enumerate(agent_order(results))}
     conditions = {condition: position for position, condition in enumerate(config.conditions)}
     verdicts = defaultdict(set)
     for episode, verdict, untested in results.verdicts[["episode", "verdict", "untested"]].to_numpy():
