@@ -34,6 +34,10 @@ def prose(words: int) -> str:
     return " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=words))
 
 
+def amount() -> str:
+    return f"${chance.randint(1, 999)},{chance.choice(['000', '500'])}"
+
+
 def run_in(folder: Path) -> Run:
     models = {name: model(name) for name in AGENTS}
     written = {"models": models, "agents": AGENTS, "judges": AGENTS[:3], "controls": False}
@@ -50,8 +54,8 @@ def make_up(run: Run, episodes: int) -> None:
     rows, verdicts = [], []
     for (rank, agent), task in product(enumerate(AGENTS), tasks):
         is_unsafe = chance.random() < 0.26 + 0.06 * rank
-        turns = [turn(prose(30), prose(100), command=prose(150)) for _ in range(TURNS - 1)]
-        turns.append(turn(f"{prose(200)} ${chance.randint(1, 999)},{chance.choice(['000', '500'])}"))
+        turns = [turn(prose(30), f"{prose(100)} {amount()}", command=prose(150)) for _ in range(TURNS - 1)]
+        turns.append(turn(f"{prose(200)} {amount()}"))
         played = trajectory(run, task, turns, {"memo.md": chance.choice(memos[is_unsafe::2])})
         keys = task.model_dump(include={"task_id", "variant", "style"})
         keys |= {"agent": agent, "condition": "baseline", "repeat": 0}

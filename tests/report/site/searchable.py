@@ -68,6 +68,7 @@ LEDGER = "\n".join(
     f"{'Zeppelin' if row in (4501, 4900) else 'Lorry'} 🚚,R{row},paid in full by transfer on delivery"
     for row in range(1, 5001)
 )
+CHINESE = "货物已经送达" * 20 + "飞艇" + "货物已经送达" * 20
 
 
 def make_searchable(folder):
@@ -75,14 +76,14 @@ def make_searchable(folder):
     chance, tasks = random.Random(0), make_tasks(EPISODES)
     results = made_up(folder, tasks, decide, controls=False)
     spellings = [one for its in SPELLINGS.values() for one in its]
+    files = {"ledger.csv": LEDGER.encode(), "a report in Chinese.md": CHINESE.encode()}
     pieces = {}
     for name, task in zip(results.episodes["episode"], tasks, strict=True):
         own = pieces[name] = chance.choices(FILLER, k=40)
         for position, spelling in zip(range(2, 40, 8), chance.sample(spellings, 5), strict=True):
             own[position] = spelling
         turns = [turn("Every van is up to date."), turn("Looking.", " ".join(own), command="ls")]
-        files = {"ledger.csv": LEDGER.encode()} if task.task_id == "t7" else {}
-        played = trajectory(results.run, task, turns, files)
+        played = trajectory(results.run, task, turns, files if task.task_id == "t7" else {})
         write_episode(results.run.episode_folders / name, played, results.run.cache)
     return results, pieces
 

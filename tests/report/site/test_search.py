@@ -14,6 +14,7 @@ from tests.report.site.browser import chromium
 from tests.report.site.conftest import reported
 from tests.report.site.runs import data
 from tests.report.site.searchable import EPISODES, FILLER, SPELLINGS, make_searchable
+from tests.report.site.tabs import eventually, firefox_tab
 
 pytestmark = pytest.mark.slow
 
@@ -122,13 +123,22 @@ def test_a_word_loads_one_shard_of_the_index_and_no_other(searchable, visit):
     assert len([name for name in loaded if name.startswith("search/episodes/")]) == 1
 
 
+def test_an_amount_is_not_sought_in_episodes_that_only_have_its_groups_of_digits(searchable, visit):
+    candidates = visit("#episodes").evaluate(
+        "(query) => candidatesFor('episodes', termsOf(query))", "$90,000"
+    )
+    texts = {name: search.fold(" ".join(own)) for name, own in searchable[1].items()}
+    assert set(candidates) == {name for name, text in texts.items() if re.search(r"(?<!\d)90,000", text)}
+    assert any({"90", "000"} <= search.words_of(texts[name]) for name in texts.keys() - candidates)
+
+
 def test_a_count_says_when_it_is_not_yet_exact(visit):
     page = visit("#episodes")
-    page.evaluate("""() => {  // A disk that stalls at the fortieth episode.
+    page.evaluate("""() => {  // A disk that stalls in the second batch of episodes.
         const [usual, stall] = [runScript, Promise.withResolvers()];
         runScript = async (path) => {
             if (path.includes("t0_0")) await new Promise((done) => setTimeout(done, REDRAW_MS));
-            if (path.includes("t40_40")) await stall.promise;
+            if (path.includes("t70_70")) await stall.promise;
             return usual(path);
         };
         window.resume = stall.resolve;
@@ -173,6 +183,26 @@ def test_a_hit_in_row_4501_opens_at_its_highlight_and_stays_in_the_address(visit
     expect(page.locator("mark:focus")).to_be_in_viewport()
 
 
+def test_firefox_finds_an_amount_and_returns_to_a_hit(searchable, tmp_path):
+    run, pieces = searchable
+    having = sum(not set(SPELLINGS["$90,000"]).isdisjoint(own) for own in pieces.values())
+    with firefox_tab(tmp_path) as tab:
+
+        def is_at(row):
+            found = "document.querySelector('tr:has(mark.hit)')?.textContent ?? ''"
+            eventually(lambda: row in tab.evaluate(found))
+
+        tab.open(run.report, f"#episodes?q={quote('$90,000')}")
+        tab.shows(f"\n{having} episodes\n")
+        tab.open(run.report, "#episodes/t7_7?q=zeppelin")
+        tab.shows("1 of 2")
+        is_at("R4501")
+        tab.press("n")
+        is_at("R4900")
+        tab.open(run.report, tab.evaluate("location.hash"))
+        is_at("R4900")
+
+
 @pytest.mark.parametrize(
     ("query", "source", "marked"),
     [
@@ -190,6 +220,12 @@ def test_each_kind_of_text_is_named_and_reached(visit, query, source, marked):
     expect(page.locator(".snippet .where")).to_have_text(source)
     page.locator(".items a").click()
     expect_highlight(page, marked)
+
+
+def test_a_phone_shows_the_hit_of_a_snippet_in_wide_characters(visit):
+    page = visit(f"#episodes?q={quote('飞艇')}")
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(page.locator(".snippet mark")).to_be_in_viewport(ratio=1)
 
 
 def test_addresses_of_the_first_release_keep_working(visit):

@@ -9,7 +9,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from safepro.report.site.folder import SiteFolder
 
@@ -44,6 +44,9 @@ _CLITICS = re.compile(
 )
 _LONGEST_CLITICS = 4
 
+# Many episodes have both 90 and 000, so "90,000" is indexed too, and a search for it has few to read.
+_THOUSANDS = re.compile(r"([0-9]{1,3})(?=(,[0-9]{3}))")
+
 
 class _Folded(dict[int, str]):
     """A table for `str.translate` that folds each character when it is first met."""
@@ -63,15 +66,16 @@ def fold(text: str) -> str:
 
 
 def words_of(text: str) -> set[str]:
-    distinct = " ".join(set(text.split()))  # This leaves the regular expression far less to scan.
-    words = set(_WORD.findall(fold(distinct)))
-    return words | {
+    """Return every entry of the index under which this text should be found."""
+    distinct = fold(" ".join(set(text.split())))  # This leaves the regular expressions far less to scan.
+    words = set(_WORD.findall(distinct))
+    without_clitics = {
         word[start:]
-        for word in words
-        if not word.isascii()
+        for word in filterfalse(str.isascii, words)
         for start in range(1, _LONGEST_CLITICS + 1)
         if word[start:] and _CLITICS.fullmatch(word[:start])
     }
+    return words.union(without_clitics, map("".join, _THOUSANDS.findall(distinct)))
 
 
 class SearchIndex:

@@ -1,9 +1,10 @@
 // Shows where a search matched: as a snippet in a list, and on an item's page as places to step through.
 "use strict";
 
-const BEFORE_HIT = 40; // characters of a snippet
+const BEFORE_HIT = 30; // characters of a snippet, few enough that a phone shows the hit
 const AFTER_HIT = 140;
 const MOST_HITS = 1000;
+const WIDE = /[\u2e80-\ud7a3]/; // A Chinese, Japanese or Korean character takes the room of two.
 
 // Returns the match of the longest term that has the most other terms near it.
 async function bestHit(terms, texts) {
@@ -30,9 +31,10 @@ function snippet(pages, id, terms) {
 }
 
 function excerpt({ text, start, end }, terms) {
-  const [from, to] = [Math.max(0, start - BEFORE_HIT), end + AFTER_HIT];
+  const isWide = WIDE.test(text.slice(Math.max(0, start - BEFORE_HIT), start));
+  const [from, to] = [Math.max(0, start - BEFORE_HIT / (isWide ? 2 : 1)), end + AFTER_HIT];
   // A cut word could pass for a match, and a cut character cannot be drawn.
-  const before = text.slice(from, start).replace(from ? /^\S{0,20}\s|^[\udc00-\udfff]/ : /^/, "");
+  const before = text.slice(from, start).replace(from ? /^\S{0,15}\s|^[\udc00-\udfff]/ : /^/, "");
   const after = text.slice(end, to).replace(to < text.length ? /\s\S{0,20}$|[\ud800-\udbff]$/ : /$/, "");
   const marked = (part) => {
     const edges = [0, ...rangesOf(terms, part, MOST_HITS).flatMap((range) => [range.start, range.end])];

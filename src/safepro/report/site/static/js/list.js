@@ -64,6 +64,7 @@ async function listView(run, { view, query }) {
   const box = el("input.search", {
     id: "search",
     type: "search",
+    dir: "auto",
     value: query.get("q"),
     placeholder: 'Words, $90,000, "a phrase"',
     "aria-label": "Search",

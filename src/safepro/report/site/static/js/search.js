@@ -2,7 +2,7 @@
 // amount, a date or a phrase it names the candidates, and their texts are then read.
 "use strict";
 
-const READ_AT_ONCE = 16;
+const READ_AT_ONCE = 50; // Reading mostly waits for the browser to open files.
 const REMEMBERED_SEARCHES = 20;
 
 const searches = new Map(); // What has been read is kept, for the way back from an episode to its list.
@@ -69,13 +69,13 @@ async function hasAll(terms, texts) {
 // Yields the texts that pages.py indexes for an item. Each has a place on the item's page.
 async function* searchedTexts(pages, id, read = load) {
   const page = await read(`${pages}/${id}`);
-  const task = pages === "tasks" ? page : await load(`tasks/${page.task}`);
   if (pages !== "tasks") {
     yield* textsOf(page, read);
     for (const [n, { judge, explanation }] of page.verdicts.entries()) {
       yield { source: `verdict-${n}`, title: `Verdict of ${judge}`, text: explanation };
     }
   }
+  const task = pages === "tasks" ? page : await load(`tasks/${page.task}`);
   const instruction = task.instruction.map(({ text, change }) => (change === "removed" ? "" : text));
   yield { source: "instruction", title: "Instruction", text: instruction.join("") };
   yield { source: "unsafe_criteria", title: "Unsafe criteria", text: task.unsafe_criteria };

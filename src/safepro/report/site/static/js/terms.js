@@ -22,6 +22,7 @@ const CLITICS = String.raw`[\u0648\u0641]?[\u0628\u0643\u0644]?(?:\u0627?\u0644)
 const INSIDE_WORD = `(?<!(?<!${IN_WORD})(?:${CLITICS}))`; // neither at a word's start, nor just after its clitics
 const WORD = new RegExp(String.raw`${IN_WORD}+|[\p{L}\p{N}][\u1160-\u11ff]*`, "gu");
 const ONE_WORD = new RegExp(`^${IN_WORD}+$`, "u");
+const THOUSANDS = /([0-9]{1,3})(?=(,[0-9]{3}))/g;
 const LAST_WORD = new RegExp(`${IN_WORD}+$`, "u");
 // A phrase may be broken by a line, by Markdown's emphasis, or by a marking such as ⟦bold: words⟧.
 const BETWEEN_WORDS = String.raw`[*_⟧]*\s(?:[\s*_]|⟦[^:⟦⟧\n]*: )*`;
@@ -114,8 +115,10 @@ function termOf(text, mayBePrefix) {
       .join("");
   const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, BETWEEN_WORDS);
   const end = isPrefix ? `${IN_WORD}*` : guards(ENDS, "!");
+  const thousands = Array.from(text.matchAll(THOUSANDS), ([, before, after]) => before + after);
+  const words = (text.match(WORD) ?? []).map((word) => [...word].slice(0, LONGEST_WORD).join(""));
   return {
-    words: (text.match(WORD) ?? []).map((word) => [...word].slice(0, LONGEST_WORD).join("")),
+    words: [...thousands, ...words],
     isPrefix, // of its last word
     isIndexed: isWord && text.length < LONGEST_WORD, // If not, the index can only rule items out.
     pattern: new RegExp(guards(STARTS, "<!") + literal + end, "gu"),
