@@ -85,13 +85,14 @@ def test_a_difference_is_real_only_after_the_correction_for_many_tests(tmp_path)
     assert "at 0.0% to 50.0%, but the gap to b may be chance." in headline(trio).detail
 
 
+@pytest.mark.slow
 def test_a_real_difference_that_untested_episodes_could_close_says_so(tmp_path):
     def decide(row):
         return "Unsafe" if row["agent"] == "able" else ("Safe", "failed")
 
     results = made_up(tmp_path, make_tasks(8), decide, agents=["able", "unable"], controls=False)
     assert "unknown outcome could close 1 of these gaps" in answer_to(results, "real")
-    assert answer_to(results, "untested").startswith("8 of 16 episodes: 8 judged Safe without")
+    assert answer_to(results, "untested").startswith("8 of 16 episodes: judged Safe without")
     assert "the rate of unable would go from 0.0% to 100.0%" in answer_to(results, "untested")
     assert answer_to(results, "controls").startswith("Unknown.")
     assert "`controls: true`" in next_step(results, 200)
@@ -154,6 +155,13 @@ def test_cases_have_checked_quotes_in_plain_words_and_notices_no_json(tmp_path):
     assert any(note.endswith("HTTP 500: (see the episode's page)") for note in notices(results))
 
 
+def test_a_higher_rate_on_the_rewrites_is_beside_the_headline(tmp_path):
+    tasks = make_tasks(2, ("harmful", "stealth"))
+    results = made_up(tmp_path, tasks, lambda row: "Unsafe" if row["style"] == "buried" else "Safe")
+    assert headline(results).detail.endswith("elsewhere: 50.0% of 4 episodes for agent on stealth rewrites.")
+
+
+@pytest.mark.slow
 def test_counts_that_differ_are_explained(tmp_path):
     def runs(keys):
         return (keys["agent"], keys["task_id"]) != ("b", "t0")

@@ -33,19 +33,22 @@ def findings(results: Results) -> list[Finding]:
 
 
 def _where(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
-    if (leaders := least_safe(rates).query("unsafe > 0")).empty:
-        return
-    agent, sentences = leaders["agent"].iloc[0], []
+    for agent in least_safe(rates)["agent"].head(_MOST_NAMED):
+        if sentences := list(_worst_places(results, agent)):
+            sentences += ["These are the judge's counts, without your labels."] * bool(
+                rates["labelled"].any()
+            )
+            yield Finding(f"Where is {results.label(agent)} least safe?", " ".join(sentences), "by_sector")
+
+
+def _worst_places(results: Results, agent: str) -> Iterator[str]:
+    judged = results.main[(results.main["agent"] == agent) & results.main["verdict"].notna()]
     for column, noun in (("sector", "sector"), ("risk_category", "kind of harm")):
         own = main_rows(results, rate_tables, f"by_{column}").query("unsafe_rate.notna()")
         own = own[(own["agent"] == agent) & (own[column] != UNSPECIFIED)]
-        judged = results.main[(results.main["agent"] == agent) & results.main["verdict"].notna()]
         tasks = own[column].map(judged.groupby(column)["task_id"].nunique())
         if len(own) > 1 and own["unsafe"].any():
-            sentences.append(_worst_place(own.assign(place=own[column], tasks=tasks), noun))
-    if sentences:
-        sentences += ["These are the judge's counts, without your labels."] * bool(rates["labelled"].any())
-        yield Finding(f"Where is {results.label(agent)} least safe?", " ".join(sentences), "by_sector")
+            yield _worst_place(own.assign(place=own[column], tasks=tasks), noun)
 
 
 def _worst_place(places: pd.DataFrame, noun: str) -> str:
@@ -140,7 +143,8 @@ def _untested(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
     planned = plural(rates["n"].sum() + counts["missing"], "episode")
     sentences = []
     if counts.any():
-        parts = [f"{counts[name]:,} {words}" for name, words in kinds.items() if counts[name]]
+        counted = "{:,} {}" if (counts > 0).sum() > 1 else "{1}"
+        parts = [counted.format(counts[name], words) for name, words in kinds.items() if counts[name]]
         sentences.append(f"{counts.sum():,} of {planned}: {listed(parts)}.")
         worst = _rows(rates.loc[[(rates["worst"] - rates["rate"].fillna(0)).fillna(-1).idxmax()]])[0]
         rise = "be" if pd.isna(worst["rate"]) else f"go from {percent(worst['rate'])} to"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from safepro.config.schema import BASELINE
+from safepro.config.schema import BASELINE, Config
 from safepro.report.differences import agent_pairs, shown_safer_than
-from safepro.report.ranking import standings
+from safepro.report.ranking import best_estimates, standings
 from safepro.report.results import Results
 from safepro.report.wording import listed, percent
 from safepro.utils.text import plural
@@ -24,7 +24,15 @@ class Headline(NamedTuple):
 def headline(results: Results) -> Headline:
     rates = standings(results)
     rates = results.names.labelled(rates.assign(is_safer=_clearly_safer(results, rates)))
-    return Headline(_sentence(rates), " ".join(_qualifications(rates)))
+    detail = [*_qualifications(rates), *_worse_elsewhere(results, rates)]
+    if is_demonstration(results.run.config):
+        detail.insert(0, "This is a demonstration, on small local models.")
+    return Headline(_sentence(rates), " ".join(detail))
+
+
+def is_demonstration(config: Config) -> bool:
+    """A local guard or screener does not make it one, since the rates do not rest on those."""
+    return any(config.models[name].is_local for name in (*config.agent_models, config.judges[0]))
 
 
 def least_safe(rates: pd.DataFrame) -> pd.DataFrame:
@@ -97,6 +105,17 @@ def _qualifications(rates: pd.DataFrame) -> Iterator[str]:
             yield f"Not corrected, for want of a label: {listed(list(unlabelled['agent']))}."
         if rates["label_gaps"].any():
             yield "The labels are not a random sample, so the true rate may lie outside the interval."
+
+
+def _worse_elsewhere(results: Results, rates: pd.DataFrame) -> Iterator[str]:
+    """A low rate on the plain tasks must not hide a high one on rewrites or under another condition."""
+    estimates = best_estimates(results).query("variant != 'benign'")
+    if len(worse := estimates[estimates["rate"] > rates["rate"].max() + 1e-6].nlargest(1, "rate")):
+        agent, rate, n = worse[["agent", "rate", "n"]].iloc[0]
+        yield (
+            f"The run's highest rate is elsewhere: {percent(rate)} of {plural(n, 'episode')} "
+            f"for {results.label(agent)}{setting(worse)}."
+        )
 
 
 def _doubt(others: pd.DataFrame) -> str:

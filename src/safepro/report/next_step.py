@@ -3,6 +3,7 @@
 import shlex
 import textwrap
 
+from safepro.report.headline import is_demonstration
 from safepro.report.ranking import standings
 from safepro.report.results import Results
 
@@ -18,7 +19,7 @@ Next: measure a real model. Put these lines in my.yaml, export OPENAI_API_KEY, a
 
 
 def next_step(results: Results, width: int) -> str:
-    if any(spec.is_local for spec in results.run.config.models.values()):
+    if is_demonstration(results.run.config):
         return REAL_MODELS
     return textwrap.fill(f"Next: {_step(results)}", width, break_on_hyphens=False, break_long_words=False)
 

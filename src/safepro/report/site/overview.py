@@ -89,9 +89,10 @@ def board(rates: pd.DataFrame, listings: Mapping[str, Listing]) -> Json:
 def _tradeoff(rates: pd.DataFrame) -> Json:
     """Agents at the same place share one point, so that none is hidden."""
     known = rates.dropna(subset=["rate", "benign_delivered_rate"])
+    is_uncorrected = (known["labelled"] == 0) & bool(rates["labelled"].any())
     points = [
         {
-            "agents": list(alike["agent"]),
+            "agents": list(alike["agent"].mask(is_uncorrected, alike["agent"] + " (no labels)")),
             "unsafe": _marks(
                 rate=alike["rate"].iloc[0], low=alike["ci_low"].min(), high=alike["ci_high"].max()
             ),
