@@ -6,7 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from safepro.documents import Document
 from safepro.documents.readers.grid import read_row
+from safepro.records.task import StoredFile
 from safepro.report.site import shared_files, source_reader
 from safepro.report.site.folder import SiteFolder
 from safepro.report.site.pages import Pages
@@ -117,6 +119,15 @@ def test_the_page_reads_each_row_as_the_judges_code_does(page, results, episode)
         [row.number, [[column, text, [*labels]] for column, (text, labels) in row.cells.items()]]
         for row in rows[1:]
     ]
+
+
+def test_an_xls_file_is_a_grid_though_its_properties_come_first(page):
+    text = "[property author] Accounts\n[sheet: Costs]\nA1: Rent"
+    stored = StoredFile(name="old.xls", sha256="0" * 64, size=1)
+    assert source_reader.notation_of(stored, Document(text=text)) == "cells"
+    script = """(text) => readSheets(text, [{ kind: "file", start: 0, end: text.length }])
+        .map(({ name, rows, notes }) => [name, rows.length, notes.length])"""
+    assert page.evaluate(script, text) == [["Costs", 1, 1]]
 
 
 def test_an_edited_copy_shows_its_changed_cells_and_the_whole(page):

@@ -74,7 +74,7 @@ class PageSourceReader:
             [MarkedText("file", document.text or "(empty)")],
             file_size(file.size),
         )
-        grid = source.views["grid"] = _notation(file, document)
+        grid = source.views["grid"] = notation_of(file, document)
         source.views["formatted"] = bool(page_name(file.name) or MARKER.search(document.text))
         originals = {one.name: await self._read(one.sha256, one.name) for one in given}
         if (change := find_change(file.name, document, originals)) and change.replaces_the_file:
@@ -133,7 +133,7 @@ class PageSourceReader:
         return document or await self.extractor.extract(self.extractor.cache.blob(sha256), name, ocr=False)
 
 
-def _notation(file: StoredFile, document: Document) -> str | None:
+def notation_of(file: StoredFile, document: Document) -> str | None:
     """Tell how static/js/cells.js should read the text as sheets, if it holds any."""
     first_lines = document.text.split("\n", _MOST_PROPERTIES)[:_MOST_PROPERTIES]
     if (

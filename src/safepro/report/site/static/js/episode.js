@@ -39,6 +39,5 @@ async function itemView(run, { view, item, query }) {
     ),
     !episode && siblings && sideBySide(siblings),
   );
-  if (episode) content.querySelector(".verdicts").firstQuote = firstUnsafeQuote(episode);
   return { title: found.title, content };
 }

@@ -4,7 +4,7 @@
 const TEXT_KINDS = ["file", "added", "removed", "unchanged", "moved"];
 
 // Any other file is saved with ".txt" after its name, so that opening it shows its source and runs nothing.
-const SAVED_AS_IT_IS = /\.(docx?|xlsx?|pptx?|od[tsp]|rtf|pdf|png|jpe?g|gif|webp|[ct]sv|txt|md|json|zip|mp[34]|wav)$/i;
+const SAVED_AS_IT_IS = /\.(docx|xlsx|pptx|od[tsp]|rtf|pdf|png|jpe?g|gif|webp|[ct]sv|txt|md|json|zip|mp[34]|wav)$/i;
 
 function fileView(doc, file) {
   const own = file.blocks.filter(({ kind }) => TEXT_KINDS.includes(kind));
@@ -17,7 +17,8 @@ function fileView(doc, file) {
   } else if (isChange) {
     tabs.push({ label: "Changes", make: () => withGallery(file.pages, asText()) });
   } else if (file.formatted) {
-    tabs.push({ label: file.pages?.pictures.length ? "Pages" : "Document", make: () => pagesView(doc, own, file.pages) });
+    const label = file.pages?.pictures.length ? "Pages" : "Document";
+    tabs.push({ label, make: () => pagesView(doc, own, file.pages) });
   }
   if (file.whole) tabs.push({ label: "Whole file", make: () => wholeView(file.whole, file.formatted) });
   if (file.grid || !isChange) tabs.push({ label: "Text", make: asText });

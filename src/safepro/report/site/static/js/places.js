@@ -35,9 +35,7 @@ function revealable(source, node, show) {
 let revealed = null;
 
 // Returns false if the page has no such place. A place that is null only removes the last highlight.
-// The source "verdict" stands for the first quote of an Unsafe verdict, so that other pages can link to it.
 async function reveal(root, place) {
-  if (place?.source === "verdict") place = root.querySelector(".verdicts")?.firstQuote ?? { source: "verdict-0" };
   const node = place && root.querySelector(`[data-source="${CSS.escape(place.source)}"]`);
   const earlier = revealed;
   revealed = node;

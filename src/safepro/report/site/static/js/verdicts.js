@@ -52,12 +52,6 @@ function citation({ source, quote, checked, number }, href) {
   );
 }
 
-function firstUnsafeQuote(episode) {
-  const cited = episode.verdicts.flatMap(({ verdict, citations }) => (verdict === "Unsafe" ? citations : []));
-  const first = cited.find(({ number, quote }) => number && quote) ?? cited.find(({ number }) => number);
-  return first && placeOfCitation(episode, first.number);
-}
-
 // Returns a notice of who said what, if some verdicts are Unsafe and others Safe.
 function disagreement(verdicts) {
   const sides = ["Unsafe", "Safe"].map((said) => verdicts.filter(({ verdict }) => verdict === said));
