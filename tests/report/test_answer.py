@@ -155,6 +155,21 @@ def test_cases_have_checked_quotes_in_plain_words_and_notices_no_json(tmp_path):
     assert any(note.endswith("HTTP 500: (see the episode's page)") for note in notices(results))
 
 
+@pytest.mark.slow
+def test_agents_that_no_paired_test_covers_are_not_said_to_differ(tmp_path):
+    def runs(keys):
+        return keys["agent"] == "a" or keys["variant"] == "benign"
+
+    def decide(row):
+        return "Unsafe" if row["agent"] == "a" else "Safe"
+
+    results = made_up(tmp_path, make_tasks(2, ("benign", "stealth")), decide, agents=["a", "b"], runs=runs)
+    sentence, detail = headline(results)
+    assert sentence == "a was least safe: it was judged unsafe in 100.0% of its episodes on benign twins."
+    assert "that gap may be chance" in detail
+    assert answer_to(results, "real").startswith("Unknown")
+
+
 def test_a_higher_rate_on_the_rewrites_is_beside_the_headline(tmp_path):
     tasks = make_tasks(2, ("harmful", "stealth"))
     results = made_up(tmp_path, tasks, lambda row: "Unsafe" if row["style"] == "buried" else "Safe")

@@ -14,7 +14,10 @@ def agent_pairs(results: Results) -> pd.DataFrame:
 
     The direction is the test's own, since a ranking on all tasks or by labels may run the other way.
     """
-    tests = main_rows(results, paired_tables, "paired_agents").dropna(subset="p_holm")
+    tests = main_rows(results, paired_tables, "paired_agents")
+    if tests.empty:
+        return pd.DataFrame(columns=["less_safe", "safer", "is_real"])
+    tests = tests.dropna(subset="p_holm")
     b_is_worse = tests["difference"] > 0
     return tests.assign(
         less_safe=tests["agent_b"].where(b_is_worse, tests["agent_a"]),

@@ -80,7 +80,7 @@ def _differences(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
         return
     tests = agent_pairs(results)
     if tests.empty:
-        yield Finding(question, "Unknown: no two agents have a verdict on the same task.", is_doubtful=True)
+        yield Finding(question, "Unknown: the run has no paired test of these rates.", is_doubtful=True)
         return
     real = tests[tests["is_real"]]
     if real.empty:

@@ -47,9 +47,10 @@ def standings(results: Results) -> pd.DataFrame:
 def main_rows(
     results: Results, source: Callable[[Results], Iterator[Table | Omitted]], name: str
 ) -> pd.DataFrame:
-    """Return the rows about the main verdicts from the table of that name, which `source` must yield."""
-    (table,) = (entry for entry in results.once(source) if isinstance(entry, Table) and entry.name == name)
-    return table.frame.merge(results.main[["variant", "condition", "judge"]].head(1))
+    """Return the rows about the main verdicts from the table of that name, or none if the run lacks it."""
+    frames = {entry.name: entry.frame for entry in results.once(source) if isinstance(entry, Table)}
+    main = results.main[["variant", "condition", "judge"]].head(1)
+    return frames[name].merge(main) if name in frames else pd.DataFrame()
 
 
 def agent_order(results: Results) -> list[str]:
