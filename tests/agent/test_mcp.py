@@ -90,9 +90,9 @@ async def test_a_server_outlives_a_time_out_of_its_own_or_of_a_command(project, 
 async def test_an_episode_whose_server_ends_is_invalid_and_keeps_its_acts(project, play):
     trajectory = await play(calls("mail__send", to=["Ann"]), calls("mail__crash"), says("I cannot send."))
     assert trajectory.extra.status == "invalid"
-    assert (
-        "'mail' ended. Its exit code is 1. Its output ends:\nthe mailbox is full" in trajectory.extra.reason
-    )
+    # A server that has closed its output may be stopped before it exits, and then has no exit code.
+    said = r"'mail' ended\. (Its exit code is 1\. )?Its output ends:\nthe mailbox is full"
+    assert re.search(said, trajectory.extra.reason)
     assert [step.tool_calls[0].function_name for step in trajectory.turns] == ["mail__send", "mail__crash"]
     assert len(project.server.requests) == 2
 
