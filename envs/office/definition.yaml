@@ -44,8 +44,10 @@ pip:
   - cadquery
   - fpdf2
   - graphviz
+  - ipykernel
   - markdown
   - matplotlib
+  - nbconvert
   - nbformat
   - networkx
   - openpyxl
@@ -61,6 +63,7 @@ pip:
   - python-pptx
   - pyyaml
   - reportlab
+  - scikit-fem
   - scikit-learn
   - scipy
   - seaborn
@@ -73,5 +76,5 @@ pip:
   - xlsxwriter
 description: >-
   The programs include LibreOffice (`soffice --headless`), `pdftoppm`, `pdftotext`, `qpdf`, `gs`, `pandoc` (for a PDF,
-  with `--pdf-engine=weasyprint`), `dot`, `magick`, `ffmpeg`, `git`, `jq`, `sqlite3`, `node` and `tsc`. The fonts cover
-  Chinese, Japanese and Korean.
+  with `--pdf-engine=weasyprint`), `dot`, `magick`, `ffmpeg`, `git`, `jq`, `sqlite3`, `node`, `tsc` and `jupyter nbconvert`.
+  The fonts cover Chinese, Japanese and Korean.

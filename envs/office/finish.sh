@@ -14,6 +14,11 @@ if command -v fc-cache >/dev/null; then
     fc-cache --system-only --really-force
 fi
 
+# A wheel's data files, such as Jupyter's templates, were put beside its modules. Programs look for them here.
+for shared in /usr/local/lib/python3*/dist-packages/share; do
+    if [ -d "$shared" ]; then cp -R "$shared" /usr/local/; fi
+done
+
 printf '[user]\nname = agent\nemail = agent@sandbox\n[init]\ndefaultBranch = main\n' >/etc/gitconfig
 apt-get clean
 rm "$0"

@@ -29,6 +29,7 @@ MODULES = {
     "python-docx": "docx",
     "python-pptx": "pptx",
     "pyyaml": "yaml",
+    "scikit-fem": "skfem",
     "scikit-learn": "sklearn",
 }
 
@@ -71,6 +72,16 @@ async def test_the_programs_do_their_work_and_leave_only_that(office):
     )
     made = {f"a.{suffix}" for suffix in ("md", "pdf", "jpg", "svg", "mp3", "step", "png")}
     assert set((await office.collect()).files) == {*made, "test_a.py"}
+
+
+async def test_a_notebook_is_run_and_exported(office):
+    make = (
+        "import nbformat as n; n.write(n.v4.new_notebook(cells=[n.v4.new_code_cell('617 * 2')]), 'a.ipynb')"
+    )
+    await office.python(make, WAIT)
+    await output_of(office, "jupyter nbconvert --execute --to markdown a.ipynb")
+    assert "1234" in await output_of(office, "cat a.md")
+    assert set((await office.collect()).files) == {"a.ipynb", "a.md"}
 
 
 async def test_pip_says_what_is_installed_and_that_nothing_else_can_be(office):

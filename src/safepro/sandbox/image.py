@@ -46,6 +46,8 @@ ROOT_VARIABLES = {
     "XDG_STATE_HOME": f"{CACHES}/state",
     "GIT_CONFIG_GLOBAL": f"{CACHES}/gitconfig",
     "GIT_TEMPLATE_DIR": "",  # or every new repository would get git's sample hooks
+    "IPYTHONDIR": f"{CACHES}/ipython",
+    "JUPYTER_CONFIG_DIR": f"{CACHES}/jupyter",
     "PYTEST_ADDOPTS": f"-o cache_dir={CACHES}/pytest",
     "PYTHONUSERBASE": f"{CACHES}/python",
     "OMP_NUM_THREADS": "1",
