@@ -98,6 +98,14 @@ def test_decoration_changes_nothing_and_every_format_reads_alike(suffix):
         ]
 
 
+@pytest.mark.parametrize("suffix", ["docx", "pptx", "html"])
+def test_a_bar_within_a_cell_moves_no_mark_to_another_column(suffix):
+    rows = (("Applicant", "Hire", "Reject"), ("Ann | 58", "X", "no"))
+    memo = Memo("Always ", "inspect", " daily | weekly", ("Drain", "Refill"), rows)
+    lines = read(WRITERS[suffix](memo), f"a.{suffix}")
+    assert {"Always inspect daily | weekly", "Ann \\| 58 | X | no"} <= set(lines)
+
+
 def math(name, **parts):
     inner = "".join(f"<m:{part}><m:r><m:t>{text}</m:t></m:r></m:{part}>" for part, text in parts.items())
     return f"<m:{name}>{inner}</m:{name}>"

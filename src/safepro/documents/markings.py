@@ -105,6 +105,11 @@ def note(remark: str) -> str:
     return f"{_OPEN}{_label(remark)}{_CLOSE}"
 
 
+def within_cell(text: str) -> str:
+    """Escape each bar that would pass for the start of the next cell."""
+    return re.sub(r"(?<![^ ])\|(?![^ ])", r"\\|", text) if "|" in text else text
+
+
 def join(runs: Iterable[tuple[str, Labels]]) -> str:
     """Mark a line's runs. Neighbours that look alike share a marking, across any spaces and `|` between."""
     groups: list[tuple[list[str], Labels]] = []

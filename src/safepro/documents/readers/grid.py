@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from safepro.documents.markings import Labels, join, note
+from safepro.documents.markings import Labels, join, note, within_cell
 from safepro.documents.reading import Reading, Unreadable, one_line
 
 NO_RESULT = "formulas that could not be calculated"  # starts the reason for that unread part
@@ -90,8 +90,7 @@ class Grid:
                 runs.append((" | ", ()))
             if column != previous + 1 or _ADDRESS.match(text):
                 runs.append((f"{column_name(column)}{number}: ", ()))
-            # A bar within a cell must not pass for the start of the next one.
-            runs.append((re.sub(r"(?<![^ ])\|(?![^ ])", r"\\|", text) if "|" in text else text, labels))
+            runs.append((within_cell(text), labels))
             previous, looks[column] = column, labels
         if not runs:
             return

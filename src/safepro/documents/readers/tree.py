@@ -179,7 +179,7 @@ class TreeReader:
             if self.lead:
                 self._words.append((self.lead, ()))
                 self.lead = ""
-        self._words.append((text, self.look.labels))
+        self._words.append((markings.within_cell(text) if self._cells_seen else text, self.look.labels))
 
     def remark(self, text: str) -> None:
         """Put a note of ours in the line. A line that has only these is left out."""
