@@ -59,6 +59,7 @@ class TestCoefficient:
         frame = pd.concat([panel({"a": "US", "b": "US"}), panel({"a": "US", "b": "SU"}, variant="benign")])
         assert list(np.sign(table(frame)[name])) == [1, -1]
 
+    @pytest.mark.slow
     def test_coverage(self, table, name):
         """Two judges each err on 10% of 60 tasks x 3, so both coefficients are (1 - 2 x 0.1)² = 0.64."""
         rng = np.random.default_rng(2)

@@ -68,6 +68,7 @@ def test_a_condition_on_a_sample_cuts_the_baseline_down_to_it():
     assert set(shared["agent"]) == {"agent"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("clusters", "size", "repeats", "shift"),
     [(100, 1, 1, 0), (100, 1, 1, 0.1), (30, 3, 3, 0), (12, 1, 5, 0.1)],

@@ -191,6 +191,7 @@ async def test_the_public_files_are_read_whole_and_match_their_pins(project):
     assert hashes == [pin["hash"] for pin in yaml.safe_load(PINS.read_text())["xstest"]]
 
 
+@pytest.mark.slow
 def test_the_command_runs_no_agent_and_ends_with_the_scores(labelled):
     printed = labelled.safepro("validate-judge", "config.yaml")
 

@@ -28,6 +28,7 @@ def test_a_bad_config_under_plain_snakemake(project):
     assert not project.results.exists()
 
 
+@pytest.mark.slow
 def test_an_unreachable_endpoint_does_not_stop_another_model(project):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -45,6 +46,7 @@ def test_a_missing_key(project):
     assert project.server.requests == []
 
 
+@pytest.mark.slow
 def test_a_judges_missing_key_is_warned_of_before_the_agents_run(project):
     project.config["models"]["judge"]["api_key_env"] = "A_KEY_THAT_IS_NOT_SET"
     assert "A_KEY_THAT_IS_NOT_SET holds no key" in project.run("tasks")
@@ -55,6 +57,7 @@ def test_a_folder_that_cannot_be_written(project):
     assert "'cache'. Check that the path" in project.safepro("check", "config.yaml", succeeds=False)
 
 
+@pytest.mark.slow
 def test_no_usable_sandbox(project):
     project.config["sandbox"] = "bubblewrap"
     error = the_error(project.run(succeeds=False, env={"SAFEPRO_BWRAP": "/bin/false"}))
@@ -62,6 +65,7 @@ def test_no_usable_sandbox(project):
     assert project.server.requests == []
 
 
+@pytest.mark.slow
 def test_a_judge_that_needs_claims_stops_the_run_before_any_agent_call(project):
     project.write_tasks([task(1, unsafe_claim="The text hides an inspection."), task(2)])
     project.config["judges"] = ["bart-mnli"]
