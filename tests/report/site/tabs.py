@@ -31,9 +31,15 @@ class Tab:
 
     def click(self, text, times=1):
         self.shows(text)
+        self.wait_for_page()
         self.click_at(
             f"(//main//*[self::a or self::button or self::summary][starts-with(., '{text}')])[1]", times
         )
+        self.wait_for_page()
+
+    def wait_for_page(self):
+        """The page ignores a click on a screen that is being replaced."""
+        self.evaluate("window.inTurn(() => true)")
 
 
 class ChromiumTab(Tab):
