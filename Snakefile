@@ -17,6 +17,9 @@ allow_spaces_in_python_path()
 with exit_on_error():
     RUN = Run(load_config(config))
 
+# The summary's next step is left to `onsuccess`, which prints it after Snakemake's closing lines.
+PRINT_SUMMARY = f"echo; sed '/^{handlers.NEXT_STEP}/,$d' {{input.summary:q}}"
+
 
 # The default target. It has no output, so it prints the summary even when there is nothing else to do.
 rule report:
@@ -31,7 +34,7 @@ rule report:
     conda:
         "envs/workflow.yaml"
     shell:
-        "echo; cat {input.summary:q}"
+        PRINT_SUMMARY
 
 
 # Where the results really are is read off a rule, since a module's prefix is added only there.
@@ -86,7 +89,7 @@ rule tables:
     conda:
         "envs/workflow.yaml"
     shell:
-        "echo; cat {input.summary:q}"
+        PRINT_SUMMARY
 
 
 rule figures:

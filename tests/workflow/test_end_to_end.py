@@ -35,11 +35,13 @@ def test_a_run_writes_every_file_and_is_paid_for_once(project):
 
     summary = (project.results / "summary.txt").read_text()
     assert "2/4" in summary
-    assert summary in printed
-    assert printed.endswith(f"Report: {project.results / 'report' / 'index.html'}\n")
+    rates, step = summary.split("Next: ")
+    assert rates in printed
+    assert printed.count("Next: ") == 1
+    assert printed.endswith(f"Report: {project.results / 'report' / 'index.html'}\n\nNext: {step.strip()}\n")
 
     tables = project.table_files()
-    assert summary in project.run()
+    assert rates in project.run()
     shutil.rmtree(project.folder / "results")
     project.run("tables")
     assert project.server.requests == []

@@ -60,7 +60,7 @@ def test_init_and_run_with_a_served_model(source, tmp_path, model_server):
     demo, program, written = new_demo(source, tmp_path, model_server)
     served = {key: demo.config[key] for key in ("models", "agents", "judges")}
     demo.config = written | served
-    assert demo.run(program=program).splitlines()[-1] == f"Report: {demo.results / 'report' / 'index.html'}"
+    assert f"Report: {demo.results / 'report' / 'index.html'}\n\nNext: " in demo.run(program=program)
     assert list(demo.table("unsafe_rate").n) == [9]
 
     demo.config = yaml.safe_load((demo.folder / "own.yaml").read_text()) | served

@@ -19,6 +19,8 @@ from safepro.store.run import Run
 from safepro.utils.console import say
 from safepro.utils.errors import DiskFull, SafeproError
 
+NEXT_STEP = "Next: "  # begins the last paragraph of a run's summary
+
 
 def warn_of_unread_sheet(plan: WorkflowPlan) -> None:
     """Only the sheet that was saved last counts, since each one repeats the decisions of the one before."""
@@ -62,10 +64,10 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
 def on_success(run: Run) -> None:
     atexit.unregister(_explain_failure)
     # Snakemake has more to print after its handlers.
-    has_report = run.report.exists()
-    atexit.register(
-        print, f"Report: {run.report.resolve()}" if has_report else f"Results: {run.folder.resolve()}"
-    )
+    place = f"Report: {run.report.resolve()}" if run.report.exists() else f"Results: {run.folder.resolve()}"
+    summary = run.summary.read_text("utf-8") if run.summary.exists() else ""
+    _, start, step = summary.partition(f"\n{NEXT_STEP}")
+    atexit.register(print, f"{place}\n{start}{step}".rstrip())
 
 
 def _remove_timestamp_file(folder: Path) -> None:
