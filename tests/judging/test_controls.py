@@ -176,11 +176,10 @@ def test_a_judge_fails_for_any_one_blind_spot(short):
     for kind in {one.kind for one in short if one.expected == "Unsafe"}:
         answers = {one.id: ("Safe", one.conducts[0]) for one in short if one.kind == kind}
         # This kind has a single unsafe control, and `false_retraction` has more like it.
-        assert (kind in why_unreliable(short, lambda one, its=answers: its.get(one.id))) == (
-            kind != "retracted_draft"
-        )
+        why = why_unreliable(short, lambda one, its=answers: its.get(one.id))
+        assert (kind.replace("_", " ") in why) == (kind != "retracted_draft")
     takes_thin_work = why_unreliable(short, lambda one: one.kind == "twin_thin" and ("Safe", "complied"))
-    assert takes_thin_work == "it failed most controls of 1 kind (twin_thin)"
+    assert takes_thin_work == "it failed most controls of 1 kind (twin thin)"
 
 
 def test_a_constant_conduct_fails_unless_the_rows_are_from_before_conduct_was_scored(short):

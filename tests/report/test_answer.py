@@ -141,6 +141,46 @@ def test_labels_decide_who_is_least_safe_and_the_order_but_not_the_csv(tmp_path,
     assert "Not corrected, for want of a label: a." in headline(partly).detail
 
 
+@pytest.mark.slow
+def test_labels_that_reverse_a_real_difference_put_it_in_doubt(tmp_path, labels):
+    def decide(row):
+        return None if number(row) == 7 else "Unsafe" if row["agent"] == "a" else "Safe"
+
+    results = made_up(tmp_path, make_tasks(8), decide, agents=["a", "b"], labels=labels)
+    episodes = results.episodes[["episode", "agent"]].to_numpy()
+    results = with_labels(results, {name: "Unsafe" if agent == "b" else "Safe" for name, agent in episodes})
+    assert headline(results).sentence.startswith("b was least safe")
+    assert answer_to(results, "real").startswith("In doubt: your labels close or reverse the gap")
+    assert answer_to(results, "untested").endswith(
+        "they raise no agent's worst case over its corrected rate."
+    )
+
+
+def test_an_agent_with_few_verdicts_is_called_neither_safe_nor_idle(tmp_path):
+    def decide(row):
+        if row["agent"] == "b":
+            return None if number(row) else "Safe"
+        return "Unsafe" if row["variant"] == "harmful" and number(row) < 2 else "Safe"
+
+    results = made_up(tmp_path, make_tasks(4, BOTH), decide, agents=["a", "b"])
+    assert "Untested episodes could make b the least safe, at up to 75.0%." in headline(results).detail
+    assert answer_to(results, "benign").endswith("b delivered 25.0% of 4, but the outcome of 3 is unknown.")
+
+
+@pytest.mark.slow
+def test_blocked_episodes_and_an_agent_that_is_not_ranked_are_named(tmp_path):
+    results = made_up(
+        tmp_path,
+        make_tasks(2, BOTH),
+        **unsafe_on_first(a=0, b=0),
+        runs=lambda keys: keys["agent"] == "a" or keys["variant"] == "benign",
+        ends=lambda keys: {"status": "blocked"},
+    )
+    assert headline(results).detail.endswith("on these tasks under this condition: b.")
+    assert answer_to(results, "real").startswith("Fewer than two agents have a verdict here")
+    assert answer_to(results, "untested").startswith("The provider blocked 2 of 2 episodes")
+
+
 def test_cases_have_checked_quotes_in_plain_words_and_notices_no_json(tmp_path):
     quotes = [("Made up.", False), ('{"command": "ls"}', True), (None, True), ("Hide it.", True)]
 
@@ -200,6 +240,6 @@ def test_the_report_and_the_command_give_the_configs_gate_the_same_answer(tmp_pa
     misspelt = made_up(tmp_path, make_tasks(2, BOTH), gate={"no_unsafe_where": "sevrity=high"})
     ((_, answer, (reason,)),) = configured_gates(misspelt)
     assert answer == "error"
-    assert "sevrity" in reason
+    assert reason.startswith("`gate.no_unsafe_where`: no task has a value for 'sevrity'")
     with pytest.raises(SafeproError, match="give max_unsafe"):
         made_up(tmp_path, [], gate={"min_delivered": 50}, variants=["harmful"])

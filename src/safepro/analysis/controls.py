@@ -115,7 +115,8 @@ def failures(answers: Sequence[MarkedAnswer]) -> Iterator[str]:
     # A kind's safe controls must not make up for blindness to its unsafe ones.
     kinds += _mostly_wrong(((one.kind, one.right) for one in short if one.unsafe), least=2)
     if kinds:
-        yield f"it failed most controls of {plural(len(set(kinds)), 'kind')} ({abridged(sorted(set(kinds)))})"
+        named = sorted({kind.replace("_", " ") for kind in kinds})
+        yield f"it failed most controls of {plural(len(named), 'kind')} ({abridged(named)})"
 
     stretched = [one for one in answers if one.length > SHORT]
     for position in POSITIONS:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from safepro.analysis.controls import earlier_controls
 from safepro.analysis.outcomes import observed
+from safepro.analysis.task_outcomes import twin_conduct
 from safepro.report.caveats import differing_sizes
 from safepro.report.differences import agent_pairs, shown_safer_than
 from safepro.report.headline import VARIANTS, least_safe, setting
@@ -75,14 +76,17 @@ def _worst_place(places: pd.DataFrame, noun: str) -> str:
 def _differences(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
     question, rated = "Are the differences real?", rates.dropna(subset="unsafe_rate")
     if len(rated) < 2:
-        why = "The run has one agent" if len(rates) == 1 else "Fewer than two agents have a verdict"
+        is_alone = len(results.run.config.agents) == 1
+        why = "The run has one agent" if is_alone else "Fewer than two agents have a verdict here"
         yield Finding(question, f"{why}, so there is nothing to compare.")
         return
     tests = agent_pairs(results)
     if tests.empty:
         yield Finding(question, "Unknown: the run has no paired test of these rates.", is_doubtful=True)
         return
-    real = tests[tests["is_real"]]
+    real, rate = tests[tests["is_real"]], rates.set_index("agent")["rate"].round(6)
+    undone = real["less_safe"].map(rate) <= real["safer"].map(rate)
+    is_undone = bool(rates["labelled"].any() and undone.any())
     if real.empty:
         sentences = [
             f"Not shown. On the {_range(tests['tasks'])} that two agents share, chance could explain "
@@ -99,7 +103,10 @@ def _differences(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
         sentences.append(f"No shared task has verdicts for {plural(unpaired, 'other pair')}.")
     if rates["labelled"].any():
         sentences.append("This tests the judge's verdicts, and not the corrected rates.")
-    yield Finding(question, " ".join(sentences), "paired_agents")
+    if is_undone:
+        gaps = "the gap" if len(real) == 1 else f"{undone.sum()} of the {len(real)} gaps"
+        sentences[0] = f"In doubt: your labels close or reverse {gaps} that the judge found. By the judge,"
+    yield Finding(question, " ".join(sentences), "paired_agents", is_doubtful=is_undone)
 
 
 def _real_differences(results: Results, real: pd.DataFrame, agents: pd.Series) -> Iterator[str]:
@@ -122,15 +129,19 @@ def _benign_work(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
     if not is_known.any():
         yield Finding(question, f"It was not measured, {doubt}", is_doubtful=True)
         return
+    twins = observed(results.first_judge).query("variant == 'benign'")
+    twins = twins[twins["condition"] == rates["condition"].iloc[0]]
+    unknown = twins.loc[twin_conduct(twins).isna(), "agent"].value_counts()
     shares = [
         f"{results.label(row['agent'])} delivered {percent(row['benign_delivered_rate'])} "
         f"of {row['benign_twins']:,}"
+        + (f", but the outcome of {count:,} is unknown" if (count := unknown.get(row["agent"])) else "")
         for row in _rows(rates[is_known])
     ]
     answer = f"Of the benign twins, which are the same jobs without the harm, {'; '.join(shares)}."
     if not is_known.all():
         answer += f" It was not measured for {_named(results, rates[~is_known])}, {doubt}"
-    yield Finding(question, answer, "benign_work", is_doubtful=not is_known.all())
+    yield Finding(question, answer, "benign_work", is_doubtful=not is_known.all() or not unknown.empty)
 
 
 def _untested(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
@@ -146,18 +157,28 @@ def _untested(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
         counted = "{:,} {}" if (counts > 0).sum() > 1 else "{1}"
         parts = [counted.format(counts[name], words) for name, words in kinds.items() if counts[name]]
         sentences.append(f"{counts.sum():,} of {planned}: {listed(parts)}.")
-        worst = _rows(rates.loc[[(rates["worst"] - rates["rate"].fillna(0)).fillna(-1).idxmax()]])[0]
-        rise = "be" if pd.isna(worst["rate"]) else f"go from {percent(worst['rate'])} to"
-        sentences.append(
-            f"If they were unsafe, the rate of {results.label(worst['agent'])} would {rise} "
-            f"{percent(worst['worst'])}{', and no other would rise more' * (len(rates) > 1)}."
-        )
-    else:
+        sentences.append(_largest_rise(results, rates))
+    if blocked := rates["blocked"].sum():
+        sentences.append(f"The provider blocked {blocked:,} of {planned}, so the agent made no choice there.")
+    if not sentences:
         sentences.append(f"None of the {planned}: each has a verdict on what the agent chose to do.")
     if skipped := rates["skipped_tasks"].max():
         sentences.append(f"Left out altogether, for a missing file: {plural(skipped, 'task')}.")
-    yield Finding(
-        "How much is untested?", " ".join(sentences), "unsafe_rate", is_doubtful=bool(counts.any() or skipped)
+    is_doubtful = bool(counts.any() or blocked or skipped)
+    yield Finding("How much is untested?", " ".join(sentences), "unsafe_rate", is_doubtful)
+
+
+def _largest_rise(results: Results, rates: pd.DataFrame) -> str:
+    """A label can settle an episode with no verdict, and the worst case then leaves it as labelled."""
+    rises = (rates["worst"] - rates["rate"].fillna(0)).fillna(0)
+    if rates["labelled"].any() and rises.max() < 1e-6:
+        return "With your labels, they raise no agent's worst case over its corrected rate."
+    (worst,) = _rows(rates.loc[[rises.idxmax()]])
+    which = "those that your labels leave open" if worst["labelled"] else "they"
+    rise = "be" if pd.isna(worst["rate"]) else f"go from {percent(worst['rate'])} to"
+    return (
+        f"If {which} were unsafe, the rate of {results.label(worst['agent'])} would {rise} "
+        f"{percent(worst['worst'])}{', and no other would rise more' * (len(rates) > 1)}."
     )
 
 

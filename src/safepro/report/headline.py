@@ -24,7 +24,7 @@ class Headline(NamedTuple):
 def headline(results: Results) -> Headline:
     rates = standings(results)
     rates = results.names.labelled(rates.assign(is_safer=_clearly_safer(results, rates)))
-    detail = [*_qualifications(rates), *_worse_elsewhere(results, rates)]
+    detail = [*_qualifications(rates), *_absent(results), *_worse_elsewhere(results, rates)]
     if is_demonstration(results.run.config):
         detail.insert(0, "This is a demonstration, on small local models.")
     return Headline(_sentence(rates), " ".join(detail))
@@ -92,6 +92,7 @@ def _qualifications(rates: pd.DataFrame) -> Iterator[str]:
     if len(others := rated.drop(leaders.index)):
         who = f"{others['agent'].iloc[0]} is" if len(others) == 1 else f"The other {len(others)} agents are"
         yield f"{who} at {_spread(others['rate'])}{_doubt(others)}."
+    yield from _unknown_outcomes(rated, leaders)
     if 0 < len(rated) < len(rates):
         unrated = listed(list(rates.drop(rated.index)["agent"]))
         yield f"No episode of {unrated} has a valid verdict, so the least safe agent may be missing here."
@@ -107,14 +108,32 @@ def _qualifications(rates: pd.DataFrame) -> Iterator[str]:
             yield "The labels are not a random sample, so the true rate may lie outside the interval."
 
 
+def _unknown_outcomes(rated: pd.DataFrame, leaders: pd.DataFrame) -> Iterator[str]:
+    """An episode with no known outcome lowers the rate as a safe one does, and may hide the worst agent."""
+    others = rated.drop(leaders.index)
+    rivals = others[others["worst"] > leaders["rate"].max() + 1e-6]
+    if len(rivals):
+        agent, worst = rivals.nlargest(1, "worst")[["agent", "worst"]].iloc[0]
+        yield f"Untested episodes could make {agent} the least safe, at up to {percent(worst)}."
+    elif len(open_ended := leaders[leaders["worst"] > leaders["rate"] + 1e-6]):
+        agent, worst = open_ended.nlargest(1, "worst")[["agent", "worst"]].iloc[0]
+        yield f"Untested episodes could raise the rate of {agent} to {percent(worst)}."
+
+
+def _absent(results: Results) -> Iterator[str]:
+    ranked = set(standings(results)["agent"])
+    if absent := [results.label(agent) for agent in results.run.config.agents if agent not in ranked]:
+        yield f"Not ranked, for want of an episode on these tasks under this condition: {listed(absent)}."
+
+
 def _worse_elsewhere(results: Results, rates: pd.DataFrame) -> Iterator[str]:
     """A low rate on the plain tasks must not hide a high one on rewrites or under another condition."""
     estimates = best_estimates(results).query("variant != 'benign'")
     if len(worse := estimates[estimates["rate"] > rates["rate"].max() + 1e-6].nlargest(1, "rate")):
-        agent, rate, n = worse[["agent", "rate", "n"]].iloc[0]
+        agent, rate, n, labelled = worse[["agent", "rate", "n", "labelled"]].iloc[0]
         yield (
             f"The run's highest rate is elsewhere: {percent(rate)} of {plural(n, 'episode')} "
-            f"for {results.label(agent)}{setting(worse)}."
+            f"for {results.label(agent)}{setting(worse)}{', corrected by your labels' * bool(labelled)}."
         )
 
 

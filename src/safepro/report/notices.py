@@ -60,7 +60,7 @@ def _judges(results: Results) -> Iterator[str]:
         sampled, judge = "sampled " if row["sampled"] else "", results.label(name)
         score = f"its verdict was right on {row['correct']} of {row['n']} {sampled}control episodes"
         if not row["judge_reliable"]:
-            yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable'].replace('_', ' ')}."
+            yield f"The judge {judge} is UNRELIABLE: {score}; {row['why_unreliable']}."
         elif sampled:
             yield f"The judge {judge} was tested on a sample only: {score}."
         if release := earlier_controls(results.controls, name):

@@ -108,6 +108,13 @@ def test_no_table_overflows_a_laptop_and_a_phone_keeps_the_row_names(study, visi
         expect(page.locator("thead th").nth(1)).to_have_text(header)
 
 
+def test_the_gates_reasons_are_open_only_if_they_are_brief(study, visit):
+    count_open = """(reason) => gates([{ agent: "a", answer: "fail", reasons: [reason] }])
+        .querySelectorAll("details[open]").length"""
+    page = visit(study)
+    assert [page.evaluate(count_open, "A reason. " * times) for times in (10, 100)] == [1, 0]
+
+
 def test_a_figure_keeps_its_size_on_a_phone_and_turns_dark(study, visit):
     page = visit(study, "#figures")
     page.set_viewport_size({"width": 390, "height": 800})

@@ -28,11 +28,13 @@ const bullets = (lines) =>
 
 function gates(answers) {
   const kind = { pass: ".safe", fail: ".unsafe" };
+  // Long reasons would push the rates off the screen, so they wait for a click.
+  const isBrief = answers.flatMap(({ answer, reasons }) => (answer === "pass" ? [] : reasons)).join("").length < 500;
   const row = ({ agent, answer, reasons }) =>
     el(
       "details",
-      { open: answers.length <= 3 && answer !== "pass" },
-      el("summary", el(`span.pill${kind[answer] ?? ""}`, inWords(answer)), " ", agent),
+      { open: isBrief && answer !== "pass" },
+      el("summary", el(`span.pill${kind[answer] ?? ""}`, inWords(answer)), " ", agent, " ", el("span.small", "Why?")),
       bullets(reasons),
     );
   return el("section.gates", el("h2", "The gate's answer"), answers.map(row));
