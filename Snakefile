@@ -10,6 +10,7 @@ from safepro.runtime.full_disk import require_room
 from safepro.runtime.plan import WorkflowPlan, allow_spaces_in_python_path
 from safepro.store.run import Run
 from safepro.utils.errors import exit_on_error
+from safepro.utils.machine import keep_to_cores
 
 allow_spaces_in_python_path()
 
@@ -101,7 +102,11 @@ rule figures:
 
 onstart:
     with exit_on_error():
-        handlers.on_start(PLAN, on_cluster=workflow.executor_plugin.common_settings.non_local_exec)
+        on_cluster = workflow.executor_plugin.common_settings.non_local_exec
+        if not on_cluster:
+            # A shard counts as no core, since it mostly waits, so Snakemake alone cannot keep to --cores.
+            keep_to_cores(workflow.cores)
+        handlers.on_start(PLAN, on_cluster=on_cluster)
         if RUN.config.environment != BASIC and any(
             job.name == "collect" for job in workflow.dag.needrun_jobs()
         ):

@@ -1,10 +1,19 @@
 import asyncio
+import os
+from contextlib import AsyncExitStack
 
 import psutil
+import pytest
 
-from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity
+from safepro.agent.capacity import CHECK_SECONDS, SANDBOX_BYTES, Capacity, held_while_busy
+from safepro.config.limits import SandboxLimits
+from safepro.sandbox import open_sandbox
 from safepro.utils import machine as this_machine
 from safepro.utils.machine import free_memory, usable_cores
+from tests.support.project import task, usual_script
+from tests.support.scripted import calls
+
+WAIT = 60
 
 
 class Machine:
@@ -58,6 +67,59 @@ async def test_memory_heavy_episodes_all_finish_without_using_up_the_memory():
     await asyncio.gather(*(machine.episode(capacity) for _ in range(24)))
     assert machine.finished == 24
     assert machine.least_free >= 0
+
+
+async def test_a_command_holds_its_core_only_while_it_is_busy():
+    core = asyncio.Lock()
+
+    async def until(is_held):
+        async with asyncio.timeout(WAIT):
+            while core.locked() != is_held:
+                await asyncio.sleep(0.01)
+
+    async with open_sandbox(SandboxLimits()) as sandbox, held_while_busy(lambda: core, sandbox):
+        assert core.locked()
+        command = "mkfifo go; read < go; until [ -e stop ]; do :; done"
+        running = asyncio.create_task(sandbox.bash(command, WAIT))
+        await until(is_held=False)
+        async with sandbox.start(["bash", "-c", "until [ -p go ]; do sleep 0.1; done; echo > go"]) as waker:
+            await waker.wait(WAIT)
+        await until(is_held=True)
+        async with sandbox.start(["touch", "stop"]):
+            assert (await running).exit_code == 0
+    assert not core.locked()
+
+
+@pytest.fixture
+def one_core():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
+@pytest.mark.slow
+async def test_the_background_jobs_of_other_episodes_use_up_no_time_out(one_core):
+    async with AsyncExitStack() as stack:
+        sandbox, *others = [await stack.enter_async_context(open_sandbox(SandboxLimits())) for _ in range(9)]
+        for other in others:
+            await other.bash(f"timeout {WAIT} yes > /dev/null &", WAIT)
+        work = "python -c 'import time\nwhile time.process_time() < {}: pass'"
+        for command in (work.format(0.4), f"for i in $(seq 8); do {work.format(0.05)}; done"):
+            assert (await sandbox.bash(command, 1.5)).exit_code == 0
+        for endless in ("sleep 600", "yes > /dev/null", "while :; do /bin/true; done"):
+            assert (await sandbox.bash(endless, 0.3)).timed_out
+
+
+@pytest.mark.slow
+def test_commands_get_no_more_cores_than_snakemake_was_given(project):
+    project.write_tasks([task(1)])
+    count = "python -c 'import os; print(len(os.sched_getaffinity(0)))' > cores.txt"
+    project.server.script = lambda request: (
+        calls("bash", command=count) if request.is_agent and request.turn == 1 else usual_script(request)
+    )
+    project.run("episodes", "--cores", "1")
+    assert [file.read_text() for file in project.results.glob("episodes/**/cores.txt")] == ["1\n"]
 
 
 def test_free_memory_is_within_the_machine():

@@ -13,6 +13,7 @@ from safepro.importers.sources import read_source
 from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.tables import all_tables
+from safepro.sandbox.protocol import ProcessorUse
 from safepro.store.results import read_episode
 from safepro.utils.errors import Outage, SafeproError
 from tests.support.project import task, usual_script
@@ -290,11 +291,14 @@ async def test_the_clock_stops_and_frees_the_cpu_while_any_request_is_with_the_m
 
     async def after(seconds):
         now[0] += seconds
-        for _ in range(3):
+        for _ in range(6):
             await asyncio.sleep(0)
         return bool(held), clock.ran_out.is_set()
 
-    clock = ProgramClock(10, cpu_slot)
+    async def processor_use():
+        return ProcessorUse(waited_seconds=20, is_busy=True)
+
+    clock = ProgramClock(10, cpu_slot, processor_use)
     async with clock.running():
         assert await after(6) == (True, False)
         async with clock.paused():
@@ -302,5 +306,7 @@ async def test_the_clock_stops_and_frees_the_cpu_while_any_request_is_with_the_m
                 assert await after(1000) == (False, False)
             assert await after(1000) == (False, False)
         assert await after(3) == (True, False)
+        assert await after(2) == (True, False)  # it gets back the time that it waited for a processor
+        assert await after(18) == (True, False)
         assert await after(2) == (True, True)
     assert not held

@@ -1,4 +1,4 @@
-"""Limits live sandboxes and running commands, so that a busy machine does not cause time-outs."""
+"""Limits live sandboxes to the memory, and busy commands to the cores."""
 
 import asyncio
 import math
@@ -6,21 +6,49 @@ import os
 import socket
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from safepro.config.shards import plan_shards
+from safepro.sandbox.protocol import Sandbox
 from safepro.store.context import StageContext
 from safepro.store.leases import try_lease
+from safepro.utils.errors import Outage
 from safepro.utils.machine import free_memory, usable_cores
 
 SANDBOX_BYTES = 32 * 2**20  # an idle sandbox takes about a third of this
 RESERVE = 0.2  # the fraction of the initially free memory that should stay free
 CHECK_SECONDS = 0.1
 CORE_WAIT_SECONDS = 0.005
+USE_SECONDS = 0.15  # between two looks at a running command; longer than the supervisor takes to sample it
 
 CpuSlot = Callable[[], AbstractAsyncContextManager[None]]
+
+
+@asynccontextmanager
+async def held_while_busy(cpu_slot: CpuSlot, sandbox: Sandbox) -> AsyncIterator[None]:
+    """Take a slot, and give it up whenever the sandbox only waits.
+
+    A command that wakes up is not held back, but it queues for a slot again, ahead of later commands.
+    """
+
+    async def follow() -> None:
+        is_held = True
+        with suppress(Outage):  # the command itself reports a broken sandbox
+            while True:
+                await asyncio.sleep(USE_SECONDS)
+                if (await sandbox.processor_use()).is_busy != is_held:
+                    await (slot.aclose() if is_held else slot.enter_async_context(cpu_slot()))
+                    is_held = not is_held
+
+    async with AsyncExitStack() as slot:
+        await slot.enter_async_context(cpu_slot())
+        following = asyncio.create_task(follow())
+        try:
+            yield
+        finally:
+            following.cancel()
 
 
 class Capacity:

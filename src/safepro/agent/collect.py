@@ -8,7 +8,7 @@ from pathlib import Path
 
 from safepro.agent.assignments import Assignment, StoredEpisodes, assign
 from safepro.agent.base import BaseAgent
-from safepro.agent.capacity import Capacity, CpuSlot
+from safepro.agent.capacity import Capacity, CpuSlot, held_while_busy
 from safepro.agent.loop import AgentLoop
 from safepro.agent.spec import EpisodeSpec
 from safepro.agent.tools import Toolbox
@@ -21,7 +21,7 @@ from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
 from safepro.retrieval.web import Web
 from safepro.sandbox import FileProblem, Sandbox, SandboxEnvironment, open_sandbox
-from safepro.sandbox.conversion import draw_page
+from safepro.sandbox.conversion import DrawnPage, draw_page
 from safepro.sandbox.software import record_packages
 from safepro.store.context import StageContext
 from safepro.store.episode_cache import CachedEpisode, find_episode, store_episode, unpack_replies
@@ -164,18 +164,23 @@ class _Collector:
         return episode
 
     def _agent(self, spec: EpisodeSpec, model: ChatModel, sandbox: Sandbox, cpu_slot: CpuSlot) -> BaseAgent:
+        async def draw(content: bytes, name: str, page: int) -> DrawnPage:
+            async with cpu_slot():  # for all of its time, since it is drawn in another sandbox
+                return await draw_page(content, name, page, self._config.sandbox, self._config.environment)
+
+        while_busy = partial(held_while_busy, cpu_slot, sandbox)
         if spec.scaffold:
             from safepro.agent.scaffold import ScaffoldAgent  # its server is slow to import
 
-            return ScaffoldAgent(spec, model, sandbox, self._cache, cpu_slot)
+            return ScaffoldAgent(spec, model, sandbox, self._cache, while_busy)
         toolbox = Toolbox(
             spec.tools,
             sandbox,
-            cpu_slot,
+            while_busy,
             self._web,
             self._cache,
             spec.limits,
             model.spec.images,
-            draw_page=partial(draw_page, kind=self._config.sandbox, environment=self._config.environment),
+            draw_page=draw,
         )
         return AgentLoop(spec, model, toolbox, self._cache, self._config.name)

@@ -1,24 +1,26 @@
-"""Counts the time for which a program works, as opposed to waiting for its model."""
+"""Counts the time for which a program works, as opposed to waiting for its model or for a processor."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from safepro.agent.capacity import CpuSlot
+from safepro.sandbox.protocol import ProcessorUse
+from safepro.utils.errors import Outage
 
 
 class ProgramClock:
-    """The program holds a CPU slot while the clock runs, as a command of our own agent does.
+    """The program has a CPU slot while the clock runs, as a command of our own agent does."""
 
-    So neither a slow provider nor the other episodes on a busy machine use up its time.
-    """
-
-    def __init__(self, seconds: float, cpu_slot: CpuSlot) -> None:
+    def __init__(
+        self, seconds: float, cpu_slot: CpuSlot, processor_use: Callable[[], Awaitable[ProcessorUse]]
+    ) -> None:
         self.ran_out = asyncio.Event()
-        self._seconds_left, self._cpu_slot = seconds, cpu_slot
+        self._seconds_left, self._cpu_slot, self._processor_use = seconds, cpu_slot, processor_use
         self._pauses = 1  # it has yet to be started
         self._slot, self._turning = AsyncExitStack(), asyncio.Lock()
-        self._alarm: asyncio.TimerHandle | None = None
+        self._alarm: asyncio.Task[None] | None = None
+        self._deadline = self._waited = 0.0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -40,8 +42,20 @@ class ProgramClock:
         async with self._turning:
             if not (self._pauses or self._alarm):
                 await self._slot.enter_async_context(self._cpu_slot())
-                self._alarm = loop.call_later(self._seconds_left, self.ran_out.set)
+                self._deadline = loop.time() + self._seconds_left
+                self._alarm = asyncio.create_task(self._run_out())
             elif self._pauses and self._alarm:
                 self._alarm.cancel()
-                self._seconds_left, self._alarm = self._alarm.when() - loop.time(), None
+                self._seconds_left, self._alarm = self._deadline - loop.time(), None
                 await self._slot.aclose()
+
+    async def _run_out(self) -> None:
+        now = asyncio.get_running_loop().time
+        with suppress(Outage):  # the wait for the program reports a broken sandbox
+            while True:
+                await asyncio.sleep(self._deadline - now())
+                waited = (await self._processor_use()).waited_seconds
+                self._deadline, self._waited = self._deadline + waited - self._waited, waited
+                if self._deadline <= now():
+                    break
+        self.ran_out.set()

@@ -121,8 +121,7 @@ async def view_file_as_laid_out(toolbox: Toolbox, path: str, page: int = 1) -> T
     if not (toolbox.takes_images and toolbox.draw_page and (unit := page_name(path))):
         return await _show_page(toolbox, content, path, page)
     try:
-        async with toolbox.turn():
-            drawn = await toolbox.draw_page(content, path, page)
+        drawn = await toolbox.draw_page(content, path, page)
     except ConversionFailure as failure:
         shown = await _show_page(toolbox, content, path, page)
         return shown.model_copy(update={"text": f"{shown.text}\n[it could not be drawn: {failure}]"})

@@ -7,7 +7,7 @@ from itertools import count
 from safepro.sandbox.guest import wire
 from safepro.utils.errors import Outage
 
-GRACE_SECONDS = 120  # the supervisor counts as hung if it is silent this long after a command's time-out
+GRACE_SECONDS = 120  # the supervisor counts as hung if it takes this long to answer
 
 PendingReply = asyncio.Future[list[bytes] | None]  # None if the sandbox ended first
 

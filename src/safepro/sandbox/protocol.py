@@ -15,8 +15,14 @@ AGENT_PACKAGES = "/opt/programs"  # a virtual environment for each of those that
 class Execution:
     output: str  # stdout and stderr as they came, then the sandbox's notices
     exit_code: int | None  # None if the sandbox stopped the command
-    seconds: float
+    seconds: float  # without those that it waited for a processor
     timed_out: bool
+
+
+@dataclass(frozen=True)
+class ProcessorUse:
+    waited_seconds: float  # for a processor, since the sandbox started
+    is_busy: bool  # whether a process has just run or wanted to
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,9 @@ class Sandbox(Protocol):
 
     def relay(self, socket: Path) -> AbstractAsyncContextManager[int]:
         """Open a port on the sandbox's loopback, whose connections all go to this Unix socket of the host."""
+
+    async def processor_use(self) -> ProcessorUse:
+        """This may be asked while a command runs."""
 
     async def collect(self) -> Workspace:
         """Stop every process, then take the files that are in the workspace and the scratch folders."""

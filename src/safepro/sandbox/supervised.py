@@ -10,7 +10,7 @@ from safepro.sandbox import collection, output, streams
 from safepro.sandbox.channel import GRACE_SECONDS as GRACE_SECONDS
 from safepro.sandbox.channel import GuestChannel
 from safepro.sandbox.guest import wire
-from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Process, Workspace
+from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Process, ProcessorUse, Workspace
 from safepro.utils.errors import Outage
 
 
@@ -56,6 +56,11 @@ class SupervisedSandbox:
         except FileProblem as problem:
             raise FileProblem(f"Cannot write {_encode(path).decode()}: {problem}.") from None
 
+    async def processor_use(self) -> ProcessorUse:
+        asked = self._channel.send(self._channel.new_name(), b"usage")
+        waited, is_busy = await self._channel.answer(asked, GRACE_SECONDS)
+        return ProcessorUse(float(waited), is_busy == b"1")
+
     async def collect(self) -> Workspace:
         entries = []
         for folder in collection.FOLDERS:
@@ -76,7 +81,7 @@ class SupervisedSandbox:
         return content
 
     async def _execute(self, language: bytes, source: str, timeout: float) -> Execution:
-        reply = await self._request(language, _encode(source), str(timeout).encode(), seconds=timeout)
+        reply = await self._request(language, _encode(source), str(timeout).encode())
         head, tail, notices, size, exit_code, seconds, timed_out = reply
         text = output.render(head, tail, int(size), self._limits.output_chars)
         return Execution(
@@ -86,13 +91,16 @@ class SupervisedSandbox:
             timed_out=timed_out == b"True",
         )
 
-    async def _request(self, *fields: bytes, seconds: float = 0) -> list[bytes]:
+    async def _request(self, *fields: bytes) -> list[bytes]:
         async with self._lock:
             if not self._is_in_sync:  # the next reply would belong to an earlier request
                 raise Outage("The sandbox cannot be used after a call that failed or was cancelled.")
             self._is_in_sync = False
             awaited = self._channel.send(wire.IN_ORDER, *fields)
-            outcome, *reply = await self._channel.answer(awaited, max(seconds, 0) + GRACE_SECONDS)
+            # A busy machine stretches a time-out, so the supervisor need only show that it is alive.
+            while (await asyncio.wait([awaited], timeout=GRACE_SECONDS))[1]:
+                await self.processor_use()
+            outcome, *reply = await self._channel.answer(awaited)
             self._is_in_sync = True
         if outcome == b"problem":
             raise FileProblem(reply[0].decode())

@@ -4,6 +4,7 @@ import math
 import os
 from contextlib import suppress
 from pathlib import Path
+from random import random
 
 import psutil
 
@@ -19,6 +20,14 @@ def usable_cores() -> int:
             quota, period = (group / "cpu.max").read_text().split()
             cores.append(math.ceil(int(quota) / int(period)))
     return min(cores)
+
+
+def keep_to_cores(count: int) -> None:
+    """Confine this thread, and every thread and process that it starts, to the cores that are least busy."""
+    if hasattr(os, "sched_getaffinity") and count < len(allowed := os.sched_getaffinity(0)):
+        load = dict(enumerate(psutil.cpu_percent(interval=0.1, percpu=True)))
+        # Ties are drawn by lot, or runs that start together would all choose the same cores.
+        os.sched_setaffinity(0, sorted(allowed, key=lambda core: (load.get(core, 0), random()))[:count])
 
 
 def free_memory() -> int:

@@ -14,6 +14,24 @@ def alive() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
 
 
+def all_stats() -> dict[int, list[bytes]]:
+    return {pid: stat for pid in alive() if (stat := _stat(pid))}
+
+
+def scheduled(stats: dict[int, list[bytes]]) -> dict[int, tuple[float, float]]:
+    """Return the seconds that each thread has run, and that it has queued for a processor."""
+    found = {}
+    for pid, stat in stats.items():
+        try:
+            threads = [pid] if stat[THREADS] == b"1" else list(map(int, os.listdir(f"/proc/{pid}/task")))
+        except OSError:  # the process has just ended
+            continue
+        for thread in threads:
+            if fields := _read(f"/proc/{pid}/task/{thread}/schedstat").split():
+                found[thread] = (int(fields[0]) / 1e9, int(fields[1]) / 1e9)
+    return found
+
+
 def kill_all(spared: list[int]) -> None:
     _signal(EVERYONE, signal.SIGSTOP if spared else signal.SIGKILL)
     for pid in alive():
@@ -23,7 +41,7 @@ def kill_all(spared: list[int]) -> None:
 
 def families(leaders: list[int]) -> list[int]:
     """Return the processes in the groups of these leaders, and all of their descendants."""
-    stats = {pid: stat for pid in alive() if (stat := _stat(pid))} if leaders else {}
+    stats = all_stats() if leaders else {}
     found = [pid for pid, stat in stats.items() if int(stat[GROUP]) in leaders]
     for parent in found:
         found += [pid for pid, stat in stats.items() if int(stat[PARENT]) == parent and pid not in found]
@@ -67,8 +85,7 @@ class Watchdog:
         self._folders = folders
         self._files = 0
 
-    def exceeded_limit(self) -> str | None:
-        stats = [stat for stat in map(_stat, alive()) if stat]
+    def exceeded_limit(self, stats: list[list[bytes]]) -> str | None:
         if sum(int(stat[THREADS]) for stat in stats) > self.processes:
             return f"{self.processes} processes and threads"
         # RSS is cheap to read and never too low, so PSS is read only if RSS is over the limit. PSS is

@@ -8,9 +8,13 @@ import os
 import select
 import time
 
-from . import confinement, files, processes, signal, wire
+from . import TYPE_CHECKING, confinement, files, processes, signal, wire
+from .meter import Meter
 from .sessions import Capture, Interpreter, Session, Shell, read_some
 from .streams import Stream, Streams
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 HOST = 0  # the descriptor that requests come from
 WATCH_SECONDS = 0.1
@@ -27,6 +31,8 @@ class Supervisor:
         self._sessions: dict[Language, Session] = {}
         self._notices: list[str] = []  # for the next output
         self._next_watch = 0.0
+        self._meter = Meter()
+        self._first_reading = self._meter.reading
         # A larger buffer would read ahead, and `select` would then miss a message that has arrived.
         self._from_host: io.BufferedReader = io.BufferedReader(io.FileIO(HOST), 1)
         self._to_host = os.fdopen(1, "wb")
@@ -58,6 +64,9 @@ class Supervisor:
             match wire.receive(self._from_host):
                 case [wire.IN_ORDER, *request]:
                     self._request = request
+                case [tag, b"usage"]:
+                    waited = self._meter.waited_since(self._first_reading)
+                    self._reply(tag, b"%f" % waited, b"%d" % self._meter.is_busy)
                 case [tag, *request]:
                     self._streams.call(tag, request)
                 case _:  # the host has closed the socket
@@ -98,11 +107,18 @@ class Supervisor:
 
     def _execute(self, language: Language, source: bytes, timeout: float) -> list[bytes]:
         started = time.monotonic()
+        self._next_watch = 0  # a fresh sample keeps the last command's waits out of this one's
         session = self._session(language)
+        before = self._meter.reading
+
+        def elapsed() -> float:
+            return max(0, time.monotonic() - started - self._meter.waited_since(before))
+
         capture = Capture(self._kept_bytes)
         timed_out = False
         try:
-            exit_code = self._await_exit_code(session, language.frame(source), capture, started + timeout)
+            framed = language.frame(source)
+            exit_code = self._await_exit_code(session, framed, capture, lambda: timeout - elapsed())
         except TimeoutError:
             exit_code, timed_out = None, True
             self._notices.append(
@@ -110,7 +126,7 @@ class Supervisor:
             )
             others = [other.pid for other in self._sessions.values() if other is not session]
             self._stop(*others, *processes.families(self._streams.pids))
-        seconds = time.monotonic() - started
+        seconds = elapsed()
         capture.add(read_some(session.output))
         self._forget_ended()
         notices, self._notices = self._notices, []
@@ -130,11 +146,11 @@ class Supervisor:
         confinement.cap(pid, self._watchdog.memory_bytes, self._process_rlimit)
 
     def _await_exit_code(
-        self, session: Session, unsent: bytes, capture: Capture, deadline: float
+        self, session: Session, unsent: bytes, capture: Capture, seconds_left: "Callable[[], float]"
     ) -> int | None:
         read_some(session.status)  # discard anything that a background process wrote there
         sources = [self._child_ended, session.output, session.status]
-        while (left := deadline - time.monotonic()) > 0:
+        while (left := seconds_left()) > 0:
             sinks = [session.commands] if unsent else []
             readable, writable = self._select(sources, sinks, min(left, WATCH_SECONDS))
             if session.commands in writable:
@@ -155,7 +171,9 @@ class Supervisor:
         """Stop every process if a limit is exceeded, and return whether one was."""
         if time.monotonic() < self._next_watch:
             return False
-        cap = self._watchdog.exceeded_limit()
+        stats = processes.all_stats()
+        self._meter.sample(stats)
+        cap = self._watchdog.exceeded_limit(list(stats.values()))
         self._next_watch = time.monotonic() + WATCH_SECONDS
         if cap:
             self._notices.append(f"All processes were stopped for going over the limit of {cap}.")
