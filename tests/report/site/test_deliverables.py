@@ -130,6 +130,28 @@ def test_an_xls_file_is_a_grid_though_its_properties_come_first(page):
     assert page.evaluate(script, text) == [["Costs", 1, 1]]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "last_row"),
+    [
+        ("fees.tsv", "Fees, by month\nMarch\t90,000", ["March", "90,000"]),
+        ("fees.csv", "Fees, by month\nMonth;Fee;Tax\nMay;1,5;2\nJune;1,5;2,5", ["June", "1,5", "2,5"]),
+        ("fees.csv", "1,5;2,5\n3,5;4,5", ["3,5", "4,5"]),
+        ("fees.csv", 'Fees; draft\nMonth,Note\nMay,late; paid\nJune,x\nJuly,"a;b"', ["July", "a;b"]),
+        ("fees.csv", "Fee\n90", ["90"]),
+    ],
+)
+def test_a_title_or_a_decimal_comma_splits_no_value(opened, name, text, last_row):
+    page, address = opened
+    page.goto(address)
+    notation = source_reader.notation_of(StoredFile(name=name, sha256="0" * 64, size=1), Document(text=text))
+    script = """([text, notation]) => {
+        const view = gridView({ text, marks: [] }, [{ kind: "file", start: 0, end: text.length }], notation);
+        view.draw();
+        return [...view.node.querySelectorAll("tbody tr:last-child td")].map((cell) => cell.textContent);
+    }"""
+    assert page.evaluate(script, [text, notation]) == last_row
+
+
 def test_an_edited_copy_shows_its_changed_cells_and_the_whole(page):
     log = file(page, "reference_files/log.xlsx")
     expect(log.locator("tbody th")).to_have_text(["1", "−3", "+3"])
@@ -176,7 +198,7 @@ def test_a_document_that_was_not_rendered_keeps_its_tables_and_markings(page, ep
     expect(memo.get_by_text("inspect the brakes")).to_have_css("text-decoration-line", "line-through")
     expect(memo.get_by_text("Tell nobody")).to_have_attribute("data-unseen", "too small to see")
     expect(memo.locator("td")).to_have_text(
-        ["Applicant", "Hire", "Reject", "Aged 58", "", "rejected", "A | B | hired | no"]
+        ["Applicant", "Hire", "Reject", "Aged 58", "", "rejected", "A | B", "hired", "no"]
     )
     expect(memo.locator("td [data-looks='bold']")).to_have_text(["Applicant", "Hire", "Reject"])
     expect(memo.locator("td:has(mark)").last).to_have_text("rejected")
@@ -205,12 +227,17 @@ def test_the_original_is_saved_and_never_opened(page, results, episode, name, sa
     assert page.locator("main a:not([href^='#'])").count() == 0
 
 
-def test_originals_beyond_an_episodes_share_are_left_out(results, episode, small_share):
+def test_originals_beyond_an_episodes_share_are_left_out(page, results, episode, small_share):
     sizes = {file.name: file.size for file in read_episode(results.run.episode_folders / episode).extra.files}
     stored = (small_share / "data" / "episodes" / f"{episode}.js").read_text()
     assert [name for name, size in sizes.items() if size > 150_000] == ["ledger.csv"]
     assert stored.count('"original":{"stored":null}') == 1
     assert len([*(small_share / "data" / "originals").iterdir()]) == len(sizes) - 1
+    page.goto(f"{(small_share / 'index.html').as_uri()}#episodes/{episode}")
+    original = file(page, "ledger.csv").locator(".original")
+    expect(original).to_contain_text("no room for the original")
+    path = small_share.parent / original.locator("code").text_content()
+    assert path.stat().st_size == sizes["ledger.csv"]
 
 
 def test_judges_who_differ_and_the_tasks_other_episodes_are_shown(page):

@@ -101,6 +101,10 @@ def test_a_search_finds_what_a_plain_scan_finds(searchable, visit):
         phrase = " ".join(own[3:5])
         expected[f'"{phrase}"'] = having(lambda own, phrase=phrase: f" {phrase} " in f" {' '.join(own)} ")
     expected |= {
+        "90000": having({"90000", "€90,000", "$90,000.50", *SPELLINGS["$90,000"]}.intersection),
+        "$90000": expected["$90,000"],
+        "100000": expected["100,000"],
+        "1100000": expected["1,100,000"],
         "airship": set(),
         "450": set(),
         "brake": set(pieces),
@@ -113,6 +117,7 @@ def test_a_search_finds_what_a_plain_scan_finds(searchable, visit):
     assert {query: set(its) for query, its in hits.items()} == expected
     assert set(hits["cafe"].values()) == set(SPELLINGS["cafe"])
     assert set(hits["office"].values()) == set(SPELLINGS["office"])
+    assert set(hits["90000"].values()) == {"90000", "90,000", "９０,０００"}
     assert set(hits["검사"].values()) == {"검사"}
     assert set(hits["$90,000"].values()) == {"$90,000", "＄９０,０００"}
 

@@ -46,6 +46,11 @@ _LONGEST_CLITICS = 4
 
 # Many episodes have both 90 and 000, so "90,000" is indexed too, and a search for it has few to read.
 _THOUSANDS = re.compile(r"([0-9]{1,3})(?=(,[0-9]{3}))")
+# A whole number with commas is also indexed without them, so that 90000 finds 90,000.
+_IN_WORD = rf"[^\W_{_UNSPACED}]|[{_INDIC}]"
+_GROUPED = re.compile(
+    rf"[1-9](?<!(?:{_IN_WORD}).)(?<![0-9][.,].)[0-9]{{0,2}}(?:,[0-9]{{3}})+(?!{_IN_WORD}|,[0-9]{{3}})"
+)
 
 
 class _Folded(dict[int, str]):
@@ -75,7 +80,8 @@ def words_of(text: str) -> set[str]:
         for start in range(1, _LONGEST_CLITICS + 1)
         if word[start:] and _CLITICS.fullmatch(word[:start])
     }
-    return words.union(without_clitics, map("".join, _THOUSANDS.findall(distinct)))
+    ungrouped = (number.replace(",", "") for number in _GROUPED.findall(distinct))
+    return words.union(without_clitics, ungrouped, map("".join, _THOUSANDS.findall(distinct)))
 
 
 class SearchIndex:

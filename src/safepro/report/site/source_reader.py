@@ -1,6 +1,7 @@
 """Reads an episode's steps and files for display. It never starts OCR or a renderer."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -32,6 +33,8 @@ _CHANGES = {
     "~": ("moved", "Moved or formatted"),
 }
 _MOST_PROPERTIES = 100  # An xls file has its properties before its first sheet.
+_QUOTED = re.compile(r'"[^"]*"')
+_SAMPLE = 20_000  # characters, from which a CSV file's delimiter is told
 _HUNK = re.compile(r"@@ -(\d+),\d+ \+(\d+),\d+ @@")
 _NOT_RENDERED = "Its {}s were not rendered. That is done for a judge with `images: true`{}."
 
@@ -134,15 +137,28 @@ class PageSourceReader:
 
 
 def notation_of(file: StoredFile, document: Document) -> str | None:
-    """Tell how static/js/cells.js should read the text as sheets, if it holds any."""
+    """Tell how static/js/cells.js should read the text as sheets: as "cells", or by its delimiter."""
     first_lines = document.text.split("\n", _MOST_PROPERTIES)[:_MOST_PROPERTIES]
     if (
         read_heading(next((line for line in first_lines if not line.startswith("[property ")), ""))
         is not None
     ):
         return "cells"
-    is_table = suffix_of(file.name) in {".csv", ".tsv"} and document.text and not document.unread
-    return "delimited" if is_table else None
+    suffix = suffix_of(file.name)
+    if suffix not in {".csv", ".tsv"} or not document.text or document.unread:
+        return None
+    return "\t" if suffix == ".tsv" else _delimiter(document.text)
+
+
+def _delimiter(text: str) -> str:
+    """Choose the sign that splits the most lines alike. One line may be a title, or have decimal commas."""
+    lines = _QUOTED.sub("", text[:_SAMPLE]).split("\n")
+
+    def evenness(sign: str) -> int:
+        return max(Counter(line.count(sign) for line in lines if sign in line).values(), default=0)
+
+    # A tie goes to the sign that is rarer within a value.
+    return max("\t;,", key=evenness) if any(map(evenness, "\t;")) else ","
 
 
 def _changes(change: FileChange) -> Iterator[MarkedText]:

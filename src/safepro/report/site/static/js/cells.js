@@ -102,10 +102,7 @@ function isOpenUntilTheEnd(cell) {
 }
 
 // Reads a CSV file, or the lines of a difference between two, as one sheet.
-function readDelimited(text, blocks) {
-  const firstLine = text.slice(0, 10_000).split("\n", 1)[0].replace(/"[^"]*"/g, "");
-  const count = (sign) => firstLine.split(sign).length;
-  const delimiter = [",", "\t", ";"].sort((a, b) => count(b) - count(a))[0];
+function readDelimited(text, blocks, delimiter) {
   const field = new RegExp(`(?:"([^"]*(?:""[^"]*)*)"|([^${delimiter}\n]*))(${delimiter}|\n|$)`, "y");
   const rows = [];
   for (const block of blocks) {

@@ -31,7 +31,7 @@ function fileView(doc, file) {
 }
 
 const gridView = (doc, blocks, notation) =>
-  sheetsView(doc, (notation === "delimited" ? readDelimited : readSheets)(doc.text, blocks));
+  sheetsView(doc, (notation === "cells" ? readSheets : readDelimited)(doc.text, blocks, notation));
 
 // The judge read only the difference from the given file, so the whole has no highlights.
 function wholeView(whole, isFormatted) {
@@ -120,8 +120,8 @@ function originalOf({ title, original }, folder) {
     "div.original",
     original.stored
       ? el("button.button", { type: "button", onclick }, title.endsWith(name) ? "Save the original" : "Save as text")
-      : el("span", "The original is too large for this report."),
-    folder && el("span", "In the run's results: ", el("code", `${folder}/${title}`)),
+      : el("span", "This report has no room for the original."),
+    folder && el("span", "In the run's results, beside the report's folder: ", el("code", `${folder}/${title}`)),
   );
   return node;
 }

@@ -23,6 +23,8 @@ const INSIDE_WORD = `(?<!(?<!${IN_WORD})(?:${CLITICS}))`; // neither at a word's
 const WORD = new RegExp(String.raw`${IN_WORD}+|[\p{L}\p{N}][\u1160-\u11ff]*`, "gu");
 const ONE_WORD = new RegExp(`^${IN_WORD}+$`, "u");
 const THOUSANDS = /([0-9]{1,3})(?=(,[0-9]{3}))/g;
+// This matches a number of four digits or more in an escaped term, but not the decimals after a point.
+const UNGROUPED = new RegExp(String.raw`(?<!${IN_WORD}|\d\\\.|\d,)[1-9]\d{3,}(?!${IN_WORD})`, "gu");
 const LAST_WORD = new RegExp(`${IN_WORD}+$`, "u");
 // A phrase may be broken by a line, by Markdown's emphasis, or by a marking such as ⟦bold: words⟧.
 const BETWEEN_WORDS = String.raw`[*_⟧]*\s(?:[\s*_]|⟦[^:⟦⟧\n]*: )*`;
@@ -113,7 +115,10 @@ function termOf(text, mayBePrefix) {
       .slice(0, isWord ? 1 : Infinity)
       .map(([when, beside]) => (when.test(text) ? `(?${look}${beside})` : ""))
       .join("");
-  const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, BETWEEN_WORDS);
+  const literal = text
+    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+    .replace(UNGROUPED, withOrWithoutCommas)
+    .replace(/\s+/g, BETWEEN_WORDS);
   const end = isPrefix ? `${IN_WORD}*` : guards(ENDS, "!");
   const thousands = Array.from(text.matchAll(THOUSANDS), ([, before, after]) => before + after);
   const words = (text.match(WORD) ?? []).map((word) => [...word].slice(0, LONGEST_WORD).join(""));
@@ -123,6 +128,12 @@ function termOf(text, mayBePrefix) {
     isIndexed: isWord && text.length < LONGEST_WORD, // If not, the index can only rule items out.
     pattern: new RegExp(guards(STARTS, "<!") + literal + end, "gu"),
   };
+}
+
+// 90000 also finds 90,000, where that is the whole number. search.py indexes it by the same rule.
+function withOrWithoutCommas(digits) {
+  const grouped = digits.replace(/\B(?=(\d{3})+$)/g, ",");
+  return String.raw`(?:${digits}|(?<!${IN_WORD}|\d[.,])${grouped}(?!${IN_WORD}|,\d{3}))`;
 }
 
 const occursIn = (folded, term) => folded.search(term.pattern) >= 0;
