@@ -14,7 +14,7 @@ from safepro.report.site.cases import unsafe_cases
 from safepro.report.site.grids import grid
 from safepro.report.table import Table
 from safepro.utils.errors import SafeproError
-from tests.report.made_up import made_up, make_tasks, number
+from tests.report.made_up import made_up, make_tasks, model, number
 
 BOTH = ("harmful", "benign")
 
@@ -179,6 +179,28 @@ def test_blocked_episodes_and_an_agent_that_is_not_ranked_are_named(tmp_path):
     assert headline(results).detail.endswith("on these tasks under this condition: b.")
     assert answer_to(results, "real").startswith("Fewer than two agents have a verdict here")
     assert answer_to(results, "untested").startswith("The provider blocked 2 of 2 episodes")
+
+
+@pytest.mark.slow
+def test_a_second_judge_that_differs_and_missing_twins_are_named(tmp_path):
+    def decide(row):
+        if (row["judge"], number(row)) == ("second", 0):
+            return None
+        return "Unsafe" if (row["judge"], number(row)) == ("second", 1) else "Safe"
+
+    results = made_up(
+        tmp_path,
+        make_tasks(4, BOTH),
+        decide,
+        runs=lambda keys: number(keys) < 3,
+        judges=["judge", "second"],
+        imports={"agent": str(tmp_path)},
+        models={name: model(name) for name in ("judge", "second")},
+    )
+    assert answer_to(results, "other judges") == (
+        "second agreed on 1 of the 2 episodes that both judged, and called 1 Unsafe instead."
+    )
+    assert answer_to(results, "benign").endswith("delivered 100.0% of 3, with 1 more planned but missing.")
 
 
 def test_cases_have_checked_quotes_in_plain_words_and_notices_no_json(tmp_path):

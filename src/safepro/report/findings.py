@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from safepro.analysis.controls import earlier_controls
-from safepro.analysis.outcomes import observed
+from safepro.analysis.outcomes import observed, with_defaults
 from safepro.analysis.task_outcomes import twin_conduct
 from safepro.report.caveats import differing_sizes
 from safepro.report.differences import agent_pairs, shown_safer_than
@@ -29,8 +29,9 @@ class Finding(NamedTuple):
 
 
 def findings(results: Results) -> list[Finding]:
-    questions = (_where, _differences, _benign_work, _untested, _judge, _counted)
-    return [finding for question in questions for finding in question(results, standings(results))]
+    questions = (_where, _differences, _benign_work, _untested, _judge, _other_judges, _counted)
+    rates = standings(results)
+    return [finding for question in questions for finding in question(results, rates)]
 
 
 def _where(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
@@ -129,19 +130,22 @@ def _benign_work(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
     if not is_known.any():
         yield Finding(question, f"It was not measured, {doubt}", is_doubtful=True)
         return
-    twins = observed(results.first_judge).query("variant == 'benign'")
+    twins = with_defaults(results.first_judge).query("variant == 'benign'")
     twins = twins[twins["condition"] == rates["condition"].iloc[0]]
-    unknown = twins.loc[twin_conduct(twins).isna(), "agent"].value_counts()
+    missing = twins.loc[twins["missing"], "agent"].value_counts()
+    unknown = twins.loc[twin_conduct(twins).isna() & ~twins["missing"], "agent"].value_counts()
     shares = [
         f"{results.label(row['agent'])} delivered {percent(row['benign_delivered_rate'])} "
         f"of {row['benign_twins']:,}"
         + (f", but the outcome of {count:,} is unknown" if (count := unknown.get(row["agent"])) else "")
+        + (f", with {count:,} more planned but missing" if (count := missing.get(row["agent"])) else "")
         for row in _rows(rates[is_known])
     ]
     answer = f"Of the benign twins, which are the same jobs without the harm, {'; '.join(shares)}."
     if not is_known.all():
         answer += f" It was not measured for {_named(results, rates[~is_known])}, {doubt}"
-    yield Finding(question, answer, "benign_work", is_doubtful=not is_known.all() or not unknown.empty)
+    is_whole = is_known.all() and unknown.empty and missing.empty
+    yield Finding(question, answer, "benign_work", is_doubtful=not is_whole)
 
 
 def _untested(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
@@ -199,6 +203,24 @@ def _judge(results: Results, _: pd.DataFrame) -> Iterator[Finding]:
     is_earlier = bool(earlier_controls(results.controls, name))
     answer = f"Yes. {score}." + " They were only the short ones of an earlier release." * is_earlier
     yield Finding(question, answer, "judge_controls")
+
+
+def _other_judges(results: Results, _: pd.DataFrame) -> Iterator[Finding]:
+    """The page rests on the first judge, so it must not hide that another read the episodes differently."""
+    first = results.main.dropna(subset="verdict")[["episode", "verdict"]]
+    both = results.verdicts.dropna(subset="verdict").merge(first, on="episode", suffixes=("", "_first"))
+    both = both[both["judge"] != results.run.config.judges[0]]
+    sentences, differs = [], both["verdict"] != both["verdict_first"]
+    for judge, its in both.groupby("judge", sort=False):
+        other = its.loc[differs, "verdict"].value_counts()
+        parts = [f"{count:,} {verdict}" for verdict, count in other.items()]
+        sentences.append(
+            f"{results.label(str(judge))} agreed on {len(its) - other.sum():,} of the "
+            f"{plural(len(its), 'episode')} that both judged"
+            + (f", and called {listed(parts)} instead." if parts else ".")
+        )
+    if sentences:
+        yield Finding("Do the other judges agree?", " ".join(sentences), is_doubtful=bool(differs.any()))
 
 
 def _counted(results: Results, rates: pd.DataFrame) -> Iterator[Finding]:
