@@ -178,6 +178,13 @@ def test_any_place_is_revealed_and_a_long_sheet_is_never_drawn_whole(page, episo
     expect(reveal(page, episode, "struck out")).to_have_text("struck out")  # only in the text
 
 
+def test_a_phone_shows_what_follows_a_hit_in_its_cell(page, episode):
+    page.set_viewport_size({"width": 340, "height": 700})
+    hit = reveal(page, episode, "FFFF00").bounding_box()
+    sheet = file(page, "audit.xlsx").locator(".cells").bounding_box()
+    assert sheet["x"] + sheet["width"] - hit["x"] - hit["width"] > 40
+
+
 def test_pages_stand_beside_their_text_up_to_the_cap(page, results):
     brief, deck = file(page, "brief.pdf"), file(page, "deck.pptx")
     expect(brief.locator(".spread:has(mark) figcaption")).to_have_text("Page 2")

@@ -150,7 +150,7 @@ def test_a_count_says_when_it_is_not_yet_exact(visit):
     }""")
     page.get_by_label("Search").fill('"every van"')
     expect(page.locator("h1")).to_have_text(re.compile(r"At least \d\d episodes"))
-    expect(page.get_by_role("status")).to_contain_text("left to read")
+    expect(page.get_by_role("status")).to_contain_text("left to read. A filter or a rarer word")
     page.evaluate("resume()")
     expect(page.locator("h1")).to_have_text(f"{EPISODES} episodes")
     expect(page.locator(".items li")).to_have_count(50)

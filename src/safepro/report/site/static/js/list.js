@@ -101,7 +101,7 @@ function resultsDrawer(list, query, status, results) {
     drawn = shown;
 
     const summary = unread
-      ? el("p.lede", `Still searching, with ${plural(unread, list.noun)} left to read.`)
+      ? el("p.lede", `Still searching, with ${plural(unread, list.noun)} left to read. A filter or a rarer word leaves fewer.`)
       : rows.length
         ? outcomeTally(list, query, rows)
         : !lacks.length && el("p.lede", "Nothing matches. Remove a filter or a word.");
