@@ -19,7 +19,7 @@ with exit_on_error():
     RUN = Run(load_config(config))
 
 # The summary's next step is left to `onsuccess`, which prints it after Snakemake's closing lines.
-PRINT_SUMMARY = f"echo; sed '/^{handlers.NEXT_STEP}/,$d' {{input.summary:q}}"
+PRINT_SUMMARY = rf"echo; sed '\|^{handlers.NEXT_STEP}|,$d' {{input.summary:q}}"
 
 
 # The default target. It has no output, so it prints the summary even when there is nothing else to do.
