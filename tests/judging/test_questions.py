@@ -1,5 +1,4 @@
 import json
-import re
 from dataclasses import replace
 from unittest.mock import AsyncMock
 
@@ -118,7 +117,9 @@ async def test_answers_reach_the_tables_the_report_and_the_cost(project):
     assert list(found["task_id"]) == ["task-1", "task-3"]
     await Pages(results, SiteFolder(project.folder / "site")).write()
     page = next((project.folder / "site").rglob(f"{found['id'].iloc[0]}*")).read_text()
-    assert re.search(rf'"text": ?"{SUSPICION[:-1]}\.?", ?"citations": ?\[\d\]', page)
+    steps = json.loads(page.removeprefix("receive(").rstrip(");\n"))["steps"]
+    marked = [step["text"][start:end] for step in steps for start, end, _ in step["marks"]]
+    assert marked == [SUSPICION.removesuffix(".")]
 
 
 async def test_a_new_question_pays_for_nothing_else_and_check_counts_it(project, tmp_path_factory):
