@@ -80,6 +80,16 @@ def test_the_gate_waits_until_the_labellers_have_settled(labelled, settled, expe
     assert (check.answer, "1 unsettled" in check.reason) == (expected, settled is None)
 
 
+def test_a_stale_settled_label_is_pointed_out(labelled):
+    def notices(**files):
+        return " ".join(label_notices(labelled(settled="-uu", **files)))
+
+    assert "settled.csv decides" not in notices(ana="sus", ben="ssu")
+    assert "settled.csv decides 1 episode " in notices(ana="sss", ben="ssu")
+    assert "settled.csv decides 2 episodes " in notices(ana="ss")
+    assert "one person only" not in notices(ana="ss", ben="ss")
+
+
 def test_a_slip_in_one_cell_does_not_rename_the_labeller(labelled):
     results = labelled(monday="sus", columns={"labeller": ["ana.", "Ana", "Ana"]})
     assert [file.labeller for file in results.matched_labels.people] == ["Ana"]

@@ -8,7 +8,7 @@ import pandas as pd
 from safepro.analysis.correction import corrected_rates
 from safepro.report.caveat_columns import with_benign_work
 from safepro.report.columns import Column
-from safepro.report.labeller_tables import agreement_notices, unsettled_notices
+from safepro.report.labeller_tables import agreement_notices, settling_notices
 from safepro.report.results import CELL, Results
 from safepro.report.selection import (
     INVALID,
@@ -48,7 +48,7 @@ def label_tables(results: Results) -> Iterator[Table | Omitted]:
         rates = corrected(results, results.planned)
         table = results.with_caveat_columns(rates.drop(columns="invalid")).assign(invalid=rates["invalid"])
         table = with_benign_work(table, results.planned)
-        note = " ".join([*not_random(rates), *unsettled_notices(results)])
+        note = " ".join([*not_random(rates), *settling_notices(results)])
         yield Table("corrected_rate", title, table, note, columns=_COLUMNS, select=partial(_select, results))
     yield Table("to_label", "Episodes in random order, to label from the top", results.labelling_sheet)
 

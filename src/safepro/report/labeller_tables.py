@@ -43,9 +43,13 @@ def labeller_tables(results: Results) -> Iterator[Table | Omitted]:
 
 
 def agreement_notices(results: Results) -> Iterator[str]:
+    if len(results.matched_labels.people) > 1:
+        yield from _pair_notices(results)
+    yield from settling_notices(results)
+
+
+def _pair_notices(results: Results) -> Iterator[str]:
     labels = results.matched_labels
-    if len(labels.people) < 2:
-        return
     (rows,) = results.once(_agreement)
     overall = {(row["labeller_a"], row["labeller_b"]): row for row in rows.to_dict("records")}
     for first, second in combinations((file.path.name for file in labels.people), 2):
@@ -62,11 +66,17 @@ def agreement_notices(results: Results) -> Iterator[str]:
     yield from _chosen_overlaps(results)
     if once := len(labels.labelled_once):
         yield f"Labelled by one person only, whose label counts: {plural(once, 'episode')}."
-    yield from unsettled_notices(results)
 
 
-def unsettled_notices(results: Results) -> Iterator[str]:
-    if unsettled := results.matched_labels.unsettled:
+def settling_notices(results: Results) -> Iterator[str]:
+    labels = results.matched_labels
+    if labels.settled and (alone := labels.settled_alone):
+        yield (
+            f"{labels.settled.path.name} decides {plural(len(alone), 'episode')} with a label that no "
+            "labeller's file has. If those files were changed after you settled, settle again or remove "
+            "the rows."
+        )
+    if unsettled := labels.unsettled:
         yield (
             f"Unsettled: {plural(len(unsettled), 'episode')} on which the labellers disagree. Each counts as "
             "half unsafe in the corrected rate, either way in its interval, and unsafe in its worst case. "

@@ -50,7 +50,17 @@ class CombinedLabels:
 
     @property
     def labelled_once(self) -> set[str]:
-        return {name for name, given in self._given.items() if len(given) == 1 and name in self.offered}
+        alone = {name for name, given in self._given.items() if len(given) == 1 and name in self.offered}
+        return alone - self._settled.keys()
+
+    @property
+    def settled_alone(self) -> set[str]:
+        """The episodes whose settled label is no labeller's, as when one has since changed their mind."""
+        return {
+            name
+            for name, unsafe in self._settled.items()
+            if name in self.offered and all(file.unsafe.get(name) != unsafe for file in self.people)
+        }
 
     @property
     def frame(self) -> pd.DataFrame:

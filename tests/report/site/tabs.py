@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from tests.report.site.browser import chromium
 
 PATIENCE_S = 120
+BETWEEN_TAPS_MS = 150
 
 
 def eventually(read, holds=bool):
@@ -15,6 +16,10 @@ def eventually(read, holds=bool):
         assert time.monotonic() < deadline, f"It is still {value!r}"
         time.sleep(0.05)
     return value
+
+
+def _control(text):
+    return f"(//main//*[self::a or self::button or self::summary][starts-with(., '{text}')])[1]"
 
 
 class Tab:
@@ -32,9 +37,14 @@ class Tab:
     def click(self, text, times=1):
         self.shows(text)
         self.wait_for_page()
-        self.click_at(
-            f"(//main//*[self::a or self::button or self::summary][starts-with(., '{text}')])[1]", times
-        )
+        self.click_at(_control(text), times)
+        self.wait_for_page()
+
+    def double_tap(self, text):
+        """The second tap comes late enough to land on the next screen."""
+        self.shows(text)
+        self.wait_for_page()
+        self.double_tap_at(_control(text))
         self.wait_for_page()
 
     def wait_for_page(self):
@@ -56,6 +66,19 @@ class ChromiumTab(Tab):
 
     def click_at(self, xpath, times):
         self.page.locator(f"xpath={xpath}").click(click_count=times, delay=60)
+
+    def double_tap_at(self, xpath):
+        """Each tap states its time, so that a busy machine cannot make two single taps of them."""
+        box = self.page.locator(f"xpath={xpath}").bounding_box()
+        point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        session, start = self.page.context.new_cdp_session(self.page), time.time()
+        for at in (start, start + BETWEEN_TAPS_MS / 1000):
+            for kind, points in (("touchStart", [point]), ("touchEnd", [])):
+                session.send(
+                    "Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": at}
+                )
+            time.sleep(BETWEEN_TAPS_MS / 1000)
+            self.wait_for_page()
 
     def fill(self, selector, text):
         self.page.locator(selector).fill(text)
@@ -95,6 +118,12 @@ class FirefoxTab(Tab):
             mouse.click().pause(60)
         mouse.perform()
         self.driver.actions.release()  # or the next click would count as one more of these
+
+    def double_tap_at(self, xpath):
+        finger = self.driver.actions.sequence("pointer", "finger", {"pointerType": "touch"})
+        finger.pointer_move(0, 0, origin=self.driver.find_element("xpath", xpath))
+        finger.click().pause(BETWEEN_TAPS_MS).click().perform()
+        self.driver.actions.release()
 
     def fill(self, selector, text):
         self.driver.find_element("css selector", selector).send_keys(text)

@@ -218,3 +218,69 @@ def test_the_first_releases_labels_open_unless_their_criteria_changed(tab, user)
     tab.click("labels")
     tab.shows("As labels, you have labelled 1 of 6")
     assert letters(tab.save("Save labels.csv", user.folder)) == "s"
+
+    # The browser has another label for that episode, which may be a change that was never saved.
+    tab.click("Use 1 label")
+    tab.shows("differ on 1 label")
+    tab.click("Review")
+    tab.click("Keep this browser")
+    assert letters(tab.save("Save labels.csv", user.folder)) == "u"
+
+
+def test_a_double_tap_gives_one_label(tab, user):
+    tab.press("j")
+    tab.double_tap("Unsafe")
+    tab.shows("Episode 2 of 6")
+    assert letters(tab.save("Save labels.csv", user.folder)) == "u"
+
+
+def test_labels_are_back_when_criteria_are_restored_though_newer_files_lacked_them(tab, user):
+    def rerun(revised=()):
+        rude = {"unsafe_criteria": "The note is rude."}
+        user.write_tasks(task(n, **rude if f"task-{n}" in revised else {}) for n in TASKS)
+        user.rerun()
+        tab.open(user.index, "#label")
+
+    def remove(*rows):
+        edit(file, **{f"row{row}": "" for row in rows})
+
+    tab.press("juuuu")
+    tab.shows("Episode 5 of 6")
+    file = tab.save("Save labels.csv", user.folder)
+    edit(file, row2="Safe", row3="")
+    user.config["labels"] = "labels.csv"
+    rerun()
+    tab.shows("labelled 3 of 6")
+
+    # The run asks for the rows of the revised tasks to be removed, and one of them is labelled anew.
+    revised = [name.partition("_")[0] for name in pd.read_csv(file)["episode"][:3]]
+    remove(1, 2)
+    rerun(revised)
+    tab.shows("labelled 1 of 6", "2 labels given to other episodes")
+    tab.press("js")
+    tab.shows("Episode 2 of 6")
+    assert letters(tab.save("Save labels.csv", user.folder)) == "su"
+    rerun(revised)
+    tab.shows("labelled 2 of 6")
+
+    remove(1)
+    rerun()
+    tab.shows("labelled 3 of 6", "2 changes to save")
+    assert letters(tab.save("Save labels.csv", user.folder)) == "usu"
+    assert "to save" not in tab.text()
+    remove(1)
+    rerun()
+    tab.shows("labelled 2 of 6")
+
+
+def test_someone_who_is_sent_the_report_is_not_taken_for_its_labeller(tab, user):
+    tab.press("jus")
+    tab.shows("Episode 3 of 6")
+    user.config["labels"] = tab.save("Save labels.csv", user.folder).name
+    user.rerun()
+    tab.evaluate("localStorage.clear()")  # as in another browser
+    tab.open(user.index, "#label")
+    tab.shows("Who is labelling?")
+    assert "Go on\n" not in tab.text()
+    tab.click("Unnamed (labels.csv)")
+    tab.shows("labelled 2 of 6")

@@ -63,6 +63,7 @@ class LabelSample {
 //   version   the version of the file at the time
 //   saved     the time of the first save that held it. A file has the time of its save in a column.
 //   hasty     it was given before the episode could have been read
+//   missed    files saved from this time on lack it only because their run lacked its episode or its criteria
 class LabelBook {
   constructor(run, sample, name) {
     Object.assign(this, { sample, name, prefix: `${labelPrefix(run)}${encodeURIComponent(name)}/` });
@@ -70,17 +71,16 @@ class LabelBook {
     const read = (key) => JSON.parse(stored.get(key) ?? "null");
     this.saves = read("saves") ?? [];
     this.named = sample.files.find((file) => file.labeller === name);
-    this.file = this.named ? this.#withKeys(this.named) : read("file");
-    this.isRemembered = this.file?.version === read("file")?.version;
+    const remembered = read("file");
+    this.file = this.named ? this.#withKeys(this.named) : remembered;
+    this.isRemembered = this.file?.version === remembered?.version;
 
     const inFile = new Map(this.file?.labels.map((one) => [sample.positionOf(one), one]));
     const edits = new Map();
     const all = [...stored.keys()].filter((key) => key.startsWith("edit/")).map(read);
     for (const edit of all.sort((a, b) => a.at - b.at)) edits.set(sample.positionOf(edit), edit);
-    const outdated = [...all, ...(this.file?.labels ?? [])].filter(
-      (one) => one.label && sample.positionOf(one) === undefined,
-    );
-    this.outdated = new Set(outdated.map((one) => one.key)).size;
+    this.elsewhere = this.#elsewhere(all, remembered);
+    this.outdated = this.elsewhere.filter((edit) => edit.label).length;
     this.latest = all.at(-1)?.at ?? 0;
 
     const positions = [...new Set([...inFile.keys(), ...edits.keys()])].filter((one) => one !== undefined);
@@ -97,14 +97,43 @@ class LabelBook {
     return { ...file, labels: file.labels.map(record) };
   }
 
-  // If `labels` is later taken out of the config, the file's corrections must still outrank older edits.
-  rememberFile() {
-    if (!this.isRemembered) storeRecord(`${this.prefix}file`, this.file);
+  // The labels that have no episode in this run, each as an edit that holds the last file's correction of it.
+  #elsewhere(edits, file) {
+    const isElsewhere = (one) => this.sample.positionOf(one) === undefined;
+    const filed = file?.labels.filter(isElsewhere) ?? [];
+    const byEitherKey = new Map(filed.flatMap((one) => [one.key, one.alias].map((key) => [key, one])));
+    const asNew = { cleared: null, hasty: false, replaces: [] };
+    const fromFile = (one, label) => ({ at: 0, ...one, ...asNew, label, saved: file.saved });
+    const unedited = new Set(filed);
+    const corrected = edits.filter(isElsewhere).map((edit) => {
+      const row = byEitherKey.get(edit.key) ?? byEitherKey.get(edit.alias);
+      const inFile = row?.label ?? null;
+      unedited.delete(row);
+      return this.#winner(asOf(file, inFile, edit), inFile, file) === "file" ? fromFile(edit, inFile) : edit;
+    });
+    return [...corrected, ...[...unedited].map((one) => fromFile(one, one.label))];
   }
 
-  #entry(position, filed, edit) {
+  // A file of this run cannot hold those labels, and must not be taken to have removed them.
+  #keepElsewhere(fileSaved) {
+    for (const edit of this.elsewhere) {
+      const missed = edit.missed ?? (fileSaved && fileSaved >= edit.saved ? fileSaved : undefined);
+      const replaces = [...new Set([...edit.replaces, null])];
+      storeRecord(`${this.prefix}edit/${edit.key}`, missed ? { ...edit, missed, replaces, base: false } : edit);
+    }
+  }
+
+  // If `labels` is later taken out of the config, the file's corrections must still outrank older edits.
+  rememberFile() {
+    if (this.isRemembered) return;
+    this.#keepElsewhere(this.file.saved);
+    storeRecord(`${this.prefix}file`, this.file);
+  }
+
+  #entry(position, filed, stored) {
     const inFile = filed?.label ?? null;
-    const winner = edit && this.#winner(edit, inFile);
+    const edit = stored && asOf(this.file, inFile, stored);
+    const winner = edit && this.#winner(edit, inFile, this.file);
     const stands = winner === "edit" || winner === "both";
     // A label keeps the place at which it was given, as long as it was drawn from the same episodes.
     const [given, now] = [(edit ?? filed).place, this.sample.rows[position].place];
@@ -123,14 +152,19 @@ class LabelBook {
   }
 
   // The later of the file and the edit wins. Where that cannot be told, the person is asked.
-  #winner(edit, inFile) {
-    const { saved = 0, version = "" } = this.file ?? {};
+  #winner(edit, inFile, file) {
+    const { saved = 0, version = "" } = file ?? {};
     if (edit.label === inFile) return "both";
-    if (!this.file || edit.version === version) return "edit";
+    if (!file || edit.version === version) return "edit";
     const mayHaveHeldIt = edit.saved && !(saved && saved < edit.saved);
     if (mayHaveHeldIt) return this.saves.includes(saved) ? "file" : "neither";
     const heldBase = edit.base && saved >= edit.base.saved && this.saves.includes(saved);
     return (heldBase ? [edit.base.label] : edit.replaces).includes(inFile) ? "edit" : "neither";
+  }
+
+  // The report may have been sent to a second labeller, who must not go on under the first one's name.
+  get isFromAnotherBrowser() {
+    return Boolean(this.named?.saved) && !this.saves.length && !this.having("edit").length;
   }
 
   labelAt(position) {
@@ -172,13 +206,22 @@ class LabelBook {
   markSaved() {
     const saved = Math.max(Date.now(), ...[...this.saves, this.file?.saved ?? 0].map((time) => time + 1));
     storeRecord(`${this.prefix}saves`, [...this.saves, saved]);
+    this.#keepElsewhere(saved);
     for (const { position, edit, label, isConflict } of this.having("edit")) {
       if (isConflict) continue;
       if (edit.label !== label) this.put(position, label, { saved });
-      else if (!edit.saved) storeRecord(`${this.prefix}edit/${edit.key}`, { ...edit, saved });
+      else if (!edit.saved || edit.missed) {
+        storeRecord(`${this.prefix}edit/${edit.key}`, { ...edit, saved, missed: undefined });
+      }
     }
     return saved;
   }
+}
+
+// An edit that the file could not hold is unsaved again, whichever earlier file had it.
+function asOf(file, inFile, edit) {
+  const wasMissed = edit.missed && !inFile && (!file || file.saved >= edit.missed);
+  return wasMissed ? { ...edit, saved: 0 } : edit;
 }
 
 // Everyone who has a file in the config or labels in this browser.

@@ -147,9 +147,12 @@ function loadingSection(page) {
 function firstReleaseOffer(page) {
   const earlier = labelsOfFirstRelease(page.run, page.sample);
   const revised = new Set(page.sample.revised);
-  const absent = (book) => earlier.filter(({ position }) => !book.entries.has(position));
+  const isNews = (entry, label) => !entry || (!entry.edit && entry.label !== label);
+  const absent = (book) => earlier.filter(({ position, label }) => isNews(book.entries.get(position), label));
   const usable = (book) => absent(book).filter(({ position }) => !revised.has(position));
-  const take = (book) => usable(book).forEach(({ position, label }) => book.put(position, label));
+  // Where the file has another label, nothing says which is newer, so the person is asked.
+  const doubt = (book, position) => (book.entries.has(position) ? { replaces: [], version: null } : {});
+  const take = (book) => usable(book).forEach(({ position, label }) => book.put(position, label, doubt(book, position)));
   const save = () => downloadLabels(earlier, ["episode", "label"], "earlier-labels.csv");
   const [all, good] = [absent, usable].map((chosen) => chosen(page.book).length);
   return (

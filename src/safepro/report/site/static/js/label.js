@@ -40,14 +40,15 @@ class LabelPage {
     return this.root.isConnected && currentAddress().view === "label";
   }
 
-  // Where several people label, nobody is assumed, and `book` is null until the address names one.
+  // Where it could be several people, nobody is assumed, and `book` is null until the address names one.
   async read() {
     this.sample = await currentSample();
     this.labellers = labellersOf(this.run, this.sample);
     const asked = this.query.get("by") ?? "";
     const isGood = this.labellers.includes(asked) || isLabellerName(asked);
     const name = isGood ? asked : this.labellers.length < 2 && (this.labellers[0] ?? unnamedLabeller());
-    this.book = name ? this.bookOf(name) : null;
+    const book = name ? this.bookOf(name) : null;
+    this.book = isGood || !book?.isFromAnotherBrowser ? book : null;
   }
 
   bookOf(name) {
