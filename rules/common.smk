@@ -58,11 +58,6 @@ def all_reviewed(wildcards):
             return reviewed_before(number)
 
 
-def is_only_target(path):
-    targets = workflow.dag_settings.targets if workflow.dag_settings else ()
-    return {Path(target).resolve() for target in targets} == {path.resolve()}
-
-
 def dataset_files(wildcards):
     with exit_on_error():
         if not DATASET:

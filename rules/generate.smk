@@ -135,10 +135,6 @@ if STEPS:
         script:
             "../scripts/write_early_sheet.py"
 
-    # In release 0.1.0 the sheet came before the rewrites, so asking for it by its path must not pay for them.
-    if "stealth" in STEPS and is_only_target(review_sheet(PLAN.run)):
-        workflow.dag_settings.targets = {rules.generate_decide.rule.name}
-
     rule generate_sheet:
         input:
             undecided=STEPS["decide"][0],

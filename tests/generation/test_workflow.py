@@ -125,7 +125,7 @@ def test_every_step_that_downloads_stays_on_the_submitting_node(project, generat
 @pytest.mark.slow
 def test_a_review_sheet_that_is_filled_in_where_it_lies_is_applied_and_kept(project, generator):
     generator.new_set(2, stealth=["routine"])
-    project.run("results/test/dataset/review.xlsx")  # which stands for the target generate_decide
+    project.run("generate_decide")
     assert "stealth" not in generator.asked()
     book = openpyxl.load_workbook(sheet := generator.folder / "review.xlsx")
     book.active["C3"] = "reject"
