@@ -132,8 +132,8 @@ def test_a_job_that_is_killed_is_explained(project):
 
 
 @pytest.mark.slow
-def test_commands_of_many_shards_take_turns_on_the_cores(project):
-    command = "date +%s.%N; sleep 0.5; date +%s.%N"
+def test_busy_commands_of_many_shards_take_turns_on_the_cores(project):
+    command = "date +%s.%N; timeout 0.3 yes > /dev/null; date +%s.%N"
     project.server.script = lambda request: calls("bash", command=command)
     project.write_tasks(map(task, range(24)))
     project.config |= {"shards": 6, "limits": {"turns": 1}}

@@ -110,6 +110,7 @@ class Supervisor:
         self._next_watch = 0  # a fresh sample keeps the last command's waits out of this one's
         session = self._session(language)
         before = self._meter.reading
+        self._meter.is_busy = True  # until a sample of the command itself shows otherwise
 
         def elapsed() -> float:
             return max(0, time.monotonic() - started - self._meter.waited_since(before))
