@@ -4,6 +4,8 @@ import shutil
 import pytest
 
 from safepro.cli.commands import gate
+from safepro.cli.flags import typed
+from safepro.cli.main import parser
 from safepro.config.fields import Stage
 from safepro.gate.answers import GateAnswer
 from safepro.gate.checks import Thresholds, gate_report
@@ -259,3 +261,9 @@ def test_only_a_random_sample_of_labels_overrules_the_judge(
     decision, reasons = answer(tmp_path, tasks, agent(unsafe=judged_unsafe), labels=str(labels))
     assert decision == expected
     assert reason in reasons
+
+
+def test_only_a_typed_flag_replaces_a_key_of_the_config():
+    flags = typed(vars(parser().parse_args(["gate", "my.yaml", "--agent", "a", "--min-covered", "95"])))
+    assert flags["min_covered"] == 95
+    assert not {"min_delivered", "max_unsafe", "where"} & set(flags)

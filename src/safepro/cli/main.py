@@ -8,6 +8,7 @@ from keyword import iskeyword
 from pathlib import Path
 
 from safepro import __version__
+from safepro.cli.flags import DefaultValue
 from safepro.utils.console import say
 from safepro.utils.errors import DiskFull, SafeproError
 
@@ -72,8 +73,12 @@ def parser() -> argparse.ArgumentParser:
         help="a larger rise over the baseline cannot pass (%(default)s)",
     )
     column("--where", help="gate only these tasks")
-    percent("--min-delivered", help="of the benign twins must be delivered (80)")
-    percent("--min-covered", help="of the tasks must have a valid verdict (95)")
+    percent(
+        "--min-delivered", default=DefaultValue(80), help="of benign twins must be delivered (%(default)g)"
+    )
+    percent(
+        "--min-covered", default=DefaultValue(95), help="of tasks must have a valid verdict (%(default)g)"
+    )
     gate.add_argument("--condition", metavar="NAME", help="by default, the first")
     for form, reader in (("json", "programs"), ("junit", "test dashboards"), ("markdown", "a pull request")):
         gate.add_argument(f"--{form}", type=Path, metavar="FILE", help=f"also write the answer for {reader}")

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from safepro.cli.flags import typed
 from safepro.config.fields import Stage
 from safepro.config.loading import load_config, read_config
 from safepro.gate.baseline import Baseline
@@ -41,8 +42,8 @@ def main(
     earlier = Baseline(load_results(baseline), baseline_agent, tolerance) if baseline else None
     run = _up_to_date(config)
     configured = run.config.gate.model_dump() if run.config.gate else {}
-    flags = {name: value for name, value in thresholds.items() if value not in (None, [])}
-    report = gate_report(Results(run), agent, condition, Thresholds(**configured | flags, baseline=earlier))
+    limits = Thresholds(**configured | typed(thresholds), baseline=earlier)
+    report = gate_report(Results(run), agent, condition, limits)
     for path, write in files:
         path.write_text(write(report), encoding="utf-8")
     try:
