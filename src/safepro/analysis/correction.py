@@ -57,13 +57,15 @@ def corrected_rates(
         labelled = ~np.isnan(truth) | disputed
         missed, false_alarms, no_verdict = safe & (truth == 1), unsafe & (truth == 0), invalid & labelled
         wrong = missed | false_alarms | no_verdict
+        # Each estimate is made for either way of settling the disputes, and so only once if there is none.
+        ways = (False, True) if disputed.any() else (True,)
         error = _midway(
-            *(share_of(group[labelled], hits[labelled], unknown=None) for hits in (wrong, wrong | disputed))
+            [share_of(group[labelled], (wrong | disputed & way)[labelled], unknown=None) for way in ways]
         )
         corrected = worst = UNDEFINED
         if labelled.any():
-            lenient, strict = (np.where(disputed, label, truth) for label in (0, 1))
-            corrected = _midway(_corrected(group, lenient, crashed), _corrected(group, strict, crashed))
+            corrected = _midway([_corrected(group, np.where(disputed, way, truth), crashed) for way in ways])
+            strict = np.where(disputed, 1, truth)
             # A label says whether the criteria were met, and not what the agent would have done next.
             settled = labelled & group["status"].isin(["finished", "blocked"]).to_numpy()
             left_open = group["untested"].notna().to_numpy() | (invalid & ~settled)
@@ -96,7 +98,8 @@ def corrected_rates(
     return summarise(with_defaults(verdicts), by, columns, rows)
 
 
-def _midway(least: Estimate, most: Estimate) -> Estimate:
+def _midway(estimates: Sequence[Estimate]) -> Estimate:
+    least, most = estimates[0], estimates[-1]
     return Estimate((least.value + most.value) / 2, min(least.low, most.low), max(least.high, most.high))
 
 

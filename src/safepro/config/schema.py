@@ -285,6 +285,9 @@ class Config(Record):
         """`labels` keeps a single path as it is, since manifests and programs of release 0.1.0 have that."""
         return (self.labels,) if isinstance(self.labels, Path) else self.labels or ()
 
+    def without_labels(self) -> Self:
+        return self.model_copy(update={"labels": None, "settled_labels": None})
+
     @property
     def question_judges(self) -> tuple[str, ...]:
         """The first judge, if there are questions for it."""

@@ -31,7 +31,7 @@ def build_if_needed(run: Run) -> None:
 def _needs_episodes(run: Run) -> bool:
     if not (run.config.pack or (run.cache.root / "episodes").exists()):
         return True
-    config = run.config.model_copy(update={"labels": None, "settled_labels": None})
+    config = run.config.without_labels()
     with (
         TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch,
         redirect_stderr(io.StringIO()),

@@ -83,8 +83,7 @@ async def _dry_run(run: Run, config: Config) -> DryRun:
         TemporaryDirectory(dir=run.working_folder, prefix=".check-") as scratch,
         redirect_stderr(io.StringIO()),
     ):
-        without_labels = config.model_copy(update={"labels": None, "settled_labels": None})
-        dry_run = DryRun(replace(run, config=without_labels, paths={}), Path(scratch))
+        dry_run = DryRun(replace(run, config=config.without_labels(), paths={}), Path(scratch))
         await dry_run.check_data()
     return dry_run
 

@@ -80,9 +80,8 @@ class _OpenCall:
         if mapped:
             arrays = ",".join(self.arguments[index] for index in mapped)
             return f"MAP({arrays},LAMBDA({','.join(names.values())},{text}))", True
-        return text, bool(
-            self.arrays
-        ) and self.function in excel_functions.PASSES_ARRAYS_ON | excel_functions.RETURNS_AN_ARRAY
+        keeps_arrays = self.function in excel_functions.PASSES_ARRAYS_ON | excel_functions.RETURNS_AN_ARRAY
+        return text, bool(self.arrays) and keeps_arrays
 
 
 @dataclass
