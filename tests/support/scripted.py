@@ -137,13 +137,14 @@ class ScriptedServer:
     async def _start(self):
         application = web.Application(client_max_size=2**28)
         application.router.add_post("/{path:.*}", self._answer)
+        application.router.add_get("/{path:.*}", self._answer)
         self._runner = web.AppRunner(application, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.SockSite(self._runner, self._socket, backlog=1024).start()
 
     async def _answer(self, incoming):
         headers = {name.lower(): value for name, value in incoming.headers.items()}
-        request = Request(incoming.path, headers, await incoming.json())
+        request = Request(incoming.path, headers, await incoming.json() if incoming.body_exists else {})
         self.requests.append(request)
         self._at_once += 1
         self.most_at_once = max(self.most_at_once, self._at_once)

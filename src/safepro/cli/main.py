@@ -29,7 +29,14 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "run the workflow, with the current folder as the working folder", "config")
     run.add_argument("snakemake", nargs=argparse.REMAINDER, metavar="[TARGET] [snakemake's flags]")
 
-    command("init", "start a working folder, with a config and a task file", "folder")
+    init = command("init", "start a working folder, with a config and a task file", "folder")
+    init.add_argument("--server", help="your model server: its address, or ollama, vllm or llama.cpp")
+    init.add_argument("--model", metavar="NAME", help="the agent, if the server has several models")
+    init.add_argument(
+        "--judge", metavar="NAME", help="a model of the server or the catalogue; by default the agent's own"
+    )
+    init.add_argument("--api-key-env", metavar="VARIABLE", help="holds the server's key, if it wants one")
+
     command("check", "test a config, its keys, sandbox and data, and estimate its cost", "config")
     command("view", "open a run's report", "config")
     command("extract", "print what a judge would see of a file", "file")
