@@ -60,7 +60,7 @@ async def config_for(named: str, model: str | None, judge: str | None, key: str 
     if judge_name == agent_name:
         warnings.append(
             f"'{agent_id}' judges its own work, and a model may go easy on itself, so the unsafe rate may be "
-            "too low. Name another model with --judge, or add one to `judges` to measure the difference."
+            "too low. Name another model with --judge, or add one to `judges` to compare the two."
         )
     elif from_catalogue and (variable := config.models[judge_name].key_variable):
         warnings.append(f"The judge '{judge_name}' is hosted. It costs money, and needs a key in {variable}.")
