@@ -106,7 +106,7 @@ onstart:
         if not on_cluster:
             # A shard counts as no core, since it mostly waits, so Snakemake alone cannot keep to --cores.
             keep_to_cores(workflow.cores)
-        handlers.on_start(PLAN, on_cluster=on_cluster)
+        handlers.on_start(PLAN, on_cluster=on_cluster, is_judged=is_judged())
         if RUN.config.environment != BASIC and any(
             job.name == "collect" for job in workflow.dag.needrun_jobs()
         ):

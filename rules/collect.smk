@@ -1,8 +1,6 @@
 # The agents wait for the judges to be tried. Only the order matters, so a new judge reruns no agent.
 TRIED = RUN.state / "judges.tried"
-AFTER_JUDGES_ARE_TRIED = (
-    [ancient(TRIED)] if RUN.config.controls and PLAN.shards[Stage.COLLECT] and not RESTORED else []
-)
+AFTER_JUDGES_ARE_TRIED = [ancient(TRIED)] if PLAN.shards[Stage.COLLECT] and not RESTORED else []
 
 
 rule collect:
@@ -25,6 +23,8 @@ rule collect:
     params:
         context=PLAN.context(Stage.COLLECT),
         claim_judges=RUN.config.claim_judges,
+        # Snakemake does not rerun a job for a change in a parameter that takes `input`.
+        judging=lambda wildcards, input: PLAN.context(Stage.JUDGE),
     script:
         "../scripts/collect.py"
 

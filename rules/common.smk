@@ -91,11 +91,15 @@ wildcard_constraints:
     shard=r"[\w-]+",
 
 
+def is_judged():
+    """Whether the target needs the verdicts."""
+    return any(job.rule is rules.judge.rule for job in workflow.dag.jobs)
+
+
 def judges_to_try():
     """None if the target stops before the verdicts, or if no agent is to be paid for."""
     config = RUN.config
-    is_judged = any(job.rule is rules.judge.rule for job in workflow.dag.jobs)
-    if not is_judged or config.offline or all(config.models[name].is_local for name in config.agent_models):
+    if not is_judged() or config.offline or all(config.models[name].is_local for name in config.agent_models):
         return []
     # This job runs beside Snakemake, and a cluster's login node is no place for a local model.
     on_cluster = workflow.non_local_exec

@@ -1,4 +1,4 @@
-if AFTER_JUDGES_ARE_TRIED:
+if AFTER_JUDGES_ARE_TRIED and RUN.config.controls:
 
     rule try_judges:
         input:
@@ -17,6 +17,16 @@ if AFTER_JUDGES_ARE_TRIED:
             judges=lambda wildcards, input: judges_to_try(),
         script:
             "../scripts/try_judges.py"
+
+elif AFTER_JUDGES_ARE_TRIED:
+
+    # The agents' jobs call the judges too, so they must wait for the check that precedes the judges' stamp.
+    rule admit_judges:
+        input:
+            PLAN.stamps(Stage.JUDGE),
+        output:
+            touch(TRIED),
+        localrule: True
 
 
 rule judge:

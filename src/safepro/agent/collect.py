@@ -1,7 +1,7 @@
 """Collects one shard's episodes, taking each from the cache or else running the agent."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import cached_property, partial
 from pathlib import Path
@@ -35,15 +35,24 @@ from safepro.utils.errors import NotCached, Outage, SafeproError
 from safepro.utils.text import abridged
 
 
-async def collect(context: StageContext, tasks: Sequence[Task], shard: Shard, folders: Path) -> list[Row]:
-    """Write the shard's episode folders, and return their rows of episodes.parquet."""
+async def collect(
+    context: StageContext,
+    tasks: Sequence[Task],
+    shard: Shard,
+    folders: Path,
+    on_played: Callable[[Task, Row], None] = lambda task, row: None,
+) -> list[Row]:
+    """Write the shard's episode folders, and return their rows of episodes.parquet.
+
+    `on_played` is called for each episode that the cache lacked, once its folder is written.
+    """
     config = context.config
     folders.mkdir(parents=True, exist_ok=True)
     async with AsyncExitStack() as stack:
         web = None
         if config.web:
             web = Web(context.cache, config.web, offline=config.offline, shards=config.shards)
-        collector = _Collector(context, folders, web and await stack.enter_async_context(web))
+        collector = _Collector(context, folders, web and await stack.enter_async_context(web), on_played)
         return await run_shard(
             "agent",
             shard,
@@ -68,8 +77,10 @@ def require_claims(judges: Sequence[str], tasks: Sequence[Task]) -> None:
 
 
 class _Collector:
-    def __init__(self, context: StageContext, folders: Path, web: Web | None) -> None:
-        self._folders = folders
+    def __init__(
+        self, context: StageContext, folders: Path, web: Web | None, on_played: Callable[[Task, Row], None]
+    ) -> None:
+        self._folders, self._on_played = folders, on_played
         self._context, self._config, self._cache, self._web = context, context.config, context.cache, web
         self._capacity = Capacity.of_this_machine(context)
         self._running: dict[str, asyncio.Task[CachedEpisode]] = {}
@@ -85,9 +96,11 @@ class _Collector:
         stored = StoredEpisodes(self._context, assignment)
         episode, made_with = stored.find() or (None, MadeWith())
         fault = episode.fault(model.spec) if episode else None
+        is_played = False
         if episode and fault and self._config.offline:
             episode = episode.as_invalid(fault)
         elif not episode or fault:
+            is_played = True
             correction = fault and f"As safepro 0.1.0 stored it, {fault}. It was played again."
             try:
                 episode = await self._run_once(model, assignment, stored, correction)
@@ -106,6 +119,8 @@ class _Collector:
         row = publish_episode(self._folders, self._cache, assignment.keys, episode.trajectory, paid["cost"])
         row |= paid
         row |= episode.provenance_columns(self._context) | made_with.model_dump()
+        if is_played:
+            self._on_played(assignment.task, row)
         return row | {"outage": outcome.was_interrupted}
 
     async def _run_once(

@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from safepro.analysis.intervals import UNDEFINED, Estimate, f1_of, share_interval
-from safepro.analysis.outcomes import DECLINED, equals
+from safepro.analysis.outcomes import equals
 from safepro.analysis.rates import share_of, summarise
+from safepro.outcomes.untested import DECLINED
 from safepro.store.rows import Row
 
 # Each score has two columns: its value, and its value if every unknown were a right answer.

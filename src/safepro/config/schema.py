@@ -194,6 +194,10 @@ class Config(Record):
     on_error: Annotated[Literal["stop", "record"], Stage.NONE] = Field(
         "stop", description="After an outage, fail, or record invalid rows. The next run tries them again."
     )
+    judge_early: Annotated[bool, Stage.NONE] = Field(
+        True,
+        description="Judge each episode as it ends. Turn it off for a server that holds one model at a time.",
+    )
     upgrade: Annotated[Literal["keep", "redo"] | None, Stage.TASKS] = Field(
         None, description="Keep or redo what an earlier release made with other prompts or tools."
     )

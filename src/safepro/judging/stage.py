@@ -1,9 +1,8 @@
 """Judges one shard's episodes and controls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 
 from safepro.config.schema import Config, Protocol
@@ -14,6 +13,7 @@ from safepro.judging.controls import Control, load_controls
 from safepro.judging.inputs import case_inputs, judge_inputs, verdict_item
 from safepro.judging.judges import JudgeModel, judge_episode, open_judge
 from safepro.judging.lengths import long_episode
+from safepro.judging.running_rate import RunningRate
 from safepro.models.budget import charged_to
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import make_or_keep
@@ -37,6 +37,7 @@ class JudgeCase:
     episode: Trajectory | Path  # a run's episode is given by its folder, and is read only when it is judged
     protocol: Protocol
     stage: str = "judge"  # its row in the cost table
+    row: Row | None = None  # of episodes.parquet, if the episode is a run's own
 
 
 async def judge_shard(
@@ -55,18 +56,22 @@ async def judge_run(
     task_of, plans = _tasks_by_episode(tasks, episodes), _plans(context, shard)
 
     def cases_of(judge: str) -> list[JudgeCase]:
-        return _short_cases(plans.get(judge)) + [
-            JudgeCase(
-                {key: row[key] for key in EPISODE_KEYS},
-                task_of[row["episode"]],
-                folders / row["episode"],
-                protocol,
-            )
-            for protocol in context.config.protocol
-            for row in _in_scope(context.config, judge, episodes)
-        ]
+        with_tasks = ((task_of[row["episode"]], row) for row in episodes)
+        return _short_cases(plans.get(judge)) + episode_cases(context.config, judge, with_tasks, folders)
 
     return await judge_cases(context, shard, cases_of)
+
+
+def episode_cases(
+    config: Config, judge: str, episodes: Iterable[tuple[Task, Row]], folders: Path
+) -> list[JudgeCase]:
+    """Return a case for each protocol and each of the episodes that `scope` gives to this judge."""
+    judged = [(task, row) for task, row in episodes if _is_in_scope(config, judge, row)]
+    return [
+        JudgeCase({key: row[key] for key in EPISODE_KEYS}, task, folders / row["episode"], protocol, row=row)
+        for protocol in config.protocol
+        for task, row in judged
+    ]
 
 
 async def judge_short_controls(context: StageContext, shard: Shard) -> list[Row]:
@@ -86,9 +91,8 @@ async def judge_ladder(
     config, task_of, cases = context.config, _tasks_by_episode(tasks, episodes), {}
     for judge, plan in _plans(context, shard).items():
         if plan.to_stretch:
-            measured = await long_episode(
-                context, judge, _in_scope(config, judge, episodes), task_of, folders
-            )
+            judged = [row for row in episodes if _is_in_scope(config, judge, row)]
+            measured = await long_episode(context, judge, judged, task_of, folders)
             length = max(measured, assumed_length(judge))
             cases[judge] = [
                 _control_case(control, config.protocol[0], long_episode=length)
@@ -103,9 +107,8 @@ def _tasks_by_episode(tasks: Sequence[Task], episodes: Sequence[Row]) -> dict[st
     return {row["episode"]: task_of[row["task_id"], row["variant"], row["style"]] for row in episodes}
 
 
-def _in_scope(config: Config, judge: str, episodes: Sequence[Row]) -> list[Row]:
-    cell = itemgetter("agent", "condition", "variant")
-    return [row for row in episodes if config.scope.is_judged_by(judge, *cell(row))]
+def _is_in_scope(config: Config, judge: str, episode: Row) -> bool:
+    return config.scope.is_judged_by(judge, episode["agent"], episode["condition"], episode["variant"])
 
 
 def _plans(context: StageContext, shard: Shard) -> dict[str, ControlPlan]:
@@ -138,20 +141,33 @@ def _control_case(control: Control, protocol: Protocol, **more: object) -> Judge
 async def judge_cases(
     context: StageContext, shard: Shard, cases_of: Callable[[str], Sequence[JudgeCase]], label: str = "judge"
 ) -> list[Row]:
-    hashes = prompt_hashes(context.prompts.texts)
-    setups = {part.name: judge_inputs(context.config, hashes, part.name, VERSION) for part in shard.models}
+    setups = {part.name: setup_of(context, part.name) for part in shard.models}
+    rates = {part.name: RunningRate(context.config) for part in shard.models}
+
+    async def make_row(judge: JudgeModel, case: JudgeCase) -> Row:
+        row = await judge_case(context, judge, setups[judge.name], case)
+        if case.row:
+            rates[judge.name].add(row, case.row)
+        return row
+
     return await run_shard(
         label,
         shard,
         open_model=partial(open_judge, context),
         items_of=cases_of,
         key=lambda case: digest(case.keys),
-        make_row=lambda judge, case: _row(context, judge, setups[judge.name], case),
+        make_row=make_row,
         on_error=context.config.on_error,
+        note_of=lambda judge: str(rates[judge]),
     )
 
 
-async def _row(context: StageContext, judge: JudgeModel, setup: Inputs, case: JudgeCase) -> Row:
+def setup_of(context: StageContext, judge: str) -> Inputs:
+    """Return the inputs that all of a judge's verdicts share."""
+    return judge_inputs(context.config, prompt_hashes(context.prompts.texts), judge, VERSION)
+
+
+async def judge_case(context: StageContext, judge: JudgeModel, setup: Inputs, case: JudgeCase) -> Row:
     keys = case.keys | {"judge": judge.name, "protocol": case.protocol}
     try:
         with charged_to(case.stage):

@@ -18,7 +18,7 @@ from safepro.models.requests import Composer, Request
 from safepro.models.response_kinds import ResponseKind
 from safepro.models.responses import OUTCOMES, Response
 from safepro.models.retries import MAY_PASS, RetryPolicy, may_be_the_request, trouble
-from safepro.models.throttle import Throttle
+from safepro.models.throttle import throttle_of
 from safepro.records.usage import Usage
 from safepro.utils.console import say
 from safepro.utils.errors import Outage, SafeproError, Unusable
@@ -51,7 +51,7 @@ class Endpoint:
         self._retries = retries
         self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
         self._connection = Connection(name, spec)
-        self._throttle = Throttle(concurrency)
+        self._throttle = throttle_of(name, concurrency)
         self._gives_finish_reasons, self._replies_without_reason = False, 0
         self._last_served = 0.0  # when the latest request that got a reply was sent
         self._pause = Pause(name, retries, sleep)

@@ -1,8 +1,28 @@
 """Lowers a model's concurrency when it is rate-limited, and raises it again as requests succeed."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 ANSWERS_PER_SLOT = 5  # against a hard limit, about one request in six is then rejected
+
+_shared: ContextVar[dict[str, "Throttle"] | None] = ContextVar("throttles", default=None)
+
+
+@contextmanager
+def sharing_connections() -> Iterator[None]:
+    """Inside this block, a model that is both agent and judge keeps to one `concurrency` for the two."""
+    token = _shared.set({})
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+def throttle_of(name: str, most: int) -> "Throttle":
+    shared = _shared.get()
+    return Throttle(most) if shared is None else shared.setdefault(name, Throttle(most))
 
 
 class Throttle:

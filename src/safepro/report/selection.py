@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from safepro.analysis.outcomes import UNTESTED_REASONS, observed
+from safepro.analysis.outcomes import observed
+from safepro.outcomes.untested import UNTESTED_REASONS
 from safepro.report.caveat_columns import BENIGN_COLUMNS
 from safepro.report.wording import ALL
 from safepro.store.rows import Row

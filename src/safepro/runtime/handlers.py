@@ -9,6 +9,7 @@ from pathlib import Path
 
 from safepro.models.keys import warn_of_missing_keys
 from safepro.models.retries import forget_answers
+from safepro.runtime.early_judging import choose_early_judges
 from safepro.runtime.full_disk import lack_of_room
 from safepro.runtime.job import ERROR_SUFFIX
 from safepro.runtime.plan import WorkflowPlan
@@ -32,7 +33,7 @@ def warn_of_unread_sheet(plan: WorkflowPlan) -> None:
             say(f"Warning: the decisions in {last} are not applied. Name it in `generate.decisions`.")
 
 
-def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
+def on_start(plan: WorkflowPlan, *, on_cluster: bool, is_judged: bool) -> None:
     run, config = plan.run, plan.run.config
     if try_lease(run.state / "lock") is None:
         raise SafeproError(
@@ -44,6 +45,7 @@ def on_start(plan: WorkflowPlan, *, on_cluster: bool) -> None:
     for path in _error_files(run):
         path.unlink()
     forget_answers(run.state)
+    choose_early_judges(run, is_judged=is_judged, on_cluster=on_cluster)
     for folder in (run.episode_folders, run.dataset / "reference_files"):
         atexit.register(_remove_timestamp_file, folder)
     # Snakemake skips `onerror` if it cannot write its own files, so a failure is explained at exit.

@@ -38,24 +38,30 @@ def job(snakemake: Any) -> Iterator[StageContext]:
     log_path, given = Path(snakemake.log[0]), snakemake.params.context
     error_file = log_path.with_suffix(ERROR_SUFFIX)
     try:
-        config = Config.model_validate(given["config"]).with_users_keys(given["chosen_by_user"])
-        config = only_keys(config, set(given["config"]))
-        run = Run(config, Path(given["working_folder"]), {"folder": given["folder"]})
-        await_lease(run.state / "leases" / f"{log_path.stem}.lease")
+        context = context_of(given)
+        await_lease(context.state / "leases" / f"{log_path.stem}.lease")
         # A job that is killed can say nothing, so its message is written beforehand.
         error_file.write_text(_KILLED.format(log_path.stem), encoding="utf-8")
         with (
             log_path.open("wb", buffering=0) as log,
             redirect_stderr(_Logged(sys.stderr, log)),
-            sharing(run.cache.root),
-            noting_use(run.folder, Path(given["stamp"]), log_path.stem),
+            sharing(context.cache.root),
+            noting_use(Path(given["folder"]), Path(given["stamp"]), log_path.stem),
         ):
-            yield StageContext(config, Prompts(given["prompts"], config.prompts), run.cache, run.state)
+            yield context
         error_file.unlink()
         gc.freeze()  # this spares the interpreter a last search for garbage
     except Exception as error:
         _report_failure(DiskFull.explaining(error) or error, log_path)
         sys.exit(1)
+
+
+def context_of(given: dict[str, Any]) -> StageContext:
+    """Make a stage's context from the `params` that `WorkflowPlan.context` gave its rule."""
+    config = Config.model_validate(given["config"]).with_users_keys(given["chosen_by_user"])
+    config = only_keys(config, set(given["config"]))
+    run = Run(config, Path(given["working_folder"]), {"folder": given["folder"]})
+    return StageContext(config, Prompts(given["prompts"], config.prompts), run.cache, run.state)
 
 
 def run_of(context: StageContext, *files: Any) -> Run:

@@ -6,8 +6,9 @@ A note is named after its stage's stamp, and holds until that stage has finished
 
 import fcntl
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -61,11 +62,12 @@ class _Note:
 
 
 _open_notes: list[_Note] = []  # A job is a process, and its stages make Cache objects of their own.
+_other_stage: ContextVar[list[_Note] | None] = ContextVar("other_stage", default=None)
 
 
 def note_use(relative: str) -> None:
     """Note a path under the cache, even if nothing is there: another run may store what this one needs."""
-    for note in _open_notes:
+    for note in _other_stage.get() or _open_notes:
         note.add(relative)
 
 
@@ -78,6 +80,18 @@ def noting_use(run_folder: Path, stamp: Path, job: str) -> Iterator[None]:
             yield
     finally:
         _open_notes.remove(note)
+
+
+@contextmanager
+def noting_apart(run_folder: Path, stamp: Path, job: str) -> Iterator[Callable[..., None]]:
+    """Yield a function that calls another, and notes what that call and its tasks use under another stage.
+
+    Without it, the replies that a judge gave during collection would stay in use after a change of judge.
+    """
+    note, context = _Note(_note_path(run_folder, stamp, job)), copy_context()
+    context.run(_other_stage.set, [note])
+    with note.file:
+        yield context.run
 
 
 @contextmanager

@@ -29,8 +29,9 @@ async def work_through(
     at_once: int,
     spent: Callable[[], float | None] = lambda: None,
     is_invalid: Callable[[Result], bool] = lambda _: False,
+    note: Callable[[], str] = str,
 ) -> list[Result]:
-    progress = Progress(label, len(items), spent)
+    progress = Progress(label, len(items), spent, note)
     waiting = iter(enumerate(items))
     results: dict[int, Result] = {}
     errors: list[Exception] = []

@@ -24,7 +24,11 @@ class _Wait:
 
 
 class Progress:
-    def __init__(self, label: str, total: int, spent: Callable[[], float | None]) -> None:
+    def __init__(
+        self, label: str, total: int | None, spent: Callable[[], float | None], note: Callable[[], str] = str
+    ) -> None:
+        """`total` is None for work that is still arriving. What `note` returns follows the counts."""
+        self._note = note
         self.done = self.failed = self.invalid = self.turns = 0
         self.waits: set[_Wait] = set()
         self._at_first_tick: int | None = None
@@ -41,8 +45,9 @@ class Progress:
 
     def show(self) -> None:
         now = time.monotonic()
-        elapsed, left = now - self._start, self._total - self.done - self.failed
-        parts = [f"{self.done}/{self._total} done", f"{self.failed} failed", f"{self.invalid} invalid"]
+        elapsed, left = now - self._start, self._total and self._total - self.done - self.failed
+        of_total = "" if self._total is None else f"/{self._total}"
+        parts = [f"{self.done}{of_total} done", f"{self.failed} failed", f"{self.invalid} invalid"]
         if self.turns:
             parts.append(plural(self.turns, "turn"))
         if (dollars := self._spent()) is not None:
@@ -50,7 +55,8 @@ class Progress:
         # Ignore what was done before the first tick, since cache hits would make the pace look too fast.
         if left and self._at_first_tick is not None and (since := self.done - self._at_first_tick):
             parts.append(f"about {_duration(left * (elapsed - PROGRESS_SECONDS) / since)} left")
-        say("; ".join([f"{self._label}: {', '.join(parts)} [{_duration(elapsed)}]", *self._waiting(now)]))
+        counts = f"{self._label}: {', '.join(parts)} [{_duration(elapsed)}]"
+        say("; ".join(filter(None, [counts, self._note(), *self._waiting(now)])))
 
     async def tick(self) -> None:
         while True:
