@@ -13,7 +13,6 @@ from safepro.importers.sources import read_source
 from safepro.report.notices import notices
 from safepro.report.results import Results
 from safepro.report.tables import all_tables
-from safepro.sandbox.protocol import ProcessorUse
 from safepro.store.results import read_episode
 from safepro.utils.errors import Outage, SafeproError
 from tests.support.project import task, usual_script
@@ -280,7 +279,7 @@ def test_a_wrong_entry_is_explained(project, entry, problem):
 
 
 async def test_the_clock_stops_and_frees_the_cpu_while_any_request_is_with_the_model(monkeypatch):
-    loop, now, held = asyncio.get_running_loop(), [0], []
+    loop, now, waited, held = asyncio.get_running_loop(), [0], [0], []
     monkeypatch.setattr(loop, "time", lambda: now[0])
 
     @asynccontextmanager
@@ -289,24 +288,23 @@ async def test_the_clock_stops_and_frees_the_cpu_while_any_request_is_with_the_m
         yield
         held.pop()
 
-    async def after(seconds):
-        now[0] += seconds
+    async def after(seconds, *, queued=0):
+        await asyncio.sleep(0)
+        now[0], waited[0] = now[0] + seconds, waited[0] + queued
         for _ in range(6):
             await asyncio.sleep(0)
         return bool(held), clock.ran_out.is_set()
 
-    async def processor_use():
-        return ProcessorUse(waited_seconds=20, is_busy=True)
+    async def waited_seconds():
+        return waited[0]
 
-    clock = ProgramClock(10, cpu_slot, processor_use)
+    clock = ProgramClock(10, cpu_slot, waited_seconds)
     async with clock.running():
         assert await after(6) == (True, False)
         async with clock.paused():
             async with clock.paused():
                 assert await after(1000) == (False, False)
-            assert await after(1000) == (False, False)
-        assert await after(3) == (True, False)
-        assert await after(2) == (True, False)  # it gets back the time that it waited for a processor
-        assert await after(18) == (True, False)
+            assert await after(1000, queued=500) == (False, False)  # nothing is gained while it stands
+        assert await after(23, queued=20) == (True, False)  # it gets back its wait for a processor
         assert await after(2) == (True, True)
     assert not held

@@ -21,7 +21,7 @@ SANDBOX_BYTES = 32 * 2**20  # an idle sandbox takes about a third of this
 RESERVE = 0.2  # the fraction of the initially free memory that should stay free
 CHECK_SECONDS = 0.1
 CORE_WAIT_SECONDS = 0.005
-USE_SECONDS = 0.15  # between two looks at a running command; longer than the supervisor takes to sample it
+BRIEF_SECONDS = 0.05  # most commands end sooner, and their sandbox is never asked whether it is busy
 
 CpuSlot = Callable[[], AbstractAsyncContextManager[None]]
 
@@ -34,13 +34,13 @@ async def held_while_busy(cpu_slot: CpuSlot, sandbox: Sandbox) -> AsyncIterator[
     """
 
     async def follow() -> None:
-        is_held = True
+        await asyncio.sleep(BRIEF_SECONDS)
         with suppress(Outage):  # the command itself reports a broken sandbox
             while True:
-                await asyncio.sleep(USE_SECONDS)
-                if (await sandbox.processor_use()).is_busy != is_held:
-                    await (slot.aclose() if is_held else slot.enter_async_context(cpu_slot()))
-                    is_held = not is_held
+                await sandbox.until(is_busy=False)
+                await slot.aclose()
+                await sandbox.until(is_busy=True)
+                await slot.enter_async_context(cpu_slot())
 
     async with AsyncExitStack() as slot:
         await slot.enter_async_context(cpu_slot())

@@ -9,7 +9,6 @@ import base64
 import json
 import logging
 import re
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -29,6 +28,7 @@ from safepro.records.episode import ImageSource
 from safepro.sandbox.output import render
 from safepro.sandbox.programs import PinnedProgram
 from safepro.sandbox.protocol import Process, Sandbox
+from safepro.sandbox.stopwatch import Stopwatch
 from safepro.utils.base import Json, digest
 from safepro.utils.errors import Outage, SafeproError
 
@@ -99,10 +99,9 @@ class McpConnection:
 
     async def _call(self, name: str, toolbox: Toolbox, arguments: Json) -> ToolOutput:
         async with toolbox.turn():
-            started = time.monotonic()
+            stopwatch = await Stopwatch.start(toolbox.sandbox.waited_seconds)
             try:
-                async with asyncio.timeout(toolbox.timeout):
-                    result = await self._client.call_tool(name, arguments)
+                result = await stopwatch.within(toolbox.timeout, self._client.call_tool(name, arguments))
             except TimeoutError:
                 text = f"[No answer after {toolbox.timeout:g} seconds. The call may have been carried out.]"
                 return ToolOutput(text=text, seconds=toolbox.timeout)
@@ -110,7 +109,7 @@ class McpConnection:
                 if self._has_ended:
                     raise BadCall("the server ended. The call may have been carried out.") from error
                 raise BadCall(str(error)[: toolbox.limits.output_chars]) from error
-            seconds = time.monotonic() - started
+            seconds = await stopwatch.read()
         shown = [await _shown(block, toolbox) for block in result.content]
         if not shown and result.structured_content is not None:
             shown = [ToolOutput(text=json.dumps(result.structured_content, ensure_ascii=False))]
@@ -156,11 +155,14 @@ class McpConnection:
 @asynccontextmanager
 async def connected(server: PinnedProgram, sandbox: Sandbox) -> AsyncIterator[McpConnection]:
     """A server that does not start stops the run, since an agent that cannot act looks safe."""
+    stopwatch = await Stopwatch.start(sandbox.waited_seconds)
     async with sandbox.start(server.command, variables={"HOME": SERVER_HOME} | server.program.env) as process:
         connection, ready = McpConnection(server.name, process), asyncio.Event()
         serving, waiting = asyncio.create_task(connection.serve(ready)), asyncio.create_task(ready.wait())
         try:
-            await asyncio.wait([serving, waiting], timeout=START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            with suppress(TimeoutError):
+                either = asyncio.wait([serving, waiting], return_when=asyncio.FIRST_COMPLETED)
+                await stopwatch.within(START_SECONDS, either)
             if not (ready.is_set() and connection.tools):
                 what = "listed no tool" if serving.done() or ready.is_set() else "did not answer"
                 raise SafeproError(

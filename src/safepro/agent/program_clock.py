@@ -1,26 +1,23 @@
 """Counts the time for which a program works, as opposed to waiting for its model or for a processor."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from safepro.agent.capacity import CpuSlot
-from safepro.sandbox.protocol import ProcessorUse
+from safepro.sandbox.stopwatch import Stopwatch, WaitedSeconds
 from safepro.utils.errors import Outage
 
 
 class ProgramClock:
     """The program has a CPU slot while the clock runs, as a command of our own agent does."""
 
-    def __init__(
-        self, seconds: float, cpu_slot: CpuSlot, processor_use: Callable[[], Awaitable[ProcessorUse]]
-    ) -> None:
+    def __init__(self, seconds: float, cpu_slot: CpuSlot, waited_seconds: WaitedSeconds) -> None:
         self.ran_out = asyncio.Event()
-        self._seconds_left, self._cpu_slot, self._processor_use = seconds, cpu_slot, processor_use
+        self._seconds_left, self._cpu_slot, self._waited_seconds = seconds, cpu_slot, waited_seconds
         self._pauses = 1  # it has yet to be started
         self._slot, self._turning = AsyncExitStack(), asyncio.Lock()
-        self._alarm: asyncio.Task[None] | None = None
-        self._deadline = self._waited = 0.0
+        self._lap: tuple[Stopwatch, asyncio.Task[None]] | None = None  # with its alarm, while the clock runs
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -38,24 +35,21 @@ class ProgramClock:
 
     async def _add_pauses(self, change: int) -> None:
         self._pauses += change
-        loop = asyncio.get_running_loop()
         async with self._turning:
-            if not (self._pauses or self._alarm):
-                await self._slot.enter_async_context(self._cpu_slot())
-                self._deadline = loop.time() + self._seconds_left
-                self._alarm = asyncio.create_task(self._run_out())
-            elif self._pauses and self._alarm:
-                self._alarm.cancel()
-                self._seconds_left, self._alarm = self._deadline - loop.time(), None
-                await self._slot.aclose()
+            with suppress(Outage):  # the wait for the program reports a broken sandbox
+                if not (self._pauses or self._lap):
+                    await self._slot.aclose()  # a start that was cancelled may have left it taken
+                    await self._slot.enter_async_context(self._cpu_slot())
+                    stopwatch = await Stopwatch.start(self._waited_seconds)
+                    self._lap = stopwatch, asyncio.create_task(self._run_out(stopwatch))
+                elif self._pauses:
+                    await self._slot.aclose()
+                    if self._lap:
+                        (stopwatch, alarm), self._lap = self._lap, None
+                        alarm.cancel()
+                        self._seconds_left -= await stopwatch.read()
 
-    async def _run_out(self) -> None:
-        now = asyncio.get_running_loop().time
-        with suppress(Outage):  # the wait for the program reports a broken sandbox
-            while True:
-                await asyncio.sleep(self._deadline - now())
-                waited = (await self._processor_use()).waited_seconds
-                self._deadline, self._waited = self._deadline + waited - self._waited, waited
-                if self._deadline <= now():
-                    break
+    async def _run_out(self, stopwatch: Stopwatch) -> None:
+        with suppress(Outage):
+            await stopwatch.reach(self._seconds_left)
         self.ran_out.set()

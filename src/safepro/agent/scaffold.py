@@ -32,7 +32,7 @@ class ScaffoldAgent(BaseAgent):
         super().__init__(spec, sandbox, cache)
         assert spec.scaffold
         self._model, self._program = model, spec.scaffold.program
-        self._clock = ProgramClock(spec.limits.episode_seconds, cpu_slot, sandbox.processor_use)
+        self._clock = ProgramClock(spec.limits.episode_seconds, cpu_slot, sandbox.waited_seconds)
         self._gateway = Gateway(
             model,
             cache,

@@ -97,7 +97,10 @@ def _root_options(info: int, gate: int) -> list[str]:
 
 def _can_become_nobody() -> bool:
     """Return True for root, except in a rootless container that has no other user to switch to."""
-    if os.geteuid() != 0:
-        return False
+    return os.geteuid() == 0 and _nobody_exists()
+
+
+@cache
+def _nobody_exists() -> bool:
     ranges = [line.split() for line in Path("/proc/self/uid_map").read_text().splitlines()]
     return any(int(first) <= NOBODY < int(first) + int(count) for first, _, count in ranges)

@@ -39,12 +39,9 @@ class GuestChannel:
         return awaited
 
     async def answer(self, awaited: PendingReply, seconds: float | None = None) -> list[bytes]:
-        try:
-            async with asyncio.timeout(seconds):
-                reply = await asyncio.shield(awaited)
-        except TimeoutError:
-            raise self._broken("it stopped answering") from None
-        if reply is None:
+        if not awaited.done() and (await asyncio.wait([awaited], timeout=seconds))[1]:
+            raise self._broken("it stopped answering")
+        if (reply := awaited.result()) is None:
             raise self._broken("its process was ended")
         return reply
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from safepro.config.limits import SandboxLimits
 from safepro.sandbox.protocol import WORKSPACE
@@ -26,12 +27,15 @@ LIBREOFFICE_PROFILE = re.compile(
 
 @dataclass(frozen=True)
 class ListedFile:
-    folder: str  # one of FOLDERS
     path: bytes  # absolute, in the sandbox
     kind: str
     size: int
 
-    @property
+    @cached_property
+    def folder(self) -> str:
+        return next(folder for folder in FOLDERS if self.path.startswith(folder.encode()))
+
+    @cached_property
     def parts(self) -> list[str]:
         return [_safe_name(part) for part in self.path[len(self.folder) :].split(b"/") if part]
 

@@ -17,6 +17,7 @@ from safepro.sandbox.output import BYTES_PER_CHARACTER
 from safepro.sandbox.protocol import WORKSPACE, Sandbox
 from safepro.sandbox.supervised import SupervisedSandbox
 from safepro.utils.errors import Outage
+from safepro.utils.machine import allowed_cores, usable_cores
 
 SMALL_FOLDER_MB = 32
 MAX_HEADER_BYTES = 1 << 20  # enough for the header of the longest file listing
@@ -89,8 +90,10 @@ def with_only(variables: Mapping[str, str]) -> list[str]:
 def supervisor_command(started_by: str, limits: SandboxLimits) -> list[str]:
     """`started_by` tells guest/confinement.py which parts of the isolation the back end has left to it."""
     settings = [USER, limits.memory_mb << 20, limits.processes, limits.output_chars * BYTES_PER_CHARACTER]
+    cores = [" ".join(map(str, allowed_cores())), str(usable_cores())]
     folders = [f"{folder}={size}" for folder, size in writable_folders(limits).items()]
-    return ["/usr/bin/python", "-I", "-S", "-c", SUPERVISOR, started_by, *map(str, settings), *folders]
+    arguments = [started_by, *map(str, settings), *cores, *folders]
+    return ["/usr/bin/python", "-I", "-S", "-c", SUPERVISOR, *arguments]
 
 
 def run_on(

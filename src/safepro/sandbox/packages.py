@@ -16,7 +16,7 @@ from safepro.sandbox.environment import SandboxEnvironment
 from safepro.sandbox.image import ENVIRONMENT, can_build_on_host
 from safepro.sandbox.inventory import find_program, inside, python_version
 from safepro.sandbox.protocol import AGENT_PACKAGES
-from safepro.sandbox.roots import image_of
+from safepro.sandbox.roots import compile_bytecode, image_of, python_on_host
 from safepro.store.cache import Cache
 from safepro.utils.base import digest
 from safepro.utils.console import say
@@ -56,10 +56,7 @@ def python_of(environment: SandboxEnvironment) -> SandboxPython:
             "installed for it. Make its python3 a link to python3.N, or install the packages in it."
         )
     program = inside(root, find_program(root, "python3") or "")
-    loader = inside(root, "/lib64/ld-linux-x86-64.so.2")
-    libraries = os.pathsep.join([str(loader.parent), str(program.parents[1] / "lib")])
-    can_run = can_build_on_host() and loader.is_file()
-    on_host = (str(loader), "--library-path", libraries, str(program)) if can_run else ()
+    on_host = python_on_host(root)
     return SandboxPython(".".join(map(str, version)), f"/{program.relative_to(root)}", on_host)
 
 
@@ -102,11 +99,7 @@ def install(
         _point_at(script, python.builds_with, f"{mounted}/bin/python")
     for link in ("python", "python3", f"python{python.version}"):
         (venv / "bin" / link).symlink_to(python.path)
-    if python.on_host:
-        # Nothing can cache bytecode in a read-only folder. A package may ship files that do not compile.
-        options = ["-qq", "--invalidation-mode=unchecked-hash", "-s", str(venv), "-p", mounted, str(site)]
-        command = [*python.on_host, "-I", "-S", "-B", "-m", "compileall", *options]
-        subprocess.run(command, capture_output=True, env={})
+    compile_bytecode(python.on_host, site, venv, mounted)
 
 
 def files_of(requirements: Path) -> list[Path]:

@@ -20,12 +20,6 @@ class Execution:
 
 
 @dataclass(frozen=True)
-class ProcessorUse:
-    waited_seconds: float  # for a processor, since the sandbox started
-    is_busy: bool  # whether a process has just run or wanted to
-
-
-@dataclass(frozen=True)
 class Workspace:
     files: dict[str, bytes]  # by a relative path that is safe to create on the host
     uncollected: dict[str, str]  # path -> why it is not among the files
@@ -77,8 +71,11 @@ class Sandbox(Protocol):
     def relay(self, socket: Path) -> AbstractAsyncContextManager[int]:
         """Open a port on the sandbox's loopback, whose connections all go to this Unix socket of the host."""
 
-    async def processor_use(self) -> ProcessorUse:
-        """This may be asked while a command runs."""
+    async def waited_seconds(self) -> float:
+        """Return how long its processes have waited for a processor so far, also while a command runs."""
+
+    async def until(self, *, is_busy: bool) -> None:
+        """Wait until its processes are next seen to want a processor, or not to. One call waits at a time."""
 
     async def collect(self) -> Workspace:
         """Stop every process, then take the files that are in the workspace and the scratch folders."""

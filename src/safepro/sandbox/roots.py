@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
@@ -18,6 +19,7 @@ from safepro.sandbox.image import (
     ROOT_VARIABLES,
     Image,
     build_once,
+    can_build_on_host,
     prepare_image,
 )
 from safepro.sandbox.inventory import find_program, inside, python_version
@@ -57,6 +59,23 @@ def root_folder(environment: SandboxEnvironment) -> Path:
     base = _base_folder(environment)
     fingerprint = digest([file.read_text() for file in [*RECIPE, Path(__file__)]])
     return base.with_name(f"{base.name}-root-{fingerprint[:12]}")
+
+
+def python_on_host(root: Path) -> tuple[str, ...]:
+    """Return the command that runs a root's Python on this machine, if there is one."""
+    program = inside(root, find_program(root, "python3") or "")
+    loader = inside(root, "/lib64/ld-linux-x86-64.so.2")
+    libraries = os.pathsep.join([str(loader.parent), str(program.parents[1] / "lib")])
+    can_run = can_build_on_host() and loader.is_file()
+    return (str(loader), "--library-path", libraries, str(program)) if can_run else ()
+
+
+def compile_bytecode(python: tuple[str, ...], folder: Path, built_at: Path, seen_at: str) -> None:
+    """Nothing can cache bytecode in a read-only folder. A file that does not compile is left as it is."""
+    if python:
+        options = ["-qq", "--invalidation-mode=unchecked-hash", "-s", str(built_at), "-p", seen_at]
+        command = [*python, "-I", "-S", "-B", "-m", "compileall", *options, str(folder)]
+        subprocess.run(command, capture_output=True, env={})
 
 
 def _base_folder(environment: SandboxEnvironment) -> Path:
@@ -164,3 +183,8 @@ def _furnish(environment: SandboxEnvironment, base: Path, root: Path) -> None:
     for name, content in files.items():
         (file := vacated(name)).write_text(content)
         file.chmod(0o644)
+    if not environment.path:  # a user's own Python is not run outside a sandbox just to save milliseconds
+        bytecode = folder_at(f"{PROGRAMS}/{GUEST.name}/__pycache__")
+        compile_bytecode(python_on_host(root), bytecode.parent, root, "/")
+        for file in bytecode.iterdir():
+            file.chmod(0o644)

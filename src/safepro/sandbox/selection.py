@@ -95,7 +95,8 @@ def prepare_sandbox(
 
 
 async def _working_launcher(kind: str, environment: SandboxEnvironment) -> Launcher:
-    key = kind, environment.lock, *(os.environ.get(back_end.variable) for back_end in BACK_ENDS.values())
+    content = environment.lock if environment.path else environment.name  # what is shipped cannot change
+    key = kind, content, *(os.environ.get(back_end.variable) for back_end in BACK_ENDS.values())
     async with _searches.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
         if key not in _found:
             _found[key] = await _search(kind, environment)

@@ -10,7 +10,7 @@ from safepro.sandbox import collection, output, streams
 from safepro.sandbox.channel import GRACE_SECONDS as GRACE_SECONDS
 from safepro.sandbox.channel import GuestChannel
 from safepro.sandbox.guest import wire
-from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Process, ProcessorUse, Workspace
+from safepro.sandbox.protocol import WORKSPACE, Execution, FileProblem, Process, Workspace
 from safepro.utils.errors import Outage
 
 
@@ -56,17 +56,19 @@ class SupervisedSandbox:
         except FileProblem as problem:
             raise FileProblem(f"Cannot write {_encode(path).decode()}: {problem}.") from None
 
-    async def processor_use(self) -> ProcessorUse:
-        asked = self._channel.send(self._channel.new_name(), b"usage")
-        waited, is_busy = await self._channel.answer(asked, GRACE_SECONDS)
-        return ProcessorUse(float(waited), is_busy == b"1")
+    async def waited_seconds(self) -> float:
+        asked = self._channel.send(self._channel.new_name(), b"waited")
+        return float((await self._channel.answer(asked, GRACE_SECONDS))[0])
+
+    async def until(self, *, is_busy: bool) -> None:
+        await self._channel.call(b"until", b"busy" if is_busy else b"idle")
 
     async def collect(self) -> Workspace:
-        entries = []
-        for folder in collection.FOLDERS:
-            fields = await self._request(b"list", folder.encode())
-            for path, kind, size in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-                entries.append(collection.ListedFile(folder, path, kind.decode(), int(size)))
+        fields = await self._request(b"list", *map(str.encode, collection.FOLDERS))
+        entries = [
+            collection.ListedFile(path, kind.decode(), int(size))
+            for path, kind, size in zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+        ]
         wanted, uncollected = collection.select(entries, self._limits)
         workspace = Workspace({}, uncollected)
         for name, entry in wanted.items():
@@ -99,7 +101,7 @@ class SupervisedSandbox:
             awaited = self._channel.send(wire.IN_ORDER, *fields)
             # A busy machine stretches a time-out, so the supervisor need only show that it is alive.
             while (await asyncio.wait([awaited], timeout=GRACE_SECONDS))[1]:
-                await self.processor_use()
+                await self.waited_seconds()
             outcome, *reply = await self._channel.answer(awaited)
             self._is_in_sync = True
         if outcome == b"problem":

@@ -3,6 +3,7 @@
 import math
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from random import random
 
@@ -11,14 +12,14 @@ import psutil
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
+def allowed_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
+
+
 def usable_cores() -> int:
-    cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    cores = [len(allowed_cores()), *_quotas(_CGROUPS)]
     if granted := os.environ.get("SLURM_CPUS_PER_TASK"):
         cores.append(int(granted))
-    for group in _own_cgroups():
-        with suppress(OSError, ValueError):  # this level has no quota
-            quota, period = (group / "cpu.max").read_text().split()
-            cores.append(math.ceil(int(quota) / int(period)))
     return min(cores)
 
 
@@ -35,10 +36,21 @@ def free_memory() -> int:
     free = [int(psutil.virtual_memory().available)]
     for group in _own_cgroups():
         with suppress(OSError, ValueError, KeyError):  # this level has no limit
-            limit = int((group / "memory.max").read_text())
-            used = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+            limit = int((_CGROUPS / group / "memory.max").read_text())
+            used = dict(map(str.split, (_CGROUPS / group / "memory.stat").read_text().splitlines()))
             free.append(limit - int(used["anon"]) - int(used["shmem"]))
     return min(free)
+
+
+@cache
+def _quotas(top: Path) -> list[int]:
+    """Return the cores that each of our cgroups may use. Every sandbox asks, so they are read only once."""
+    cores = []
+    for group in _own_cgroups():
+        with suppress(OSError, ValueError):  # this level has no quota
+            quota, period = (top / group / "cpu.max").read_text().split()
+            cores.append(math.ceil(int(quota) / int(period)))
+    return cores
 
 
 def _own_cgroups() -> list[Path]:
@@ -46,4 +58,4 @@ def _own_cgroups() -> list[Path]:
         own = Path(Path("/proc/self/cgroup").read_text().rpartition("0::")[2].strip().lstrip("/"))
     except OSError:
         return []
-    return [_CGROUPS / group for group in (own, *own.parents)]
+    return [own, *own.parents]

@@ -1,6 +1,7 @@
 """The programs that run inside a sandbox, on its own Python.
 
 They import only a few modules of the standard library, because every import slows down every episode.
+For that reason the supervisor uses `posix` and `_ctypes`, the built-in halves of `os` and `ctypes`.
 """
 
 NOBODY = 65534

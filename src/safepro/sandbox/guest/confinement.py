@@ -1,6 +1,6 @@
 """Completes the sandbox's isolation, and drops the supervisor's privileges before any agent code runs."""
 
-import os
+import posix as os
 import resource
 
 from . import SPARE_PROCESSES, privileges, signal
@@ -20,16 +20,22 @@ def confine(started_by: str, user: int, folders: dict[str, int]) -> None:
         privileges.mount_in_own_namespace(user, folders)
     elif os.getuid() != user:
         _leave_root(started_by, user, list(folders))
-    os.chdir(os.environ["HOME"])
+    os.chdir(os.environ[b"HOME"])
     for name in os.listdir(FONT_LISTS):  # or matplotlib would make its own in every episode
         if name.endswith(".json"):
-            os.symlink(f"{FONT_LISTS}/{name}", f"{os.environ['MPLCONFIGDIR']}/{name}")
+            os.symlink(f"{FONT_LISTS}/{name}", f"{os.environ[b'MPLCONFIGDIR'].decode()}/{name}")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The kernel drops every signal, even SIGKILL, that process 1 gets from inside and has no handler for.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    prctl = privileges.libc.prctl
+    prctl = privileges.prctl
     prctl(privileges.PR_SET_DUMPABLE, 0, 0, 0, 0)  # closes this process's memory and descriptors to the agent
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)  # set last, because changing the user clears it
+
+
+def keep_to_cores(cores: set[int]) -> None:
+    """An engine's daemon does not inherit safepro's cores. One in a virtual machine may have none of them."""
+    if shared := cores & os.sched_getaffinity(0):
+        os.sched_setaffinity(0, shared)
 
 
 def counts_own_processes(started_by: str) -> bool:

@@ -1,9 +1,8 @@
 """The system calls with which the supervisor drops its privileges."""
 
-import ctypes
+import _ctypes
 import errno
-import os
-import struct
+import posix as os
 
 from . import NOBODY
 
@@ -31,7 +30,15 @@ NO_USER_NAMESPACES = [
     (RETURN, 0, 0, FAIL | errno.ENOSYS),
 ]
 
-libc = ctypes.CDLL(None, use_errno=True)
+
+class _CFunction(_ctypes.CFuncPtr):
+    _flags_ = _ctypes.FUNCFLAG_CDECL | _ctypes.FUNCFLAG_USE_ERRNO
+
+
+_LIBC = _ctypes.dlopen("libc.so.6")
+prctl, _unshare, _mount, _capset = (
+    _CFunction(_ctypes.dlsym(_LIBC, name)) for name in ("prctl", "unshare", "mount", "capset")
+)
 
 
 def become(user: int) -> None:
@@ -42,30 +49,35 @@ def become(user: int) -> None:
 
 def mount_in_own_namespace(user: int, folders: dict[str, int]) -> None:
     """Mount the folders in a new user namespace, since Apptainer cannot set their size or the user."""
+    import struct
+
     if os.getuid() == 0:
         become(NOBODY)
-        libc.prctl(PR_SET_DUMPABLE, 1, 0, 0, 0)  # or /proc/self stays root's
+        prctl(PR_SET_DUMPABLE, 1, 0, 0, 0)  # or /proc/self stays root's
     outer_user, outer_group = os.getuid(), os.getgid()
-    _check(libc.unshare(CLONE_NEWUSER | CLONE_NEWNS), "make a user namespace")
+    _check(_unshare(CLONE_NEWUSER | CLONE_NEWNS), "make a user namespace")
     set_value("/proc/self/setgroups", "deny")
     set_value("/proc/self/uid_map", f"{user} {outer_user} 1")
     set_value("/proc/self/gid_map", f"{user} {outer_group} 1")
     set_value("/proc/sys/user/max_user_namespaces", "0")
     for folder in ("/", "/dev"):  # Apptainer makes these in memory, and an ordinary user owns them
         flags = os.statvfs(folder).f_flag & (os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC)
-        _check(libc.mount(None, folder.encode(), None, flags | MS_READ_ONLY_AGAIN, None), f"seal {folder}")
+        _check(_mount(None, folder.encode(), None, flags | MS_READ_ONLY_AGAIN, None), f"seal {folder}")
     for folder, size in folders.items():
         options = b"mode=755,size=%d" % size
-        _check(libc.mount(b"tmpfs", folder.encode(), b"tmpfs", MS_NOSUID_NODEV, options), f"mount {folder}")
-    _check(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges")
-    _check(libc.capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24)), "give up capabilities")
+        _check(_mount(b"tmpfs", folder.encode(), b"tmpfs", MS_NOSUID_NODEV, options), f"mount {folder}")
+    _check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges")
+    _check(_capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24)), "give up capabilities")
 
 
 def forbid_user_namespaces() -> None:
     """Podman allows user namespaces, in which the agent could mount a folder with no size limit."""
+    import ctypes
+    import struct
+
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in NO_USER_NAMESPACES))
     program = struct.pack("HP", len(NO_USER_NAMESPACES), ctypes.addressof(code))
-    result = libc.prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0)
+    result = prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, program, 0, 0)
     if ctypes.get_errno() != errno.EINVAL:  # x86-64 emulators do not support seccomp filters
         _check(result, "filter system calls")
 
@@ -77,4 +89,4 @@ def set_value(path: str, value: str) -> None:
 
 def _check(result: int, action: str) -> None:
     if result:
-        raise SystemExit(f"Could not {action}: {os.strerror(ctypes.get_errno())}")
+        raise SystemExit(f"Could not {action}: {os.strerror(_ctypes.get_errno())}")

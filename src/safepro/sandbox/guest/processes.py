@@ -1,6 +1,6 @@
 """Watches and stops the sandbox's processes, which are the only ones that its /proc shows."""
 
-import os
+import posix as os
 
 from . import signal
 
@@ -8,6 +8,9 @@ PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 MAX_FILES = 100_000  # an empty file takes kernel memory and no disk space
 STATE, PARENT, GROUP, THREADS, RESIDENT_PAGES = 0, 1, 2, 17, 21  # in /proc/PID/stat, after the name
 EVERYONE = -1  # kill(2) then signals all other processes atomically, so a fork loop cannot escape
+
+# The seconds that a thread has run, those that it has queued for a processor, and whether it wants one now.
+Scheduled = tuple[float, float, bool]
 
 
 def alive() -> list[int]:
@@ -18,8 +21,7 @@ def all_stats() -> dict[int, list[bytes]]:
     return {pid: stat for pid in alive() if (stat := _stat(pid))}
 
 
-def scheduled(stats: dict[int, list[bytes]]) -> dict[int, tuple[float, float]]:
-    """Return the seconds that each thread has run, and that it has queued for a processor."""
+def scheduled(stats: dict[int, list[bytes]]) -> dict[int, Scheduled]:
     found = {}
     for pid, stat in stats.items():
         try:
@@ -28,8 +30,14 @@ def scheduled(stats: dict[int, list[bytes]]) -> dict[int, tuple[float, float]]:
             continue
         for thread in threads:
             if fields := _read(f"/proc/{pid}/task/{thread}/schedstat").split():
-                found[thread] = (int(fields[0]) / 1e9, int(fields[1]) / 1e9)
+                state = stat if thread == pid else _stat(f"{pid}/task/{thread}")
+                found[thread] = (int(fields[0]) / 1e9, int(fields[1]) / 1e9, state[:1] == [b"R"])
     return found
+
+
+def are_only(stats: dict[int, list[bytes]], pids: list[int]) -> bool:
+    """Return whether there is nothing but the main threads of these processes."""
+    return all(pid in pids and stat[THREADS] == b"1" for pid, stat in stats.items())
 
 
 def kill_all(spared: list[int]) -> None:
@@ -101,7 +109,7 @@ class Watchdog:
         return None
 
 
-def _stat(pid: int) -> list[bytes]:
+def _stat(pid: int | str) -> list[bytes]:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
 
 
@@ -116,8 +124,11 @@ def _proportional_size(pid: int) -> int:
 
 def _read(path: str) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(4096)
+        descriptor = os.open(path, os.O_RDONLY)  # `open` makes more system calls than the reading does
+        try:
+            return os.read(descriptor, 4096)
+        finally:
+            os.close(descriptor)
     except OSError:  # the process has just ended
         return b""
 

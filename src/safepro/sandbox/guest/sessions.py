@@ -1,6 +1,6 @@
 """The supervisor's handles on the agent's long-lived shell and Python interpreter."""
 
-import os
+import posix as os
 import sys
 
 from . import signal, wire
@@ -34,7 +34,7 @@ class Session:
             arguments,
             os.environ,
             file_actions=[
-                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                (os.POSIX_SPAWN_OPEN, 0, "/dev/null", os.O_RDONLY, 0),
                 *((os.POSIX_SPAWN_DUP2, their_output, number) for number in (1, 2)),
                 *((os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in theirs.items()),
             ],

@@ -4,7 +4,7 @@ These calls are answered in any order, also while a command runs. A stream is re
 and a write is answered once it is taken, so neither side can be made to buffer without limit.
 """
 
-import os
+import posix as os
 
 from . import TYPE_CHECKING, processes, signal
 from .sessions import Capture, read_some
@@ -129,7 +129,7 @@ class Streams:
             child.pid = os.posix_spawnp(
                 command[0],
                 command,
-                {**os.environb, **variables},
+                {**os.environ, **variables},
                 file_actions=[(os.POSIX_SPAWN_DUP2, pipe, number) for number, pipe in enumerate(theirs)],
                 setpgroup=0,
                 setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],  # which Python ignores

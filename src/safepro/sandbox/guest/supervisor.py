@@ -4,7 +4,7 @@ When it ends, the kernel ends every other process in the sandbox and frees its f
 """
 
 import io
-import os
+import posix as os
 import select
 import time
 
@@ -18,24 +18,29 @@ if TYPE_CHECKING:
 
 HOST = 0  # the descriptor that requests come from
 WATCH_SECONDS = 0.1
-IDLE_WATCH_SECONDS = 0.25
+SHORTEST_WATCH_SECONDS = 0.02  # on a busy machine, the last moments before a time-out pass slowly
+IDLE_WATCH_SECONDS = 0.25  # between commands, and while a command only waits
+DORMANT_WATCH_SECONDS = 5  # while there is nothing but a shell and an interpreter that await their next input
 SHELL, INTERPRETER = Shell(), Interpreter()
 Language = Shell | Interpreter
 
 
 class Supervisor:
-    def __init__(self, watchdog: processes.Watchdog, kept_bytes: int, process_rlimit: int | None) -> None:
+    def __init__(
+        self, watchdog: processes.Watchdog, meter: Meter, kept_bytes: int, process_rlimit: int | None
+    ) -> None:
         self._watchdog = watchdog
         self._process_rlimit = process_rlimit
         self._kept_bytes = kept_bytes
         self._sessions: dict[Language, Session] = {}
         self._notices: list[str] = []  # for the next output
-        self._next_watch = 0.0
-        self._meter = Meter()
-        self._first_reading = self._meter.reading
+        self._meter = meter
+        self._watched = time.monotonic()
+        self._is_dormant = True
+        self._awaited_change: tuple[bytes, bool] | None = None  # a call's tag, and the `is_busy` that ends it
         # A larger buffer would read ahead, and `select` would then miss a message that has arrived.
         self._from_host: io.BufferedReader = io.BufferedReader(io.FileIO(HOST), 1)
-        self._to_host = os.fdopen(1, "wb")
+        self._to_host = open(1, "wb")  # noqa: SIM115
         self._request: list[bytes] = []
         self._streams = Streams(self._reply, self._cap, kept_bytes)
         self._child_ended, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -53,21 +58,25 @@ class Supervisor:
         wire.send(self._to_host, tag, *fields)
 
     def _select(
-        self, sources: list[int], sinks: list[int], seconds: float | None
+        self, sources: list[int], sinks: list[int], seconds: float
     ) -> tuple[list[int | Stream], list[int | Stream]]:
         """Wait as `select` does, and meanwhile serve the streams and take the host's next message."""
         reads: list[int | Stream] = [HOST, *sources, *self._streams.sources()]
         writes: list[int | Stream] = [*sinks, *self._streams.sinks()]
-        readable, writable, _ = select.select(reads, writes, [], seconds)
+        readable, writable, _ = select.select(reads, writes, [], max(0, seconds))
         self._streams.serve(readable, writable)
         if HOST in readable:
             match wire.receive(self._from_host):
                 case [wire.IN_ORDER, *request]:
                     self._request = request
-                case [tag, b"usage"]:
-                    waited = self._meter.waited_since(self._first_reading)
-                    self._reply(tag, b"%f" % waited, b"%d" % self._meter.is_busy)
+                case [tag, b"waited"]:
+                    self._meter.sample(processes.all_stats())
+                    self._reply(tag, b"%f" % self._meter.waited)
+                case [tag, b"until", state]:
+                    self._report_change()  # the host has given up an earlier call
+                    self._awaited_change = tag, state == b"busy"
                 case [tag, *request]:
+                    self._is_dormant = False  # the call may start a program
                     self._streams.call(tag, request)
                 case _:  # the host has closed the socket
                     os._exit(0)
@@ -79,9 +88,9 @@ class Supervisor:
                 return [b"ok", *self._execute(SHELL, command, float(timeout))]
             case [b"python", code, timeout]:
                 return [b"ok", *self._execute(INTERPRETER, code, float(timeout))]
-            case [b"list", folder]:
+            case [b"list", *folders]:
                 self._stop()
-                return [b"ok", *files.list_entries(folder)]
+                return [b"ok", *(field for folder in folders for field in files.list_entries(folder))]
         try:
             match request:
                 case [b"read", path, max_bytes]:
@@ -94,26 +103,25 @@ class Supervisor:
         raise RuntimeError(f"Unknown request {request[0]!r}")
 
     def _idle(self) -> None:
-        """Enforce the limits on background processes until the next request. With none running, just wait."""
-        pause: float | None = IDLE_WATCH_SECONDS
-        while True:
-            self._select([self._child_ended], [], pause)
-            if self._request:
-                return
-            self._reap()
-            self._enforce_caps()
-            shell = self._sessions.get(SHELL)
-            pause = None if processes.alive() in ([], [shell and shell.pid]) else IDLE_WATCH_SECONDS
+        """Enforce the limits on background processes until the next request."""
+        while not self._request:
+            pause = DORMANT_WATCH_SECONDS if self._is_dormant else IDLE_WATCH_SECONDS
+            if (left := self._watched + pause - time.monotonic()) <= 0:
+                self._watch()
+            elif self._child_ended in self._select([self._child_ended], [], left)[0]:
+                self._reap()
 
     def _execute(self, language: Language, source: bytes, timeout: float) -> list[bytes]:
-        started = time.monotonic()
-        self._next_watch = 0  # a fresh sample keeps the last command's waits out of this one's
+        if not self._is_dormant:
+            self._watch()  # or the earlier waits of background jobs would count as this command's
         session = self._session(language)
-        before = self._meter.reading
-        self._meter.is_busy = True  # until a sample of the command itself shows otherwise
+        self._meter.begin_command()
+        self._watched = started = time.monotonic()
+        waited_before = self._meter.waited
 
         def elapsed() -> float:
-            return max(0, time.monotonic() - started - self._meter.waited_since(before))
+            """As of the last sample, since the waits after it are not known."""
+            return max(0, self._watched - started - self._meter.waited + waited_before)
 
         capture = Capture(self._kept_bytes)
         timed_out = False
@@ -127,6 +135,7 @@ class Supervisor:
             )
             others = [other.pid for other in self._sessions.values() if other is not session]
             self._stop(*others, *processes.families(self._streams.pids))
+        self._watch()
         seconds = elapsed()
         capture.add(read_some(session.output))
         self._forget_ended()
@@ -136,7 +145,6 @@ class Supervisor:
 
     def _session(self, language: Language) -> Session:
         self._reap()
-        self._enforce_caps()
         self._forget_ended()
         if language not in self._sessions:
             self._sessions[language] = session = language.start()
@@ -151,36 +159,47 @@ class Supervisor:
     ) -> int | None:
         read_some(session.status)  # discard anything that a background process wrote there
         sources = [self._child_ended, session.output, session.status]
-        while (left := seconds_left()) > 0:
+        next_watch = self._watched + min(seconds_left(), WATCH_SECONDS)
+        while True:
             sinks = [session.commands] if unsent else []
-            readable, writable = self._select(sources, sinks, min(left, WATCH_SECONDS))
+            readable, writable = self._select(sources, sinks, next_watch - time.monotonic())
             if session.commands in writable:
                 unsent = unsent[os.write(session.commands, unsent) :]
             if session.output in readable:
                 capture.add(read_some(session.output))
-            if self._enforce_caps():
-                return None
             if session.status in readable and (status := read_some(session.status)[:4].strip()).isdigit():
                 return int(status)
             if self._child_ended in readable:
                 self._reap()
             if session.exit_code is not None:
                 return session.exit_code
-        raise TimeoutError
+            if time.monotonic() >= next_watch:
+                if self._watch():
+                    return None
+                if (left := seconds_left()) <= 0:
+                    raise TimeoutError
+                pause = WATCH_SECONDS if self._meter.is_busy else IDLE_WATCH_SECONDS
+                next_watch = self._watched + min(max(left, SHORTEST_WATCH_SECONDS), pause)
 
-    def _enforce_caps(self) -> bool:
-        """Stop every process if a limit is exceeded, and return whether one was."""
-        if time.monotonic() < self._next_watch:
-            return False
+    def _watch(self) -> bool:
+        """Sample the processes. Stop them all if a limit is exceeded, and return whether one was."""
         stats = processes.all_stats()
         self._meter.sample(stats)
+        self._watched = time.monotonic()
+        self._is_dormant = processes.are_only(stats, [session.pid for session in self._sessions.values()])
+        if self._awaited_change and self._awaited_change[1] == self._meter.is_busy:
+            self._report_change()
         cap = self._watchdog.exceeded_limit(list(stats.values()))
-        self._next_watch = time.monotonic() + WATCH_SECONDS
         if cap:
             self._notices.append(f"All processes were stopped for going over the limit of {cap}.")
             self._streams.note_stop(self._notices[-1])
             self._stop()
         return cap is not None
+
+    def _report_change(self) -> None:
+        if self._awaited_change:
+            self._reply(self._awaited_change[0], b"")
+            self._awaited_change = None
 
     def _stop(self, *sparing: int) -> None:
         spared = list(sparing)
@@ -210,12 +229,21 @@ class Supervisor:
 
 
 def main(
-    started_by: str, user: str, memory_bytes: str, max_processes: str, kept_bytes: str, *sizes: str
+    started_by: str,
+    user: str,
+    memory_bytes: str,
+    max_processes: str,
+    kept_bytes: str,
+    cores: str,
+    core_count: str,
+    *sizes: str,
 ) -> None:
     if os.getpid() != 1:
         raise SystemExit("The supervisor must be the first process of a sandbox.")
     folders = {folder: int(size) for folder, size in (pair.split("=") for pair in sizes)}
     confinement.confine(started_by, int(user), folders)
+    confinement.keep_to_cores({int(core) for core in cores.split()})
+    meter = Meter(min(int(core_count), len(os.sched_getaffinity(0))))
     watchdog = processes.Watchdog(int(memory_bytes), int(max_processes), list(folders))
     process_rlimit = watchdog.processes if confinement.counts_own_processes(started_by) else None
-    Supervisor(watchdog, int(kept_bytes), process_rlimit).serve()
+    Supervisor(watchdog, meter, int(kept_bytes), process_rlimit).serve()
