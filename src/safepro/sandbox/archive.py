@@ -24,7 +24,7 @@ import os, subprocess, sys, tarfile, venv
 tarfile.open(fileobj=sys.stdin.buffer, mode="r|").extractall("/build", filter="data")
 venv.create("/build/venv", with_pip=True, symlinks=True)
 python = "/build/venv/bin/python"
-pinned = ["-c", "/build/envs/locks/workflow.pip.txt", "py-rattler", "pydantic", "pyyaml", "uv"]
+pinned = ["-c", "/build/envs/locks/workflow.pip.txt", "psutil", "py-rattler", "pydantic", "pyyaml", "uv"]
 subprocess.run([python, "-m", "pip", "install", "--quiet", *pinned], stdout=sys.stderr, check=True)
 os.environ.update(PYTHONPATH="/build/src", SAFEPRO_HOME="/build/home")
 os.execv(python, [python, "-m", "safepro.sandbox.archive"])
