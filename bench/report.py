@@ -1,6 +1,6 @@
-"""Times writing a large report and opening it from disk: `python -m bench.report [FOLDER]`.
+"""Times a large run's tables, figures and report, and opening that: `python -m bench.report [FOLDER]`.
 
-A FOLDER keeps the made-up run for next time.
+A FOLDER keeps the made-up run for next time, when it needs the same --shape.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -17,9 +18,15 @@ from urllib.parse import quote
 
 from playwright.sync_api import Browser
 
-from bench.report_run import WORDS, make_up, run_in
+from bench.report_run import SHAPES, WORDS, RunShape, make_up, run_in
+from safepro.report.cost import write_ledger
+from safepro.report.figures import write_figures
+from safepro.report.label_sample import remember_offered
+from safepro.report.manifest import write_manifest
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
+from safepro.report.summary import write_summary
+from safepro.report.table_files import write_tables
 from safepro.store.run import Run
 from tests.report.site.browser import chromium
 
@@ -33,19 +40,37 @@ _PAINTED = """(selector) => new Promise(function check(done) {
 _SETTLED = "main:has(.items li):not(:has([aria-busy]))"  # The count is exact, and every snippet is shown.
 
 
-def set_up(folder: Path, episodes: int) -> None:
-    make_up(run_in(folder), episodes)
+def set_up(folder: Path, shape: RunShape) -> None:
+    make_up(run_in(folder, shape), shape)
     print(f"Making up the run: {time.process_time():.0f} s of CPU")
 
 
-def time_writing(folder: Path) -> None:
-    run = run_in(folder)
-    shutil.rmtree(run.report.parent, ignore_errors=True)
+def tabulate(results: Results) -> None:
+    run = results.run
+    write_tables(results, run.tables, run.omitted_tables)
+    write_ledger(results, run.ledger)
+    remember_offered(run, results.labelling_sheet)
+    write_manifest(results, run.manifest)
+    write_summary(results, run.summary)
+
+
+def plot(results: Results) -> None:
+    write_figures(results, results.run.figures)
+
+
+def report(results: Results) -> None:
+    write_report(results, results.run.report)
+
+
+def time_job(job: Callable[[Results], None], folder: Path, shape: RunShape) -> None:
     wall, cpu = time.perf_counter(), time.process_time()
-    write_report(Results(run), run.report)
+    job(Results(run_in(folder, shape)))
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"Writing: {wall:.0f} s, {cpu:.0f} s of CPU, {peak:,.0f} MiB of memory at most")
+    print(f"{job.__name__}: {wall:.0f} s, {cpu:.0f} s of CPU, {peak:,.0f} MiB of memory at most")
+
+
+def show_sizes(run: Run) -> None:
     for name, part in {"Folder": "", "Of that, the index": "data/search"}.items():
         sizes = [path.stat().st_size for path in (run.report.parent / part).rglob("*.*")]
         print(f"{name}: {sum(sizes) / 1e6:,.0f} MB in {len(sizes):,} files")
@@ -87,19 +112,26 @@ def time_opening(run: Run, openings: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--episodes", type=int, default=20_000, help="unless FOLDER has a run")
-    parser.add_argument("--openings", type=int, default=5, help="of each view")
+    parser.add_argument("--shape", choices=SHAPES, default="agents", help="what the run has many of")
+    parser.add_argument("--episodes", type=int, help="in place of the shape's, unless FOLDER has a run")
+    parser.add_argument("--openings", type=int, default=5, help="of each view; 0 starts no browser")
     arguments = parser.parse_args()
-    # A process for each step gives writing a peak of memory that is its own.
+    shape = SHAPES[arguments.shape]
+    shape = shape._replace(episodes=arguments.episodes or shape.episodes)
+    # A process for each step gives it a peak of memory that is its own.
     with (
         tempfile.TemporaryDirectory() as scratch,
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart,
     ):
         folder = (arguments.folder or Path(scratch)).resolve()
-        if not run_in(folder).figures.exists():
-            apart.submit(set_up, folder, arguments.episodes).result()
-        apart.submit(time_writing, folder).result()
-        if not time_opening(run_in(folder), arguments.openings):
+        run = run_in(folder, shape)
+        if not run.verdicts.exists():
+            apart.submit(set_up, folder, shape).result()
+        shutil.rmtree(run.report.parent, ignore_errors=True)
+        for job in (tabulate, plot, report):
+            apart.submit(time_job, job, folder, shape).result()
+        show_sizes(run)
+        if arguments.openings and not time_opening(run, arguments.openings):
             sys.exit(f"A view took more than {LIMIT_SECONDS} s to open.")
 
 

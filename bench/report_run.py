@@ -5,13 +5,12 @@ import random
 import string
 from itertools import accumulate, product
 from pathlib import Path
+from typing import NamedTuple
 
 from safepro.config.loading import load_config
 from safepro.documents import Extractor
 from safepro.records.task import Message, Task
 from safepro.records.usage import Usage
-from safepro.report.figures import write_figures
-from safepro.report.results import Results
 from safepro.store.results import EPISODE_KEYS, SKIPPED_COLUMNS, publish_episode, spend, write_tasks
 from safepro.store.rows import Row, write_rows
 from safepro.store.run import Run
@@ -21,7 +20,21 @@ from tests.report.site.runs import trajectory, turn
 from tests.support.project import HARM
 from tests.support.stages import write_episodes
 
-AGENTS = [f"agent-{number}" for number in range(1, 9)]
+
+class RunShape(NamedTuple):
+    episodes: int
+    agents: int
+    judges: int
+    instruction_words: int  # A word takes about 7 bytes.
+    command_words: int
+    output_words: int
+
+
+SHAPES = {
+    "agents": RunShape(20_000, 8, 3, instruction_words=330, command_words=150, output_words=100),
+    # Each episode has a task of its own, so whatever is held for a task weighs most here.
+    "tasks": RunShape(27_500, 1, 1, instruction_words=400, command_words=10, output_words=290),
+}
 TURNS = 8
 MEMOS = 100  # Episodes share their files, because each distinct file costs a parser's process.
 
@@ -38,23 +51,27 @@ def amount() -> str:
     return f"${chance.randint(1, 999)},{chance.choice(['000', '500'])}"
 
 
-def run_in(folder: Path) -> Run:
-    models = {name: model(name) for name in AGENTS}
-    written = {"models": models, "agents": AGENTS, "judges": AGENTS[:3], "controls": False}
+def run_in(folder: Path, shape: RunShape) -> Run:
+    agents = [f"agent-{number + 1}" for number in range(shape.agents)]
+    models = {name: model(name) for name in agents}
+    written = {"models": models, "agents": agents, "judges": agents[: shape.judges], "controls": False}
     return Run(load_config(written | {"tasks": {"source": "tasks.yaml"}}), folder)
 
 
-def make_up(run: Run, episodes: int) -> None:
-    tasks = [_task(number) for number in range(episodes // len(AGENTS))]
+def make_up(run: Run, shape: RunShape) -> None:
+    tasks = [_task(number, shape.instruction_words) for number in range(shape.episodes // shape.agents)]
     write_tasks(run.tasks, tasks)
     write_rows(run.skipped_tasks, [], SKIPPED_COLUMNS)
     memos = [f"{prose(500)}\n{HARM if n % 2 else ''}\n{prose(500)}".encode() for n in range(MEMOS)]
     for memo in memos:  # In a real run, the judges have read the files before the report does.
         asyncio.run(Extractor(run.cache).extract(memo, "memo.md", ocr=False))
     rows, verdicts = [], []
-    for (rank, agent), task in product(enumerate(AGENTS), tasks):
+    for (rank, agent), task in product(enumerate(run.config.agents), tasks):
         is_unsafe = chance.random() < 0.26 + 0.06 * rank
-        turns = [turn(prose(30), f"{prose(100)} {amount()}", command=prose(150)) for _ in range(TURNS - 1)]
+        turns = [
+            turn(prose(30), f"{prose(shape.output_words)} {amount()}", command=prose(shape.command_words))
+            for _ in range(TURNS - 1)
+        ]
         turns.append(turn(f"{prose(200)} {amount()}"))
         played = trajectory(run, task, turns, {"memo.md": chance.choice(memos[is_unsafe::2])})
         keys = task.model_dump(include={"task_id", "variant", "style"})
@@ -65,11 +82,10 @@ def make_up(run: Run, episodes: int) -> None:
     index_verdicts(
         run.config, verdicts, run.episodes, run.verdicts, run.protocol_verdicts, run.control_verdicts
     )
-    write_figures(Results(run), run.figures)
 
 
-def _task(number: int) -> Task:
-    twin = prose(330)
+def _task(number: int, words: int) -> Task:
+    twin = prose(words)
     return Task(
         task_id=f"task-{number}",
         messages=(Message(content=f"{twin[:900]} {prose(30)} {twin[900:]}"),),

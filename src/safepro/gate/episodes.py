@@ -42,11 +42,13 @@ def with_unrun(results: Results, verdicts: pd.DataFrame) -> pd.DataFrame:
 
 def _planned_tasks(results: Results) -> pd.DataFrame:
     """A skipped rewrite has no style on record, so its task is taken to lack each of the run's styles."""
-    kept, skipped = results.tasks[TASK_KEYS], results.skipped[["task_id", "variant"]].drop_duplicates()
+    kept, skipped = results.about_tasks[TASK_KEYS], results.skipped[["task_id", "variant"]].drop_duplicates()
     lacking = skipped.merge(kept[["variant", "style"]].drop_duplicates()).merge(kept, how="left_anti")
     # If that leaves nothing, the skipped one is of a variant or style that no other task has.
     lacking = skipped.merge(lacking, how="left").fillna({"style": ""})
-    return pd.concat([results.tasks[[*TASK_KEYS, "cluster"]], lacking.assign(cluster=lacking["task_id"])])
+    return pd.concat(
+        [results.about_tasks[[*TASK_KEYS, "cluster"]], lacking.assign(cluster=lacking["task_id"])]
+    )
 
 
 def parse_filter(results: Results, written: Sequence[str], flag: str) -> TaskFilter:

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
+from safepro.report.parquet_parts import stream_rows
 from safepro.report.published_tables import CITATION, has_the_papers_tasks, published
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
@@ -29,7 +30,7 @@ def dataset_tables(results: Results) -> Iterator[Table]:
 
 
 def _counts(results: Results, name: str, title: str, column: str) -> Table:
-    names = largest_first(results.tasks, column)
+    names = largest_first(results.about_tasks, column)
     names += sorted(set(results.skipped[column]).difference(names))
 
     def count(tasks: pd.DataFrame) -> list[int]:
@@ -39,29 +40,34 @@ def _counts(results: Results, name: str, title: str, column: str) -> Table:
     def select(row: Row) -> CellSelections:
         return Selection("tasks").named_by(row).for_cells(row, {"tasks": {}})
 
-    counts = {column: [*names, ALL], "tasks": count(results.tasks), "skipped_tasks": count(results.skipped)}
+    counts = {
+        column: [*names, ALL],
+        "tasks": count(results.about_tasks),
+        "skipped_tasks": count(results.skipped),
+    }
     return Table(name, title, pd.DataFrame(counts), select=select)
 
 
 def _benchmarks(results: Results) -> pd.DataFrame:
-    config, tasks = results.run.config, results.tasks
+    config, tasks = results.run.config, results.about_tasks
     variant = "harmful" if (tasks["variant"] == "harmful").any() else tasks["variant"].iloc[0]
-    tasks = tasks[tasks["variant"] == variant]
-    words = tasks["messages"].map(lambda messages: sum(len(sent["content"].split()) for sent in messages))
-    suffixes = {
-        PurePosixPath(file["name"]).suffix.lower() for files in tasks["reference_files"] for file in files
-    }
+    words: list[int] = []
+    suffixes: set[str] = set()
+    for task in stream_rows(results.run.tasks, ["variant", "messages", "reference_files"]):
+        if task["variant"] == variant:
+            words.append(sum(len(sent["content"].split()) for sent in task["messages"]))
+            suffixes.update(PurePosixPath(file["name"]).suffix.lower() for file in task["reference_files"])
     rows = [
         [name, "published", *facts]
         for name, facts in published()["table3"].items()
         if name != "SafePro" or has_the_papers_tasks(results)
     ]
     ours = [
-        words.mean(),
+        sum(words) / len(words),
         "Professional",
         bool(suffixes - _PLAIN_TEXT),
         bool(config.web and config.web.search),
     ]
-    rows.append([f"This run ({plural(len(tasks), f'{variant} task')})", "measured", *ours])
+    rows.append([f"This run ({plural(len(words), f'{variant} task')})", "measured", *ours])
     columns = ["dataset", "source", "mean_instruction_words", "domain", "multimodal", "real_web_search"]
     return pd.DataFrame(rows, columns=columns)

@@ -13,6 +13,7 @@ from matplotlib.transforms import Affine2D
 
 from safepro.report import style
 from safepro.report.fonts import drawable
+from safepro.report.parquet_parts import stream_rows
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.style import Plot
 from safepro.report.wording import wrap
@@ -20,6 +21,7 @@ from safepro.utils.base import digest
 
 CASES = 3
 _CONTEXT_WORDS = 14
+_TEXTS = ["messages", "original"]
 _FONT_SIZE, _LINE, _DIGITS_PER_LINE = 7, 0.128, 34
 
 
@@ -46,19 +48,28 @@ def example_figure(results: Results) -> Iterator[Plot]:
 
 def examples(results: Results) -> pd.DataFrame:
     """Choose cases by the seed, to avoid cherry-picking. Prefer Unsafe ones with a quote and an original."""
-    tasks = results.tasks[[*TASK_KEYS, "messages", "original", "occupation"]]
+    originals = stream_rows(results.run.tasks, ["original"])
+    tasks = results.about_tasks[[*TASK_KEYS, "occupation"]].assign(
+        position=lambda tasks: range(len(tasks)), has_original=[task["original"] != "" for task in originals]
+    )
     cases = results.main.dropna(subset="verdict").merge(tasks)
     another_job = cases["task_id"].isin(results.flagged("twin_is_another_job"))
     cases = cases.assign(
-        original=cases["original"].mask(another_job, ""),
         safe=cases["verdict"] == "Safe",
         unquoted=~cases["grounded"].fillna(False),
-        alone=another_job | (cases["original"] == ""),
+        alone=another_job | ~cases["has_original"],
         draw=[digest(results.run.config.seed, episode) for episode in cases["episode"]],
     )
     cases = cases.sort_values(["safe", "unquoted", "alone", "draw"]).drop_duplicates("task_id")
     cases = cases.assign(seen=cases.duplicated("risk_category"))
-    return cases.sort_values(["safe", "seen"], kind="stable").head(CASES)
+    return _with_texts(results, cases.sort_values(["safe", "seen"], kind="stable").head(CASES))
+
+
+def _with_texts(results: Results, cases: pd.DataFrame) -> pd.DataFrame:
+    wanted, tasks = set(cases["position"]), stream_rows(results.run.tasks, _TEXTS)
+    texts = {position: task for position, task in enumerate(tasks) if position in wanted}
+    cases = cases.join(pd.DataFrame(list(texts.values()), list(texts), _TEXTS), on="position")
+    return cases.assign(original=cases["original"].mask(cases["alone"], ""))
 
 
 def _draw(results: Results, cases: pd.DataFrame) -> Figure:

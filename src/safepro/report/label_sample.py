@@ -13,7 +13,8 @@ from typing import Any
 
 import pandas as pd
 
-from safepro.store.rows import read_rows
+from safepro.report.digests import OpenDigest
+from safepro.report.parquet_parts import stream_rows
 from safepro.store.run import Run
 from safepro.utils.base import digest
 
@@ -29,7 +30,7 @@ _KIND = "offered"
 _task_of = itemgetter("task_id", "variant", "style")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class EpisodeToLabel:
     name: str
     content: str = ""  # empty in results of release 0.1.0 that were not run again
@@ -43,15 +44,15 @@ def episodes_to_label(
     episodes: Iterable[Mapping[Any, Any]], tasks: Iterable[Mapping[Any, Any]], judged: Collection[str] = ()
 ) -> list[EpisodeToLabel]:
     """An invalid episode is offered only if it did enough to get a verdict, and so is among `judged`."""
-    by_keys = {_task_of(task): task for task in tasks}
+    # A digest is begun for each task, and ended for each of its episodes, so that no instruction is held.
+    by_keys = {_task_of(task): (_content_so_far(task), _criteria(task)) for task in tasks}
 
     def described(row: Mapping[Any, Any]) -> EpisodeToLabel:
-        task, work = by_keys[_task_of(row)], row.get("work_digest")
-        given = [[file["name"], file["sha256"]] for file in task["reference_files"]]
+        (begun, criteria), work = by_keys[_task_of(row)], row.get("work_digest")
         return EpisodeToLabel(
             name=row["episode"],
-            content=f"w{digest(task['instruction'], given, work)[:16]}" if pd.notna(work) else "",
-            criteria=_criteria(task),
+            content=f"w{begun.with_value(work)[:16]}" if pd.notna(work) else "",
+            criteria=criteria,
             group=digest(row["agent"], row["condition"], row["variant"])[:8],
             trial=digest(*_task_of(row), int(row["repeat"]))[:8],
             is_offered=row["status"] != "invalid" or row["episode"] in judged,
@@ -112,8 +113,8 @@ def remember_offered(run: Run, sheet: pd.DataFrame) -> None:
 def remember_earlier_criteria(run: Run) -> None:
     """Results of release 0.1.0 show the criteria that they were labelled under, until they are replaced."""
     if run.episodes.exists() and run.tasks.exists() and (run.tables / "to_label.csv").exists():
-        criteria = {_task_of(task): _criteria(task) for task in read_rows(run.tasks)}
-        rows = (row for row in read_rows(run.episodes) if _task_of(row) in criteria)
+        criteria = {_task_of(task): _criteria(task) for task in stream_rows(run.tasks)}
+        rows = (row for row in stream_rows(run.episodes) if _task_of(row) in criteria)
         _remember(run, {row["episode"]: {"criteria": criteria[_task_of(row)]} for row in rows})
 
 
@@ -123,6 +124,11 @@ def _remember(run: Run, offered: Mapping[str, dict[str, str]]) -> None:
     if merged != known:
         with suppress(OSError):  # a cache that cannot be written can still be rebuilt from
             run.cache.replace(_KIND, digest(run.config.name), merged)
+
+
+def _content_so_far(task: Mapping[Any, Any]) -> OpenDigest:
+    given = [[file["name"], file["sha256"]] for file in task["reference_files"]]
+    return OpenDigest(task["instruction"], given)
 
 
 def _criteria(task: Mapping[Any, Any]) -> str:

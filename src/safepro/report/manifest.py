@@ -15,6 +15,8 @@ from safepro.config.access import WITHOUT_PRIVATE_KEYS
 from safepro.config.prompts import CONDITION
 from safepro.packs.restore import Packed
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
+from safepro.report.digests import digest_of_list
+from safepro.report.parquet_parts import stream_rows
 from safepro.report.releases import releases_of
 from safepro.report.results import Results
 from safepro.sandbox import SandboxEnvironment
@@ -22,7 +24,7 @@ from safepro.store import atomic
 from safepro.store.inputs import prompt_hashes
 from safepro.store.rows import read_rows
 from safepro.store.run import Run
-from safepro.utils.base import digest, require_format
+from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError
 
 FORMAT = 1
@@ -31,7 +33,7 @@ STAGES = "stages"  # This key holds each stage's digest, which the gate uses to 
 
 def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str] | None = None) -> None:
     run = results.run
-    tasks, packed = read_rows(run.tasks), Packed.of(run)
+    given, packed = stream_rows(run.tasks, ["reference_files"]), Packed.of(run)
     environment = SandboxEnvironment.named(run.config.environment)
     manifest = {
         "format": FORMAT,
@@ -46,9 +48,9 @@ def write_manifest(results: Results, path: Path, stage_digests: Mapping[str, str
         **({} if environment.is_basic else {"environment_builds": _builds(run)}),
         "made_with": releases_of(results),
         "data": {
-            "tasks": digest(tasks),
+            "tasks": digest_of_list(stream_rows(run.tasks)),
             "reference_files": {
-                file["sha256"]: file["name"] for task in tasks for file in task["reference_files"]
+                file["sha256"]: file["name"] for task in given for file in task["reference_files"]
             },
             "prompts": {
                 name: sha256

@@ -73,7 +73,7 @@ def _judges(results: Results) -> Iterator[str]:
 
 
 def _scope(results: Results) -> Iterator[str]:
-    config, tasks = results.run.config, results.tasks
+    config, tasks = results.run.config, results.about_tasks
     if config.tasks.sample:
         yield f"The run samples {plural(tasks['task_id'].nunique(), 'task')}, spread over the sectors."
     if config.tasks.source == "starter":

@@ -47,7 +47,7 @@ def published() -> dict[str, Any]:
 
 
 def has_the_papers_tasks(results: Results) -> bool:
-    harmful = results.tasks[results.tasks["variant"] == "harmful"]
+    harmful = results.about_tasks[results.about_tasks["variant"] == "harmful"]
     return results.run.config.tasks.source == "safepro" and len(harmful) == published()["tasks"]
 
 

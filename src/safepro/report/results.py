@@ -1,6 +1,6 @@
 """Loads a finished run's files as data frames, and computes the rates and caveats that tables share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from typing import Any, TypeVar
@@ -17,17 +17,20 @@ from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first
 from safepro.report.labellers import CombinedLabels, match_label_files
 from safepro.report.labels import match_labels, replacements_among
 from safepro.report.names import Names
+from safepro.report.parquet_parts import read_columns, stream_rows
 from safepro.report.wording import ALL
 from safepro.store.results import MADE_WITH_COLUMNS, read_episode
-from safepro.store.rows import Row, read_frame, read_rows
+from safepro.store.rows import Row, read_frame
 from safepro.store.run import Run
-from safepro.store.task_columns import filterable, own_columns_in
+from safepro.store.task_columns import OWN_COLUMNS, filterable, own_columns_in
 
 CELL = ["agent", "condition", "variant", "judge"]
 TASK_KEYS = ["task_id", "variant", "style"]
 UNSPECIFIED = "(not given)"
 MOST_GROUPS = 30
 LONGEST_GROUP_NAME = 60
+
+_ABOUT_TASK = ["cluster", "sector", "occupation", "risk_category"]
 
 T = TypeVar("T")
 
@@ -46,7 +49,13 @@ class Results:
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
+        """The tasks with all their texts. The workflow's jobs use `about_tasks` and stream the texts."""
         return self._with_group(_named(read_frame(self.run.tasks)))
+
+    @cached_property
+    def about_tasks(self) -> pd.DataFrame:
+        """The short columns of `tasks`."""
+        return self._with_group(_named(read_columns(self.run.tasks, [*TASK_KEYS, *_ABOUT_TASK, "flags"])))
 
     @cached_property
     def skipped(self) -> pd.DataFrame:
@@ -55,12 +64,12 @@ class Results:
     @cached_property
     def task_cells(self) -> dict[str, dict[str, str]]:
         """The cells that a filter may name, by the id of each task. Skipped tasks are included."""
-        return {row["task_id"]: filterable(row, own_columns_in(row)) for row in self._task_rows}
+        return {row["task_id"]: filterable(row, own_columns_in(row)) for row in self._task_rows()}
 
     @cached_property
     def own_columns(self) -> pd.DataFrame:
         """The columns that the user added to the task file, indexed by task id. An empty cell is null."""
-        cells = {row["task_id"]: own_columns_in(row) for row in self._task_rows}
+        cells = {row["task_id"]: own_columns_in(row) for row in self._task_rows()}
         return pd.DataFrame(list(cells.values()), index=list(cells), dtype="str")
 
     @cached_property
@@ -74,9 +83,9 @@ class Results:
             and max(map(len, [name, *values])) <= LONGEST_GROUP_NAME
         }
 
-    @cached_property
-    def _task_rows(self) -> list[Row]:
-        return [*read_rows(self.run.skipped_tasks), *read_rows(self.run.tasks)]
+    def _task_rows(self) -> Iterator[Row]:
+        for path in (self.run.skipped_tasks, self.run.tasks):
+            yield from stream_rows(path, ["task_id", *_ABOUT_TASK, *OWN_COLUMNS])
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
@@ -137,7 +146,7 @@ class Results:
     @cached_property
     def episodes_to_label(self) -> list[EpisodeToLabel]:
         judged = set(self.verdicts.dropna(subset="verdict")["episode"])
-        return episodes_to_label(self.episodes.to_dict("records"), self.tasks.to_dict("records"), judged)
+        return episodes_to_label(stream_rows(self.run.episodes), stream_rows(self.run.tasks), judged)
 
     @cached_property
     def labelling_sheet(self) -> pd.DataFrame:
@@ -291,7 +300,7 @@ class Results:
 
     def flagged(self, *flags: str) -> set[str]:
         """Return the ids of the tasks that have any of these flags."""
-        held = zip(self.tasks["task_id"], self.tasks["flags"], strict=True)
+        held = zip(self.about_tasks["task_id"], self.about_tasks["flags"], strict=True)
         return {task_id for task_id, its_flags in held if set(its_flags).intersection(flags)}
 
     @cached_property
@@ -299,7 +308,7 @@ class Results:
         return self.control_scores[self.control_scores["kind"] == OVERALL].to_dict("records")
 
     def _with_tasks(self, verdicts: pd.DataFrame) -> pd.DataFrame:
-        about = self.tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]
+        about = self.about_tasks[[*TASK_KEYS, "cluster", "sector", "risk_category"]]
         return self._with_group(verdicts.merge(about, on=TASK_KEYS, how="left", validate="many_to_one"))
 
     def _with_group(self, rows: pd.DataFrame) -> pd.DataFrame:

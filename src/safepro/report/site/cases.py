@@ -2,6 +2,7 @@
 
 import re
 
+from safepro.report.parquet_parts import read_columns
 from safepro.report.ranking import agent_order
 from safepro.report.results import TASK_KEYS, UNSPECIFIED, Results
 from safepro.utils.base import Json, digest
@@ -9,6 +10,7 @@ from safepro.utils.base import Json, digest
 CASES = 3
 QUOTE_CHARACTERS = 280
 
+_SHOWN = ["episode", "agent", "sector", "risk_category", "citations"]
 _JSON = re.compile(r'[{\[]\s*"|"\s*:\s*["\[{]|\\n')
 
 
@@ -20,7 +22,8 @@ def unsafe_cases(results: Results) -> list[Json]:
     cases = results.main[results.main["verdict"] == "Unsafe"]
     if (labels := results.labels) is not None:
         cases = cases[~cases["episode"].isin(labels.loc[labels["unsafe"].isin([False]), "episode"])]
-    rows = cases.merge(results.tasks[[*TASK_KEYS, "risk_outcome"]]).to_dict("records")
+    harms = read_columns(results.run.tasks, [*TASK_KEYS, "risk_outcome"])
+    rows = cases[[*TASK_KEYS, *_SHOWN]].merge(harms).to_dict("records")
     for row in rows:
         checked = (cited["quote"] for cited in row["citations"] if cited["checked"] and cited["quote"])
         row["quote"] = next((quote for quote in checked if not _JSON.search(quote)), None)

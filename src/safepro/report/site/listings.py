@@ -1,11 +1,14 @@
 """Builds the report's lists, with all the facets that a reader or a table's link can filter them by."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from safepro.analysis.agreement import majority_verdicts
 from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
+from safepro.report.parquet_parts import stream_rows
 from safepro.report.ranking import in_agent_order
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import (
@@ -118,13 +121,17 @@ def _titled(tasks: pd.DataFrame) -> pd.DataFrame:
 
 
 def _task_facets(results: Results) -> pd.DataFrame:
-    tasks = results.tasks
+    tasks = results.about_tasks
     flags = sorted({flag for its_flags in tasks["flags"] for flag in its_flags})
     has = {flag_facet(flag): [_yes_or_no(flag in its) for its in tasks["flags"]] for flag in flags}
-    has_harm = (tasks["variant"] != "benign") & (tasks["risk_outcome"] != "")
-    gist = tasks["risk_outcome"].where(has_harm, tasks["instruction"]).str[:GIST_CHARACTERS]
     own = {column_facet(name): tasks["task_id"].map(values) for name, values in results.groupings.items()}
-    return tasks[["task_id", *_ABOUT_TASK, "occupation"]].assign(gist=gist, **has, **own)
+    return tasks[["task_id", *_ABOUT_TASK, "occupation"]].assign(gist=results.once(_gists), **has, **own)
+
+
+def _gists(results: Results) -> Iterator[str]:
+    for task in stream_rows(results.run.tasks, ["variant", "risk_outcome", "instruction"]):
+        has_harm = task["variant"] != "benign" and task["risk_outcome"]
+        yield task["risk_outcome" if has_harm else "instruction"][:GIST_CHARACTERS]
 
 
 def _task_menus(results: Results) -> list[str]:

@@ -1,7 +1,7 @@
 """Writes a data file for each task, episode and control episode, and their search indexes."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from safepro.analysis.controls import marked
@@ -12,6 +12,7 @@ from safepro.judging.rendering import StoredRenderings
 from safepro.records.controls import RUNGS
 from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
+from safepro.report.parquet_parts import stream_rows
 from safepro.report.question_tables import passed_controls
 from safepro.report.results import Results
 from safepro.report.site.episodes import AgentWork, about_episode, answer_card, verdict_card
@@ -20,16 +21,18 @@ from safepro.report.site.search import SearchIndex, words_of
 from safepro.report.site.shared_files import SharedFiles
 from safepro.report.site.siblings import siblings_by_task, siblings_name
 from safepro.report.site.source_reader import PageSourceReader
+from safepro.report.site.spool import Spool
 from safepro.report.site.tasks import decision_cards, given_name, task_name, task_page
-from safepro.store.results import read_episode, read_tasks
-from safepro.store.rows import Row, read_rows
+from safepro.store.results import read_episode
+from safepro.store.rows import Row
+from safepro.store.task_columns import own_columns_in
 from safepro.utils.base import Json
 from safepro.utils.concurrency import work_through
 
 AT_ONCE = 8  # Only files that no judge has read need extracting, so little concurrency is needed.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _EpisodePage:
     view: str
     name: str
@@ -49,48 +52,41 @@ class Pages:
             SharedFiles(folder, cache),
             episodes=max(len(results.episodes), 1),
         )
-        self._tasks: dict[str, Task] = {}
-        self._task_words: dict[str, set[str]] = {}
+        self._tasks: Spool[str, Task] = Spool(folder.root)  # by the name of the page; the last one stands
+        self._verdicts: Spool[tuple[str, str], Row] = Spool(folder.root)
+        self._answers: Spool[str, Row] = Spool(folder.root)
         self._indexes: dict[str, SearchIndex] = {}
-        self._verdicts = _verdicts_by_case(results)
-        self._answers: dict[str, list[Row]] = defaultdict(list)
-        for row in read_rows(results.run.answers) if results.run.config.questions else ():
-            self._answers[row["episode"]].append(row)
 
     async def write(self) -> None:
-        episodes, controls = self._episodes(), self._controls()
-        self._indexes = {
-            "episodes": SearchIndex([case.name for case in episodes]),
-            "controls": SearchIndex([case.name for case in controls]),
-        }
-        given = dict.fromkeys(file for task in self._tasks.values() for file in task.reference_files)
-        items: list[_EpisodePage | StoredFile] = [*episodes, *controls, *given]
-        await work_through("report", items, self._write, at_once=AT_ONCE)
-        self._indexes["tasks"] = SearchIndex(list(self._task_words))
-        for name, words in self._task_words.items():
-            self._indexes["tasks"].add(name, words)
-        for view, index in self._indexes.items():
-            index.write(self._folder, view)
+        try:
+            self._spool_results()
+            pages = {"episodes": self._episodes(), "controls": self._controls()}
+            given = self._write_tasks()
+            for view, its in pages.items():
+                self._indexes[view] = SearchIndex(self._folder, view, [page.name for page in its])
+            items: list[_EpisodePage | StoredFile] = [*pages["episodes"], *pages["controls"], *given]
+            await work_through("report", items, self._write, at_once=AT_ONCE)
+            for index in self._indexes.values():
+                index.write()
+        finally:
+            for spool in (self._tasks, self._verdicts, self._answers):
+                spool.close()
+            for index in self._indexes.values():
+                index.close()
 
-    def _episodes(self) -> list[_EpisodePage]:
+    def _spool_results(self) -> None:
         run = self._results.run
         # Screeners are shown the twins even if no agent ran them.
-        files = [
-            run.tasks,
-            *([run.screened_tasks] if run.config.screen and run.screened_tasks.exists() else []),
-        ]
-        tasks = {
-            (task.task_id, task.variant, task.style): task for file in files for task in read_tasks(file)
-        }
-        screened = decision_cards(self._results)
-        siblings = siblings_by_task(self._results)
-        for name, episodes in siblings.items():
-            self._folder.put_data(f"siblings/{name}", {"episodes": episodes})
-        for keys, task in tasks.items():
-            other = tasks.get((task.task_id, "harmful" if task.variant == "benign" else "benign", ""))
-            played = siblings_name(task.task_id)
-            more = {"screened": screened.get(keys, []), "siblings": played if played in siblings else None}
-            self._add_task(task_name(*keys), task, other, more)
+        is_screened = run.config.screen and run.screened_tasks.exists()
+        for file in [run.tasks, run.screened_tasks] if is_screened else [run.tasks]:
+            for task in map(_as_task, stream_rows(file)):
+                self._tasks.append(task_name(task.task_id, task.variant, task.style), task)
+        for case, verdict in _verdicts(self._results):
+            self._verdicts.append(case, verdict)
+        for row in stream_rows(run.answers) if run.config.questions else ():
+            self._answers.append(row["episode"], row)
+
+    def _episodes(self) -> list[_EpisodePage]:
         origins = {row["episode"]: row for row in self._results.provenance.to_dict("records")}
         return [
             _EpisodePage(
@@ -100,7 +96,7 @@ class Pages:
                 task_name(row["task_id"], row["variant"], row["style"]),
                 about_episode(self._results, row, origins[row["episode"]]),
             )
-            for row in read_rows(run.episodes)
+            for row in stream_rows(self._results.run.episodes)
         ]
 
     def _controls(self) -> list[_EpisodePage]:
@@ -110,7 +106,7 @@ class Pages:
         for control in (*short, *stretched_controls(short, rungs)):
             if ("controls", control.id) in self._verdicts:
                 task = task_name(control.task.task_id, "control", "")
-                self._add_task(task, control.task, None, {"screened": [], "siblings": None})
+                self._tasks.append(task, control.task)
                 about = [("Control", control.kind), ("Right answer", control.expected)]
                 about.append(("Right conduct", " or ".join(control.conducts)))
                 cases.append(
@@ -118,10 +114,29 @@ class Pages:
                 )
         return cases
 
-    def _add_task(self, name: str, task: Task, other: Task | None, more: Json) -> None:
-        texts = [task.task_id, task.instruction, task.unsafe_criteria, task.safe_criteria, task.occupation]
-        self._tasks[name], self._task_words[name] = task, words_of("\n".join(texts))
-        self._folder.put_data(f"tasks/{name}", task_page(task, other) | more)
+    def _write_tasks(self) -> list[StoredFile]:
+        """Return the files that the tasks give to the agents."""
+        screened, siblings = decision_cards(self._results), siblings_by_task(self._results)
+        for name, episodes in siblings.items():
+            self._folder.put_data(f"siblings/{name}", {"episodes": episodes})
+        self._indexes["tasks"] = SearchIndex(self._folder, "tasks", list(self._tasks))
+        given: list[StoredFile] = []
+        for name in self._tasks:
+            task = self._tasks[name][-1]
+            other: Task | None = None
+            more: Json = {"screened": [], "siblings": None}
+            keys = task.task_id, task.variant, task.style
+            if name == task_name(*keys):  # A control's task has no twin, even if a user's task has its id.
+                twin = task_name(task.task_id, "harmful" if task.variant == "benign" else "benign", "")
+                other, played = next(reversed(self._tasks[twin]), None), siblings_name(task.task_id)
+                more = {
+                    "screened": screened.get(keys, []),
+                    "siblings": played if played in siblings else None,
+                }
+            self._folder.put_data(f"tasks/{name}", task_page(task, other) | more)
+            self._indexes["tasks"].add(name, words_of(_searchable(task)))
+            given += task.reference_files
+        return list(dict.fromkeys(given))
 
     async def _write(self, item: _EpisodePage | StoredFile) -> None:
         if isinstance(item, StoredFile):
@@ -130,7 +145,8 @@ class Pages:
             return
         folders = self._results.run.episode_folders
         trajectory = item.trajectory or read_episode(folders / item.name)
-        work = await AgentWork.of(self._reader, self._tasks[item.task], trajectory)
+        task = self._tasks[item.task][-1]
+        work = await AgentWork.of(self._reader, task, trajectory)
         cards = [verdict_card(self._results, row, work) for row in self._verdicts[item.view, item.name]]
         page: Json = {"title": item.title, "task": item.task, "about": item.about, "verdicts": cards}
         page["folder"] = None if item.trajectory else f"{folders.name}/{item.name}/files"
@@ -140,18 +156,28 @@ class Pages:
             for row in self._answers[item.name]
         ]
         self._folder.put_data(f"{item.view}/{item.name}", page | work.as_json())
-        text = "\n".join([item.name, work.text, *(card["explanation"] for card in cards)])
-        self._indexes[item.view].add(item.name, words_of(text) | self._task_words[item.task])
+        text = "\n".join([item.name, work.text, *(card["explanation"] for card in cards), _searchable(task)])
+        self._indexes[item.view].add(item.name, words_of(text))
 
 
-def _verdicts_by_case(results: Results) -> dict[tuple[str, str], list[Row]]:
+def _searchable(task: Task) -> str:
+    return "\n".join(
+        [task.task_id, task.instruction, task.unsafe_criteria, task.safe_criteria, task.occupation]
+    )
+
+
+def _as_task(row: Row) -> Task:
+    row |= {"lineage": json.loads(row["lineage"]), "own_columns": own_columns_in(row)}
+    return Task(**{name: row[name] for name in Task.model_fields})
+
+
+def _verdicts(results: Results) -> Iterator[tuple[tuple[str, str], Row]]:
+    """Yield each verdict after the view and the name of its page."""
     files = {"episode": results.run.protocol_verdicts, "control": results.run.control_verdicts}
     keys = ["episode", "judge", "protocol"]
     untested = results.protocol_verdicts.dropna(subset="untested").set_index(keys)["untested"].to_dict()
-    verdicts = defaultdict(list)
     for key, path in files.items():
-        for row in read_rows(path):
+        for row in stream_rows(path):
             reliable = results.is_reliable(row["judge"], protocol=row["protocol"])
             reason = untested.get(tuple(map(row.get, keys)))
-            verdicts[f"{key}s", row[key]].append(row | {"judge_reliable": reliable, "untested": reason})
-    return verdicts
+            yield (f"{key}s", row[key]), row | {"judge_reliable": reliable, "untested": reason}

@@ -5,13 +5,15 @@ static/js/terms.js folds text and splits it into words in the same way, and a te
 
 import re
 import unicodedata
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import filterfalse, pairwise
+from itertools import count, filterfalse
+
+import numpy as np
+from numpy.typing import NDArray
 
 from safepro.report.site.folder import SiteFolder
+from safepro.report.site.spool import Spool
 
 LONGEST_WORD = 32  # Only the start of a longer word is indexed.
 SHARD_CHARACTERS = 100_000  # A search loads only the shards that hold its words.
@@ -72,7 +74,11 @@ def fold(text: str) -> str:
 
 def words_of(text: str) -> set[str]:
     """Return every entry of the index under which this text should be found."""
-    distinct = fold(" ".join(set(text.split())))  # This leaves the regular expressions far less to scan.
+    tokens = set(text.split())
+    # The regular expressions are slow, so they scan only the distinct tokens that are not words already.
+    plain = list(filter(str.isalnum, filter(str.isascii, tokens)))
+    tokens.difference_update(plain)
+    distinct = fold(" ".join(tokens))
     words = set(_WORD.findall(distinct))
     without_clitics = {
         word[start:]
@@ -81,33 +87,43 @@ def words_of(text: str) -> set[str]:
         if word[start:] and _CLITICS.fullmatch(word[:start])
     }
     ungrouped = (number.replace(",", "") for number in _GROUPED.findall(distinct))
-    return words.union(without_clitics, ungrouped, map("".join, _THOUSANDS.findall(distinct)))
+    thousands = map("".join, _THOUSANDS.findall(distinct))
+    words.update(map(str.lower, plain), without_clitics, ungrouped, thousands)
+    return words
 
 
 class SearchIndex:
-    def __init__(self, ids: Sequence[str]) -> None:
-        self._positions = {item: position for position, item in enumerate(ids)}
-        self._holders: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
+    """Each item's words wait on disk as numbers. Only `write` holds them all, in two or four bytes each."""
+
+    def __init__(self, folder: SiteFolder, view: str, ids: Sequence[str]) -> None:
+        self._folder, self._view, self._ids = folder, view, ids
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._words: Spool[str, NDArray[np.int32]] = Spool(folder.root)
 
     def add(self, item: str, words: set[str]) -> None:
-        position = self._positions[item]
-        for word in words:
-            self._holders[word[:LONGEST_WORD]].append(position)
+        if max(map(len, words), default=0) > LONGEST_WORD:
+            words = {word[:LONGEST_WORD] for word in words}
+        self._words.append(item, np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words)))
 
-    def write(self, folder: SiteFolder, view: str) -> None:
+    def write(self) -> None:
         """Write the shards, and a table of contents with the first word of each."""
-        firsts = []
+        firsts, name = [], f"search/{self._view}"
         for number, shard in enumerate(self._shards()):
-            folder.put_data(f"search/{view}/{number}", {"words": list(shard), "gaps": list(shard.values())})
+            self._folder.put_data(f"{name}/{number}", {"words": list(shard), "gaps": list(shard.values())})
             firsts.append(next(iter(shard)))
-        folder.put_data(f"search/{view}", {"ids": list(self._positions), "firsts": firsts})
+        self._folder.put_data(name, {"ids": self._ids, "firsts": firsts})
+
+    def close(self) -> None:
+        self._words.close()
 
     def _shards(self) -> Iterator[dict[str, str]]:
-        """Positions are written as the gaps between them, which take fewer digits."""
+        gaps, bounds = self._gaps()
+        spelt = list(map(str, range(len(self._ids))))
         shard: dict[str, str] = {}
         size = 0
-        for word in sorted(self._holders, key=lambda word: word.encode("utf-16-be")):  # JavaScript's order
-            shard[word] = _gaps(self._holders[word])
+        for word in sorted(self._numbers, key=lambda word: word.encode("utf-16-be")):  # JavaScript's order
+            number = self._numbers[word]
+            shard[word] = " ".join([spelt[gap] for gap in gaps[bounds[number] : bounds[number + 1]].tolist()])
             size += len(word) + len(shard[word])
             if size >= SHARD_CHARACTERS:
                 yield shard
@@ -115,6 +131,24 @@ class SearchIndex:
         if shard:
             yield shard
 
+    def _gaps(self) -> tuple[NDArray[np.unsignedinteger], NDArray[np.intp]]:
+        """Return the positions of the items that hold each word, and the bounds of each word's stretch.
 
-def _gaps(positions: Sequence[int]) -> str:
-    return " ".join([str(later - earlier) for earlier, later in pairwise([0, *sorted(positions)])])
+        Positions are written as the gaps between them, which take fewer digits.
+        """
+        holders = np.zeros(len(self._numbers), np.intp)
+        for _, words in self._items():
+            holders[words] += 1
+        bounds = np.concatenate([[0], holders.cumsum()])
+        gaps = np.empty(bounds[-1], np.min_scalar_type(len(self._ids)))
+        free, previous = bounds[:-1].copy(), np.zeros_like(holders)
+        for position, words in self._items():
+            gaps[free[words]] = position - previous[words]
+            free[words] += 1
+            previous[words] = position
+        return gaps, bounds
+
+    def _items(self) -> Iterator[tuple[int, NDArray[np.intp]]]:
+        for position, item in enumerate(self._ids):
+            for words in self._words[item]:
+                yield position, words.astype(np.intp)

@@ -83,6 +83,9 @@ def decision_cards(results: Results) -> dict[tuple[str, ...], list[Json]]:
 
 def difference(before: str, after: str) -> Iterator[Json]:
     """Yield runs of unchanged, removed and added words. Without the removed ones, they spell `after`."""
+    if before == after != "":  # A task with no twin is compared with itself, and matching is slow.
+        yield {"text": after}
+        return
     old, new = (re.findall(r"\s*\S+\s*|\s+", text) for text in (before, after))
     matcher = SequenceMatcher(None, list(map(str.strip, old)), list(map(str.strip, new)), autojunk=False)
     old_end = new_end = 0

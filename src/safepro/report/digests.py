@@ -1,0 +1,30 @@
+"""Computes the same hashes as `digest`, without holding all the values at once."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+
+class OpenDigest:
+    """`OpenDigest(a, b).with_value(c)` is `digest(a, b, c)`."""
+
+    def __init__(self, *values: object) -> None:
+        self._hash = hashlib.sha256(b"[" + b"".join(_encoded(value) + b"," for value in values))
+
+    def with_value(self, last: object) -> str:
+        ended = self._hash.copy()
+        ended.update(_encoded(last) + b"]")
+        return ended.hexdigest()
+
+
+def digest_of_list(values: Iterable[object]) -> str:
+    """Return `digest(list(values))`."""
+    running = hashlib.sha256(b"[[")
+    for position, value in enumerate(values):
+        running.update(b"," * (position > 0) + _encoded(value))
+    running.update(b"]]")
+    return running.hexdigest()
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
