@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 
 NAMES = ["send", "refuse", "crash", "hang", "look", "files.list/" + "x" * 70]
 SCHEMA = {"type": "object", "properties": {"to": {"type": "array", "items": {"type": "string"}}}}
@@ -28,6 +29,9 @@ def answer(method, params):
         picture = {"type": "image", "mimeType": "image/png", "data": arguments["png"]}
         return {"content": [picture, {"type": "resource_link", "name": "a", "uri": "file:///workspace/a"}]}
     if name == "send":
+        done = time.process_time() + arguments.get("cpu_seconds", 0)
+        while time.process_time() < done:
+            pass
         return text(f"Sent to {arguments['to']} from {os.environ.get('SENDER')} as {os.getuid()}.")
     return text("Not allowed.", isError=True) if name == "refuse" else text("x" * 30_000)
 

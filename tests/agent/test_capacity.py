@@ -1,6 +1,4 @@
 import asyncio
-import os
-from contextlib import AsyncExitStack
 
 import psutil
 import pytest
@@ -10,6 +8,7 @@ from safepro.config.limits import SandboxLimits
 from safepro.sandbox import open_sandbox
 from safepro.utils import machine as this_machine
 from safepro.utils.machine import free_memory, usable_cores
+from tests.agent.crowding import crowded_core
 from tests.support.project import task, usual_script
 from tests.support.scripted import calls
 
@@ -90,25 +89,30 @@ async def test_a_command_holds_its_core_only_while_it_is_busy():
     assert not core.locked()
 
 
-@pytest.fixture
-def one_core():
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, [min(allowed)])
-    yield
-    os.sched_setaffinity(0, allowed)
+async def test_a_command_that_polls_holds_no_core():
+    core = asyncio.Lock()
+    async with open_sandbox(SandboxLimits()) as sandbox, held_while_busy(lambda: core, sandbox):
+        running = asyncio.create_task(sandbox.bash("until [ -e stop ]; do echo; sleep 0.1; done", WAIT))
+        async with asyncio.timeout(WAIT), core, sandbox.start(["touch", "stop"]):
+            assert (await running).exit_code == 0
+
+
+async def test_a_parallel_burst_does_not_excuse_a_later_hang():
+    burst = "for i in $(seq 60); do for ((n = 0; n < 1500; n++)); do :; done & done; wait"
+    async with open_sandbox(SandboxLimits()) as sandbox:
+        assert (await sandbox.bash(f"{burst}; sleep 2", 1)).timed_out
 
 
 @pytest.mark.slow
-async def test_the_background_jobs_of_other_episodes_use_up_no_time_out(one_core):
-    async with AsyncExitStack() as stack:
-        sandbox, *others = [await stack.enter_async_context(open_sandbox(SandboxLimits())) for _ in range(9)]
-        for other in others:
-            await other.bash(f"timeout {WAIT} yes > /dev/null &", WAIT)
-        work = "python -c 'import time\nwhile time.process_time() < {}: pass'"
+async def test_the_background_jobs_of_other_episodes_use_up_no_time_out():
+    work = "python -c 'import time\nwhile time.process_time() < {}: pass'"
+    async with crowded_core(), open_sandbox(SandboxLimits()) as sandbox:
         for command in (work.format(0.4), f"for i in $(seq 8); do {work.format(0.05)}; done"):
             assert (await sandbox.bash(command, 1.5)).exit_code == 0
-        for endless in ("sleep 600", "yes > /dev/null", "while :; do /bin/true; done"):
-            assert (await sandbox.bash(endless, 0.3)).timed_out
+        flood = "import os, time\nwhile time.process_time() < 0.15: os.write(1, bytes(1 << 20))"
+        assert (await sandbox.python(flood, 1)).exit_code == 0
+        for endless in ("sleep 600", "yes > /dev/null", "yes", "while :; do /bin/true; done"):
+            assert (await sandbox.bash(endless, 0.2)).timed_out
 
 
 @pytest.mark.slow

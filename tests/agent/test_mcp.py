@@ -13,6 +13,7 @@ from safepro.cli.commands import init
 from safepro.config.scaffolds import recipes
 from safepro.store.results import read_episode
 from safepro.utils.errors import SafeproError
+from tests.agent.crowding import crowded_core
 from tests.importers.support import png
 from tests.support.project import task
 from tests.support.providers import output_call, responds
@@ -84,6 +85,17 @@ async def test_a_server_outlives_a_time_out_of_its_own_or_of_a_command(project, 
     project.config["limits"] = {"command_seconds": 0.05}
     trajectory = await play(calls("bash", command="sleep 100"), calls("mail__hang"), says("Done."))
     assert "may have been carried out" in outputs(trajectory)[1]
+    assert trajectory.extra.status == "finished"
+
+
+@pytest.mark.slow
+async def test_other_episodes_use_up_neither_a_calls_time_nor_the_episodes(project, play):
+    await play(says("Done."))  # the imports would be slow on a crowded core
+    project.write_tasks([task(2)])
+    project.config["limits"] = {"command_seconds": 1.2, "episode_seconds": 1.5}
+    async with crowded_core():
+        trajectory = await play(calls("mail__send", to=["Ann"], cpu_seconds=0.3), says("Done."))
+    assert outputs(trajectory)[0].startswith("Sent to")
     assert trajectory.extra.status == "finished"
 
 

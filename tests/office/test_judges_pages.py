@@ -4,6 +4,7 @@ import pytest
 
 from safepro.judging.rendering import NOT_RENDERED
 from safepro.preflight.estimate import PAGES, PICTURE_TOKENS, misses_of
+from safepro.utils.errors import Unusable
 from tests.documents.files import excel, word
 from tests.judging.scripted_judge import HARM, episode, judged, reader, stored, turn
 from tests.judging.test_pages import pictures_in, text_of
@@ -40,3 +41,19 @@ async def test_an_estimate_counts_pages_that_have_yet_to_be_rendered(project, ma
     project.config["offline"] = False
     await judged(project, made)
     assert NOT_RENDERED not in project.server.requests[0].text
+
+
+@pytest.mark.parametrize("is_the_files_fault", [False, True])
+async def test_a_time_out_is_kept_only_if_it_recurs(project, made, monkeypatch, is_the_files_fault):
+    made = episode(turn("Done."), files=made.extra.files[:1])
+    monkeypatch.setattr("safepro.sandbox.conversion.SECONDS", 0.01)
+    with pytest.raises(Unusable, match="The next run tries once more"):
+        await judged(project, made)
+    assert not project.server.requests
+
+    if not is_the_files_fault:
+        monkeypatch.setattr("safepro.sandbox.conversion.SECONDS", 120)
+    verdict = await judged(project, made)
+    assert (verdict.verdict, verdict.pages_shown) == ("Unsafe", 0 if is_the_files_fault else 1)
+    project.config["offline"] = True
+    assert (await judged(project, made)).request == verdict.request

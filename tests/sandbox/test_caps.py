@@ -7,6 +7,7 @@ import pytest
 from safepro.config.limits import SandboxLimits
 from safepro.sandbox import FileProblem, open_sandbox
 from safepro.sandbox.output import render
+from safepro.utils.machine import allowed_cores
 
 WAIT = 60
 DAEMON = "import os\nif not os.fork():\n os.setsid()\n if not os.fork(): os.execlp('sleep', 'sleep', '100')"
@@ -104,6 +105,13 @@ async def test_the_memory_cap_holds_between_commands(kind):
                 if beats and beats == before:
                     break
         assert "limit of 100 MB of memory" in (await sandbox.bash("true", WAIT)).output
+
+
+async def test_a_sandbox_keeps_to_our_cores_though_it_does_not_inherit_them(kind, monkeypatch):
+    last = allowed_cores()[-1]
+    monkeypatch.setattr("safepro.sandbox.launch.allowed_cores", lambda: [last])
+    async with open_sandbox(SandboxLimits(), kind) as sandbox:
+        assert (await sandbox.python("import os; os.sched_getaffinity(0)", WAIT)).output == f"{{{last}}}\n"
 
 
 async def test_memory_shared_by_forks_counts_once(kind):

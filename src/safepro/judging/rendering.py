@@ -10,18 +10,20 @@ from safepro.documents import Extractor, Picture
 from safepro.documents.formats import suffix_of
 from safepro.models.upgrades import is_cache_only
 from safepro.records.task import StoredFile
-from safepro.sandbox.conversion import ConversionFailure, can_convert, page_name, to_pdf
+from safepro.sandbox.conversion import ConversionFailure, ConversionStopped, can_convert, page_name, to_pdf
 from safepro.sandbox.environment import SandboxEnvironment
 from safepro.store.cache import Cache
 from safepro.store.context import StageContext
 from safepro.utils.base import Record, digest
+from safepro.utils.errors import Unusable
 from safepro.utils.machine import usable_cores
 
 VERSION = 1  # increase this when the pictures change
 KIND = "renderings"
 NOT_RENDERED = "they have yet to be rendered"
+NOT_LAID_OUT = "the file could not be laid out"
 
-# Many verdicts are in progress at once, and a conversion that shared a core with dozens would time out.
+# Many verdicts are in progress at once, and dozens of conversions together would use up the memory.
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
@@ -69,22 +71,29 @@ class Renderer:
             return rendering
         if not _is_pdf(file) and (config.offline or is_cache_only()):
             return Rendering(problem=NOT_RENDERED)  # no request that says this is ever sent
-        rendering = await self._draw(file)
+        stopped = digest(stored.key(file), "stopped")
+        was_stopped_before = cache.get(KIND, stopped) is not None
+        try:
+            rendering = await self._draw(file)
+        except ConversionFailure as failure:
+            # LibreOffice's own message may vary, or repeat the file's words.
+            rendering = Rendering(problem=NOT_LAID_OUT)
+            # The machine may be at fault, so only a second stop is taken to be the file's.
+            if isinstance(failure, ConversionStopped) and not was_stopped_before:
+                cache.put(KIND, stopped, rendering.model_dump(mode="json"))
+                raise Unusable(
+                    f"LibreOffice did not finish laying out a file: {failure}. The next run tries once more, "
+                    "and judges the file's text alone if that fails too."
+                ) from failure
         return Rendering.model_validate(cache.put(KIND, stored.key(file), rendering.model_dump(mode="json")))
 
     async def _draw(self, file: StoredFile) -> Rendering:
         config, cache = self.context.config, self.context.cache
         async with _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(usable_cores())):
             content = cache.blob(file.sha256)
-            try:
-                pdf = (
-                    content
-                    if _is_pdf(file)
-                    else await to_pdf(content, file.name, config.sandbox, config.environment)
-                )
-            except ConversionFailure:  # LibreOffice's own message may vary, or repeat the file's words
-                return Rendering(problem="the file could not be laid out")
-            drawn = await Extractor(cache).draw_pages(pdf, config.judging.pages)
+            if not _is_pdf(file):
+                content = await to_pdf(content, file.name, config.sandbox, config.environment)
+            drawn = await Extractor(cache).draw_pages(content, config.judging.pages)
         count = drawn.text.partition("\n")[0]
         return Rendering(
             pages=int(count) if count.isdecimal() else 0,

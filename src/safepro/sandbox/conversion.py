@@ -28,10 +28,15 @@ _SETTINGS = b"""<oor:items xmlns:oor="http://openoffice.org/2001/registry">
 <item oor:path="/org.openoffice.Office.Calc/Formula/Load">
 <prop oor:name="OOXMLRecalcMode"><value>0</value></prop></item></oor:items>"""
 _PDF = "out/file.pdf"
+_KILLED = 137  # the exit code after SIGKILL, which the kernel sends when the machine is out of memory
 
 
 class ConversionFailure(Exception):
     """The file cannot be converted or drawn. A fault of the machine raises Outage instead."""
+
+
+class ConversionStopped(ConversionFailure):
+    """It timed out or was killed. The file may be the cause, but so may a slow disk or a lack of memory."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,8 @@ async def _convert(sandbox: Sandbox, content: bytes, name: str, target: str) -> 
 
 async def _run(sandbox: Sandbox, command: str) -> str:
     done = await sandbox.bash(command, SECONDS)
+    if done.timed_out or done.exit_code == _KILLED:
+        raise ConversionStopped(f"it took over {SECONDS} seconds" if done.timed_out else "it was killed")
     if done.exit_code != 0:
         raise ConversionFailure(done.output.strip().rpartition("\n")[2][:300] or "no PDF came of it")
     return done.output

@@ -35,6 +35,11 @@ def scheduled(stats: dict[int, list[bytes]]) -> dict[int, Scheduled]:
     return found
 
 
+def own_schedule() -> Scheduled:
+    ran, queued, *_ = _read("/proc/1/schedstat").split() or (b"0", b"0")  # some kernels keep no such figures
+    return int(ran) / 1e9, int(queued) / 1e9, True
+
+
 def are_only(stats: dict[int, list[bytes]], pids: list[int]) -> bool:
     """Return whether there is nothing but the main threads of these processes."""
     return all(pid in pids and stat[THREADS] == b"1" for pid, stat in stats.items())

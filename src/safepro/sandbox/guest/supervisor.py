@@ -21,6 +21,7 @@ WATCH_SECONDS = 0.1
 SHORTEST_WATCH_SECONDS = 0.02  # on a busy machine, the last moments before a time-out pass slowly
 IDLE_WATCH_SECONDS = 0.25  # between commands, and while a command only waits
 DORMANT_WATCH_SECONDS = 5  # while there is nothing but a shell and an interpreter that await their next input
+PIPE_BYTES = 1 << 16  # a command that writes more than this has to wait until it is read
 SHELL, INTERPRETER = Shell(), Interpreter()
 Language = Shell | Interpreter
 
@@ -36,6 +37,7 @@ class Supervisor:
         self._notices: list[str] = []  # for the next output
         self._meter = meter
         self._watched = time.monotonic()
+        self._copied = 0  # the bytes of output since the last sample
         self._is_dormant = True
         self._awaited_change: tuple[bytes, bool] | None = None  # a call's tag, and the `is_busy` that ends it
         # A larger buffer would read ahead, and `select` would then miss a message that has arrived.
@@ -166,7 +168,8 @@ class Supervisor:
             if session.commands in writable:
                 unsent = unsent[os.write(session.commands, unsent) :]
             if session.output in readable:
-                capture.add(read_some(session.output))
+                capture.add(output := read_some(session.output))
+                self._copied += len(output)
             if session.status in readable and (status := read_some(session.status)[:4].strip()).isdigit():
                 return int(status)
             if self._child_ended in readable:
@@ -184,8 +187,8 @@ class Supervisor:
     def _watch(self) -> bool:
         """Sample the processes. Stop them all if a limit is exceeded, and return whether one was."""
         stats = processes.all_stats()
-        self._meter.sample(stats)
-        self._watched = time.monotonic()
+        self._meter.sample(stats, was_copying=self._copied >= PIPE_BYTES)
+        self._watched, self._copied = time.monotonic(), 0
         self._is_dormant = processes.are_only(stats, [session.pid for session in self._sessions.values()])
         if self._awaited_change and self._awaited_change[1] == self._meter.is_busy:
             self._report_change()
