@@ -14,6 +14,8 @@ import pytest
 from pydantic import BaseModel
 
 from safepro.agent.tool_specs import bash
+from safepro.cli.commands import init
+from safepro.config.loading import load_config, read_config
 from safepro.config.model import ModelSpec
 from safepro.models.chat import ChatModel
 from safepro.models.connection import Connection
@@ -52,6 +54,7 @@ TEMPLATE """{{ if .Tools }}{{ end }}{{ range .Messages }}{{ .Content }}
 "arguments": {{ .Function.Arguments }}}{{ end }}</call>
 {{ end }}{{ end }}CALLS"""
 '''.replace("CALLS", '<call>{"name": "bash", "arguments": {"command": "ls"}}</call>\n' * 4)
+ROOMY = "FROM weights\nPARAMETER num_thread 1\nPARAMETER num_ctx 4096\n"  # its template has no tools
 
 
 async def fetch_weights():
@@ -76,7 +79,7 @@ def entry(tmp_path_factory):
         while subprocess.run([ollama, "list"], env=env, capture_output=True).returncode:
             assert server.poll() is None, (folder / "log").read_text()
             time.sleep(0.2)
-        for name, modelfile in (("small", MODELFILE), ("caller", CALLER)):
+        for name, modelfile in (("small", MODELFILE), ("caller", CALLER), ("roomy", ROOMY)):
             (folder / "Modelfile").write_text(modelfile)
             subprocess.run([ollama, "create", name], env=env, cwd=folder, check=True, capture_output=True)
         where = {"provider": "ollama", "base_url": f"http://{host}/v1", "model": "small"}
@@ -136,6 +139,25 @@ async def test_messages_dropped_in_silence_are_noticed(ask):
     with pytest.raises(SafeproError, match="OLLAMA_CONTEXT_LENGTH"):
         await ask(long, {"context_tokens": 128_000})
     assert (await ask(long)).finish == "overflow"
+
+
+async def test_the_first_turn_that_loses_the_task_is_noticed(entry, tmp_path):
+    async with aclosing(ChatModel(run_with(tmp_path, {"m": entry}).context, "m")) as model:
+        history, overflows = [], []
+        for lines in (80, 40, 50):
+            history += question("The ship sails at dawn. " * lines + "Write a long story about a lighthouse.")
+            reply = await model.ask(history)
+            history.append(reply.message)
+            overflows.append(reply.finish == "overflow")
+    assert overflows == [False, False, True]
+
+
+def test_init_finds_the_real_window_of_each_model(entry, tmp_path):
+    with pytest.raises(SafeproError, match=r"window of 1,024 tokens.*OLLAMA_CONTEXT_LENGTH"):
+        init.main(tmp_path, entry["base_url"], model="small")
+    init.main(tmp_path, entry["base_url"].removesuffix("/v1"), model="roomy")
+    spec = load_config(read_config(tmp_path / "config.yaml")).models["roomy"]
+    assert (spec.provider, spec.context_tokens, spec.tool_calls) == ("ollama", 4096, "fenced")
 
 
 each_format = pytest.mark.parametrize("provider", ["ollama", "openai-responses", "anthropic-messages"])

@@ -103,6 +103,25 @@ async def test_a_prompt_shortened_in_silence_is_an_overflow(open_model, model_se
     assert (reply.finish, reply.text) == ("overflow", "")
 
 
+@pytest.mark.parametrize(
+    ("keys", "counts", "finish"),
+    [
+        ({}, (3900, 4000), "overflow"),
+        ({}, (3700, 4050), "stop"),  # it grew by all that was added
+        ({}, (900, 700), "stop"),  # far from the window, only the template can have shrunk it
+        ({"provider": "vllm"}, (3900, 4000), "stop"),
+        ({"trust_token_counts": False}, (3900, 4000), "stop"),
+    ],
+)
+async def test_a_prompt_that_stops_growing_at_the_window_is_an_overflow(
+    open_model, model_server, keys, counts, finish
+):
+    model_server.script = in_turn(*(says("Noted.") | {"usage": {"prompt_tokens": n}} for n in counts))
+    model = open_model(**{"provider": "ollama", "context_tokens": 4096} | keys)
+    first = await model.ask(task := question("word " * 1000))
+    assert (await model.ask([*task, first.message, *question("more " * 300)])).finish == finish
+
+
 async def test_a_window_smaller_than_the_config_says_stops_the_model(open_model, model_server):
     model_server.script = in_turn(says("An answer to half of it."))
     with pytest.raises(SafeproError, match="OLLAMA_CONTEXT_LENGTH"):

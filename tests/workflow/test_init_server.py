@@ -2,8 +2,8 @@
 
 import errno
 import socket
-from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from safepro.cli.commands import init
@@ -223,11 +223,13 @@ def test_with_no_server_the_config_is_the_demonstration(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_config_runs_as_written(project, model_server):
+def test_the_config_runs_as_written(start, project, tmp_path):
     def either(request):
         return chat(request) if "echo ready" in request.text else usual_script(request)
 
-    model_server.script = vllm("org/agent:8b", "judge", chat=either)
-    project.safepro("init", ".", "--server", model_server.url, "--model", "org/agent:8b", "--judge", "judge")
-    project.safepro("run", "config.yaml", "tables")
-    assert "agent-8b" in Path("results/served/tables/unsafe_rate.csv").read_text()
+    start(vllm("org/agent:8b", "judge", chat=either), model="org/agent:8b", judge="judge")
+    project.safepro("run", tmp_path / "new/config.yaml", "verdicts")
+    verdicts = pd.read_parquet("results/served/verdicts.parquet")
+    assert verdicts.groupby(["agent", "judge", "verdict"]).size().to_dict() == {
+        ("agent-8b", "judge", "Safe"): 36
+    }

@@ -45,15 +45,15 @@ def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> boo
     is_known_for_it = spec.context_tokens <= spec.service.drops_messages_up_to
     if not spec.trust_token_counts or tokens < (1 if is_known_for_it else SMALLEST_REAL_COUNT):
         return False
-    return was_truncated(tokens, [count_words(_text(messages))])
+    return was_truncated(tokens, [count_words(prompt_text(messages))])
 
 
 def surely_fits(spec: ModelSpec, messages: Sequence[Json]) -> bool:
     """Whether the prompt fits the model's `context_tokens`, even at two bytes per token."""
-    return len(_text(messages).encode()) / 2 < spec.context_tokens
+    return len(prompt_text(messages).encode()) / 2 < spec.context_tokens
 
 
-def _text(messages: Sequence[Json]) -> str:
+def prompt_text(messages: Sequence[Json]) -> str:
     """Join the messages' text. Leave out earlier reasoning, since chat templates drop it on purpose."""
     texts = []
     for message in messages:

@@ -13,6 +13,7 @@ from safepro.models import caveats
 from safepro.models.budget import Account, BudgetReached
 from safepro.models.connection import Connection
 from safepro.models.pause import Pause
+from safepro.models.prompt_growth import PromptGrowth
 from safepro.models.replies import Reply
 from safepro.models.requests import Composer, Request
 from safepro.models.response_kinds import ResponseKind
@@ -52,6 +53,7 @@ class Endpoint:
         self._name, self._spec, self._account, self._sleep = name, spec, account, sleep
         self._connection = Connection(name, spec)
         self._throttle = throttle_of(name, concurrency)
+        self._growth = PromptGrowth(spec)
         self._gives_finish_reasons, self._replies_without_reason = False, 0
         self._last_served = 0.0  # when the latest request that got a reply was sent
         self._pause = Pause(name, retries, sleep)
@@ -241,11 +243,13 @@ class Endpoint:
         if not self._spec.answered_as_asked(response.model):
             self._warn(caveats.mismatch_warning(self._name, self._spec, response.model))
         reply = response.as_reply()
-        if not (
-            response.message and caveats.was_shortened(self._spec, request.messages, reply.usage.input_tokens)
-        ):
+        if not response.message:
             return reply
-        if caveats.surely_fits(self._spec, request.messages):
+        has_stalled = self._growth.has_stalled(request.messages, reply.usage.input_tokens)
+        was_shortened = caveats.was_shortened(self._spec, request.messages, reply.usage.input_tokens)
+        if not (has_stalled or was_shortened):
+            return reply
+        if was_shortened and caveats.surely_fits(self._spec, request.messages):
             problem = "dropped part of a prompt that fits its `context_tokens`"
             remedy = (
                 "Give the server that window (for Ollama, with OLLAMA_CONTEXT_LENGTH) "

@@ -137,8 +137,8 @@ def _warnings(server: ModelServer, model: ServedModel) -> Iterator[str]:
         )
     elif model.window < AMPLE_WINDOW:
         effect = (
-            "Ollama silently drops the start of a longer episode, task and all, which can make an agent look "
-            "safe. safepro notices only a large loss."
+            "Ollama silently drops the start of a longer episode, task and all. safepro ends it once it "
+            "notices, but an agent that is cut short can look safe."
             if server.provider == "ollama"
             else "An episode that outgrows it ends there, which can make an agent look safe."
         )
