@@ -67,10 +67,10 @@ test-cluster: $(READY)
 	$(BIN)/uv pip install --quiet --python .venv --no-deps --target .venv/slurm -r envs/locks/slurm.pip.txt
 	PYTHONPATH="$(CURDIR)/.venv/slurm" $(BIN)/pytest -m cluster
 
-# safepro against Inspect AI. With no network: make bench MIRROR=path
+# safepro against Inspect AI. With no network: make bench MIRROR=path. The longest case: make bench CASES=scale
 MIRROR ?= $(wildcard ../shared/mirror)
 bench: $(READY)
-	$(BIN)/python bench/speed $(if $(MIRROR),--mirror "$(MIRROR)")
+	$(BIN)/python bench/speed $(if $(MIRROR),--mirror "$(MIRROR)") $(if $(CASES),--cases $(CASES))
 
 # After a change to the config's schema or to the rules.
 docs: $(READY)

@@ -6,3 +6,5 @@ dependencies:
   - pip:
       - inspect-ai==0.3.298
       - openai
+      - openpyxl
+      - python-docx

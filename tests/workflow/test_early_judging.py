@@ -101,7 +101,8 @@ def test_a_new_judge_reruns_no_agent_job_and_frees_the_replies_of_the_old_one(pr
     collected, old = log_of_collection(project), set(project.folder.glob("cache/replies/*/*.json"))
     assert len(old) == 4
 
-    project.config["models"]["judge"]["model"] = "another-model"
+    project.config["models"]["second"] = project.server.model("another-model")
+    project.config["judges"] = ["second"]
     project.run()
     project.safepro("cache", "--prune", "--yes")
 

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Literal, Self
 
+import yaml
 from pydantic import Field, model_validator
 
 from safepro.config.access import KeyCommand
@@ -11,7 +12,7 @@ from safepro.config.program import Program
 from safepro.config.provider import Api
 from safepro.utils.base import Record
 from safepro.utils.locations import DATA
-from safepro.utils.text import read_yaml, suggestion
+from safepro.utils.text import suggestion
 
 RECIPES = DATA / "recipes"
 
@@ -28,7 +29,8 @@ class Recipe(Record):
 
 @cache
 def recipes() -> dict[str, Recipe]:
-    return {path.parent.name: Recipe(**read_yaml(path)) for path in sorted(RECIPES.glob("*/recipe.yaml"))}
+    files = sorted(RECIPES.glob("*/recipe.yaml"))
+    return {path.parent.name: Recipe(**yaml.load(path.read_bytes(), yaml.CSafeLoader)) for path in files}
 
 
 class Scaffold(Program):

@@ -58,6 +58,15 @@ def settings_for(config: Config, stage: Stage) -> dict[str, Any]:
     return as_json(part)
 
 
+def chosen_among(config: Config, settings: dict[str, Any]) -> list[str]:
+    """The keys that the user chose among a job's `settings`. Any other would rerun the job needlessly."""
+    named = {"models", "providers", "prompts"}
+    sections = [key for key in settings if key not in named]
+    sections += [f"{key}.{name}" for key in named for name in settings[key]]
+    starts = tuple(f"{section}." for section in sections)
+    return sorted(key for key in config.chosen_by_user if f"{key}.".startswith(starts))
+
+
 def as_json(part: Config, exclude: Any = None) -> dict[str, Any]:
     return Config.model_construct(**vars(part)).model_dump(
         mode="json", include=set(vars(part)), exclude=exclude

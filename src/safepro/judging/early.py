@@ -52,10 +52,8 @@ async def judging_early(
 class _EarlyJudge:
     def __init__(self, context: StageContext, name: str, connections: int, label: str) -> None:
         self.name, self._context, self._setup = name, context, setup_of(context, name)
-        self._model, self._at_once = (
-            open_judge(context, name, connections),
-            ITEMS_PER_CONNECTION * connections,
-        )
+        self._model = open_judge(context, name, connections)
+        self._at_once = ITEMS_PER_CONNECTION * connections
         self._rate = RunningRate(context.config)
         self._progress = Progress(f"judge {name}{label}", None, self._model.spent, self._rate.__str__)
         self._ticker: asyncio.Task[None] | None = None

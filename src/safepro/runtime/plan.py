@@ -12,7 +12,7 @@ from safepro.config.fields import Stage
 from safepro.config.generation import GENERATED
 from safepro.config.ownership import SHIPPED_CONFIGS
 from safepro.config.shards import plan_shards
-from safepro.config.stages import UPSTREAM, settings_for, stage_of_prompt
+from safepro.config.stages import UPSTREAM, chosen_among, settings_for, stage_of_prompt
 from safepro.config.steps import BRANCHES, generation_shards
 from safepro.config.walk import model_names_in
 from safepro.runtime.branches import Branch
@@ -109,9 +109,10 @@ class WorkflowPlan:
         """
         stages, run = (stage, *UPSTREAM[stage]), self.branches[branch].run if branch else self.run
         stage_digest = self.branches[branch].digest if branch else self.digests[stage]
+        settings = settings_for(run.config, stage)
         return {
-            "config": settings_for(run.config, stage),
-            "chosen_by_user": sorted(run.config.chosen_by_user),
+            "config": settings,
+            "chosen_by_user": chosen_among(run.config, settings),
             "prompts": {n: text for n, text in run.prompts.texts.items() if stage_of_prompt(n) in stages},
             "working_folder": str(self.run.working_folder),
             "folder": str(self.run.folder),
