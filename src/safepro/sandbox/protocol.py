@@ -39,7 +39,7 @@ class Process(Protocol):
         """Wait for more of its standard output. At the end, that is empty."""
 
     async def wait(self, timeout: float | None = None) -> Execution:
-        """Wait for its end, and stop it at the time-out. Cancelling this leaves it running."""
+        """Wait for its end, and stop it at a wall-clock time-out. Cancelling this leaves it running."""
 
     async def stop(self) -> Execution:
         """Kill it and its children."""
