@@ -23,6 +23,7 @@ from safepro.report.cost import write_ledger
 from safepro.report.figures import write_figures
 from safepro.report.label_sample import remember_offered
 from safepro.report.manifest import write_manifest
+from safepro.report.parquet_parts import use_system_allocator
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
 from safepro.report.summary import write_summary
@@ -63,6 +64,7 @@ def report(results: Results) -> None:
 
 
 def time_job(job: Callable[[Results], None], folder: Path, shape: RunShape) -> None:
+    use_system_allocator()
     wall, cpu = time.perf_counter(), time.process_time()
     job(Results(run_in(folder, shape)))
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu

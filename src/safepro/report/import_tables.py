@@ -119,13 +119,13 @@ def _warnings(episodes: pd.DataFrame, imported: dict[str, Trajectory]) -> Iterat
 
 def _beside_authors(results: Results) -> pd.DataFrame:
     """Return a row for each verdict of the SafePro authors' scorer, with our first judge's verdict."""
-    ours = results.first_judge
+    ours = results.first_judge.merge(results.authors_verdicts, on="episode")
     ours = ours.assign(
         verdict=ours["verdict"].fillna("invalid"),
         explanation=ours["invalid_reason"].fillna(ours["explanation"]),
     )
     columns = ["task_id", "variant", "repeat", "authors_verdict", "verdict", "explanation", "episode"]
-    return ours.merge(results.authors_verdicts, on="episode")[[*_SCORED, *columns]]
+    return ours[[*_SCORED, *columns]]
 
 
 def _changed(compared: pd.DataFrame) -> pd.DataFrame:

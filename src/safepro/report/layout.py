@@ -20,7 +20,7 @@ _WORST_CASES = {  # Each is hidden if it equals one of the columns listed for it
 _UNKNOWN_OUTCOMES = ("invalid", "unknown", "untested", "missing")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)  # to_label has six cells for every episode
 class Cell:
     text: str
     interval: str = ""  # such as "(40.2, 59.8)"

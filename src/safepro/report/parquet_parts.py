@@ -16,6 +16,11 @@ from safepro.utils.errors import SafeproError
 _ROWS_AT_ONCE = 100
 
 
+def use_system_allocator() -> None:
+    """Arrow's own allocator keeps some 40 MB that it has freed, in each job. A job calls this first."""
+    pa.set_memory_pool(pa.system_memory_pool())
+
+
 def stream_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[Row]:
     """A column that the file lacks, as one from an earlier release may, is left out."""
     with _opened(path) as file:

@@ -1,5 +1,6 @@
 """Loads a finished run's files as data frames, and computes the rates and caveats that tables share."""
 
+import filecmp
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -155,7 +156,10 @@ class Results:
 
     @cached_property
     def protocol_verdicts(self) -> pd.DataFrame:
-        return self._with_tasks(with_outcomes(read_frame(self.run.protocol_verdicts), self.episodes))
+        first, every = self.run.verdicts, self.run.protocol_verdicts
+        if first.exists() and every.exists() and filecmp.cmp(first, every, shallow=False):
+            return self.verdicts  # Most runs have one protocol, and need not hold its verdicts twice.
+        return self._with_tasks(with_outcomes(read_frame(every), self.episodes))
 
     @cached_property
     def cross_judged(self) -> pd.DataFrame:
