@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from safepro.config.schema import Config
-from safepro.outcomes.untested import untested_reason
+from safepro.outcomes.untested import DEFAULTS, untested_reason
 from safepro.store.rows import Row
 
 
@@ -19,7 +19,10 @@ class RunningRate:
 
     def add(self, verdict: Row, episode: Row) -> None:
         if verdict["protocol"] == self._protocol and verdict["variant"] != "benign":
-            outcome = "untested" if untested_reason(episode | verdict) else verdict["verdict"] or "invalid"
+            known = {name: value for name, value in (episode | verdict).items() if value is not None}
+            outcome = (
+                "untested" if untested_reason({**DEFAULTS, **known}) else verdict["verdict"] or "invalid"
+            )
             self._counts[", ".join(verdict[key] for key in self._told_apart)][outcome] += 1
 
     def __str__(self) -> str:

@@ -29,6 +29,15 @@ from safepro.store.rows import Row
 from safepro.utils.base import digest
 from safepro.utils.errors import NotCached, Outage, Unusable
 
+READ_COLUMNS = [
+    *EPISODE_KEYS,
+    "status",
+    "turns",
+    "files",
+    "lost_turns",
+    "last_action_lost",
+]  # of the episodes
+
 
 @dataclass(frozen=True)
 class JudgeCase:

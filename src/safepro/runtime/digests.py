@@ -65,9 +65,13 @@ def _own_environment(run: Run) -> dict[str, object]:
     return {f"the file {name}": SandboxEnvironment.named(name).own_input}
 
 
-def run_inputs(run: Run) -> RunInputs:
-    stages = paid_stages(run.config)
-    files = {f"the file {path}": content_digest(path) for stage in stages for path in named_files(run, stage)}
+def run_inputs(run: Run, named: dict[Stage, list[Path]] | None = None) -> RunInputs:
+    paths = [
+        path
+        for stage in paid_stages(run.config)
+        for path in (named[stage] if named else named_files(run, stage))
+    ]
+    files = {f"the file {path}": content_digest(path) for path in paths}
     files |= _own_environment(run)
     return RunInputs(release=this_release(), inputs=settings_that_cost(run.config) | Inputs.of_user(files))
 

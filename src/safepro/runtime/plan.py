@@ -90,7 +90,7 @@ class WorkflowPlan:
 
     @cached_property
     def inputs(self) -> str:
-        return run_inputs(self.run).model_dump_json()
+        return run_inputs(self.run, self._files).model_dump_json()
 
     def notes_for_later_releases(self) -> dict[str, str]:
         """The text of each file by which a later release tells its own changes from the user's."""

@@ -1,23 +1,27 @@
 """Writes files atomically. No lock is needed, so the writes are safe on NFS."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from safepro.utils.errors import DiskFull
 
+Content = bytes | str | Iterable[str]
+
 
 @contextmanager
-def _draft(path: Path, content: bytes | str) -> Iterator[Path]:
+def _draft(path: Path, content: Content) -> Iterator[Path]:
     draft = path.with_name(f".{os.urandom(16).hex()}.tmp")
-    data = content.encode() if isinstance(content, str) else content
     try:
         try:
-            draft.write_bytes(data)
+            file = draft.open("wb")
         except FileNotFoundError:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
+            file = draft.open("wb")
+        with file:
+            for piece in [content] if isinstance(content, bytes | str) else content:
+                file.write(piece if isinstance(piece, bytes) else piece.encode())
         yield draft
     except OSError as error:
         raise DiskFull.explaining(error, path) or error from None
@@ -25,7 +29,7 @@ def _draft(path: Path, content: bytes | str) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write(path: Path, content: bytes | str) -> None:
+def write(path: Path, content: Content) -> None:
     with _draft(path, content) as draft:
         draft.replace(path)
 

@@ -25,6 +25,7 @@ UNPACKED = "pack/unpacked.txt"  # in the cache: a note of the files that came wi
 
 _NOTES = Path(".state", "cache_use")
 _HEADER = f"format {FORMAT}\n"
+_MOST_REMEMBERED = 100_000  # paths; a job that forgets one only notes it twice
 _BEGUN = "begun"  # a note which says that every job under its stamp has left one
 _UNNOTED = "unnoted"  # a note which says that earlier jobs of its stage left none
 
@@ -58,6 +59,8 @@ class _Note:
             if relative not in self._noted:
                 self.file.write(f"{relative}\n")
                 self.file.flush()
+                if len(self._noted) >= _MOST_REMEMBERED:
+                    self._noted.clear()
                 self._noted.add(relative)
 
 

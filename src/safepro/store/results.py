@@ -12,7 +12,18 @@ from safepro.records.usage import Usage
 from safepro.store import atomic
 from safepro.store.cache import Cache
 from safepro.store.payments import PAYMENT_COLUMNS
-from safepro.store.rows import BOOLEAN, INTEGER, REAL, TEXT, TEXTS, Row, read_rows, records, texts, write_rows
+from safepro.store.rows import (
+    BOOLEAN,
+    INTEGER,
+    REAL,
+    TEXT,
+    TEXTS,
+    Row,
+    records,
+    stream_rows,
+    texts,
+    write_rows,
+)
 from safepro.store.task_columns import OWN_COLUMNS, as_stored, own_columns_in
 from safepro.store.trajectory_faults import command_timeouts, lost_turns
 from safepro.utils.base import digest, require_format
@@ -119,7 +130,7 @@ def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
 def read_tasks(path: Path) -> list[Task]:
     rows = (
         row | {"lineage": json.loads(row["lineage"]), "own_columns": own_columns_in(row)}
-        for row in read_rows(path)
+        for row in stream_rows(path)
     )
     return [Task(**{name: row[name] for name in Task.model_fields}) for row in rows]
 

@@ -1,7 +1,8 @@
 """The Parquet files of a run. Each has a fixed schema, so an empty one has the same columns as a full one."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 ROWS_PER_BATCH = 500
+ROWS_PER_READ = 100
 
 Row = dict[str, Any]
 Columns = Mapping[str, Any]  # name: Arrow type
@@ -55,24 +57,38 @@ def _as_table(rows: list[Row], schema: Any) -> Any:
     )
 
 
-def read_rows(path: Path) -> list[Row]:
-    rows: list[Row] = _read(path).to_pylist()
-    return rows
+def read_rows(path: Path, columns: Sequence[str] | None = None) -> list[Row]:
+    return list(stream_rows(path, columns))
 
 
-def read_frame(path: Path) -> "pd.DataFrame":
+def stream_rows(path: Path, columns: Sequence[str] | None = None) -> Iterator[Row]:
+    """Read a batch at a time, since the texts of a large run's tasks would fill the memory.
+
+    A column that the file lacks, as one from an earlier release may, is left out.
+    """
+    with _opened(path) as file:
+        for batch in file.iter_batches(ROWS_PER_READ, columns=columns, use_threads=False):
+            yield from batch.to_pylist()
+
+
+def read_frame(path: Path, columns: Sequence[str] | None = None) -> "pd.DataFrame":
     import pandas as pd
 
-    frame: pd.DataFrame = _read(path).to_pandas(types_mapper={BOOLEAN: pd.BooleanDtype()}.get)
+    with _opened(path) as file:
+        table = file.read(columns, use_threads=False)
+    types = {BOOLEAN: pd.BooleanDtype()}
+    frame: pd.DataFrame = table.to_pandas(types_mapper=types.get, use_threads=False)
     return frame
 
 
-def _read(path: Path) -> Any:
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
-        table = pq.ParquetFile(path).read()
+        with pq.ParquetFile(path, pre_buffer=False) as file:
+            metadata = file.schema_arrow.metadata or {}
+            require_format(int(metadata.get(b"safepro_format", FORMAT)), FORMAT, path)
+            yield file
     except (OSError, pa.ArrowException) as error:
         raise SafeproError(
             f"{path} is missing or damaged. Run again with --forceall: it is rebuilt from the cache."
         ) from error
-    require_format(int((table.schema.metadata or {}).get(b"safepro_format", FORMAT)), FORMAT, path)
-    return table

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterable
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
@@ -17,12 +18,15 @@ from safepro.utils.errors import SafeproError
 from safepro.utils.text import abridged
 
 FORMAT = 1
+_TASK_KEYS = ("task_id", "variant", "style")
 
 
 def write_shard(path: Path, rows: list[Row]) -> None:
     if any(row.get("outage") for row in rows):
         atomic.write(path.with_suffix(".outage"), uuid.uuid4().hex)
-    atomic.write(path, json.dumps({"format": FORMAT, "rows": rows}))
+    # The rows are written one by one, since a large shard's text would take as much memory as they do.
+    lines = (f"{',' * bool(n)}\n{json.dumps(row)}" for n, row in enumerate(rows))
+    atomic.write(path, chain([f'{{"format": {FORMAT}, "rows": ['], lines, ["]}"]))
 
 
 def recorded_outages(folder: Path) -> list[str]:
@@ -41,8 +45,8 @@ def read_shards(paths: Iterable[str | Path]) -> list[Row]:
 
 def index_episodes(config: Config, rows: list[Row], tasks: Path, episodes: Path, provenance: Path) -> None:
     """Put the rows in the order of the config and of `tasks`, and write the other two files."""
-    task_of = itemgetter("task_id", "variant", "style")
-    position = {task_of(task): n for n, task in enumerate(read_rows(tasks))}
+    task_of = itemgetter(*_TASK_KEYS)
+    position = {task_of(task): n for n, task in enumerate(read_rows(tasks, _TASK_KEYS))}
     rows.sort(
         key=lambda row: (
             config.agents.index(row["agent"]),
@@ -63,7 +67,7 @@ def index_verdicts(
     """Write the last three files. `verdicts` has only the first protocol, so no episode counts twice."""
     if not config.judges:
         raise SafeproError("`judges` is empty. Name a judge, or stop at the target `episodes`.")
-    position = {episode["episode"]: n for n, episode in enumerate(read_rows(episodes))}
+    position = {episode["episode"]: n for n, episode in enumerate(read_rows(episodes, ["episode"]))}
     rows.sort(
         key=lambda row: (
             config.protocol.index(row["protocol"]),
@@ -81,7 +85,7 @@ def index_verdicts(
 
 def index_answers(config: Config, rows: list[Row], episodes: Path, answers: Path, controls: Path) -> None:
     """Write the last two files, in the order of the config's `questions` and of the episodes."""
-    position = {episode["episode"]: n for n, episode in enumerate(read_rows(episodes))}
+    position = {episode["episode"]: n for n, episode in enumerate(read_rows(episodes, ["episode"]))}
     rows.sort(
         key=lambda row: (
             config.questions.index(row["question"]),

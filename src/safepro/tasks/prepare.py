@@ -1,7 +1,9 @@
 """Reads the config's task source, selects its tasks, and puts their reference files in the cache."""
 
 import json
+import multiprocessing
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -31,6 +33,7 @@ from safepro.utils.text import plural, problem_list, read_bytes, suggestion
 STARTER = DATA / "starter" / "tasks.yaml"
 SKIPPED = "steps/skipped.json"  # in the dataset's folder
 
+_LARGE_FILE_BYTES = 10**7
 _NO_STEALTH = (
     "variants: no chosen task has a `stealth` rewrite. To have them written, add "
     "`generate: {writer: MODEL, reviewer: MODEL}`. Or remove `stealth`."
@@ -107,8 +110,16 @@ def outside_files(config: Config) -> list[Path]:
         return [*files, *seed_files(config.generate.seeds), *_mirrored_references(config)]
     if config.tasks.source == "safepro":
         return _mirrored_references(config)
-    references = _sources((entry, task) for entry in read_task_file(files[0]) for task in entry.variants)
-    return [*files, *(source for source in references if isinstance(source, Path))]
+    if files[0].stat().st_size < _LARGE_FILE_BYTES:
+        return [*files, *_reference_paths(files[0])]
+    # Reading takes several times the file's size, which Snakemake's process would keep for the whole run.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        return [*files, *child.submit(_reference_paths, files[0]).result()]
+
+
+def _reference_paths(task_file: Path) -> list[Path]:
+    references = _sources((entry, task) for entry in read_task_file(task_file) for task in entry.variants)
+    return [source for source in references if isinstance(source, Path)]
 
 
 def _task_files(config: Config) -> list[Path]:
