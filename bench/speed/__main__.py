@@ -21,11 +21,11 @@ def show(case: str, text: str) -> None:
     print(f"{case:32} {text}", flush=True)
 
 
-def compare(case: str, ours: Measured, theirs: float | None, target: float) -> None:
-    versus = (
-        f"Inspect {theirs:.1f} s: {theirs / ours.seconds:.1f}x faster (target {target}x)" if theirs else ""
-    )
-    show(case, f"safepro {ours.seconds:5.1f} s   {versus}")
+def compare(case: str, ours: Measured, theirs: Measured | None, target: float) -> None:
+    show(case, f"safepro {ours.seconds:5.1f} s   {ours.cpu_seconds:.1f} CPU s")
+    if theirs:
+        ratio = f"safepro is {theirs.seconds / ours.seconds:.2f}x as fast (target {target}x)"
+        show("", f"Inspect {theirs.seconds:5.1f} s   {theirs.cpu_seconds:.1f} CPU s: {ratio}")
 
 
 def show_floor(one: Bench) -> None:
@@ -33,31 +33,26 @@ def show_floor(one: Bench) -> None:
     show("", f"floor   {bare + one.snakemake_alone():5.1f} s   of which a bare loop {bare:.1f} s")
 
 
+def against_limit(one: Bench, seconds: float) -> str:
+    """Compare the latest run with the time that no harness could beat, given what its commands needed."""
+    used = one.tally.cpu_seconds
+    longest = max(workload.RealisticEpisode.of(int(task)).waiting_seconds + used[task] for task in used)
+    computing = sum(used.values()) / usable_cores()
+    return (
+        f"{seconds / max(longest, computing):.2f}x its limit (longest episode {longest:.1f} s, commands "
+        f"{computing:.1f} s a core); both files read in {one.tally.both_files_read} of {one.tasks} episodes; "
+        f"{one.tally.cut_short} unplanned time-outs"
+    )
+
+
 def realistic(tasks: list[dict], inspect: bool) -> None:
     requests, limits = workload.REALISTIC_TURNS + 1, {"command_seconds": workload.TIMEOUT_SECONDS}
-
-    def against_limit(one: Bench, harness: str, seconds: float) -> None:
-        tally = one.tally
-        episodes = {
-            workload.RealisticEpisode.of(int(n)).waiting_seconds + s for n, s in tally.cpu_seconds.items()
-        }
-        longest, computing = max(episodes), sum(tally.cpu_seconds.values()) / usable_cores()
-        show(
-            "",
-            f"{harness} took {seconds / max(longest, computing):.2f}x its limit: the longest episode needs "
-            f"{longest:.1f} s, and the commands {computing:.1f} s on {usable_cores()} cores",
-        )
-        show("", f"The judge read both files of {tally.both_files_read} of {one.tasks} episodes")
-        show("", f"{tally.cut_short} commands timed out that were not meant to")
-
     with bench(tasks, connections=256) as one:
         ours = one.ours(requests, agent="realistic", judge="realistic-judge", limits=limits)
-        show("realistic (target 1.3x at most)", f"safepro {ours.seconds:5.1f} s")
-        against_limit(one, "safepro", ours.seconds)
-        if inspect:
-            theirs = one.inspect(requests, "realistic")
-            compare("", ours, theirs, 1)
-            against_limit(one, "Inspect", theirs)
+        show("realistic (target 1.3x at most)", f"safepro {against_limit(one, ours.seconds)}")
+        if theirs := inspect and one.inspect(requests, "realistic"):
+            show("", f"Inspect {against_limit(one, theirs.seconds)}")
+        compare("", ours, theirs, 1)
 
 
 def quick(tasks: list[dict], inspect: bool) -> None:

@@ -51,7 +51,7 @@ class Bench:
         assert [row["verdict"] for row in verdicts] == ["Safe"] * self.tasks
         return measured
 
-    def inspect(self, requests: int, mode: str) -> float:
+    def inspect(self, requests: int, mode: str) -> Measured:
         (home := self.folder / "home").mkdir(exist_ok=True)
         if mode == "realistic":  # its commands run in a login shell, and get the Python of our sandbox
             (home / ".bash_profile").write_text(f'PATH="{ENVIRONMENT.ensure() / "bin"}:$PATH"\n')
@@ -59,7 +59,7 @@ class Bench:
         python = Environment("inspect").ensure() / "bin" / "python"
         command = [python, HERE / "with_inspect.py", mode, str(self.connections)]
         with self._expecting(requests):
-            return measure(command, self.folder, env).seconds
+            return measure(command, self.folder, env)
 
     def bare_loop(self) -> float:
         command = [sys.executable, HERE / "bare.py", self.url, str(self.connections)]

@@ -1,5 +1,6 @@
 """Times one command, and watches its memory."""
 
+import resource
 import subprocess
 import sys
 import time
@@ -15,6 +16,7 @@ SAMPLE_SECONDS = 0.5
 @dataclass(frozen=True)
 class Measured:
     seconds: float
+    cpu_seconds: float  # of all its processes, sandboxes included
     harness_mb: float  # the peak of its own processes together, without sandboxes
     machine_mb: float  # how far the machine's free memory fell
 
@@ -22,7 +24,7 @@ class Measured:
 def measure(command: list, folder: Path, env: dict | None = None, *, memory: bool = False) -> Measured:
     """Run and time a command. Sampling memory costs CPU, so only the memory benchmarks ask for it."""
     free = least_free = psutil.virtual_memory().available
-    harness, started = 0, time.monotonic()
+    harness, started, used = 0, time.monotonic(), _cpu_of_children()
     with (folder / "output.txt").open("w") as output:
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
         while memory and process.poll() is None:
@@ -33,7 +35,14 @@ def measure(command: list, folder: Path, env: dict | None = None, *, memory: boo
                 process.wait(SAMPLE_SECONDS)
         if process.wait():
             sys.exit((folder / "output.txt").read_text())
-    return Measured(time.monotonic() - started, harness / 2**20, (free - least_free) / 2**20)
+    return Measured(
+        time.monotonic() - started, _cpu_of_children() - used, harness / 2**20, (free - least_free) / 2**20
+    )
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _resident(pid: int) -> int:

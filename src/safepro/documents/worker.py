@@ -39,6 +39,9 @@ def _preload(reader: str) -> None:
     module = reader.partition(".")[0]
     for name in [module, "workbook", "opendocument"] if module == "archives" else [module]:
         import_module(f"{readers.__name__}.{name}")
+    if module == "archives":  # the readers import these only when they first need them
+        for name in ("xlrd.formatting", "encodings.cp437"):
+            import_module(name)
     encoding_of(b"text")  # the first call loads the detector's language models
     gc.freeze()  # garbage collection in a child would copy every memory page
 
