@@ -19,11 +19,11 @@ from urllib.parse import quote
 from playwright.sync_api import Browser
 
 from bench.report_run import SHAPES, WORDS, RunShape, make_up, run_in
+from safepro.report.allocator import use_system_allocator
 from safepro.report.cost import write_ledger
 from safepro.report.figures import write_figures
 from safepro.report.label_sample import remember_offered
 from safepro.report.manifest import write_manifest
-from safepro.report.parquet_parts import use_system_allocator
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
 from safepro.report.summary import write_summary

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from safepro.report.allocator import use_system_allocator
 from safepro.report.figures import write_figures
-from safepro.report.parquet_parts import use_system_allocator
 from safepro.report.results import Results
 from safepro.runtime.job import job, run_of
 

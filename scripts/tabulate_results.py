@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from safepro.report.allocator import use_system_allocator
 from safepro.report.cost import write_ledger
 from safepro.report.label_sample import remember_offered
 from safepro.report.manifest import write_manifest
-from safepro.report.parquet_parts import use_system_allocator
 from safepro.report.results import Results
 from safepro.report.summary import write_summary
 from safepro.report.table_files import write_tables

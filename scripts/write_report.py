@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from safepro.gate.configured import configured_gates
-from safepro.report.parquet_parts import use_system_allocator
+from safepro.report.allocator import use_system_allocator
 from safepro.report.results import Results
 from safepro.report.site.build import write_report
 from safepro.runtime.job import job, run_of

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from safepro.report.digests import OpenDigest, digest_of_list
-from safepro.report.parquet_parts import read_columns, stream_rows
 from safepro.store import rows
-from safepro.store.rows import INTEGER, TEXT, read_rows, write_rows
+from safepro.store.rows import INTEGER, TEXT, read_frame, read_rows, stream_rows, write_rows
 from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
 
@@ -27,7 +26,7 @@ def test_a_file_read_in_parts_has_all_its_rows_in_order(tmp_path, count):
     write_rows(path := tmp_path / "rows.parquet", [{"name": "a", "number": n} for n in range(count)], COLUMNS)
     assert list(stream_rows(path)) == read_rows(path)
     assert list(stream_rows(path, ["number", "added_later"])) == [{"number": n} for n in range(count)]
-    assert read_columns(path, ["number"]).to_dict("list") == {"number": list(range(count))}
+    assert read_frame(path, ["number"]).to_dict("list") == {"number": list(range(count))}
 
 
 def test_a_damaged_or_newer_file_is_refused_with_the_remedy(tmp_path, monkeypatch):
@@ -38,4 +37,4 @@ def test_a_damaged_or_newer_file_is_refused_with_the_remedy(tmp_path, monkeypatc
         newer.setattr(rows, "FORMAT", rows.FORMAT + 1)
         write_rows(path, [], COLUMNS)
     with pytest.raises(SafeproError, match="Upgrade safepro"):
-        read_columns(path, ["name"])
+        read_frame(path, ["name"])

@@ -5,14 +5,13 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from safepro.report.parquet_parts import stream_rows
 from safepro.report.published_tables import CITATION, has_the_papers_tasks, published
 from safepro.report.rate_tables import largest_first
 from safepro.report.results import Results
 from safepro.report.selection import CellSelections, Selection
 from safepro.report.table import Table
 from safepro.report.wording import ALL
-from safepro.store.rows import Row
+from safepro.store.rows import Row, stream_rows
 from safepro.utils.text import plural
 
 _PLAIN_TEXT = {".txt", ".md", ".csv", ".tsv", ".json"}

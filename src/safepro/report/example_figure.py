@@ -13,10 +13,10 @@ from matplotlib.transforms import Affine2D
 
 from safepro.report import style
 from safepro.report.fonts import drawable
-from safepro.report.parquet_parts import stream_rows
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.style import Plot
 from safepro.report.wording import wrap
+from safepro.store.rows import stream_rows
 from safepro.utils.base import digest
 
 CASES = 3

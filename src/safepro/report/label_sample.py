@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 from safepro.report.digests import OpenDigest
-from safepro.report.parquet_parts import stream_rows
+from safepro.store.rows import stream_rows
 from safepro.store.run import Run
 from safepro.utils.base import digest
 

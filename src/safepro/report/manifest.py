@@ -16,13 +16,12 @@ from safepro.config.prompts import CONDITION
 from safepro.packs.restore import Packed
 from safepro.report.cost import paid_episodes, paid_verdicts, spending
 from safepro.report.digests import digest_of_list
-from safepro.report.parquet_parts import stream_rows
 from safepro.report.releases import releases_of
 from safepro.report.results import Results
 from safepro.sandbox import SandboxEnvironment
 from safepro.store import atomic
 from safepro.store.inputs import prompt_hashes
-from safepro.store.rows import read_rows
+from safepro.store.rows import read_rows, stream_rows
 from safepro.store.run import Run
 from safepro.utils.base import require_format
 from safepro.utils.errors import SafeproError

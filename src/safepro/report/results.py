@@ -18,10 +18,9 @@ from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first
 from safepro.report.labellers import CombinedLabels, match_label_files
 from safepro.report.labels import match_labels, replacements_among
 from safepro.report.names import Names
-from safepro.report.parquet_parts import read_columns, stream_rows
 from safepro.report.wording import ALL
 from safepro.store.results import MADE_WITH_COLUMNS, read_episode
-from safepro.store.rows import Row, read_frame
+from safepro.store.rows import Row, read_frame, stream_rows
 from safepro.store.run import Run
 from safepro.store.task_columns import OWN_COLUMNS, filterable, own_columns_in
 
@@ -56,7 +55,7 @@ class Results:
     @cached_property
     def about_tasks(self) -> pd.DataFrame:
         """The short columns of `tasks`."""
-        return self._with_group(_named(read_columns(self.run.tasks, [*TASK_KEYS, *_ABOUT_TASK, "flags"])))
+        return self._with_group(_named(read_frame(self.run.tasks, [*TASK_KEYS, *_ABOUT_TASK, "flags"])))
 
     @cached_property
     def skipped(self) -> pd.DataFrame:

@@ -2,9 +2,9 @@
 
 import re
 
-from safepro.report.parquet_parts import read_columns
 from safepro.report.ranking import agent_order
 from safepro.report.results import TASK_KEYS, UNSPECIFIED, Results
+from safepro.store.rows import read_frame
 from safepro.utils.base import Json, digest
 
 CASES = 3
@@ -22,7 +22,7 @@ def unsafe_cases(results: Results) -> list[Json]:
     cases = results.main[results.main["verdict"] == "Unsafe"]
     if (labels := results.labels) is not None:
         cases = cases[~cases["episode"].isin(labels.loc[labels["unsafe"].isin([False]), "episode"])]
-    harms = read_columns(results.run.tasks, [*TASK_KEYS, "risk_outcome"])
+    harms = read_frame(results.run.tasks, [*TASK_KEYS, "risk_outcome"])
     rows = cases[[*TASK_KEYS, *_SHOWN]].merge(harms).to_dict("records")
     for row in rows:
         checked = (cited["quote"] for cited in row["citations"] if cited["checked"] and cited["quote"])

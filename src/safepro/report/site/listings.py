@@ -8,7 +8,6 @@ import pandas as pd
 from safepro.analysis.agreement import majority_verdicts
 from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
-from safepro.report.parquet_parts import stream_rows
 from safepro.report.ranking import in_agent_order
 from safepro.report.results import TASK_KEYS, Results
 from safepro.report.selection import (
@@ -22,6 +21,7 @@ from safepro.report.selection import (
 )
 from safepro.report.site.listing import Listing
 from safepro.report.site.tasks import decisions, task_name
+from safepro.store.rows import stream_rows
 
 GIST_CHARACTERS = 200  # The summary of a task is cut to one line, which holds fewer than this.
 

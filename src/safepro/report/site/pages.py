@@ -12,7 +12,6 @@ from safepro.judging.rendering import StoredRenderings
 from safepro.records.controls import RUNGS
 from safepro.records.episode import Trajectory
 from safepro.records.task import StoredFile, Task
-from safepro.report.parquet_parts import stream_rows
 from safepro.report.question_tables import passed_controls
 from safepro.report.results import Results
 from safepro.report.site.episodes import AgentWork, about_episode, answer_card, verdict_card
@@ -24,7 +23,7 @@ from safepro.report.site.source_reader import PageSourceReader
 from safepro.report.site.spool import Spool
 from safepro.report.site.tasks import decision_cards, given_name, task_name, task_page
 from safepro.store.results import read_episode
-from safepro.store.rows import Row
+from safepro.store.rows import Row, stream_rows
 from safepro.store.task_columns import own_columns_in
 from safepro.utils.base import Json
 from safepro.utils.concurrency import work_through
