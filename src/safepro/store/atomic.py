@@ -7,11 +7,11 @@ from pathlib import Path
 
 from safepro.utils.errors import DiskFull
 
-Content = bytes | str | Iterable[str]
+Writable = bytes | str | Iterable[str]
 
 
 @contextmanager
-def _draft(path: Path, content: Content) -> Iterator[Path]:
+def _draft(path: Path, content: Writable) -> Iterator[Path]:
     draft = path.with_name(f".{os.urandom(16).hex()}.tmp")
     try:
         try:
@@ -29,7 +29,7 @@ def _draft(path: Path, content: Content) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write(path: Path, content: Content) -> None:
+def write(path: Path, content: Writable) -> None:
     with _draft(path, content) as draft:
         draft.replace(path)
 
