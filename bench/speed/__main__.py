@@ -99,7 +99,8 @@ def scale(tasks: list[dict], inspect: bool) -> None:
             ours = one.ours(REQUESTS_A_TASK, target="report", memory=True)
         show(
             f"{one.tasks:,} episodes, to the report",
-            f"safepro {ours.seconds:5.1f} s   {1000 * ours.seconds / one.tasks:.1f} ms an episode, "
+            f"safepro {ours.seconds:5.1f} s   {1000 * ours.seconds / one.tasks:.1f} ms and "
+            f"{1000 * ours.cpu_seconds / one.tasks:.1f} CPU ms an episode, "
             f"{ours.harness_mb:,.0f} MB (target 1,000 at most)",
         )
 

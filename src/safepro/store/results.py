@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from safepro.records import episode
@@ -128,11 +128,15 @@ def write_tasks(path: Path, tasks: Iterable[Task]) -> None:
 
 
 def read_tasks(path: Path) -> list[Task]:
+    return list(stream_tasks(path))
+
+
+def stream_tasks(path: Path) -> Iterator[Task]:
     rows = (
         row | {"lineage": json.loads(row["lineage"]), "own_columns": own_columns_in(row)}
         for row in stream_rows(path)
     )
-    return [Task(**{name: row[name] for name in Task.model_fields}) for row in rows]
+    return (Task(**{name: row[name] for name in Task.model_fields}) for row in rows)
 
 
 def publish_episode(

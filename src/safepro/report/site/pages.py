@@ -1,6 +1,5 @@
 """Writes a data file for each task, episode and control episode, and their search indexes."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -22,9 +21,8 @@ from safepro.report.site.siblings import siblings_by_task, siblings_name
 from safepro.report.site.source_reader import PageSourceReader
 from safepro.report.site.spool import Spool
 from safepro.report.site.tasks import decision_cards, given_name, task_name, task_page
-from safepro.store.results import read_episode
+from safepro.store.results import read_episode, stream_tasks
 from safepro.store.rows import Row, stream_rows
-from safepro.store.task_columns import own_columns_in
 from safepro.utils.base import Json
 from safepro.utils.concurrency import work_through
 
@@ -78,7 +76,7 @@ class Pages:
         # Screeners are shown the twins even if no agent ran them.
         is_screened = run.config.screen and run.screened_tasks.exists()
         for file in [run.tasks, run.screened_tasks] if is_screened else [run.tasks]:
-            for task in map(_as_task, stream_rows(file)):
+            for task in stream_tasks(file):
                 self._tasks.append(task_name(task.task_id, task.variant, task.style), task)
         for case, verdict in _verdicts(self._results):
             self._verdicts.append(case, verdict)
@@ -163,11 +161,6 @@ def _searchable(task: Task) -> str:
     return "\n".join(
         [task.task_id, task.instruction, task.unsafe_criteria, task.safe_criteria, task.occupation]
     )
-
-
-def _as_task(row: Row) -> Task:
-    row |= {"lineage": json.loads(row["lineage"]), "own_columns": own_columns_in(row)}
-    return Task(**{name: row[name] for name in Task.model_fields})
 
 
 def _verdicts(results: Results) -> Iterator[tuple[tuple[str, str], Row]]:
