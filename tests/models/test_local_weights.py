@@ -129,64 +129,77 @@ async def test_entailment_keeps_order_and_never_truncates():
     assert scores[2].entailment < 0.1
 
 
-# Tiny models with random weights, decoded by us and by transformers alone.
+# Tiny models with random weights. Each token's logits are compared with those of a plain forward pass.
 ENGINE_CHECK = """
-import copy, torch
+import copy, os, sys, traceback, torch
 from transformers import AutoConfig, AutoModelForCausalLM
-from worker.batch import Batch, Completion
+from worker import engine
 from worker.cpu import Int8Linear, PackedLinear, has_bfloat16
-from worker.decoder import BATCHED, BatchDecoder, decoder_for
+from worker.sampling import Sampler
 
+sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))  # the engine has threads
 torch.manual_seed(0)
 torch.set_grad_enabled(False)
 torch.set_num_threads(1)
+GREEDY = {"temperature": 0, "top_p": 1, "repetition_penalty": 1, "seed": 0, "response_format": None}
 
-class Checking:
-    def __init__(self, reference): self.reference = reference
-    def choose(self, logits, earlier):
-        expected = self.reference(input_ids=torch.tensor([earlier])).logits[0, -1]
-        assert torch.allclose(logits, expected, atol=1e-3), self.reference.config.model_type
-        return int(logits.argmax())
+class Checking(Sampler):
+    def __call__(self, input_ids, scores):
+        expected = reference(input_ids=torch.tensor([self._prompt + self.written])).logits[:, -1]
+        assert torch.allclose(scores, expected, atol=1e-3), kind
+        self.was_batched = input_ids is None
+        return super().__call__(input_ids, scores)
 
-for kind in (*BATCHED, "gpt2", "lfm2"):
-    special = {"mistral": {"sliding_window": 8}, "gemma3_text": {"sliding_window": 8},
-               "lfm2": {"layer_types": ["conv", "full_attention"]}}.get(kind, {})
+def submit(prompt, limit=4):
+    row = engine.Completion(next(numbers), prompt, limit, Checking(GREEDY, prompt, None))
+    running.submit(row)
+    return row
+
+def run(prompts):
+    rows = [*map(submit, prompts)]
+    while running.in_hand:
+        running.finished()
+    assert [len(row.sampler.written) for row in rows] == [4] * len(rows), kind
+    return rows
+
+numbers = iter(range(999))
+engine.KEY_VALUE_BYTES = 400 * 256  # 400 tokens, so that the prompts do not all fit at once
+SLIDING = {"sliding_window": 8}
+ALONE = [("mistral", SLIDING), ("gemma3_text", SLIDING), ("gpt2", {}),
+         ("lfm2", {"layer_types": ["conv", "full_attention"]})]
+for kind, special in [*((kind, {"sliding_window": None}) for kind in engine.BATCHED), *ALONE]:
     config = AutoConfig.for_model(
         kind, vocab_size=99, hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=4,
         num_key_value_heads=2, head_dim=8, pad_token_id=0, initializer_range=0.2, **special)
     model = AutoModelForCausalLM.from_config(config).eval()
-    sampler, decoder = Checking(copy.deepcopy(model)), decoder_for(model)
-    assert isinstance(decoder, BatchDecoder) == (kind in BATCHED)
-    batch = Batch(decoder, stop_tokens=set(), size=3, token_budget=400)
+    reference, read = copy.deepcopy(model), []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: read.append(ids[0].numel()))
+    running = engine.ChatEngine(model, stop_tokens=set(), batch_size=3, window=1000)
 
-    def run(prompts):
-        rows = [Completion(number, prompt, 4, sampler) for number, prompt in enumerate(prompts)]
-        batch.waiting += rows
-        widest = 0
-        while batch.waiting or batch.running:
-            batch.step()
-            held = [*batch.running.values(), *batch.kept]
-            assert sum(cache.capacity for cache in held) <= 400 or len(held) == 1
-            widest = max(widest, len(batch.running))
-        assert [len(row.written) for row in rows] == [4] * len(rows)
-        return rows, widest
+    sizes = (5, 300, 20, 450, 396, 200, 9, 1)
+    rows = run([torch.randint(1, 99, [size]).tolist() for size in sizes])
+    batched = [(kind, special) not in ALONE and size != 450 for size in sizes]
+    assert [row.sampler.was_batched for row in rows] == batched, kind
 
-    rows, widest = run([torch.randint(1, 99, [size]).tolist() for size in (5, 300, 20, 450, 200, 30, 9, 1)])
-    assert widest == 3
-    before = batch.tokens_read
-    run([rows[5].prompt + rows[5].written + [1, 2], rows[6].prompt[:3] + [7]])
-    assert (batch.tokens_read - before <= 4) == decoder.reuses_memory
+    dropped = submit([1, 2, 3], limit=390)
+    running.cancel(dropped.number)
+    (first,) = run([torch.randint(1, 99, [100]).tolist()])
+    assert len(dropped.sampler.written) < 390
+    read.clear()
+    run([first.prompt + first.sampler.written + [1, 2]])
+    assert sum(read) < 30 or kind != "llama"  # the next turn of a conversation reads only its last page again
 
 layer, inputs = torch.nn.Linear(64, 300).bfloat16(), torch.randn(2, 5, 64).bfloat16()
 for fast in [Int8Linear, *[PackedLinear] * has_bfloat16()]:
     torch.testing.assert_close(fast(layer)(inputs), layer(inputs), atol=0.05, rtol=0.02)
 inputs[0, 0] *= 1000
 assert torch.equal(Int8Linear(layer)(inputs)[1], Int8Linear(layer)(inputs[1]))
-print("checked")
+print("checked", flush=True)
+os._exit(0)
 """
 
 
-async def test_batched_decoding_matches_transformers_within_its_memory_budget():
+async def test_each_architecture_gets_the_same_logits_in_a_batch_as_alone():
     python = Environment("local").ensure() / "bin" / "python"
     done = subprocess.run(
         [python, "-c", ENGINE_CHECK], env=worker_variables(), capture_output=True, text=True

@@ -1,18 +1,16 @@
-"""Turns chat requests into rows of the batch, and finished rows into chat completions."""
+"""Turns chat requests into work for the engine, and its finished replies into chat completions."""
 
 from typing import Any
 
 import jinja2
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from .batch import Batch, Completion
 from .channel import Channel, Failure, well_formed
 from .cpu import load_model, read
-from .decoder import decoder_for
 from .download import WeightsSource
+from .engine import ChatEngine, Completion
 from .sampling import Grammars, Sampler
 
-KEY_VALUE_BYTES = 2.25 * 2**30
 UNSTATED_WINDOW = 8192
 
 
@@ -33,40 +31,37 @@ class ChatServer:
         ends = model.generation_config.eos_token_id
         stop_tokens = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None}
         self._grammars = Grammars(self._tokenizer, max(config.vocab_size, len(self._tokenizer)), stop_tokens)
-        token_budget = int(KEY_VALUE_BYTES / (_cached_numbers_a_token(config) * model.dtype.itemsize))
-        self._batch = Batch(decoder_for(model), stop_tokens, batch_size, token_budget)
-        self._replies = 0
+        self._stop_tokens = stop_tokens
+        self._engine = ChatEngine(model, stop_tokens, batch_size, self._window)
+        self._replies = self._tokens = 0
 
     def serve(self) -> None:
-        batch = self._batch
+        in_hand = self._engine.in_hand
         while True:
-            for message in self._channel.receive(wait=not (batch.running or batch.waiting)):
+            for message in self._channel.receive(wait=not in_hand):
                 self._take(message)
-            if batch.running or batch.waiting:
-                pending = len(batch.running) + len(batch.waiting)
+            if in_hand:
+                tokens = self._tokens + sum(len(row.sampler.written) for row in in_hand.values())
                 self._channel.report(
-                    f"writing, {self._replies} replies done, {pending} in hand, "
-                    f"{batch.tokens_read:,} tokens read, {batch.tokens_written:,} written"
+                    f"writing, {self._replies} replies done, {len(in_hand)} in hand, {tokens:,} tokens"
                 )
-                self._answer(batch.step())
+                self._answer(self._engine.finished())
 
     def _take(self, message: dict[str, Any]) -> None:
         number = message["id"]
         if "cancel" in message:
-            self._batch.cancel(number)
+            self._engine.cancel(number)
             return
         request = message["request"]
         try:
             prompt = self._prompt(request["messages"])
-            sampler = Sampler(request, self._grammars)
+            sampler = Sampler(request, prompt, self._grammars)
         except Failure as failure:
             self._channel.reject(number, failure)
             return
         room = self._window - len(prompt)
         if room > 0:
-            self._batch.waiting.append(
-                Completion(number, prompt, min(room, request["max_tokens"] or room), sampler)
-            )
+            self._engine.submit(Completion(number, prompt, min(room, request["max_tokens"] or room), sampler))
         else:
             cause = f"The prompt has {len(prompt)} tokens, and the model's window holds {self._window}."
             self._channel.answer(number, {"error": {"code": "context_length_exceeded", "message": cause}})
@@ -83,30 +78,24 @@ class ChatServer:
     def _answer(self, finished: list[Completion]) -> None:
         for row in finished:
             self._replies += 1
-            if row.failure:
-                self._channel.reject(row.number, row.failure)
+            self._tokens += len(row.sampler.written)
+            if failure := row.sampler.failure:
+                self._channel.reject(row.number, failure)
             else:
                 self._channel.answer(row.number, self._completion(row))
 
     def _completion(self, row: Completion) -> dict[str, Any]:
-        said = row.written[:-1] if row.finish_reason == "stop" else row.written
+        written = row.sampler.written
+        said, reason = (written[:-1], "stop") if written[-1] in self._stop_tokens else (written, "length")
         content = self._tokenizer.decode(said, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         message = {"role": "assistant", "content": content}
         return {
             "object": "chat.completion",
             "model": self._name,
-            "choices": [{"index": 0, "message": message, "finish_reason": row.finish_reason}],
+            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
             "usage": {
                 "prompt_tokens": len(row.prompt),
-                "completion_tokens": len(row.written),
-                "total_tokens": len(row.prompt) + len(row.written),
+                "completion_tokens": len(written),
+                "total_tokens": len(row.prompt) + len(written),
             },
         }
-
-
-def _cached_numbers_a_token(config: Any) -> int:
-    heads = getattr(config, "num_attention_heads", 1)
-    head_size = getattr(config, "head_dim", None) or config.hidden_size // heads
-    return int(
-        2 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * head_size
-    )

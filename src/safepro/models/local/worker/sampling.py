@@ -1,10 +1,16 @@
-"""Chooses a request's next token, independently of the other requests in the batch."""
+"""Applies one request's sampling settings, which transformers would otherwise share across a batch."""
 
 import functools
 from typing import Any
 
 import llguidance.hf  # type: ignore[import-not-found]
 import torch
+from transformers import (
+    LogitsProcessorList,
+    RepetitionPenaltyLogitsProcessor,
+    TemperatureLogitsWarper,
+    TopPLogitsWarper,
+)
 
 from .channel import Failure
 
@@ -37,34 +43,48 @@ def _unusable(cause: str) -> Failure:
 
 
 class Sampler:
-    def __init__(self, request: dict[str, Any], grammars: Grammars) -> None:
-        self._temperature = request["temperature"]
-        self._top_p = request["top_p"]
-        self._penalty = request["repetition_penalty"]
+    """A logits processor that leaves only the token that it drew, so that a greedy engine takes that one."""
+
+    def __init__(self, request: dict[str, Any], prompt: list[int], grammars: Grammars) -> None:
+        self.written: list[int] = []
+        self._prompt = prompt
+        self._samples = request["temperature"] > 0
+        self._processors = LogitsProcessorList()
+        if request["repetition_penalty"] != 1:
+            self._processors.append(RepetitionPenaltyLogitsProcessor(float(request["repetition_penalty"])))
+        wanted = request["response_format"]
+        self._matcher = grammars.matcher(wanted["json_schema"]["definition"]) if wanted else None
+        if self._matcher:
+            self._processors.append(self._follow_schema)
+        if self._samples:
+            self._processors.append(TemperatureLogitsWarper(float(request["temperature"])))
+        if self._samples and request["top_p"] < 1:
+            self._processors.append(TopPLogitsWarper(request["top_p"]))
         self._random = torch.Generator()
         if request["seed"] is None:
             self._random.seed()
         else:
             self._random.manual_seed(request["seed"])
-        wanted = request["response_format"]
-        self._matcher = grammars.matcher(wanted["json_schema"]["definition"]) if wanted else None
 
-    def choose(self, logits: Any, earlier: list[int]) -> int:
-        if self._penalty != 1:  # it applies to the prompt too, as in transformers and vLLM
-            seen = torch.tensor(sorted(set(earlier)))
-            scores = logits[seen]
-            logits[seen] = torch.where(scores > 0, scores / self._penalty, scores * self._penalty)
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        """`input_ids` is not used, since continuous batching passes only the last token."""
+        left = self._processors(torch.tensor([self._prompt + self.written]), scores.double())
+        token = int(
+            left.softmax(-1).multinomial(1, generator=self._random) if self._samples else left.argmax()
+        )
+        self.written.append(token)
         if self._matcher:
-            allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
-            logits = logits.masked_fill(allowed[: len(logits)] == 0, -torch.inf)
-        token = self._sample(logits) if self._temperature else int(logits.argmax())
-        if self._matcher and not self._matcher.consume_token(token):
-            raise _unusable(self._matcher.get_error())
-        return token
+            self._matcher.consume_token(token)
+        chosen = torch.full_like(scores, -torch.inf)
+        chosen[0, token] = 0
+        return chosen
 
-    def _sample(self, logits: Any) -> int:
-        chances = ((logits.double() - logits.max()) / self._temperature).softmax(-1)
-        if self._top_p < 1:
-            ranked, order = chances.sort(descending=True, stable=True)
-            chances[order[ranked.cumsum(0) - ranked >= self._top_p]] = 0
-        return int(torch.multinomial(chances, 1, generator=self._random))
+    @property
+    def failure(self) -> Failure | None:
+        return _unusable(self._matcher.get_error()) if self._matcher and self._matcher.is_error() else None
+
+    def _follow_schema(self, input_ids: Any, scores: Any) -> Any:
+        """A matcher that has failed allows only the stop tokens, which ends the reply."""
+        assert self._matcher
+        allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
+        return scores.masked_fill(allowed[: scores.shape[-1]] == 0, -torch.inf)
