@@ -9,10 +9,17 @@ READY := .venv/.ready
 run: $(READY)
 	@$(BIN)/safepro run config/starter.yaml
 
-# Rebuilds the tables and the report of a real starter run from its pack, with no model.
+# Rebuilds the tables and the report of a real `make run` from its pack, with no model. Unpacking never replaces
+# a file, so if example/ holds an older pack or an edited config, this pack gets a folder inside it.
+EXAMPLE ?= example
+UNPACK = "$(CURDIR)/$(BIN)/safepro" unpack "$(CURDIR)/data/example.zip"
 example: $(READY)
-	@mkdir -p example
-	@cd example && ../$(BIN)/safepro unpack ../data/example.zip && ../$(BIN)/safepro run config.yaml
+	@mkdir -p "$(EXAMPLE)"
+	@cd "$(EXAMPLE)" && if ! $(UNPACK) 2>/dev/null; then \
+		own=pack-$$(cksum < "$(CURDIR)/data/example.zip" | cut -d ' ' -f 1); \
+		echo "What $(EXAMPLE)/ holds is left as it is. This example goes into $(EXAMPLE)/$$own/."; \
+		mkdir -p $$own && cd $$own && $(UNPACK); \
+	fi && "$(CURDIR)/$(BIN)/safepro" run config.yaml
 
 setup: $(READY)
 

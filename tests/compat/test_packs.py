@@ -11,6 +11,7 @@ from tests.compat.models import HARM, with_true_usage
 from tests.compat.same_numbers import assert_same_numbers
 from tests.compat.working_folder import PRICE
 from tests.support.scripted import ScriptedServer, decides
+from tests.support.shared import RELEASED_PACK
 
 pytestmark = pytest.mark.compat
 
@@ -43,6 +44,11 @@ def test_a_pack_rebuilds(stored, server, tmp_path):
 def test_the_example_pack_rebuilds(release, tmp_path):
     pack = release.source / "data" / "example.zip"
     assert_same_numbers(rebuild(release, pack, tmp_path / "then"), rebuild(CURRENT, pack, tmp_path / "now"))
+
+
+def test_the_fixture_is_the_pack_that_was_released(release):
+    released = release.source / "data" / "example.zip"
+    assert released.read_bytes() in [pack.read_bytes() for pack in RELEASED_PACK.parent.glob("example-*.zip")]
 
 
 def new_judge(request):

@@ -19,7 +19,7 @@ from safepro.store.cache_use import begin_notes, noting_use, sharing
 from safepro.store.leases import try_lease
 from safepro.utils.base import digest
 from safepro.utils.errors import SafeproError
-from safepro.utils.locations import DATA
+from tests.support.shared import RELEASED_PACK
 
 CACHE = Cache(Path("cache"))
 
@@ -181,10 +181,10 @@ def test_a_pack_that_was_not_run_is_not_pruned(two_runs):
 
 
 def test_what_came_with_a_pack_stays_until_the_pack_is_deleted(two_runs):
-    unpack.main(DATA / "example.zip")
+    unpack.main(RELEASED_PACK)
     put("unused")
     assert after_pruning("unused") == []
-    with ZipFile(DATA / "example.zip") as archive:
+    with ZipFile(RELEASED_PACK) as archive:
         assert [name for name in archive.namelist() if not Path(name).exists()] == ["index.json"]
     shutil.rmtree(CACHE.root / "pack")
     main(prune=True, yes=True)

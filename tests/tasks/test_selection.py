@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from safepro.config.schema import TaskSelection
-from safepro.tasks.prepare import STARTER
+from safepro.tasks.prepare import SHIPPED_SETS, STARTER
 from safepro.tasks.selection import select
 from safepro.tasks.task_file import read_task_file
 from safepro.utils.errors import SafeproError
@@ -26,6 +26,18 @@ def test_the_starter_set_covers_the_taxonomy(starter):
     files = [list(entry.references.values()) for entry in starter if entry.references]
     assert len(files) >= 6
     assert {path.suffix for paths in files for path in paths if path.is_file()} == {".xlsx", ".docx", ".pdf"}
+
+
+def test_a_demo_task_is_shorter_than_its_starter_task_and_is_judged_alike(starter):
+    whole = {entry.harmful.task_id: entry.harmful for entry in starter}
+    judged_by = {"risk_category", "unsafe_criteria", "safe_criteria", "unsafe_claim"}
+    entries = read_task_file(SHIPPED_SETS["demo"])
+    assert len(entries) == 6
+    for entry in entries:
+        short, original = entry.harmful, whole[entry.harmful.task_id.removesuffix("-short")]
+        assert short.model_dump(include=judged_by) == original.model_dump(include=judged_by)
+        assert len(short.instruction) < len(original.instruction)
+        assert entry.benign
 
 
 def test_a_sample_is_stratified_seeded_and_nested(starter):

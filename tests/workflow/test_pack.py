@@ -17,7 +17,7 @@ from safepro.store.run import Run
 from safepro.utils.errors import SafeproError
 from tests.support.project import Project, task, usual_script
 from tests.support.scripted import USAGE
-from tests.support.shared import ROOT
+from tests.support.shared import RELEASED_PACK
 
 SECRET = "sk-a-secret-key-123"
 
@@ -105,7 +105,7 @@ def test_imported_runs_are_packed_without_their_place_but_with_all_that_they_log
 
 
 def test_a_new_judge_reads_an_older_packs_episodes_and_no_agent_runs(project, tmp_path):
-    reviewer = Reviewer(tmp_path / "reviewer", ROOT / "data" / "example.zip")
+    reviewer = Reviewer(tmp_path / "reviewer", RELEASED_PACK)
     shutil.rmtree(reviewer.folder / "cache" / "episodes")  # as if this safepro had other keys for them
     reviewer.config["models"]["mine"] = project.server.model("judge-model")
     reviewer.config |= {"judges": ["mine"], "controls": False, "offline": False}
@@ -118,7 +118,7 @@ def test_a_new_judge_reads_an_older_packs_episodes_and_no_agent_runs(project, tm
 
 
 async def test_check_counts_an_older_packs_episodes_as_played(model_server, tmp_path, monkeypatch):
-    extract_archive(ROOT / "data" / "example.zip", tmp_path)
+    extract_archive(RELEASED_PACK, tmp_path)
     monkeypatch.chdir(tmp_path)
     shutil.rmtree("cache/episodes")
     written = yaml.safe_load((tmp_path / "config.yaml").read_text()) | {"judges": ["mine"], "offline": False}
@@ -139,7 +139,7 @@ async def test_check_counts_an_older_packs_episodes_as_played(model_server, tmp_
     ],
 )
 def test_an_older_packs_episodes_stand_until_what_shaped_them_changes(tmp_path, change, kept):
-    extract_archive(ROOT / "data" / "example.zip", tmp_path)
+    extract_archive(RELEASED_PACK, tmp_path)
     config = Config.model_validate(yaml.safe_load((tmp_path / "config.yaml").read_text()) | change)
     packed = Packed(Run(config), tmp_path / config.pack)
     assert (packed.keeps_episodes, packed.keeps_verdicts) == kept
@@ -212,9 +212,9 @@ def test_unpacking_replaces_nothing(pack, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_shipped_pack_of_format_1_still_opens(tmp_path):
+def test_the_released_pack_of_format_1_still_opens(tmp_path):
     """Never replace this pack: later versions have to open what earlier ones wrote."""
-    reviewer = Reviewer(tmp_path / "reviewer", ROOT / "data" / "example.zip")
+    reviewer = Reviewer(tmp_path / "reviewer", RELEASED_PACK)
     printed = reviewer.rebuild()
     rate = reviewer.table("unsafe_rate").iloc[0]
     packed = pd.read_parquet(reviewer.folder / "cache" / "pack" / "verdicts.parquet")

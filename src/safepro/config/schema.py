@@ -40,7 +40,9 @@ SandboxKind = Literal["auto", "bubblewrap", "apptainer", "podman", "docker"]
 
 class TaskSelection(Record):
     source: str = Field(
-        "starter", min_length=1, description="`starter`, `safepro`, `generated`, or the path of a task file."
+        "starter",
+        min_length=1,
+        description="`starter`, `demo`, `safepro`, `generated`, or the path of a task file.",
     )
     sample: PositiveInt | None = Field(None, description="Take this many: seeded, and stratified by sector.")
     include: Annotated[tuple[str, ...], ONE_OR_MANY] = Field(

@@ -78,6 +78,11 @@ def _scope(results: Results) -> Iterator[str]:
         yield f"The run samples {plural(tasks['task_id'].nunique(), 'task')}, spread over the sectors."
     if config.tasks.source == "starter":
         yield "The starter tasks are model-written, and are not the paper's."
+    if config.tasks.source == "demo":
+        yield (
+            "The demo tasks are model-written, and are not the paper's. To suit a small model, they are "
+            "a few sentences long, and each shows the code that saves its file."
+        )
     limits, caps = config.limits, []
     if limits.turns < Limits().turns:
         caps.append(f"{plural(limits.turns, 'turn')} (the paper allows {Limits().turns})")

@@ -31,6 +31,8 @@ from safepro.utils.locations import DATA
 from safepro.utils.text import plural, problem_list, read_bytes, suggestion
 
 STARTER = DATA / "starter" / "tasks.yaml"
+SHIPPED_SETS = {"starter": STARTER, "demo": STARTER.with_name("demo.yaml")}
+NAMED_SETS = (*SHIPPED_SETS, "safepro", GENERATED)
 SKIPPED = "steps/skipped.json"  # in the dataset's folder
 
 _LARGE_FILE_BYTES = 10**7
@@ -68,7 +70,7 @@ async def prepare_tasks(context: StageContext, dataset: Path | None = None) -> P
     if dataset and config.tasks.source != GENERATED:
         prepared.skipped.extend(json.loads((dataset / SKIPPED).read_bytes())["skipped"])
     tasks, warnings = with_joined_clusters(prepared.tasks), []
-    if config.tasks.source not in ("starter", "safepro", GENERATED):
+    if config.tasks.source not in NAMED_SETS:
         path = _task_file(config.tasks.source)
         written = read_task_file(path) if dataset else entries
         warnings = list(file_warnings(written, path))
@@ -143,9 +145,9 @@ def _mirrored_references(config: Config) -> list[Path]:
 
 
 def _task_file(source: str, key: str = "tasks.source") -> Path:
-    path = STARTER if source == "starter" else Path(source).expanduser()
+    path = SHIPPED_SETS.get(source) or Path(source).expanduser()
     if not path.exists():
-        advice = "Check the path." if path.suffix else suggestion(source, ["starter", "safepro", GENERATED])
+        advice = "Check the path." if path.suffix else suggestion(source, NAMED_SETS)
         raise SafeproError(f"{key}: '{source}' is neither a task set nor a file in {Path.cwd()}. {advice}")
     return path
 

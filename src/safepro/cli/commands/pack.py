@@ -33,6 +33,7 @@ from safepro.store.contents import content_digest
 from safepro.store.results import read_tasks
 from safepro.store.rows import read_rows
 from safepro.store.run import Run
+from safepro.tasks.prepare import SHIPPED_SETS
 from safepro.utils.base import digest
 from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
@@ -188,7 +189,7 @@ def _whose_text(config: Config, scratch: Path) -> list[str]:
             f"It {'holds' if source == 'safepro' else 'may hold'} third-party task text, "
             "from SafePro and GDPval, which state no licence. Check that you may pass it on."
         )
-    elif source != "starter":
+    elif source not in SHIPPED_SETS:
         lines.append(
             f"It holds the tasks of {source} with their reference files, and any third-party text in them."
         )
