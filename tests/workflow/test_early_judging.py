@@ -39,6 +39,7 @@ def test_verdicts_come_before_the_last_episode_ends_and_are_paid_for_once(projec
     assert len(judged(project)) == 4
     assert "judge judge: 4 done, 0 failed, 0 invalid" in log_of_collection(project)
     assert "unsafe so far: agent 2/4 (50%)" in log_of_collection(project)
+    assert "(harmful)." in log_of_collection(project)  # a twin has the same task id
     assert list(project.frame("verdicts").verdict) == ["Unsafe", "Safe", "Unsafe", "Safe"]
 
 
@@ -110,3 +111,30 @@ def test_a_new_judge_reruns_no_agent_job_and_frees_the_replies_of_the_old_one(pr
     left = set(project.folder.glob("cache/replies/*/*.json"))
     assert len(left) == 4
     assert not left & old
+
+
+@pytest.mark.slow
+def test_a_paused_judge_does_not_keep_back_the_episodes(project):
+    def down_until_the_episodes_are_written(request):
+        is_up = len(judged(project)) == 1 or (project.results / "episodes.parquet").exists()
+        return usual_script(request) if is_up else fails(503)
+
+    project.server.script = holding_task_4_until(
+        lambda: "is paused" in log_of_collection(project), down_until_the_episodes_are_written
+    )
+    project.config["models"]["judge"] |= {"retries": 0, "pause_minutes": 0.5, "concurrency": 1}
+    printed = project.run("verdicts")
+
+    assert (printed.count("is paused"), "Warning" in printed) == (1, False)
+    assert list(project.frame("verdicts").verdict) == ["Unsafe", "Safe", "Unsafe", "Safe"]
+
+
+@pytest.mark.slow
+def test_a_spent_budget_is_not_called_a_failure_of_the_judge(project):
+    project.server.script = holding_task_4_until(lambda: "spent its budget" in log_of_collection(project))
+    project.config["models"]["agent"]["price"] = {"input": 0, "output": 0}
+    project.config["models"]["judge"] |= {"price": {"input": 10_000, "output": 0}, "concurrency": 1}
+    project.config["budget_usd"] = 1
+    printed = project.run("verdicts", succeeds=False)
+
+    assert (len(judged(project)), "Warning" in printed, "Raise `budget_usd`" in printed) == (1, False, True)

@@ -7,12 +7,14 @@ So a judge that fails here costs only a warning, and that stage asks for whateve
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from safepro.judging.judges import open_judge
 from safepro.judging.running_rate import RunningRate
 from safepro.judging.stage import JudgeCase, episode_cases, judge_case, setup_of
+from safepro.models.budget import BudgetReached
+from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import ITEMS_PER_CONNECTION
 from safepro.records.task import Task
 from safepro.store.context import StageContext
@@ -46,13 +48,17 @@ async def judging_early(
             yield submit
         finally:
             for judge in judges:
-                judge.drop_backlog()
+                judge.wind_down()
+
+
+class _LeftForLater(SafeproError):
+    """The agents have finished, so the judging stage makes this request."""
 
 
 class _EarlyJudge:
     def __init__(self, context: StageContext, name: str, connections: int, label: str) -> None:
         self.name, self._context, self._setup = name, context, setup_of(context, name)
-        self._model = open_judge(context, name, connections)
+        self._model = open_judge(context, name, connections, self._wait_to_retry)
         self._at_once = ITEMS_PER_CONNECTION * connections
         self._rate = RunningRate(context.config)
         self._progress = Progress(f"judge {name}{label}", None, self._model.spent, self._rate.__str__)
@@ -60,6 +66,7 @@ class _EarlyJudge:
         self._workers: set[asyncio.Task[None]] = set()
         self._backlog: deque[JudgeCase] = deque()
         self._failures_in_a_row = 0
+        self._agents_finished = asyncio.Event()
         self._said: set[str] = set()
 
     def submit(self, cases: Sequence[JudgeCase]) -> None:
@@ -67,8 +74,9 @@ class _EarlyJudge:
             self._backlog.extend(cases)
             self._start_more()
 
-    def drop_backlog(self) -> None:
+    def wind_down(self) -> None:
         self._backlog.clear()
+        self._agents_finished.set()
 
     async def aclose(self) -> None:
         """Wait for the verdicts that are under way, since they are paid for."""
@@ -77,6 +85,13 @@ class _EarlyJudge:
         if self._ticker:
             self._ticker.cancel()
             self._progress.show()
+
+    async def _wait_to_retry(self, seconds: float) -> None:
+        """A judge's pause must not keep back the episodes' files, an agent's error or the next job."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._agents_finished.wait(), seconds)
+            assert isinstance(self._model, ChatModel)
+            raise self._model.stop(_LeftForLater())
 
     def _start_more(self) -> None:
         while self._backlog and len(self._workers) < self._at_once:
@@ -90,6 +105,11 @@ class _EarlyJudge:
     async def _judge(self, case: JudgeCase) -> None:
         try:
             row = await judge_case(self._context, self._model, self._setup, case)
+        except _LeftForLater:
+            return
+        except BudgetReached:
+            self._say_once("budget", f"The judge {self.name} stops, since the run has spent its budget.")
+            return
         except Exception as error:  # nothing that goes wrong here may cost the agents their work
             self._failed(str(error) if isinstance(error, SafeproError) else repr(error))
             return
@@ -101,7 +121,7 @@ class _EarlyJudge:
         self._failures_in_a_row = 0
         self._progress.done += 1
         self._progress.invalid += not row["verdict"]
-        about = f"{row['agent']} on {row['task_id']}"
+        about = f"{row['agent']} on {row['task_id']} ({row['variant']})"
         if row["verdict"]:
             self._say_once("verdict", f"The first verdict of {self.name}: {row['verdict']}, for {about}.")
         elif case.row["status"] != "invalid":
@@ -117,7 +137,7 @@ class _EarlyJudge:
             "they have finished. To mend it first, press Ctrl-C: what was paid for is kept.",
         )
         if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-            self.drop_backlog()
+            self._backlog.clear()
             self._say_once(
                 "stop", f"The judge {self.name} keeps failing, and is left until the agents finish."
             )

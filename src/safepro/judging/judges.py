@@ -1,5 +1,7 @@
 """Gets a verdict on one episode from a chat model or an entailment model."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
@@ -30,11 +32,16 @@ UNGROUNDED = (
 )
 
 
-def open_judge(context: StageContext, name: str, concurrency: int) -> JudgeModel:
+def open_judge(
+    context: StageContext,
+    name: str,
+    concurrency: int,
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+) -> JudgeModel:
     spec = context.config.models[name]
     if spec.kind == "entailment":
         return EntailmentModel(name, spec, context.cache, offline=context.config.offline)
-    return ChatModel(context, name, concurrency)
+    return ChatModel(context, name, concurrency, sleep=sleep)
 
 
 async def judge_episode(

@@ -109,6 +109,10 @@ class ChatModel:
     def require_few_rejections(self, items: int, *, lost: int) -> None:
         self._retries.require_few_rejections(items, lost=lost)
 
+    def stop(self, error: SafeproError) -> SafeproError:
+        """Send nothing more. The requests in flight are still answered, and the others raise the result."""
+        return self._retries.stop(error)
+
     def connect(self) -> Server:
         """Return the server. Raise if the API key is missing, or an error or the budget stopped the model."""
         if self._server is None and self.spec.is_local:
