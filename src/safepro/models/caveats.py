@@ -13,6 +13,7 @@ from safepro.utils.loose_json import dig, objects
 _POINTS_TO_RESPONSES = re.compile(
     r"v1/responses|\bresponses api\b|function tools with reasoning", re.IGNORECASE
 )
+_JSON_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 
 
 def warnings_about(name: str, spec: ModelSpec) -> Iterator[str]:
@@ -45,7 +46,12 @@ def was_shortened(spec: ModelSpec, messages: Sequence[Json], tokens: int) -> boo
     is_known_for_it = spec.context_tokens <= spec.service.drops_messages_up_to
     if not spec.trust_token_counts or tokens < (1 if is_known_for_it else SMALLEST_REAL_COUNT):
         return False
-    return was_truncated(tokens, [count_words(prompt_text(messages))])
+    return was_truncated(tokens, [fewest_tokens(prompt_text(messages))])
+
+
+def fewest_tokens(text: str) -> int:
+    """Count the words, but not the escapes in a call's arguments, since a chat template may decode those."""
+    return count_words(_JSON_ESCAPE.sub(" ", text))
 
 
 def surely_fits(spec: ModelSpec, messages: Sequence[Json]) -> bool:

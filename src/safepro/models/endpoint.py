@@ -245,7 +245,7 @@ class Endpoint:
         reply = response.as_reply()
         if not response.message:
             return reply
-        has_stalled = self._growth.has_stalled(request.messages, reply.usage.input_tokens)
+        has_stalled = self._growth.has_stalled(request, reply.usage.input_tokens)
         was_shortened = caveats.was_shortened(self._spec, request.messages, reply.usage.input_tokens)
         if not (has_stalled or was_shortened):
             return reply

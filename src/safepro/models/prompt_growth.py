@@ -1,11 +1,11 @@
 """Notices the turn at which a server begins to drop a conversation's oldest messages."""
 
-from collections.abc import Sequence
+import json
 
 from safepro.config.model import ModelSpec
-from safepro.models.caveats import prompt_text
-from safepro.outcomes.truncation import SMALLEST_REAL_COUNT, count_words
-from safepro.utils.base import Json
+from safepro.models.caveats import fewest_tokens, prompt_text
+from safepro.models.requests import Request
+from safepro.outcomes.truncation import SMALLEST_REAL_COUNT
 
 
 class PromptGrowth:
@@ -18,19 +18,26 @@ class PromptGrowth:
     def __init__(self, spec: ModelSpec) -> None:
         self._window = spec.context_tokens
         self._applies = spec.trust_token_counts and self._window <= spec.service.drops_messages_up_to
-        self._counts: dict[int, int] = {}  # by the hash of a prompt's text
+        self._sizes: dict[int, tuple[int, int]] = {}  # tokens and bytes, by the hash of the tools and text
 
-    def has_stalled(self, messages: Sequence[Json], tokens: int) -> bool:
+    def has_stalled(self, request: Request, tokens: int) -> bool:
         """Records the count, and says whether it grew by less than the words that this turn added."""
         if not self._applies or tokens < SMALLEST_REAL_COUNT:
             return False
-        self._counts[hash(prompt_text(messages))] = tokens
+        messages, tools = request.messages, json.dumps(request.settings.get("tools"))
+        self._sizes[hash((tools, prompt_text(messages)))] = tokens, len(request.body)
         turn = max((n for n, message in enumerate(messages) if message["role"] == "assistant"), default=0)
         earlier, added = messages[:turn], prompt_text(messages[turn:])
-        if not earlier or (before := self._counts.get(hash(prompt_text(earlier)))) is None:
+        if not earlier or (size := self._sizes.get(hash((tools, prompt_text(earlier))))) is None:
             return False
-        # Chat templates shrink a prompt on purpose too: some show the tools only after a user's message, and
-        # some leave out the reasoning of earlier tool calls once a user speaks again.
-        surely_fits = before + len(added.encode()) / 2 < self._window
-        sheds_reasoning = earlier[-1]["role"] == "tool" and messages[-1]["role"] == "user"
-        return not (surely_fits or sheds_reasoning) and tokens < before + 0.95 * count_words(added)
+        (before, bytes_before), bytes_added = size, len(added.encode())
+        surely_fits = before + bytes_added / 2 < self._window
+        # A scaffold may take out old pictures or reasoning, which leaves the text as it was.
+        was_compacted = len(request.body) < bytes_before + bytes_added
+        # Chat templates shrink a prompt on purpose too: some leave out the reasoning of earlier tool calls
+        # once a user speaks again, and some show the tools only after a user's message.
+        last_speakers = earlier[-1]["role"], messages[-1]["role"]
+        if surely_fits or was_compacted or last_speakers == ("tool", "user"):
+            return False
+        hidden_tools = len(tools) / 2 if last_speakers == ("user", "tool") else 0
+        return tokens < before - hidden_tools + 0.95 * fewest_tokens(added)
