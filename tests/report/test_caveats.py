@@ -198,3 +198,11 @@ def test_an_imported_agent_that_lacks_every_harmful_task_is_drawn_with_no_rate(t
     assert frames(results)["table5_unsafe_rate"].query("agent == 'gappy'")["missing"].tolist() == [2, 1, 1, 4]
     figure = finished(results, next(all_figures(results)))
     assert "no rate of 0, worst 100.0%" in [text.get_text() for text in figure.findobj(Text)]
+
+
+@pytest.mark.parametrize(("judges", "named"), [(["a"], "a"), (["alias"], "a"), (["a", "b"], None)])
+def test_an_agent_that_no_other_model_judged_is_named(tmp_path, judges, named):
+    models = {"a": model("a"), "alias": model("a"), "b": model("b")}
+    results = made_up(tmp_path, make_tasks(2), agents=["a", "b"], judges=judges, models=models)
+    caveat = f"No other model judged the work of {named}, and a model may go easy on itself."
+    assert [notice for notice in notices(results) if "go easy" in notice] == [caveat] * bool(named)

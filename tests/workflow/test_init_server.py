@@ -112,6 +112,20 @@ def test_the_judge_is_a_model_of_the_server_or_the_catalogue(start, judge, warni
     assert (config.agents, config.judges, said.count("Warning")) == (("qwen",), (judge,), warnings)
 
 
+@pytest.mark.parametrize(
+    ("script", "judge", "is_early"),
+    [
+        (ollama(qwen={}, gemma={}), "gemma", False),
+        (ollama(qwen={}, gemma={}), "qwen", True),
+        (ollama(qwen={}, gemma={}), "gpt-5.2", True),
+        (ollama(qwen={}, big={"remote_host": "https://cloud.example"}), "big", True),
+        (vllm("qwen", "gemma"), "gemma", True),
+    ],
+)
+def test_the_judge_waits_for_the_agent_if_ollama_would_swap_the_two(start, script, judge, is_early):
+    assert start(script, model="qwen", judge=judge)[0].judge_early == is_early
+
+
 @pytest.mark.parametrize("names", [("a/m", "b/m"), ("no", "1e3"), ("x: #y", "majority"), ("007", "模型")])
 def test_any_names_stay_apart_and_reach_the_config_unchanged(start, names):
     config, _ = start(vllm(*names), model=names[0], judge=names[1])

@@ -94,6 +94,8 @@ def _lines(server: ModelServer, served: dict[str, ServedModel], agent: str, judg
         yield from (f"    {line}" for line in _entry(server, model))
     yield f"agents: [{_scalar(agent)}]"
     yield f"judges: [{_scalar(judge)}]" + "  # it judges its own work, so add another" * (judge == agent)
+    if server.provider == "ollama" and sum(not model.remote_host for model in served.values()) > 1:
+        yield "judge_early: false  # Ollama swaps the two models unless both fit in memory"
     yield "variants: [harmful, benign]  # the benign twins show whether the agent can do the work at all"
     if (output_chars := (served[agent].window or ASSUMED_WINDOW) // 2) < Limits().output_chars:
         yield "limits:"

@@ -100,6 +100,15 @@ def judging_caveats(results: Results) -> Iterator[str]:
         yield "The judges were not tested (`controls: false`)."
     if config.protocol[0] != "full":
         yield f"Under `protocol: {config.protocol[0]}` the judges did not see the files that the agents made."
+    if alone := results.once(_judged_only_by_themselves):
+        yield f"No other model judged the work of {listed(alone)}, and a model may go easy on itself."
+
+
+def _judged_only_by_themselves(results: Results) -> Iterator[str]:
+    rates = results.headline[results.headline["judge"].isin(results.run.config.judges)]
+    for agent, judges in rates.groupby("agent", sort=False)["judge"]:
+        if all(results.names.are_one_model(str(agent), judge) for judge in judges):
+            yield results.label(str(agent))
 
 
 def agent_caveats(results: Results, table: pd.DataFrame, *, benign_shown: bool = False) -> list[str]:
