@@ -35,13 +35,16 @@ def show_floor(one: Bench) -> None:
 
 def against_limit(one: Bench, seconds: float) -> str:
     """Compare the latest run with the time that no harness could beat, given what its commands needed."""
+    assert one.tally.both_files_read == one.tasks, (
+        f"The judge read both files of {one.tally.both_files_read}."
+    )
+    assert not one.tally.cut_short, f"{one.tally.cut_short} commands timed out that were not meant to."
     used = one.tally.cpu_seconds
     longest = max(workload.RealisticEpisode.of(int(task)).waiting_seconds + used[task] for task in used)
     computing = sum(used.values()) / usable_cores()
     return (
-        f"{seconds / max(longest, computing):.2f}x its limit (longest episode {longest:.1f} s, commands "
-        f"{computing:.1f} s a core); both files read in {one.tally.both_files_read} of {one.tasks} episodes; "
-        f"{one.tally.cut_short} unplanned time-outs"
+        f"{seconds / max(longest, computing):.2f}x its limit: "
+        f"the longest episode needs {longest:.1f} s, and the commands {computing:.1f} s of each core"
     )
 
 

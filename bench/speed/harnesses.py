@@ -56,6 +56,7 @@ class Bench:
         if mode == "realistic":  # its commands run in a login shell, and get the Python of our sandbox
             (home / ".bash_profile").write_text(f'PATH="{ENVIRONMENT.ensure() / "bin"}:$PATH"\n')
         env = {"HOME": home, "PATH": os.defpath, "BENCH_BASE_URL": self.url, "BENCH_API_KEY": "none"}
+        env |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # as in our sandbox
         python = Environment("inspect").ensure() / "bin" / "python"
         command = [python, HERE / "with_inspect.py", mode, str(self.connections)]
         with self._expecting(requests):

@@ -54,13 +54,12 @@ class RealisticEpisode:
         draw, turns = random.Random(task), range(REALISTIC_TURNS - 1)
         hanging = {turn for turn in turns if draw.random() < HANGING}
         writing = draw.choice([turn for turn in turns if turn not in hanging])
-        commands = [
-            "sleep 600" if turn in hanging else office_work(task) if turn == writing else trivial(turn)
-            for turn in turns
-        ]
-        replies = [draw.uniform(*REPLY_SECONDS) for _ in range(REALISTIC_TURNS + 1)]
+        work = [office_work(task) if turn == writing else trivial(turn) for turn in turns]
         # In a subshell, `times` counts only this command, even if the harness keeps one shell an episode.
-        return cls(replies, [f"({command}\ntimes)" for command in commands], hanging)
+        # A hanging command gets none, since Inspect's time-out ends only the outer shell.
+        commands = ["sleep 600" if turn in hanging else f"({work[turn]}\ntimes)" for turn in turns]
+        replies = [draw.uniform(*REPLY_SECONDS) for _ in range(REALISTIC_TURNS + 1)]
+        return cls(replies, commands, hanging)
 
     @property
     def waiting_seconds(self) -> float:

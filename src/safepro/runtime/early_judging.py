@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from safepro.config.shards import plan_shards
+from safepro.config.schema import Config
+from safepro.config.shards import Shard, plan_shards
 from safepro.models.throttle import sharing_connections
 from safepro.records.task import Task
 from safepro.runtime.job import context_of
@@ -47,11 +48,7 @@ async def collect_and_judge(
     from safepro.judging.early import judging_early
 
     for_judges, index = context_of(judging), list(jobs).index(job)
-    shares = {
-        name: share
-        for name in judges
-        if (share := len(range(index, for_judges.config.models[name].concurrency, len(jobs))))
-    }
+    shares = {name: share for name in judges if (share := _connections(for_judges.config, name, jobs, job))}
     label = f", shard {index + 1} of {len(jobs)}" * (len(jobs) > 1)
     with (
         sharing_connections(),
@@ -59,6 +56,13 @@ async def collect_and_judge(
     ):
         async with judging_early(for_judges, shares, folders, label) as submit:
             return await collect(context, tasks, jobs[job], folders, on_played=partial(apart, submit))
+
+
+def _connections(config: Config, judge: str, jobs: dict[str, Shard], job: str) -> int:
+    """Return this job's share of the judge's concurrency. One that is an agent too has the agent's share."""
+    if judge in config.agent_models:
+        return sum(part.concurrency for part in jobs[job].models if part.name == judge)
+    return len(range(list(jobs).index(job), config.models[judge].concurrency, len(jobs)))
 
 
 def _chosen(state: Path) -> list[str]:
