@@ -27,8 +27,8 @@ def _model(folder: str, dtype: Any) -> Any:
     return model.to(dtype)
 
 
-def released(folder: str, dtype: Any) -> Write:
-    """The attention and batching of safepro 0.1.0, whose `worker` must be on PYTHONPATH."""
+def own(folder: str, dtype: Any) -> Write:
+    """The attention and batching of commit acbbb16, whose `worker` must be on PYTHONPATH."""
     from worker.batch import Batch, Completion
     from worker.decoder import decoder_for
 
@@ -125,7 +125,7 @@ def openvino(folder: str, dtype: Any) -> Write:
 
 
 def main() -> None:
-    engines = {engine.__name__: engine for engine in (released, continuous, generate, ctranslate2, openvino)}
+    engines = {engine.__name__: engine for engine in (own, continuous, generate, ctranslate2, openvino)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", choices=engines)
     parser.add_argument("model", help="the folder of the weights")

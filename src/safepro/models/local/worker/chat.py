@@ -42,9 +42,8 @@ class ChatServer:
                 self._take(message)
             if in_hand:
                 tokens = self._tokens + sum(len(row.sampler.written) for row in in_hand.values())
-                self._channel.report(
-                    f"writing, {self._replies} replies done, {len(in_hand)} in hand, {tokens:,} tokens"
-                )
+                replies = f"{self._replies} of {self._replies + len(in_hand)} replies done"
+                self._channel.report(f"writing, {replies}, {tokens:,} tokens written")
                 self._answer(self._engine.finished())
 
     def _take(self, message: dict[str, Any]) -> None:
