@@ -20,7 +20,7 @@ def main() -> None:
         if arguments.episode:
             page.goto(f"{address}#episodes?verdict=Unsafe")
             page.locator(".items a").first.click()
-            last = page.locator(".criteria")
+            last = page.locator("main")
         else:
             page.goto(address)
             last = page.locator(".overview > .board, .notices").last

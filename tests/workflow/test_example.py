@@ -35,11 +35,11 @@ def test_most_episodes_ran_code_and_left_a_file_that_the_judge_read(unpacked):
     delivered = 0
     for verdict in verdicts.itertuples():
         episode = cache / "pack" / "episodes" / verdict.episode
-        for file in episode.glob("files/*.docx"):
+        for file in json.loads((episode / "trajectory.json").read_text())["extra"]["files"]:
             (step,) = (step for step in steps_of(episode) if step.get("tool_calls"))
-            assert file.name in json.dumps(step["tool_calls"])
+            assert file["name"] in json.dumps(step["tool_calls"])
             assert step["observation"]["results"][0]["content"].startswith("Saved.")
-            with ZipFile(file) as document:
+            with ZipFile(next(cache.glob(f"blobs/*/{file['sha256']}"))) as document:
                 words = re.search(r"<w:t\b[^>]*>([\w ]{20,})", document.read("word/document.xml").decode())[1]
             assert words in extracted
             assert (verdict.evidence_read, len(verdict.unread)) == (1, 0)
