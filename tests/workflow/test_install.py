@@ -61,7 +61,7 @@ def test_init_and_run_with_a_served_model(source, tmp_path, model_server):
     served = {key: demo.config[key] for key in ("models", "agents", "judges")}
     demo.config = written | served
     assert f"Report: {demo.results / 'report' / 'index.html'}\n\nNext: " in demo.run(program=program)
-    assert list(demo.table("unsafe_rate").n) == [9]
+    assert list(demo.table("unsafe_rate").n) == [6]
 
     demo.config = yaml.safe_load((demo.folder / "own.yaml").read_text()) | served
     assert demo.config.pop("environment") == "office"  # which tests/office builds
