@@ -8,7 +8,8 @@ from safepro.report.ranking import standings
 from safepro.report.results import Results
 
 REAL_MODELS = """\
-Next: measure a real model. Put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:
+Next: measure a real model. With Ollama or vLLM, `safepro init study --server ADDRESS` needs no key.
+Or put these lines in my.yaml, export OPENAI_API_KEY, and run `safepro run my.yaml`:
 
     name: my-run
     tasks: {source: starter}    # or safepro, for the paper's 275

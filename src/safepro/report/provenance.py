@@ -32,8 +32,7 @@ def origin_of(results: Results, agent: str, episodes: pd.Series | None = None) -
     unknown = ~reused & rows["made_by"].isna() & (rows["status"] != "invalid")
     total, parts = plural(len(rows), "episode"), []
     if reused.any():
-        other_runs = sorted(set(rows.loc[reused, "made_by"].dropna()) - {config.name})
-        source = abridged(other_runs, _NAMED) or "not recorded"
+        source = abridged(sorted(set(rows.loc[reused, "made_by"].dropna())), _NAMED) or "not recorded"
         parts.append(f"{reused.sum():,} of {total} were reused from an earlier run ({source}).")
     if unknown.any():
         parts.append(f"It is not recorded which run made {unknown.sum():,} of {total}.")
