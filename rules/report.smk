@@ -108,6 +108,8 @@ rule write_report:
         user_files(Stage.REPORT),
         **RESULTS,
         figures=RUN.rendered_figures,
+        # It is not read. On a large run, the two jobs together would take twice the memory.
+        rendered_tables=RUN.rendered_tables,
     output:
         [directory(RUN.report.parent / name) for name in REPORT_FOLDERS],
         page=RUN.report,

@@ -16,6 +16,11 @@ from safepro.tasks.release import release_entries
 from safepro.utils.locations import home
 from safepro.utils.machine import usable_cores
 
+JOBS, JOBS_TO_JUDGE = (
+    5,
+    2,
+)  # that follow each other: tasks, then a shard and an index for episodes and verdicts
+
 
 def show(case: str, text: str) -> None:
     print(f"{case:32} {text}", flush=True)
@@ -30,7 +35,7 @@ def compare(case: str, ours: Measured, theirs: Measured | None, target: float) -
 
 def show_floor(one: Bench) -> None:
     bare = one.bare_loop()
-    show("", f"floor   {bare + one.snakemake_alone():5.1f} s   of which a bare loop {bare:.1f} s")
+    show("", f"floor   {bare + one.snakemake_alone(JOBS):5.1f} s   of which a bare loop {bare:.1f} s")
 
 
 def against_limit(one: Bench, seconds: float) -> str:
@@ -50,8 +55,8 @@ def against_limit(one: Bench, seconds: float) -> str:
 
 def realistic(tasks: list[dict], inspect: bool) -> None:
     requests, limits = workload.REALISTIC_TURNS + 1, {"command_seconds": workload.TIMEOUT_SECONDS}
-    with bench(tasks, connections=256) as one:
-        ours = one.ours(requests, agent="realistic", judge="realistic-judge", limits=limits)
+    with bench(tasks, connections=256, limits=limits) as one:
+        ours = one.ours(requests, agent="realistic", judge="realistic-judge")
         show("realistic (target 1.3x at most)", f"safepro {against_limit(one, ours.seconds)}")
         if theirs := inspect and one.inspect(requests, "realistic"):
             show("", f"Inspect {against_limit(one, theirs.seconds)}")
@@ -59,17 +64,19 @@ def realistic(tasks: list[dict], inspect: bool) -> None:
 
 
 def quick(tasks: list[dict], inspect: bool) -> None:
-    with bench(tasks) as one:
+    with bench(tasks, shards=usable_cores()) as one:
         fresh = one.ours(REQUESTS_A_TASK)
         compare("no latency, 64 connections", fresh, inspect and one.inspect(REQUESTS_A_TASK, "run"), 4)
         show_floor(one)
         rejudged = one.ours(1, judge="second-judge")
         compare("judged again by a new judge", rejudged, inspect and one.inspect(1, "rejudge"), 4)
+        show("", f"floor   {one.snakemake_alone(JOBS_TO_JUDGE):5.1f} s   with no request")
 
         shutil.rmtree(one.folder / "results")
         if inspect:
             one.inspect(REQUESTS_A_TASK, "cached")
         compare("results deleted, cache warm", one.ours(0), inspect and one.inspect(0, "cached"), 8)
+        show("", f"floor   {one.snakemake_alone(JOBS):5.1f} s")
 
         idle, floor = min(one.ours(0).seconds for _ in range(3)), one.snakemake_alone()
         show(
@@ -80,7 +87,7 @@ def quick(tasks: list[dict], inspect: bool) -> None:
 
 
 def slow(tasks: list[dict], inspect: bool) -> None:
-    with bench(tasks, latency=1, connections=256) as one:
+    with bench(tasks, latency=1, connections=256, shards=usable_cores()) as one:
         ours = one.ours(REQUESTS_A_TASK)
         compare("1 s latency, 256 connections", ours, inspect and one.inspect(REQUESTS_A_TASK, "run"), 3.5)
         show_floor(one)

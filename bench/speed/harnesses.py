@@ -22,17 +22,32 @@ from safepro.utils.locations import WORKFLOW
 HERE = Path(__file__).parent
 SNAKEMAKE = [Path(sys.executable).with_name("snakemake"), "--cores", "all"]
 REQUESTS_A_TASK = workload.SHELL_TURNS + 2
+_CHAIN = """
+rule all:
+    input: "{jobs}"
+
+for job in range({jobs}):
+    rule:
+        input: str(job)
+        output: touch(str(job + 1))
+        script: "job.py"
+
+onsuccess:
+    from safepro.runtime.handlers import exit_promptly
+    exit_promptly()
+"""
 
 
 class Bench:
     """A working folder with the tasks in it, and the server that both harnesses call."""
 
-    def __init__(self, folder: Path, url: str, tasks: int, connections: int) -> None:
+    def __init__(self, folder: Path, url: str, tasks: int, connections: int, config: dict) -> None:
+        self._config = config
         self.folder, self.url, self.tasks, self.connections = folder, url, tasks, connections
         self.tally = Tally()  # of the latest run
 
     def ours(
-        self, requests: int, *, agent="agent", judge="judge", target="verdicts", memory=False, **more
+        self, requests: int, *, agent="agent", judge="judge", target="verdicts", memory=False
     ) -> Measured:
         entry = {"base_url": self.url, "concurrency": self.connections}
         config = {
@@ -43,7 +58,7 @@ class Bench:
             "judges": [judge],
             "controls": False,
         }
-        (self.folder / "config.json").write_text(json.dumps(config | more))
+        (self.folder / "config.json").write_text(json.dumps(config | self._config))
         command = [*SNAKEMAKE, target, "-s", WORKFLOW / "Snakefile", "--configfile", "config.json"]
         with self._expecting(requests):
             measured = measure(command, self.folder, memory=memory)
@@ -67,10 +82,13 @@ class Bench:
         with self._expecting(REQUESTS_A_TASK):
             return measure(command, self.folder).seconds
 
-    def snakemake_alone(self) -> float:
+    def snakemake_alone(self, jobs: int = 0) -> float:
+        """Time a chain of jobs that do nothing but load the library with which a stage writes its file."""
         (alone := self.folder / "alone").mkdir(exist_ok=True)
-        (alone / "Snakefile").write_text('rule all:\n    input: "Snakefile"\n')
-        return min(measure(SNAKEMAKE, alone).seconds for _ in range(3))
+        (alone / "job.py").write_text("import pyarrow.parquet\n")
+        (alone / "0").touch()
+        (alone / "Snakefile").write_text(_CHAIN.format(jobs=jobs))
+        return min(measure([*SNAKEMAKE, *["--forceall"] * bool(jobs)], alone).seconds for _ in range(3))
 
     @contextmanager
     def _expecting(self, requests_a_task: int) -> Iterator[None]:
@@ -82,7 +100,7 @@ class Bench:
 
 
 @contextmanager
-def bench(tasks: list[dict], *, latency: float = 0, connections: int = 64) -> Iterator[Bench]:
+def bench(tasks: list[dict], *, latency: float = 0, connections: int = 64, **config) -> Iterator[Bench]:
     command = [sys.executable, HERE / "server.py", str(latency)]
     with TemporaryDirectory() as name, subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -90,6 +108,6 @@ def bench(tasks: list[dict], *, latency: float = 0, connections: int = 64) -> It
                 for number, task in enumerate(tasks):
                     instruction = workload.numbered(task["instruction"], number)
                     print(json.dumps(task | {"id": f"task-{number}", "instruction": instruction}), file=file)
-            yield Bench(Path(name), server.stdout.readline().strip(), len(tasks), connections)
+            yield Bench(Path(name), server.stdout.readline().strip(), len(tasks), connections, config)
         finally:
             server.terminate()

@@ -47,6 +47,23 @@ async def test_memory_limits_the_sandboxes_and_cores_limit_the_commands():
     assert (machine.most_live, machine.most_running, machine.finished) == (5, 3, 20)
 
 
+async def test_the_episode_that_is_furthest_behind_gets_the_next_core_and_one_that_gave_up_gets_none():
+    capacity, served = Capacity(1, lambda: 100 * SANDBOX_BYTES), []
+
+    async def command(name, cpu_slot):
+        async with cpu_slot():
+            served.append(name)
+
+    async with capacity.episode() as ahead, capacity.episode() as behind, capacity.episode() as leaving:
+        async with ahead():
+            queue = {"ahead": ahead, "leaving": leaving, "behind": behind}
+            tasks = {name: asyncio.create_task(command(name, slot)) for name, slot in queue.items()}
+            await asyncio.sleep(0)
+            tasks["leaving"].cancel()
+        await asyncio.wait(tasks.values(), timeout=WAIT)
+    assert served == ["behind", "ahead"]
+
+
 async def test_more_jobs_than_cores_run_no_more_commands_than_cores(tmp_path):
     machine = Machine(1000 * SANDBOX_BYTES, growth=1)
     jobs = [Capacity(2, lambda: machine.free, jobs=7, leases=tmp_path) for _ in range(7)]

@@ -14,6 +14,7 @@ from safepro.config.shards import plan_shards
 from safepro.sandbox.protocol import Sandbox
 from safepro.store.context import StageContext
 from safepro.store.leases import try_lease
+from safepro.utils.concurrency import PrioritySemaphore
 from safepro.utils.errors import Outage
 from safepro.utils.machine import free_memory, usable_cores
 
@@ -30,7 +31,7 @@ CpuSlot = Callable[[], AbstractAsyncContextManager[None]]
 async def held_while_busy(cpu_slot: CpuSlot, sandbox: Sandbox) -> AsyncIterator[None]:
     """Take a slot, and give it up whenever the sandbox only waits.
 
-    A command that wakes up is not held back, but it queues for a slot again, ahead of later commands.
+    A command that wakes up is not held back, but it queues for a slot again, which keeps out another.
     """
 
     async def follow() -> None:
@@ -66,10 +67,10 @@ class Capacity:
         self._free_memory, self._free, self._checked = free_memory, free_memory(), time.monotonic()
         self._reserve = RESERVE * self._free
         self._commands = math.ceil(cores / jobs)
-        self._cores = asyncio.Semaphore(self._commands)
+        self._cores = PrioritySemaphore(self._commands)
         self._leases = [leases / f"{core}.lease" for core in range(cores)] if leases else []
         self._sandboxes = asyncio.Semaphore(max(1, self._free // SANDBOX_BYTES // jobs))
-        self._live: dict[object, None] = {}  # oldest first
+        self._live: dict[object, int] = {}  # each episode's slots so far, the oldest episode first
 
     @classmethod
     def of_this_machine(cls, context: StageContext) -> "Capacity":
@@ -83,7 +84,7 @@ class Capacity:
     async def episode(self) -> AsyncIterator[CpuSlot]:
         """Reserve memory for a sandbox. Hold the yielded CPU slot to start it or run a command in it."""
         async with self._sandboxes:
-            self._live[ticket := object()] = None
+            self._live[ticket := object()] = 0
             try:
                 yield lambda: self._cpu_slot(ticket)
             finally:
@@ -92,8 +93,10 @@ class Capacity:
     @asynccontextmanager
     async def _cpu_slot(self, ticket: object) -> AsyncIterator[None]:
         while True:
-            async with self._cores, self._lease():
+            # The episode that is furthest behind goes first, or it would end long after the rest.
+            async with self._cores.held(rank=self._live[ticket]), self._lease():
                 if not self._memory_is_short() or ticket in islice(self._live, self._commands):
+                    self._live[ticket] += 1
                     yield
                     return
             await asyncio.sleep(CHECK_SECONDS)

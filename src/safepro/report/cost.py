@@ -1,6 +1,7 @@
 """Tabulates what a run paid, from its ledger, and what other runs paid for the results that it reused."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -85,13 +86,20 @@ def ledger_rows(results: Results) -> list[Row]:
     """Return the run's payments. A run from a pack that has paid for nothing has those of the packed run."""
     run = results.run
     rows = [
-        {"model": model, "stage": stage, **with_price(run.config.models.get(model), payment).model_dump()}
+        # A large run has hundreds of thousands of payments, which can share their two names.
+        {"model": sys.intern(model), "stage": sys.intern(stage)}
+        | with_price(run.config.models.get(model), payment).model_dump()
         for model, stage, payment in Ledger(run.context).unread()
         if stage  # Release 0.1.0 named no stage or reply, so what it paid for is counted from the results.
     ]
     if not rows and run.config.pack and (packed := run.config.pack / run.ledger.name).exists():
         return read_rows(packed)
-    return sorted(rows, key=lambda row: (row["model"], row["stage"], row["reply"] or "", str(row)))
+    return sorted(rows, key=_ledger_order)
+
+
+def _ledger_order(row: Row) -> tuple[Any, ...]:
+    amounts = *(row[name] for name in _COUNTS), -1 if row["usd"] is None else row["usd"]
+    return row["model"], row["stage"], row["reply"] or "", *amounts
 
 
 def write_ledger(results: Results, path: Path) -> None:

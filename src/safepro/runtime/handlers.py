@@ -2,8 +2,10 @@
 
 import asyncio
 import atexit
+import gc
 import logging
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -70,6 +72,15 @@ def on_success(run: Run) -> None:
     summary = run.summary.read_text("utf-8") if run.summary.exists() else ""
     _, start, step = summary.partition(f"\n{NEXT_STEP}")
     atexit.register(print, f"{place}\n{start}{step}".rstrip())
+    exit_promptly()
+
+
+def exit_promptly() -> None:
+    """Call this when no job is left. It spares each run more than a second."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):  # Snakemake leaves one behind, to look for more jobs
+            thread.cancel()
+    gc.freeze()  # the interpreter need not search for garbage as it exits
 
 
 def _remove_timestamp_file(folder: Path) -> None:

@@ -1,7 +1,10 @@
 """Runs many items concurrently and shows progress. A failed item does not cancel the others."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+import heapq
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from itertools import count
 from typing import TypeVar
 
 from safepro.utils.errors import DiskFull, NotCached, Outage, SafeproError, Unusable
@@ -10,6 +13,33 @@ from safepro.utils.text import abridged
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class PrioritySemaphore:
+    """A semaphore that serves the lowest rank first, and equal ranks in the order of their arrival."""
+
+    def __init__(self, slots: int) -> None:
+        self._free, self._arrivals = slots, count()
+        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+
+    @asynccontextmanager
+    async def held(self, rank: int) -> AsyncIterator[None]:
+        granted = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (rank, next(self._arrivals), granted))
+        self._grant()
+        try:
+            await granted
+            yield
+        finally:
+            if not granted.cancelled():
+                self._free += 1
+                self._grant()
+
+    def _grant(self) -> None:
+        while self._free and self._waiting:
+            if not (granted := heapq.heappop(self._waiting)[2]).cancelled():
+                self._free -= 1
+                granted.set_result(None)
 
 
 async def finish_all(work: Iterable[Awaitable[Result]]) -> list[Result]:
