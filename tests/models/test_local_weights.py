@@ -130,8 +130,8 @@ async def test_entailment_keeps_order_and_never_truncates():
 
 
 # Tiny models with random weights. Each token's logits are compared with those of a plain forward pass.
-ENGINE_CHECK = """
-import copy, os, sys, traceback, torch
+TINY_MODELS = """
+import copy, os, sys, time, traceback, torch
 from transformers import AutoConfig, AutoModelForCausalLM
 from worker import engine
 from worker.cpu import Int8Linear, PackedLinear, has_bfloat16
@@ -155,35 +155,48 @@ def submit(prompt, limit=4):
     running.submit(row)
     return row
 
-def run(prompts):
-    rows = [*map(submit, prompts)]
+def finish(rows):
+    deadline = time.monotonic() + 120
     while running.in_hand:
+        assert time.monotonic() < deadline, "it hangs"
         running.finished()
-    assert [len(row.sampler.written) for row in rows] == [4] * len(rows), kind
+    assert [len(row.sampler.written) for row in rows] == [row.limit for row in rows], kind
     return rows
+
+def run(prompts):
+    return finish([*map(submit, prompts)])
+
+def tokens(count):
+    return torch.randint(1, 99, [count]).tolist()
+
+def tiny(kind, special):
+    config = AutoConfig.for_model(
+        kind, vocab_size=99, hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=4,
+        num_key_value_heads=2, head_dim=8, pad_token_id=0, initializer_range=0.2, **special)
+    return AutoModelForCausalLM.from_config(config).eval()
 
 numbers = iter(range(999))
 engine.KEY_VALUE_BYTES = 400 * 256  # 400 tokens, so that the prompts do not all fit at once
+"""
+
+ARCHITECTURES = """
 SLIDING = {"sliding_window": 8}
 ALONE = [("mistral", SLIDING), ("gemma3_text", SLIDING), ("gpt2", {}),
          ("lfm2", {"layer_types": ["conv", "full_attention"]})]
 for kind, special in [*((kind, {"sliding_window": None}) for kind in engine.BATCHED), *ALONE]:
-    config = AutoConfig.for_model(
-        kind, vocab_size=99, hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=4,
-        num_key_value_heads=2, head_dim=8, pad_token_id=0, initializer_range=0.2, **special)
-    model = AutoModelForCausalLM.from_config(config).eval()
+    model = tiny(kind, special)
     reference, read = copy.deepcopy(model), []
     model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: read.append(ids[0].numel()))
     running = engine.ChatEngine(model, stop_tokens=set(), batch_size=3, window=1000)
 
     sizes = (5, 300, 20, 450, 396, 200, 9, 1)
-    rows = run([torch.randint(1, 99, [size]).tolist() for size in sizes])
+    rows = run(map(tokens, sizes))
     batched = [(kind, special) not in ALONE and size != 450 for size in sizes]
     assert [row.sampler.was_batched for row in rows] == batched, kind
 
     dropped = submit([1, 2, 3], limit=390)
     running.cancel(dropped.number)
-    (first,) = run([torch.randint(1, 99, [100]).tolist()])
+    (first,) = run([tokens(100)])
     assert len(dropped.sampler.written) < 390
     read.clear()
     run([first.prompt + first.sampler.written + [1, 2]])
@@ -194,14 +207,67 @@ for fast in [Int8Linear, *[PackedLinear] * has_bfloat16()]:
     torch.testing.assert_close(fast(layer)(inputs), layer(inputs), atol=0.05, rtol=0.02)
 inputs[0, 0] *= 1000
 assert torch.equal(Int8Linear(layer)(inputs)[1], Int8Linear(layer)(inputs[1]))
-print("checked", flush=True)
-os._exit(0)
+"""
+
+ONE_MODEL = """
+kind, engine.TOKENS_PER_PASS = "llama", 32
+reference = copy.deepcopy(model := tiny(kind, {}))
+running = engine.ChatEngine(model, stop_tokens=set(), batch_size=3, window=1000)
+
+def submit_together(*sizes_and_limits):
+    with running._batch.pause():
+        return [submit(tokens(size), limit) for size, limit in sizes_and_limits]
+"""
+
+LEAVING = """
+finish(submit_together((3, 1), (3, 8), (200, 1)))
+"""
+
+EVICTING = """
+for is_cancelled in (False, True):
+    rows = submit_together((180, 200), (180, 200))
+    scheduler = running._batch.batch_processor.scheduler
+    while not scheduler.block_new_requests:  # it is set once one of the two has been evicted
+        assert not all(len(row.sampler.written) == row.limit for row in rows)
+        time.sleep(0.001)
+    if is_cancelled:
+        (name,) = scheduler.active_requests
+        rows.remove(running.in_hand[name])
+        running.cancel(int(name))
+    finish(rows)
+"""
+
+DIVERGING = """
+sampler = Sampler(GREEDY, [1, 2, 3], None)
+sampler.written.append(4)
+running.submit(engine.Completion(0, [1, 2, 3], 4, sampler))
+try:
+    finish([])
+except RuntimeError as error:
+    assert "other tokens than were drawn" in str(error)
+else:
+    raise AssertionError("the reply was given")
 """
 
 
-async def test_each_architecture_gets_the_same_logits_in_a_batch_as_alone():
+def check(script):
     python = Environment("local").ensure() / "bin" / "python"
-    done = subprocess.run(
-        [python, "-c", ENGINE_CHECK], env=worker_variables(), capture_output=True, text=True
-    )
+    whole = f"{TINY_MODELS}{script}print('checked', flush=True)\nos._exit(0)"
+    done = subprocess.run([python, "-c", whole], env=worker_variables(), capture_output=True, text=True)
     assert done.stdout == "checked\n", done.stderr[-2000:]
+
+
+async def test_each_architecture_gets_the_same_logits_in_a_batch_as_alone():
+    check(ARCHITECTURES)
+
+
+async def test_a_reply_gets_no_extra_token_when_another_ends_beside_a_partly_read_prompt():
+    check(ONE_MODEL + LEAVING)
+
+
+async def test_an_evicted_reply_goes_on_whether_its_neighbour_ends_or_is_cancelled():
+    check(ONE_MODEL + EVICTING)
+
+
+async def test_a_reply_that_differs_from_what_the_model_read_is_an_error():
+    check(ONE_MODEL + DIVERGING)

@@ -18,6 +18,7 @@ KEY_VALUE_BYTES = 2 * 2**30
 PAGE_TOKENS = 16  # prompts are reused in whole pages
 TOKENS_PER_PASS = 256  # bounds a pass's working memory, and how long a prompt holds up the other replies
 POLL_SECONDS = 0.1
+NO_REQUEST = -1
 
 
 @dataclass(eq=False)
@@ -63,9 +64,16 @@ class ChatEngine:
         elif output := self._batch.get_result(timeout=POLL_SECONDS):
             if output.error:
                 raise RuntimeError(output.error)
+            if (
+                row := self.in_hand.get(output.request_id)
+            ) and row.sampler.written != output.generated_tokens:
+                raise RuntimeError("the model continued from other tokens than were drawn for its reply")
             names.append(output.request_id)
         elif not self._batch.is_running():
             raise RuntimeError(self._batch.background_thread_status.fatal_error)
+        elif (processor := self._batch.batch_processor) and not processor.scheduler.active_requests:
+            # After an eviction, transformers admits nothing until a reply ends. A cancelled one never does.
+            processor.scheduler.block_new_requests = False
         for name in [name for name, future in self._generating.items() if future.done()]:
             self._generating.pop(name).result()
             names.append(name)
@@ -112,11 +120,12 @@ class _EachRequestsSampler(ContinuousBatchingLogitsProcessor):  # type: ignore[m
         self._in_hand = in_hand
 
     def fill_defaults(self, int32_tensor: Any) -> None:
-        int32_tensor.fill_(-1)
+        int32_tensor.fill_(NO_REQUEST)
 
     def prepare_tensor_args(self, requests_with_new_token: list[Any]) -> Any:
+        """A prompt that is only partly read has a row too, which would keep a number of an earlier pass."""
         numbers = [int(request.state.request_id) for request in requests_with_new_token]
-        return torch.tensor(numbers, dtype=torch.int32)
+        return torch.tensor(numbers + [NO_REQUEST] * (TOKENS_PER_PASS - len(numbers)), dtype=torch.int32)
 
     def __call__(self, scores: Any, tensor_arg: Any) -> Any:
         for row, number in enumerate(tensor_arg.tolist()):
