@@ -210,6 +210,22 @@ async def test_a_shipped_config_is_part_of_the_release(project, monkeypatch):
     assert "limits.turns" in await releases.stops()
 
 
+async def test_a_run_says_so_when_a_shipped_configs_new_tasks_replace_its_results(
+    project, monkeypatch, capsys
+):
+    monkeypatch.setattr(ownership, "read_yaml", lambda path: project.config)
+    project.config["name"] = "starter"
+    releases = Releases(project, monkeypatch)
+    await releases.run()
+    releases.upgrade()
+    await releases.run()
+    assert "names other tasks" not in capsys.readouterr().err
+    releases.upgrade(build="c")
+    project.config["tasks"]["sample"] = 1
+    assert await releases.run() == (0, 0)
+    assert "names other tasks" in capsys.readouterr().err
+
+
 async def test_a_release_that_needs_more_calls_for_a_finished_run_asks_first(releases, monkeypatch):
     releases.upgrade()
     monkeypatch.setattr("safepro.judging.inputs._shown", lambda task: task.task_id)  # no verdict is matched

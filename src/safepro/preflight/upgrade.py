@@ -27,6 +27,7 @@ from safepro.store.run import Run
 from safepro.store.run_inputs import FORMAT, RunInputs, settings_that_cost
 from safepro.store.shards import recorded_outages
 from safepro.utils.base import require_format
+from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
 from safepro.utils.text import abridged, plural
 
@@ -62,6 +63,12 @@ async def check_upgrade(run: Run, inputs: Inputs) -> None:
             + "Add one of these lines to the config, and run again:\n"
             f"  upgrade: keep   # pays only for what is missing, and names any mix: {_cost(keeping)}\n"
             f"  upgrade: redo   # makes it all with this release: {_cost(redoing)}"
+        )
+    changed = inputs.changed_by_release(then.inputs) if then and then.release != this_release() else ()
+    if any(key.startswith("tasks.") for key in changed):
+        say(
+            f"Warning: this release's shipped config names other tasks, so {run.folder} is made anew. The "
+            "earlier episodes and verdicts stay in the cache: docs/upgrading.md says how to rebuild them."
         )
 
 
