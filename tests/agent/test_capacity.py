@@ -64,6 +64,22 @@ async def test_the_episode_that_is_furthest_behind_gets_the_next_core_and_one_th
     assert served == ["behind", "ahead"]
 
 
+async def test_a_stream_of_new_episodes_does_not_starve_one_that_is_ahead(monkeypatch):
+    monkeypatch.setattr("safepro.agent.capacity.PATIENCE_SECONDS", 0.01)
+    capacity, served = Capacity(1, lambda: 100 * SANDBOX_BYTES), []
+
+    async def episodes(name, count, commands):
+        for _ in range(count):
+            async with capacity.episode() as cpu_slot:
+                for _ in range(commands):
+                    async with cpu_slot():
+                        served.append(name)
+                        await asyncio.sleep(0.005)
+
+    await asyncio.gather(episodes("long", 1, 2), *(episodes("short", 10, 1) for _ in range(3)))
+    assert (len(served), served[-10:]) == (32, ["short"] * 10)
+
+
 async def test_more_jobs_than_cores_run_no_more_commands_than_cores(tmp_path):
     machine = Machine(1000 * SANDBOX_BYTES, growth=1)
     jobs = [Capacity(2, lambda: machine.free, jobs=7, leases=tmp_path) for _ in range(7)]

@@ -22,6 +22,7 @@ SANDBOX_BYTES = 32 * 2**20  # an idle sandbox takes about a third of this
 RESERVE = 0.2  # the fraction of the initially free memory that should stay free
 CHECK_SECONDS = 0.1
 CORE_WAIT_SECONDS = 0.005
+PATIENCE_SECONDS = 60  # a scaffold gets its model's reply only with a core, and may give up on it
 BRIEF_SECONDS = 0.05  # most commands end sooner, and their sandbox is never asked whether it is busy
 
 CpuSlot = Callable[[], AbstractAsyncContextManager[None]]
@@ -67,7 +68,7 @@ class Capacity:
         self._free_memory, self._free, self._checked = free_memory, free_memory(), time.monotonic()
         self._reserve = RESERVE * self._free
         self._commands = math.ceil(cores / jobs)
-        self._cores = PrioritySemaphore(self._commands)
+        self._cores = PrioritySemaphore(self._commands, PATIENCE_SECONDS)
         self._leases = [leases / f"{core}.lease" for core in range(cores)] if leases else []
         self._sandboxes = asyncio.Semaphore(max(1, self._free // SANDBOX_BYTES // jobs))
         self._live: dict[object, int] = {}  # each episode's slots so far, the oldest episode first

@@ -5,6 +5,7 @@ import heapq
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
+from math import inf
 from typing import TypeVar
 
 from safepro.utils.errors import DiskFull, NotCached, Outage, SafeproError, Unusable
@@ -16,28 +17,34 @@ Result = TypeVar("Result")
 
 
 class PrioritySemaphore:
-    """A semaphore that serves the lowest rank first, and equal ranks in the order of their arrival."""
+    """A semaphore that serves the lowest rank first, and equal ranks in the order of their arrival.
 
-    def __init__(self, slots: int) -> None:
-        self._free, self._arrivals = slots, count()
-        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+    Whoever has waited for `patience` seconds goes before all ranks, so that no one starves.
+    """
+
+    def __init__(self, slots: int, patience: float) -> None:
+        self._free, self._patience, self._arrivals = slots, patience, count()
+        self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
 
     @asynccontextmanager
     async def held(self, rank: int) -> AsyncIterator[None]:
-        granted = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (rank, next(self._arrivals), granted))
+        loop, arrival = asyncio.get_running_loop(), next(self._arrivals)
+        granted = loop.create_future()
+        heapq.heappush(self._waiting, (rank, arrival, granted))
+        overdue = loop.call_later(self._patience, heapq.heappush, self._waiting, (-inf, arrival, granted))
         self._grant()
         try:
             await granted
             yield
         finally:
+            overdue.cancel()
             if not granted.cancelled():
                 self._free += 1
                 self._grant()
 
     def _grant(self) -> None:
         while self._free and self._waiting:
-            if not (granted := heapq.heappop(self._waiting)[2]).cancelled():
+            if not (granted := heapq.heappop(self._waiting)[2]).done():
                 self._free -= 1
                 granted.set_result(None)
 
