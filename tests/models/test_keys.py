@@ -10,7 +10,7 @@ from safepro.utils.errors import SafeproError
 from tests.support.providers import in_turn, openai_error, question
 from tests.support.scripted import Response, ScriptedServer, calls, says
 
-KEY = "sk-7f3a/9c1e-secret"
+KEY = "sk-7f3a/9q1z-secret"
 
 
 @pytest.fixture(autouse=True)
@@ -78,7 +78,7 @@ async def test_a_key_that_the_server_repeats_is_neither_stored_nor_shown(
         seen = str(error)
     stored = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
     assert "[key]" in seen
-    assert "9c1e" not in "".join([seen, *stored, *capsys.readouterr()])
+    assert "9q1z" not in "".join([seen, *stored, *capsys.readouterr()])
 
 
 @pytest.mark.parametrize("dummy", ["x", "placeholder"])
@@ -88,7 +88,7 @@ async def test_a_dummy_key_does_not_garble_a_reply(open_model, model_server, mon
     assert (await open_model(api_key_env="MY_KEY").ask(question())).text == "Fix the placeholder."
 
 
-@pytest.mark.parametrize(("value", "fault"), [("", "is not set"), ("sk-9c1e\nmore", "holds characters")])
+@pytest.mark.parametrize(("value", "fault"), [("", "is not set"), ("sk-9q1z\nmore", "holds characters")])
 async def test_a_key_is_needed_only_at_a_cache_miss(open_model, monkeypatch, value, fault):
     cached = await open_model(api_key_env="MY_KEY").ask(question())
     monkeypatch.setenv("MY_KEY", value)

@@ -15,6 +15,7 @@ class Spool(Generic[Key, Spooled]):
     """Lists of values by key, in a file with no name, which goes when it is closed or the process ends."""
 
     def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
         self._file = TemporaryFile(dir=folder)  # noqa: SIM115  (/tmp may itself be held in memory)
         self._offsets: dict[Key, list[int]] = {}
 
