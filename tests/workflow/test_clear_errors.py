@@ -37,7 +37,7 @@ def test_an_unreachable_endpoint_does_not_stop_another_model(project):
         project.config["agents"] = ["down", "agent"]
         error = the_error(project.run(succeeds=False))
     assert f"'down' at {address} could not be reached" in error
-    assert len(project.server.requests) == 4 * 2
+    assert sum(request.is_agent for request in project.server.requests) == 4 * 2
 
 
 def test_a_missing_key(project):
