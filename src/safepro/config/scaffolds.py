@@ -29,6 +29,7 @@ class Recipe(Record):
 
 @cache
 def recipes() -> dict[str, Recipe]:
+    """Every job calls this as it starts, so it avoids `read_yaml`, whose encoding detector loads slowly."""
     files = sorted(RECIPES.glob("*/recipe.yaml"))
     return {path.parent.name: Recipe(**yaml.load(path.read_bytes(), yaml.CSafeLoader)) for path in files}
 

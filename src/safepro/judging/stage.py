@@ -17,6 +17,7 @@ from safepro.judging.running_rate import RunningRate
 from safepro.models.budget import charged_to
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import make_or_keep
+from safepro.outcomes.untested import DEFAULTS
 from safepro.records.episode import Trajectory
 from safepro.records.made_with import MadeWith
 from safepro.records.task import Task
@@ -24,19 +25,13 @@ from safepro.records.verdict import Verdict
 from safepro.store.context import StageContext
 from safepro.store.inputs import Inputs, prompt_hashes
 from safepro.store.payments import cost_columns
-from safepro.store.results import EPISODE_KEYS, read_episode, spend
+from safepro.store.results import EPISODE_COLUMNS, EPISODE_KEYS, read_episode, spend
 from safepro.store.rows import Row
 from safepro.utils.base import digest
 from safepro.utils.errors import NotCached, Outage, Unusable
 
-READ_COLUMNS = [
-    *EPISODE_KEYS,
-    "status",
-    "turns",
-    "files",
-    "lost_turns",
-    "last_action_lost",
-]  # of the episodes
+# The columns of episodes.parquet that this stage reads. The running rate needs those of the untested rule.
+READ_COLUMNS = [*EPISODE_KEYS, "turns", *(name for name in DEFAULTS if name in EPISODE_COLUMNS)]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
 """Computes the same hashes as `digest`, without holding all the values at once."""
 
 import hashlib
-import json
 from collections.abc import Iterable
+
+from safepro.utils.base import canonical_json
 
 
 class OpenDigest:
     """`OpenDigest(a, b).with_value(c)` is `digest(a, b, c)`."""
 
     def __init__(self, *values: object) -> None:
-        self._hash = hashlib.sha256(b"[" + b"".join(_encoded(value) + b"," for value in values))
+        self._hash = hashlib.sha256(b"[" + b"".join(canonical_json(value) + b"," for value in values))
 
     def with_value(self, last: object) -> str:
         ended = self._hash.copy()
-        ended.update(_encoded(last) + b"]")
+        ended.update(canonical_json(last) + b"]")
         return ended.hexdigest()
 
 
@@ -21,10 +22,6 @@ def digest_of_list(values: Iterable[object]) -> str:
     """Return `digest(list(values))`."""
     running = hashlib.sha256(b"[[")
     for position, value in enumerate(values):
-        running.update(b"," * (position > 0) + _encoded(value))
+        running.update(b"," * (position > 0) + canonical_json(value))
     running.update(b"]]")
     return running.hexdigest()
-
-
-def _encoded(value: object) -> bytes:
-    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()

@@ -18,7 +18,12 @@ class Record(BaseModel):
 
 def digest(*values: object) -> str:
     """A SHA-256 of JSON values that does not depend on the order of their keys."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(canonical_json(values)).hexdigest()
+
+
+def canonical_json(value: object) -> bytes:
+    """The bytes that `digest` hashes. Cache keys and label files depend on them, so they must not change."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
 
 
 def require_format(found: int, known: int, where: object) -> None:
