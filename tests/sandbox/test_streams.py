@@ -46,6 +46,21 @@ async def test_a_time_out_or_a_stop_ends_a_program_and_its_children_and_keeps_it
     assert (await sandbox.collect()).files == {"a": b"draft\n", "b": b"draft\n"}
 
 
+async def test_a_stop_ends_children_that_are_being_started_in_groups_of_their_own(sandbox):
+    script = "set -m; for i in {1..100}; do sleep 100 & [ $i = 20 ] && echo; done; wait"
+    for _ in range(3):
+        async with sandbox.start(["bash", "-c", script]) as process:
+            await process.receive()
+            await process.stop()
+    assert (await sandbox.bash("while pgrep sleep >/dev/null; do :; done", WAIT)).exit_code == 0
+
+
+async def test_a_program_that_has_ended_takes_no_input_though_a_daemon_holds_its_pipe(sandbox):
+    async with sandbox.start(["bash", "-c", "set -m; sleep 100 <&0 &"]) as process:
+        assert (await process.wait(WAIT)).exit_code == 0
+        assert not await process.send(b"more")
+
+
 async def test_a_program_on_stdio_answers_during_a_command_and_outlives_its_time_out(sandbox):
     async with sandbox.start(["bash", "-c", "cat | tee said"]) as process:
         command = asyncio.create_task(sandbox.bash("until grep -qs one said; do :; done", WAIT))

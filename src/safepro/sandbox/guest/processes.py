@@ -62,8 +62,19 @@ def families(leaders: list[int]) -> list[int]:
 
 
 def kill_family(leader: int) -> None:
-    for pid in families([leader]):
-        _signal(pid, signal.SIGKILL)
+    """Freeze the family first, or a child that is forked meanwhile could escape into a group of its own.
+
+    The signals go to whole groups, since only those also reach a child whose fork is under way.
+    """
+    frozen: set[int] = set()
+    groups = {leader}
+    while groups - frozen:
+        for group in groups - frozen:
+            _signal(-group, signal.SIGSTOP)
+        frozen |= groups
+        groups = {int(stat[GROUP]) for pid in families(list(frozen)) if (stat := _stat(pid))}
+    for group in frozen:
+        _signal(-group, signal.SIGKILL)
 
 
 def all_ended(spared: list[int]) -> bool:

@@ -42,8 +42,9 @@ class Listener(Stream):
 class Child(Stream):
     """A user's program, and the pipe from which its output is captured."""
 
-    def __init__(self, descriptor: int, kept_bytes: int) -> None:
+    def __init__(self, descriptor: int, stdin: bytes, kept_bytes: int) -> None:
         super().__init__(descriptor)
+        self.stdin = stdin  # the name of that stream
         self.pid = 0
         self.capture = Capture(kept_bytes)
         self.is_silent = False
@@ -124,7 +125,7 @@ class Streams:
         if stdout:
             our_output, their_output = os.pipe()
             self._streams[stdout] = Stream(our_output)
-        child, theirs = Child(our_errors, self._kept_bytes), [their_input, their_output, their_errors]
+        child, theirs = Child(our_errors, stdin, self._kept_bytes), [their_input, their_output, their_errors]
         try:
             child.pid = os.posix_spawnp(
                 command[0],
@@ -146,6 +147,8 @@ class Streams:
     def _report(self, tag: bytes, child: Child, exit_code: int) -> None:
         child.capture.add(read_some(child.descriptor))
         os.close(child.descriptor)
+        if child.stdin in self._streams:  # a process that outlives the program may still hold the other end
+            self._close(child.stdin)
         facts = [child.notice or "", child.capture.size, exit_code if child.notice is None else None]
         self._reply(tag, child.capture.head, child.capture.tail, *(str(fact).encode() for fact in facts))
 
