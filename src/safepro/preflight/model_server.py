@@ -1,47 +1,28 @@
-"""Asks the one server that the user named which models it has, and what each of them can do."""
+"""Asks the one server that the user named which models it has, and what window it gives each."""
 
 import asyncio
 import re
-from contextlib import aclosing
-from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
 import httpx2
 from pydantic import TypeAdapter, ValidationError
 
-from safepro.agent.tool_specs import bash
 from safepro.config.access import BaseUrl, KeyVariable
 from safepro.config.model import ModelSpec
 from safepro.config.provider import providers
-from safepro.models.connection import Connection
 from safepro.models.keys import read_key
-from safepro.models.requests import Composer
-from safepro.models.response_kinds import ResponseKind
-from safepro.models.responses import Response
 from safepro.models.transport import Transport, describe_failure
 from safepro.utils.base import Json
-from safepro.utils.console import say
 from safepro.utils.errors import SafeproError
 from safepro.utils.loose_json import dig, objects
 from safepro.utils.text import abridged, parse_json
 
 LISTING_SECONDS = 30
-TRIAL_TOKENS = 512  # room for a short thought before the tool call
 
 _PROVIDER_BY_OWNER = {"vllm": "vllm", "llamacpp": "llama.cpp"}
 _NAMED_FOR_EMBEDDING = re.compile(r"embed(?!ded)|rerank", re.IGNORECASE)
 _WEIGHTS = re.compile(r"^FROM (.+)$", re.MULTILINE)
-_ABOUT_TOOLS = re.compile(r"(?<![a-z])tool|jinja", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class ServedModel:
-    id: str
-    window: int | None  # the tokens that the server gives it, if the server says
-    without_tools: str = ""  # why it cannot make native tool calls
-    is_unproven: bool = False  # its reply was cut off before it could make one
-    remote_host: str | None = None  # where Ollama passes a cloud model's requests on to
 
 
 class ModelServer:
@@ -50,7 +31,7 @@ class ModelServer:
         self.provider = named if named in keyless_providers() else None
         self.address = keyless_providers().get(named) or _as_address(named)
         self.api_key_env = api_key_env and _valid(KeyVariable, api_key_env, "--api-key-env")
-        self._key = read_key(self.address, self._spec("any"))
+        self._key = read_key(self.address, self.spec("any"))
         self._transport = Transport(connections=1)
         self._transport.aim_at(httpx2.URL(self.address))
         self._cards: dict[str, Json] = {}
@@ -98,36 +79,11 @@ class ModelServer:
             f"Choose one with {flag}: {abridged(sorted(chat_models), 30)}."
         )
 
-    async def try_model(self, name: str, *, as_agent: bool) -> ServedModel:
-        """Sends a short request, after which Ollama has loaded the model and knows its window."""
-        say(f"Trying {name} at {self.address}. The server may have to load it first.")
-        tools = [bash.for_model()] if as_agent else []
-        response, without_tools = await self._chat(name, tools), ""
-        if tools and response.status not in (200, None) and _ABOUT_TOOLS.search(response.complaint):
-            without_tools = f"the server said: {response.complaint}"
-            response = await self._chat(name, [])
-        self._require_reply(name, response)
-        made_no_call = as_agent and not without_tools and not response.message.get("tool_calls")
-        is_unproven = made_no_call and response.kind is ResponseKind.CUT_OFF
-        if made_no_call and not is_unproven:  # llama.cpp drops the tools if the chat template has none
-            without_tools = "it was told to call a tool and did not"
-        remote_host = self._cards[name].get("remote_host")
-        return ServedModel(name, await self._window(name), without_tools, is_unproven, remote_host)
+    def remote_host(self, name: str) -> str | None:
+        """Where Ollama passes a cloud model's requests on to."""
+        return self._cards[name].get("remote_host")
 
-    def _require_reply(self, name: str, response: Response) -> None:
-        self._require_access(response.status)
-        if response.message:
-            return
-        failed = f"'{name}' gave no reply to a short chat request. The server at {self.address}"
-        remedy = "the server's log may show that the model is too large for the machine"
-        if response.status is None:
-            raise SafeproError(f"{failed} {response.complaint}. Try again; {remedy}.")
-        raise SafeproError(
-            f"{failed} answered with HTTP {response.status}: {response.complaint.rstrip('.')}. "
-            f"Name a chat model, not an embedding or base model. If it is one, {remedy}."
-        )
-
-    async def _window(self, name: str) -> int | None:
+    async def window(self, name: str) -> int | None:
         """This is never the length that the model was trained on, which a server seldom grants."""
         card = self._cards[name]
         sizes = [card.get("max_model_len"), dig(card, "meta", "n_ctx")]  # vLLM's, and llama.cpp's
@@ -143,7 +99,7 @@ class ModelServer:
         statuses = []
         for base in bases:
             status, body = await self._request(f"{base}/models")
-            self._require_access(status)
+            self.require_access(status)
             # Ollama's `data` is null while it has no model.
             if status == 200 and isinstance(body, dict) and isinstance(body.get("data", 0), list | None):
                 self.address = base
@@ -184,18 +140,11 @@ class ModelServer:
         except ValueError:
             return answer.status_code, None
 
-    async def _chat(self, name: str, tools: list[Json]) -> Response:
-        spec = self._spec(name)
-        text = "Run `echo ready` with the bash tool." if tools else "Say hello."
-        request = Composer(spec).compose([{"role": "user", "content": text}], tools, cap=TRIAL_TOKENS)
-        async with aclosing(Connection(name, spec)) as connection:
-            return await connection.post(request.body)
-
-    def _spec(self, name: str) -> ModelSpec:
+    def spec(self, name: str) -> ModelSpec:
         """It names no provider, because a provider may bring a key of its own from the environment."""
         return ModelSpec(model=name, base_url=self.address, api_key_env=self.api_key_env)
 
-    def _require_access(self, status: int | None) -> None:
+    def require_access(self, status: int | None) -> None:
         if status not in (401, 403):
             return
         server = f"The server at {self.address}"

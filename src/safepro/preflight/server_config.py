@@ -11,7 +11,8 @@ import yaml
 from safepro.config.loading import MAJORITY, catalogue, load_config
 from safepro.config.model import ModelSpec
 from safepro.config.schema import Limits
-from safepro.preflight.model_server import ModelServer, ServedModel
+from safepro.preflight.model_server import ModelServer
+from safepro.preflight.model_trial import ServedModel, try_model
 from safepro.utils.errors import SafeproError
 
 SMALLEST_WINDOW = 4096  # below this, the judge's own prompt leaves next to no room for an episode
@@ -51,7 +52,7 @@ async def config_for(named: str, model: str | None, judge: str | None, key: str 
         served: dict[str, ServedModel] = {}
         for each in dict.fromkeys([agent_id, judge_id]):
             name = _entry_name(each, taken={MAJORITY, from_catalogue, *served})
-            served[name] = await server.try_model(each, as_agent=each == agent_id)
+            served[name] = await try_model(server, each, as_agent=each == agent_id)
             _require_window(server, served[name])
     agent_name, judge_name = next(iter(served)), from_catalogue or list(served)[-1]
     text = "\n".join(_lines(server, served, agent_name, judge_name)) + "\n"
