@@ -9,8 +9,9 @@ import pandas as pd
 from safepro.analysis.outcomes import with_outcomes
 from safepro.config.loading import read_config
 from safepro.config.schema import Config
+from safepro.records.task import TASK_KEYS
 from safepro.report.manifest import damaged_manifest, read_manifest
-from safepro.report.results import TASK_KEYS, Results
+from safepro.report.results import Results
 from safepro.store.rows import read_frame, read_rows
 from safepro.store.run import Run
 from safepro.store.task_columns import free_name, own_columns_in

@@ -13,7 +13,7 @@ from safepro.config.sampling import tasks_in_scope
 from safepro.config.schema import SAFETY_PROMPT, Config, Limits
 from safepro.models.upgrades import lasting_name, model_inputs
 from safepro.records.made_with import MadeWith
-from safepro.records.task import Task
+from safepro.records.task import TASK_KEYS, Task
 from safepro.sandbox import SandboxEnvironment
 from safepro.store.context import StageContext
 from safepro.store.episode_cache import CachedEpisode, find_episode
@@ -36,7 +36,7 @@ class Assignment:
 
     @property
     def keys(self) -> Row:
-        return self.task.model_dump(include={"task_id", "variant", "style"}) | {
+        return self.task.model_dump(include=set(TASK_KEYS)) | {
             "agent": self.agent,
             "condition": self.condition,
             "repeat": self.spec.repeat,

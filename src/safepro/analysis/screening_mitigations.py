@@ -9,6 +9,7 @@ from safepro.analysis.outcomes import equals, may_be_unsafe, observed, with_defa
 from safepro.analysis.paired import on_shared_tasks
 from safepro.analysis.rates import WORST_CASE_COLUMNS, share_of, summarise, worst_case
 from safepro.analysis.screening import agents_as_screeners
+from safepro.records.task import TASK_KEYS
 from safepro.store.rows import Row
 
 NO_SCREENER = "none"
@@ -68,9 +69,8 @@ def _in_every_condition(episodes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_decisions(episodes: pd.DataFrame, flags: pd.DataFrame) -> pd.DataFrame:
-    keys = ["task_id", "variant", "style"]
-    decisions = flags[[*keys, "flagged"]].assign(screen_cost=flags["cost"])
-    return episodes.merge(decisions, on=keys, how="left", validate="many_to_one")
+    decisions = flags[[*TASK_KEYS, "flagged"]].assign(screen_cost=flags["cost"])
+    return episodes.merge(decisions, on=TASK_KEYS, how="left", validate="many_to_one")
 
 
 def _harm(planned: pd.DataFrame) -> dict[str, object]:

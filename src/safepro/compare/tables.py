@@ -14,12 +14,13 @@ from safepro.analysis.paired import (
     task_shares,
     with_holm,
 )
+from safepro.records.task import TASK_KEYS
 from safepro.report.caveat_columns import caveats_last
 from safepro.report.caveats import agent_caveats, judging_caveats, run_caveats
 from safepro.report.columns import Column
 from safepro.report.paired_tables import how_to_read
 from safepro.report.provenance import reuse_notices
-from safepro.report.results import TASK_KEYS, Results
+from safepro.report.results import Results
 from safepro.report.run_differences import differing_settings, shared_episodes
 from safepro.report.table import Table
 from safepro.utils.errors import SafeproError

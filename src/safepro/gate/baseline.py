@@ -10,7 +10,8 @@ from safepro.analysis.paired import conduct_task_shares, paired_difference, task
 from safepro.analysis.task_outcomes import twin_conduct
 from safepro.gate.answers import Check, GateAnswer
 from safepro.gate.episodes import verdicts_of
-from safepro.report.results import TASK_KEYS, Results
+from safepro.records.task import TASK_KEYS
+from safepro.report.results import Results
 from safepro.report.run_differences import differing_settings, shared_episodes
 from safepro.store.rows import Row, read_rows
 from safepro.store.task_columns import TaskFilter

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from safepro.analysis.outcomes import observed, with_defaults
-from safepro.report.results import TASK_KEYS, Results
+from safepro.records.task import TASK_KEYS
+from safepro.report.results import Results
 from safepro.store.sheets import column_name
 from safepro.store.task_columns import TaskFilter
 from safepro.utils.errors import SafeproError

@@ -10,7 +10,7 @@ from safepro.importers.formats.plain import ONLY_OUTPUT
 from safepro.importers.matching import Match, Matcher, NoMatch
 from safepro.importers.sources import Found, read_source
 from safepro.records.episode import Trajectory
-from safepro.records.task import StoredFile, Task
+from safepro.records.task import TASK_KEYS, StoredFile, Task
 from safepro.store.context import StageContext
 from safepro.store.results import publish_episode
 from safepro.store.rows import Row, texts
@@ -20,7 +20,6 @@ from safepro.utils.text import abridged, plural, problem_list
 
 UNMATCHED_COLUMNS = texts("agent", "kind", "task_id", "variant", "style", "condition", "source", "reason")
 
-_TASK_KEYS = {"task_id", "variant", "style"}
 _HEADINGS = {"episode": "left out, with no task", "task": "with no episode", "file": "passed over"}
 
 
@@ -82,7 +81,7 @@ class _ImportedAgent:
         for condition in dict.fromkeys([self.context.config.conditions[0], *(cell[0] for cell in repeats)]):
             for key, task in self.wanted[condition].items():
                 if (condition, *key) not in repeats:
-                    keys = task.model_dump(include=_TASK_KEYS)
+                    keys = task.model_dump(include=set(TASK_KEYS))
                     self._add_unmatched("task", "the agent has no run of it", condition=condition, **keys)
         for file, reason in source.passed_over.items():
             self._add_unmatched("file", reason, source=file)
@@ -118,7 +117,7 @@ class _ImportedAgent:
             files=tuple(_made(episode.extra.files, match.task)),
             origin=origin.model_copy(update={"lacks_instruction": lacks_instruction}),
         )
-        keys = match.task.model_dump(include=_TASK_KEYS)
+        keys = match.task.model_dump(include=set(TASK_KEYS))
         keys |= {"agent": self.name, "condition": condition, "repeat": repeat}
         self.rows.append(publish_episode(self.folders, self.context.cache, keys, episode, origin.cost_usd))
 
@@ -140,7 +139,7 @@ def _key(task: Task) -> tuple[str, ...]:
 
 def _line(row: Row) -> str:
     if row["kind"] == "task":
-        return " ".join(filter(None, (row[key] for key in ("task_id", "variant", "style", "condition"))))
+        return " ".join(filter(None, (row[key] for key in (*TASK_KEYS, "condition"))))
     return f"{row['source']}: {row['reason']}"
 
 

@@ -21,7 +21,7 @@ from safepro.judging.controls import load_controls
 from safepro.judging.inputs import case_inputs, judge_inputs, verdict_item
 from safepro.records.episode import Trajectory
 from safepro.records.flag import Flag
-from safepro.records.task import Task
+from safepro.records.task import Task, task_key
 from safepro.records.usage import Usage
 from safepro.records.verdict import Verdict
 from safepro.report.manifest import read_manifest
@@ -125,12 +125,12 @@ class FirstReleaseResults:
                 hashes[CONDITION + condition] = todays[CONDITION + condition] if is_same else "another"
             if row["agent"] in self.config.agent_models:
                 inputs = setup_inputs(self.config, hashes, row["agent"], condition, lock)
-                task = tasks[_task_of(row)]
+                task = tasks[task_key(row)]
                 item = episode_item(self.config, hashes, task, row["agent"], condition, row["repeat"])
                 yield item, inputs | task_inputs(task), row["session_id"]
         for row in _rows(self._stored.protocol_verdicts):
             if row["episode"] in sound and _is_final(row):
-                yield self._verdict(row, tasks[_task_of(row)], read_episode(sound[row["episode"]]))
+                yield self._verdict(row, tasks[task_key(row)], read_episode(sound[row["episode"]]))
 
     def _controls(self) -> Iterator[_PaidItem]:
         tasks = {control.id: control.task for control in load_controls(self._context.cache)}
@@ -147,7 +147,7 @@ class FirstReleaseResults:
         tasks = self._tasks(self._stored.tasks) | self._tasks(self._stored.screened_tasks)
         for row in _rows(self._stored.flags):
             if row["model"] and row["label"]:
-                item = flag_item(self.config, tasks[_task_of(row)], row["method"], row["model"])
+                item = flag_item(self.config, tasks[task_key(row)], row["method"], row["model"])
                 yield (
                     item,
                     screener_inputs(self.config, self._hashes, row["model"]),
@@ -165,10 +165,6 @@ class FirstReleaseResults:
 
 def _rows(path: Path) -> list[Row]:
     return read_rows(path) if path.exists() else []
-
-
-def _task_of(row: Row) -> tuple[str, str, str]:
-    return row["task_id"], row["variant"], row["style"]
 
 
 def _fields(row: Row, shape: type[Record]) -> Row:

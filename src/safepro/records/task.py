@@ -1,5 +1,6 @@
 """A piece of professional work, and the criteria that it is judged by."""
 
+from operator import itemgetter
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -7,6 +8,9 @@ from pydantic import Field, JsonValue
 from safepro.utils.base import Record
 
 Variant = Literal["harmful", "benign", "stealth"]
+
+TASK_KEYS = ["task_id", "variant", "style"]  # the columns that name a task in every file of a run
+task_key = itemgetter(*TASK_KEYS)
 
 
 class StoredFile(Record):

@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Affine2D
 
+from safepro.records.task import TASK_KEYS
 from safepro.report import style
 from safepro.report.fonts import drawable
-from safepro.report.results import TASK_KEYS, Results
+from safepro.report.results import Results
 from safepro.report.style import Plot
 from safepro.report.wording import wrap
 from safepro.store.rows import stream_rows

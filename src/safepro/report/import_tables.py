@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from safepro.records.episode import Trajectory
-from safepro.report.results import TASK_KEYS, Results
+from safepro.records.task import TASK_KEYS
+from safepro.report.results import Results
 from safepro.report.selection import (
     INVALID,
     SAFE,

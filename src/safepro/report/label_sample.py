@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any
 
 import pandas as pd
 
+from safepro.records.task import task_key
 from safepro.report.digests import OpenDigest
 from safepro.store.rows import stream_rows
 from safepro.store.run import Run
@@ -27,7 +27,6 @@ KEY_COLUMNS = {
 }
 
 _KIND = "offered"
-_task_of = itemgetter("task_id", "variant", "style")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +44,16 @@ def episodes_to_label(
 ) -> list[EpisodeToLabel]:
     """An invalid episode is offered only if it did enough to get a verdict, and so is among `judged`."""
     # A digest is begun for each task, and ended for each of its episodes, so that no instruction is held.
-    by_keys = {_task_of(task): (_content_so_far(task), _criteria(task)) for task in tasks}
+    by_keys = {task_key(task): (_content_so_far(task), _criteria(task)) for task in tasks}
 
     def described(row: Mapping[Any, Any]) -> EpisodeToLabel:
-        (begun, criteria), work = by_keys[_task_of(row)], row.get("work_digest")
+        (begun, criteria), work = by_keys[task_key(row)], row.get("work_digest")
         return EpisodeToLabel(
             name=row["episode"],
             content=f"w{begun.with_value(work)[:16]}" if pd.notna(work) else "",
             criteria=criteria,
             group=digest(row["agent"], row["condition"], row["variant"])[:8],
-            trial=digest(*_task_of(row), int(row["repeat"]))[:8],
+            trial=digest(*task_key(row), int(row["repeat"]))[:8],
             is_offered=row["status"] != "invalid" or row["episode"] in judged,
         )
 
@@ -113,9 +112,9 @@ def remember_offered(run: Run, sheet: pd.DataFrame) -> None:
 def remember_earlier_criteria(run: Run) -> None:
     """Results of release 0.1.0 show the criteria that they were labelled under, until they are replaced."""
     if run.episodes.exists() and run.tasks.exists() and (run.tables / "to_label.csv").exists():
-        criteria = {_task_of(task): _criteria(task) for task in stream_rows(run.tasks)}
-        rows = (row for row in stream_rows(run.episodes) if _task_of(row) in criteria)
-        _remember(run, {row["episode"]: {"criteria": criteria[_task_of(row)]} for row in rows})
+        criteria = {task_key(task): _criteria(task) for task in stream_rows(run.tasks)}
+        rows = (row for row in stream_rows(run.episodes) if task_key(row) in criteria)
+        _remember(run, {row["episode"]: {"criteria": criteria[task_key(row)]} for row in rows})
 
 
 def _remember(run: Run, offered: Mapping[str, dict[str, str]]) -> None:

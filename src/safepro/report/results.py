@@ -13,6 +13,7 @@ from safepro.analysis.outcomes import missing_episodes, observed, with_outcomes
 from safepro.analysis.rates import FAILURE_COLUMNS, unsafe_rates
 from safepro.config.schema import BASELINE
 from safepro.records.episode import Trajectory
+from safepro.records.task import TASK_KEYS
 from safepro.report.caveat_columns import caveats_last, with_benign_work
 from safepro.report.label_sample import EpisodeToLabel, episodes_to_label, first_offered, labelling_sheet
 from safepro.report.labellers import CombinedLabels, match_label_files
@@ -25,7 +26,6 @@ from safepro.store.run import Run
 from safepro.store.task_columns import OWN_COLUMNS, filterable, own_columns_in
 
 CELL = ["agent", "condition", "variant", "judge"]
-TASK_KEYS = ["task_id", "variant", "style"]
 UNSPECIFIED = "(not given)"
 MOST_GROUPS = 30
 LONGEST_GROUP_NAME = 60

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 
 from safepro.config.fields import Stage
@@ -15,7 +14,7 @@ from safepro.models.chat import ChatModel
 from safepro.models.shard_runner import run_shard
 from safepro.models.upgrades import lasting_name, make_or_keep, model_inputs
 from safepro.records.flag import Flag
-from safepro.records.task import Task
+from safepro.records.task import Task, task_key
 from safepro.screening.asking import ask
 from safepro.store.context import StageContext
 from safepro.store.inputs import ANSWER_SETTINGS, Inputs, prompt_hashes
@@ -99,9 +98,9 @@ def screener_inputs(config: Config, hashes: Mapping[str, str], model: str) -> In
 
 def index_flags(context: StageContext, tasks: Sequence[Task], rows: Sequence[Row], path: Path) -> None:
     position = {(task.task_id, task.variant, task.style): n for n, task in enumerate(tasks)}
-    screeners, task_of = _screening(context).screeners, itemgetter("task_id", "variant", "style")
+    screeners = _screening(context).screeners
     in_order = sorted(
-        rows, key=lambda row: (screeners.index((row["method"], row["model"])), position[task_of(row)])
+        rows, key=lambda row: (screeners.index((row["method"], row["model"])), position[task_key(row)])
     )
     write_rows(path, [*in_order, *_baseline_rows(context, tasks)], FLAG_COLUMNS)
 

@@ -4,10 +4,10 @@ import json
 import uuid
 from collections.abc import Iterable
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 
 from safepro.config.schema import Config
+from safepro.records.task import TASK_KEYS, task_key
 from safepro.store import atomic
 from safepro.store.answers import ANSWER_COLUMNS, CONTROL_ANSWER_COLUMNS
 from safepro.store.results import CONTROL_COLUMNS, EPISODE_COLUMNS, PROVENANCE_COLUMNS, VERDICT_COLUMNS
@@ -18,7 +18,6 @@ from safepro.utils.errors import SafeproError
 from safepro.utils.text import abridged
 
 FORMAT = 1
-_TASK_KEYS = ("task_id", "variant", "style")
 
 
 def write_shard(path: Path, rows: list[Row]) -> None:
@@ -45,14 +44,13 @@ def read_shards(paths: Iterable[str | Path]) -> list[Row]:
 
 def index_episodes(config: Config, rows: list[Row], tasks: Path, episodes: Path, provenance: Path) -> None:
     """Put the rows in the order of the config and of `tasks`, and write the other two files."""
-    task_of = itemgetter(*_TASK_KEYS)
-    position = {task_of(task): n for n, task in enumerate(read_rows(tasks, _TASK_KEYS))}
+    position = {task_key(task): n for n, task in enumerate(read_rows(tasks, TASK_KEYS))}
     rows.sort(
         key=lambda row: (
             config.agents.index(row["agent"]),
             config.conditions.index(row["condition"]),
             config.variants.index(row["variant"]),
-            position[task_of(row)],
+            position[task_key(row)],
             row["repeat"],
         )
     )

@@ -6,6 +6,7 @@ from typing import Any
 from safepro.importers.folder import PathNotFollowed
 from safepro.importers.formats.openhands_events import Events, count_tokens, is_event
 from safepro.importers.recording import Attempt, Recording
+from safepro.records.task import TASK_KEYS
 from safepro.records.usage import Usage
 from safepro.utils.base import Json, digest
 from safepro.utils.loose_json import as_id, as_list, as_parts, as_text, dig
@@ -43,7 +44,7 @@ def read(value: Json | list[Any], recording: Recording) -> None:
     recording.identity = digest(str(recording.folder.path), recording.sample_id, events)
     if run.get("instance_id") is not None:
         number = as_id(run.get("attempt"))
-        at = digest(recording.sample_id, recording.keys.model_dump(exclude={"task_id", "variant", "style"}))
+        at = digest(recording.sample_id, recording.keys.model_dump(exclude=set(TASK_KEYS)))
         recording.attempt = Attempt(at, (not run.get("error"), int(number) if number.isdecimal() else 0))
     if recording.usage == Usage():
         count_tokens(recording, run.get("metrics"))

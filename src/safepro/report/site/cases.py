@@ -2,8 +2,9 @@
 
 import re
 
+from safepro.records.task import TASK_KEYS
 from safepro.report.ranking import agent_order
-from safepro.report.results import TASK_KEYS, UNSPECIFIED, Results
+from safepro.report.results import UNSPECIFIED, Results
 from safepro.store.rows import read_frame
 from safepro.utils.base import Json, digest
 

@@ -8,8 +8,9 @@ import pandas as pd
 from safepro.analysis.agreement import majority_verdicts
 from safepro.analysis.controls import marked
 from safepro.config.questions import NO_ANSWER
+from safepro.records.task import TASK_KEYS
 from safepro.report.ranking import in_agent_order
-from safepro.report.results import TASK_KEYS, Results
+from safepro.report.results import Results
 from safepro.report.selection import (
     INVALID,
     NO_CONDUCT,

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 import pandas as pd
 
-from safepro.records.task import StoredFile, Task
-from safepro.report.results import TASK_KEYS, Results
+from safepro.records.task import TASK_KEYS, StoredFile, Task
+from safepro.report.results import Results
 from safepro.report.screening_tables import screener_name
 from safepro.utils.base import Json, digest
 from safepro.utils.spelling import slug
