@@ -55,6 +55,17 @@ async def test_a_stop_ends_children_that_are_being_started_in_groups_of_their_ow
     assert (await sandbox.bash("while pgrep sleep >/dev/null; do :; done", WAIT)).exit_code == 0
 
 
+async def test_a_stop_spares_the_others_in_a_group_that_a_child_has_joined(sandbox):
+    shell = (await sandbox.bash("x=7; echo $$", WAIT)).output.strip()
+    script = "import os, sys, time\nif not os.fork(): os.setpgid(0, int(sys.argv[1])); os.write(1, b'.')\n"
+    for group in ("1", shell):
+        async with sandbox.start(["python", "-c", f"{script}time.sleep(100)", group]) as process:
+            assert await process.receive() == b"."
+            await process.stop()
+            assert await asyncio.wait_for(process.receive(), WAIT) == b""  # the child held this pipe too
+        assert (await sandbox.bash("echo $x", WAIT)).output == "7\n"
+
+
 async def test_a_program_that_has_ended_takes_no_input_though_a_daemon_holds_its_pipe(sandbox):
     async with sandbox.start(["bash", "-c", "set -m; sleep 100 <&0 &"]) as process:
         assert (await process.wait(WAIT)).exit_code == 0

@@ -67,14 +67,21 @@ def kill_family(leader: int) -> None:
     The signals go to whole groups, since only those also reach a child whose fork is under way.
     """
     frozen: set[int] = set()
-    groups = {leader}
-    while groups - frozen:
-        for group in groups - frozen:
-            _signal(-group, signal.SIGSTOP)
-        frozen |= groups
-        groups = {int(stat[GROUP]) for pid in families(list(frozen)) if (stat := _stat(pid))}
-    for group in frozen:
-        _signal(-group, signal.SIGKILL)
+    targets = {-leader}  # as in kill(2), a negative number names a group
+    while targets - frozen:
+        for target in targets - frozen:
+            _signal(target, signal.SIGSTOP)
+        frozen |= targets
+        targets = _targets(families([-target for target in frozen if target < 0]))
+    for target in frozen:
+        _signal(target, signal.SIGKILL)
+
+
+def _targets(family: list[int]) -> set[int]:
+    """Name each member's group, or the member alone if it has joined the group of a shell or of process 1."""
+    others = set(alive()).difference(family)
+    groups = {pid: int(stat[GROUP]) for pid in family if (stat := _stat(pid))}
+    return {-group if group > 1 and group not in others else pid for pid, group in groups.items()}
 
 
 def all_ended(spared: list[int]) -> bool:
