@@ -49,6 +49,8 @@ def test_shards_on_slurm_with_one_cancelled_give_the_tables_of_a_local_run(proje
     project.config |= {"shards": SHARDS, "budget_usd": 5}
     for model in project.config["models"].values():
         model |= {"concurrency": CONCURRENCY, "api_key_env": "MY_KEY", "price": {"input": 1, "output": 2}}
+        # Else the server's port would decide each task's shard, and could leave one too few to hold two.
+        model["identity"] = "scripted"
     project.run("tables", env={"MY_KEY": KEY})
     local, needed = project.tables_but_cost(), len(project.server.take_requests())
     local_cost = project.cost_of_results()

@@ -82,13 +82,17 @@ def test_no_judge_is_called_early_unless_the_target_and_the_config_want_it(proje
 @pytest.mark.parametrize("shards", [1, 2])
 def test_a_model_that_is_agent_and_judge_keeps_to_its_concurrency(project, shards):
     async def slowly(request):
-        await asyncio.sleep(0.1)
+        for _ in range(600):  # one shard may start long after the other
+            await asyncio.sleep(0.1)
+            if project.server.most_at_once > 1:
+                break
         return usual_script(request)
 
     project.server.script = slowly
     project.write_tasks(map(task, range(1, 13)))
     project.config |= {"judges": ["agent"], "shards": shards}
-    project.config["models"]["agent"]["concurrency"] = 2
+    # Without an identity, the server's port would decide each task's shard, and could leave one empty.
+    project.config["models"]["agent"] |= {"concurrency": 2, "identity": "scripted"}
     project.run("verdicts")
 
     assert "first verdict" in log_of_collection(project)
