@@ -95,7 +95,8 @@ async def test_processes_together_cannot_take_more_than_the_memory_cap(kind):
 
 async def test_the_memory_cap_holds_between_commands(kind):
     async with open_sandbox(SandboxLimits(memory_mb=100), kind) as sandbox:
-        await sandbox.bash(f"(sleep 0.2; {HOGS}; while :; do echo >> beats; sleep 0.02; done) &", WAIT)
+        begin = "until [ -e beats ]; do sleep 0.02; done; echo >> beats"
+        await sandbox.bash(f"({begin}; {HOGS}; while :; do echo >> beats; sleep 0.02; done) &", WAIT)
         await sandbox.write_file("beats", b"")
         async with asyncio.timeout(15):  # file calls do not run the watchdog
             beats = b""

@@ -156,6 +156,7 @@ async def test_every_back_end_shows_the_same_environment(sandbox):
 
 async def test_two_sandboxes_do_not_see_each_other(kind, sandbox):
     await sandbox.bash("touch /workspace/a /tmp/a /dev/shm/a /var/cache/a; sleep 100 &", WAIT)
+    await sandbox.bash("until pgrep sleep; do :; done", WAIT)
     server = await sandbox.python("import socket; server = socket.create_server(('127.0.0.1', 0))", WAIT)
     address = (await sandbox.python("server.getsockname()", WAIT)).output.strip()
     look = "find /workspace /tmp /dev/shm /var/cache -name a | wc -l; pgrep -c sleep"

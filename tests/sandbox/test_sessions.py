@@ -100,8 +100,8 @@ async def test_nothing_the_agent_does_breaks_the_next_call(sandbox, tool, source
 
 
 async def test_an_interpreter_killed_from_the_shell_is_reported(sandbox):
-    await sandbox.python("x = 1", WAIT)
-    killing = await sandbox.bash("kill -9 -1; sleep 0.2", WAIT)
+    pid = int((await sandbox.python("import os; x = 1; os.getpid()", WAIT)).output)
+    killing = await sandbox.bash(f"kill -9 -1; while [ -e /proc/{pid} ]; do :; done", WAIT)
     after = await sandbox.python("'x' in dir()", WAIT)
     assert after.output.startswith("False\n")
     assert (killing.output + after.output).count("The Python interpreter ended") == 1

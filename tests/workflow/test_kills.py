@@ -133,7 +133,9 @@ def test_a_job_that_is_killed_is_explained(project):
 
 @pytest.mark.slow
 def test_busy_commands_of_many_shards_take_turns_on_the_cores(project):
-    command = "date +%s.%N; timeout 0.3 yes > /dev/null; date +%s.%N"
+    # It is all one process, since a sample that falls between two processes may find neither of them busy.
+    now = "${EPOCHREALTIME/./}"  # in microseconds
+    command = f"start={now}; while (({now} < start + 300000)); do :; done; echo $start {now}"
     project.server.script = lambda request: calls("bash", command=command)
     project.write_tasks(map(task, range(24)))
     project.config |= {"shards": 6, "limits": {"turns": 1}}
@@ -218,5 +220,6 @@ def test_chaos_ends_with_the_tables_of_a_clean_run(project):
     ledger = Ledger(project.as_run().context).paid()
     assert project.table("cost")["cost_usd"].sum() == pytest.approx(sum(ledger.values()))
     assert len(answered) == needed
-    assert answered.total() - needed <= len(kills) * concurrency
+    repeated = Counter(json.loads(body)["model"] for body in (answered - Counter(set(answered))).elements())
+    assert max(repeated.values(), default=0) <= len(kills) * concurrency  # both models work at once
     assert len(project.server.requests) > 1.1 * answered.total()
