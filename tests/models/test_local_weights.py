@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import subprocess
+from contextlib import aclosing
 
 import pytest
 import pytest_asyncio
@@ -58,10 +59,15 @@ async def test_a_short_reply_joins_and_leaves_while_a_long_one_is_written(chat):
     assert (body["choices"][0]["finish_reason"], body["usage"]["completion_tokens"]) == ("length", 60)
 
 
-async def test_each_request_has_its_own_sampling(chat):
+async def test_each_request_has_its_own_sampling(monkeypatch):
+    monkeypatch.setenv(
+        "SAFEPRO_NO_BFLOAT16", "1"
+    )  # in bfloat16, a request's neighbours can change its tokens
     settings = [{"seed": 1}, {"seed": 2}, {"seed": 1}, {"top_p": 1e-6}, {"temperature": 0}]
     requests = [ask("Write a poem.", 6, **{"temperature": 1.5} | setting) for setting in settings]
-    first, other, again, narrow, greedy = map(content, await asyncio.gather(*map(chat.complete, requests)))
+    async with aclosing(LocalChat(*SMALL, batch_size=4)) as chat:
+        replies = await asyncio.gather(*map(chat.complete, requests))
+    first, other, again, narrow, greedy = map(content, replies)
     assert first == again != other
     assert narrow == greedy != first
 
