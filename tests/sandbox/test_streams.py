@@ -56,9 +56,9 @@ async def test_a_stop_ends_children_that_are_being_started_in_groups_of_their_ow
 
 
 async def test_a_stop_spares_the_others_in_a_group_that_a_child_has_joined(sandbox):
-    shell = (await sandbox.bash("x=7; echo $$", WAIT)).output.strip()
+    supervisor, shell = (await sandbox.bash("x=7; ps -o pgid= -p 1,$$", WAIT)).output.split()
     script = "import os, sys, time\nif not os.fork(): os.setpgid(0, int(sys.argv[1])); os.write(1, b'.')\n"
-    for group in ("1", shell):
+    for group in {supervisor, shell} - {"0"}:  # under Apptainer, the supervisor's group is out of sight
         async with sandbox.start(["python", "-c", f"{script}time.sleep(100)", group]) as process:
             assert await process.receive() == b"."
             await process.stop()
