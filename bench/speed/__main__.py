@@ -16,10 +16,8 @@ from safepro.tasks.release import release_entries
 from safepro.utils.locations import home
 from safepro.utils.machine import usable_cores
 
-JOBS, JOBS_TO_JUDGE = (
-    5,
-    2,
-)  # that follow each other: tasks, then a shard and an index for episodes and verdicts
+# A run's jobs that follow each other are the tasks, then a shard and an index for episodes and for verdicts.
+JOBS, JOBS_TO_JUDGE = 5, 2
 
 
 def show(case: str, text: str) -> None:
@@ -99,7 +97,7 @@ def office(tasks: list[dict], inspect: bool) -> None:
     show(
         "pandas, an xlsx and a docx each",
         f"safepro {ours.seconds:5.1f} s   the judge read both files of {one.tally.both_files_read} of "
-        f"{one.tasks}, {ours.machine_mb:,.0f} MB of the machine",
+        f"{one.tasks}, {ours.machine_mb:,.0f} MiB of the machine",
     )
 
 
@@ -111,7 +109,7 @@ def scale(tasks: list[dict], inspect: bool) -> None:
             f"{one.tasks:,} episodes, to the report",
             f"safepro {ours.seconds:5.1f} s   {1000 * ours.seconds / one.tasks:.1f} ms and "
             f"{1000 * ours.cpu_seconds / one.tasks:.1f} CPU ms an episode, "
-            f"{ours.harness_mb:,.0f} MB (target 1,000 at most)",
+            f"{ours.harness_mb:,.0f} MiB (target 1 GB at most)",
         )
 
 
