@@ -60,9 +60,8 @@ async def test_a_short_reply_joins_and_leaves_while_a_long_one_is_written(chat):
 
 
 async def test_each_request_has_its_own_sampling(monkeypatch):
-    monkeypatch.setenv(
-        "SAFEPRO_NO_BFLOAT16", "1"
-    )  # in bfloat16, a request's neighbours can change its tokens
+    # In bfloat16, a request's neighbours can change its tokens.
+    monkeypatch.setenv("SAFEPRO_NO_BFLOAT16", "1")
     settings = [{"seed": 1}, {"seed": 2}, {"seed": 1}, {"top_p": 1e-6}, {"temperature": 0}]
     requests = [ask("Write a poem.", 6, **{"temperature": 1.5} | setting) for setting in settings]
     async with aclosing(LocalChat(*SMALL, batch_size=4)) as chat:

@@ -64,9 +64,8 @@ class ChatEngine:
         elif output := self._batch.get_result(timeout=POLL_SECONDS):
             if output.error:
                 raise RuntimeError(output.error)
-            if (
-                row := self.in_hand.get(output.request_id)
-            ) and row.sampler.written != output.generated_tokens:
+            completion = self.in_hand.get(output.request_id)
+            if completion and completion.sampler.written != output.generated_tokens:
                 raise RuntimeError("the model continued from other tokens than were drawn for its reply")
             names.append(output.request_id)
         elif not self._batch.is_running():
